@@ -1,0 +1,9 @@
+pub mod budget;
+pub mod import;
+pub mod limits;
+pub mod logic;
+pub mod model;
+pub mod network;
+pub mod solver;
+pub mod source;
+pub mod syntax;

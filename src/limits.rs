@@ -1,0 +1,18 @@
+//! The stated limits on input. Each is far above what real models need; docs/limits.md lists them.
+
+/// The size of one input file.
+pub const MAX_FILE_BYTES: u64 = 8 << 20;
+/// Brackets, conditionals and operators inside one another.
+pub const MAX_NESTING: usize = 1000;
+/// Quantified processes and movers in scope at once.
+pub const MAX_QUANTIFIED: usize = 12;
+/// Subscripts of one array.
+pub const MAX_RANK: usize = 4;
+/// Digits in a written number.
+pub const MAX_DIGITS: usize = 1000;
+/// Bits in a number computed from constants; about four times `MAX_DIGITS` in decimal.
+pub const MAX_COMPUTED_BITS: u64 = 13_300;
+/// Operators and operands in a model once predicates, counts and channels are expanded.
+pub const MAX_EXPANDED_SIZE: usize = 4_000_000;
+/// Processes in an exact instance.
+pub const MAX_PROCESSES: usize = 256;

@@ -1,0 +1,194 @@
+//! Linear expressions and their comparisons, in one normal form.
+
+use std::cmp::Ordering;
+
+use itertools::{EitherOrBoth, Itertools};
+
+use super::{Op, Rational, Sort, Term};
+
+/// How an expression compares with zero.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Relation {
+    Eq,
+    Ne,
+    Le,
+    Lt,
+}
+
+impl Relation {
+    pub fn admits(self, sign: Ordering) -> bool {
+        match self {
+            Self::Eq => sign.is_eq(),
+            Self::Ne => sign.is_ne(),
+            Self::Le => sign.is_le(),
+            Self::Lt => sign.is_lt(),
+        }
+    }
+}
+
+/// A constant plus non-zero multiples of distinct terms, in term order.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Linear {
+    pub terms: Vec<(Term, Rational)>,
+    pub constant: Rational,
+}
+
+impl Linear {
+    pub fn of(term: &Term) -> Self {
+        match term.op() {
+            Op::Value(value) => Self { terms: Vec::new(), constant: value.clone() },
+            Op::Sum(coefficients) => Self {
+                terms: term.args().iter().cloned().zip(coefficients.iter().cloned()).collect(),
+                constant: coefficients[term.args().len()].clone(),
+            },
+            _ => Self { terms: vec![(term.clone(), Rational::ONE)], constant: Rational::ZERO },
+        }
+    }
+
+    pub fn difference(a: &Term, b: &Term) -> Self {
+        Self::of(a).plus_scaled(&Self::of(b), &(-1).into())
+    }
+
+    /// `coefficients` ends with the constant, as in `Op::Sum`.
+    pub(super) fn weighted(coefficients: &[Rational], args: impl Iterator<Item = Term>) -> Self {
+        let start = Self { terms: Vec::new(), constant: coefficients[coefficients.len() - 1].clone() };
+        args.zip(coefficients).fold(start, |sum, (arg, factor)| sum.plus_scaled(&Self::of(&arg), factor))
+    }
+
+    pub fn plus_scaled(self, other: &Self, factor: &Rational) -> Self {
+        let merged = self.terms.into_iter().merge_join_by(&other.terms, |a, b| a.0.cmp(&b.0));
+        let terms = merged.map(|pair| match pair {
+            EitherOrBoth::Left(own) => own,
+            EitherOrBoth::Right((term, c)) => (term.clone(), c * factor),
+            EitherOrBoth::Both((term, own), (_, c)) => (term, &own + &(c * factor)),
+        });
+        Self {
+            terms: terms.filter(|(_, c)| !c.is_zero()).collect(),
+            constant: &self.constant + &(&other.constant * factor),
+        }
+    }
+
+    pub fn scaled(&self, factor: &Rational) -> Self {
+        Self { terms: Vec::new(), constant: Rational::ZERO }.plus_scaled(self, factor)
+    }
+
+    pub fn negated(&self) -> Self {
+        self.scaled(&(-1).into())
+    }
+
+    pub fn coefficient(&self, term: &Term) -> Option<&Rational> {
+        self.terms.iter().find(|(own, _)| own == term).map(|(_, c)| c)
+    }
+
+    /// What `unknown` must be for this expression to be zero.
+    pub fn solved_for(&self, unknown: &Term) -> Option<Self> {
+        let factor = &Rational::from(-1) / self.coefficient(unknown)?;
+        let mut rest = self.scaled(&factor);
+        rest.terms.retain(|(term, _)| term != unknown);
+        Some(rest)
+    }
+
+    pub fn to_term(&self) -> Term {
+        match self.terms.as_slice() {
+            [] => Term::number(self.constant.clone()),
+            [(term, c)] if *c == Rational::ONE && self.constant.is_zero() => term.clone(),
+            terms => {
+                let whole = terms.iter().all(|(term, c)| term.sort().is_integral() && c.is_integer());
+                let sort = if whole && self.constant.is_integer() { Sort::Int } else { Sort::Real };
+                let coefficients = terms.iter().map(|(_, c)| c).chain([&self.constant]).cloned().collect();
+                Term::raw(Op::Sum(coefficients), sort, terms.iter().map(|(term, _)| term.clone()))
+            }
+        }
+    }
+
+    /// The literal `self relation 0`. Its atom has coprime coefficients, the first of them positive.
+    pub fn compare(&self, relation: Relation) -> Term {
+        let Some((_, first)) = self.terms.first() else {
+            return Term::truth(relation.admits(self.constant.sign()));
+        };
+        let flipped = first.sign().is_lt();
+        let measure = self.terms.iter().fold(first.abs(), |measure, (_, c)| measure.common_measure(c));
+        let mut normal = self.scaled(&(&Rational::from(if flipped { -1 } else { 1 }) / &measure));
+        let (mut relation, positive) = match (relation, flipped) {
+            (Relation::Ne, _) => (Relation::Eq, false),
+            (Relation::Le, true) => (Relation::Lt, false),
+            (Relation::Lt, true) => (Relation::Le, false),
+            _ => (relation, true),
+        };
+        if normal.terms.iter().all(|(term, _)| term.sort().is_integral()) {
+            match relation {
+                Relation::Eq if !normal.constant.is_integer() => return Term::truth(!positive),
+                Relation::Le => normal.constant = normal.constant.ceil(),
+                Relation::Lt => (relation, normal.constant) = (Relation::Le, &normal.constant.floor() + &Rational::ONE),
+                _ => {}
+            }
+            if let Some(on_ids) = normal.compare_ids(relation) {
+                return on_ids.with_sign(positive);
+            }
+        }
+        Term::raw(Op::Compare(relation), Sort::Bool, [normal.to_term()]).hoist_quantifiers().with_sign(positive)
+    }
+
+    /// The same comparison with no arithmetic, where it only relates two ids.
+    fn compare_ids(&self, relation: Relation) -> Option<Term> {
+        let (a, b, offset) = match self.terms.as_slice() {
+            [(a, _)] => (a, Term::value(-&self.constant, Sort::Id), 0),
+            [(a, one), (b, minus_one)] if *one == Rational::ONE && *minus_one == (-1).into() => {
+                (a, b.clone(), self.constant.to_i64()?)
+            }
+            _ => return None,
+        };
+        match (relation, offset) {
+            _ if !(a.sort().is_id() && b.sort().is_id()) => None,
+            (Relation::Eq, 0) => Some(a.equals(&b)),
+            (Relation::Le, 0) => Some(a.at_most(&b)),
+            (Relation::Le, 1) => Some(a.less(&b)),
+            _ => None,
+        }
+    }
+}
+
+/// A literal over numbers or ids, seen as `expression relation 0`.
+#[derive(Clone, Debug)]
+pub struct Constraint {
+    pub expression: Linear,
+    pub relation: Relation,
+}
+
+impl Constraint {
+    pub fn of(literal: &Term) -> Option<Self> {
+        let (atom, positive) = literal.atom();
+        let (expression, relation) = match (atom.op(), atom.args()) {
+            (Op::Compare(relation), [term]) => (Linear::of(term), *relation),
+            (Op::Less, [a, b]) => (Linear::difference(a, b), Relation::Lt),
+            (Op::Eq, [a, b]) if a.sort().is_id() => (Linear::difference(a, b), Relation::Eq),
+            _ => return None,
+        };
+        Some(match relation {
+            _ if positive => Self { expression, relation },
+            Relation::Eq => Self { expression, relation: Relation::Ne },
+            Relation::Ne => Self { expression, relation: Relation::Eq },
+            Relation::Le => Self { expression: expression.negated(), relation: Relation::Lt },
+            Relation::Lt => Self { expression: expression.negated(), relation: Relation::Le },
+        })
+    }
+
+    /// Whether this alone makes `other` true, judged only where both bound the same expression.
+    pub fn entails(&self, other: &Self) -> bool {
+        let mut own = self.expression.clone();
+        if self.relation == Relation::Eq && own.terms != other.expression.terms {
+            own = own.negated();
+        }
+        if own.terms != other.expression.terms {
+            return false;
+        }
+        let slack = other.expression.constant.cmp(&own.constant);
+        match (self.relation, other.relation) {
+            (Relation::Eq, relation) => relation.admits(slack),
+            (Relation::Ne, relation) => relation == Relation::Ne && slack.is_eq(),
+            (_, Relation::Eq) => false,
+            (Relation::Le, Relation::Lt | Relation::Ne) => slack.is_lt(),
+            _ => slack.is_le(),
+        }
+    }
+}

@@ -1,0 +1,15 @@
+//! Sorts, terms, substitution and exact linear arithmetic. Knows nothing of models or solvers.
+
+mod construct;
+mod eval;
+mod linear;
+mod project;
+mod rational;
+mod rewrite;
+mod term;
+
+pub use eval::{Evaluator, Valuation};
+pub use linear::{Constraint, Linear, Relation};
+pub use project::{eliminate_by_pairs, implicant, project};
+pub use rational::Rational;
+pub use term::{BinderId, Op, Sort, Symbol, Term};

@@ -1,0 +1,142 @@
+//! Searching terms and substituting into them.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::{BinderId, Op, Term};
+
+impl Term {
+    /// Rebuilds the term over mapped arguments, sharing it when none changes.
+    pub fn map_args(&self, map: impl FnMut(&Term) -> Term) -> Term {
+        let args: SmallVec<[Term; 4]> = self.args().iter().map(map).collect();
+        if args.iter().zip(self.args()).all(|(new, old)| new.is_same_node(old)) {
+            self.clone()
+        } else {
+            self.with_args(args)
+        }
+    }
+
+    /// Replaces, from the top down, each subterm for which `rule` has an answer.
+    pub fn rewrite(&self, rule: &mut impl FnMut(&Term) -> Option<Term>) -> Term {
+        rule(self).unwrap_or_else(|| self.map_args(|arg| arg.rewrite(rule)))
+    }
+
+    /// Like `rewrite`, for large terms with much sharing.
+    pub fn rewrite_shared(
+        &self,
+        done: &mut FxHashMap<Term, Term>,
+        rule: &mut impl FnMut(&Term) -> Option<Term>,
+    ) -> Term {
+        if let Some(known) = done.get(self) {
+            return known.clone();
+        }
+        let result = rule(self).unwrap_or_else(|| self.map_args(|arg| arg.rewrite_shared(done, rule)));
+        done.insert(self.clone(), result.clone());
+        result
+    }
+
+    pub fn replace(&self, old: &Term, new: &Term) -> Term {
+        self.rewrite(&mut |part| (part == old).then(|| new.clone()))
+    }
+
+    /// Puts `values` for the free occurrences of `binders`, all at once.
+    pub fn bind(&self, binders: &[BinderId], values: &[Term]) -> Term {
+        self.rewrite(&mut |part| match part.op() {
+            _ if !part.has_bound() => Some(part.clone()),
+            Op::Bound(binder) => binders.iter().position(|b| b == binder).map(|k| values[k].clone()),
+            Op::Forall(binder) if binders.contains(binder) => {
+                let free = binders.iter().zip(values).filter(|(b, _)| *b != binder);
+                let (binders, values): (Vec<_>, Vec<_>) = free.map(|(b, value)| (*b, value.clone())).unzip();
+                Some(part.map_args(|body| body.bind(&binders, &values)))
+            }
+            _ => None,
+        })
+    }
+
+    /// Replaces each slot and witness for which `rename` has an answer.
+    pub fn rename(&self, rename: &impl Fn(&Op) -> Option<Term>) -> Term {
+        self.rewrite(&mut |part| match part.op() {
+            _ if !part.has_named() => Some(part.clone()),
+            op @ (Op::Slot(_) | Op::Witness(_)) => rename(op),
+            _ => None,
+        })
+    }
+
+    /// Puts `processes[k]` for slot k.
+    pub fn fill_slots(&self, processes: &[Term]) -> Term {
+        self.rename(&|op| if let Op::Slot(k) = op { Some(processes[*k as usize].clone()) } else { None })
+    }
+
+    /// The outermost, leftmost subterm that passes `test`.
+    pub fn find(&self, test: &mut impl FnMut(&Term) -> bool) -> Option<&Term> {
+        if test(self) { Some(self) } else { self.args().iter().find_map(|arg| arg.find(test)) }
+    }
+
+    pub fn contains(&self, mut test: impl FnMut(&Term) -> bool) -> bool {
+        self.find(&mut test).is_some()
+    }
+
+    /// Visits each distinct subterm that is not in `seen`, innermost first.
+    pub fn visit(&self, seen: &mut FxHashSet<Term>, visit: &mut impl FnMut(&Term)) {
+        if seen.insert(self.clone()) {
+            self.args().iter().for_each(|arg| arg.visit(seen, visit));
+            visit(self);
+        }
+    }
+
+    /// The distinct subterms that pass `test`, innermost first.
+    pub fn collect(&self, mut test: impl FnMut(&Term) -> bool) -> Vec<Term> {
+        let mut found = Vec::new();
+        self.visit(&mut FxHashSet::default(), &mut |part| {
+            if test(part) {
+                found.push(part.clone());
+            }
+        });
+        found
+    }
+
+    pub fn mentions_binder(&self, binder: BinderId) -> bool {
+        match self.op() {
+            Op::Bound(own) => *own == binder,
+            Op::Forall(own) if *own == binder => false,
+            _ => self.has_bound() && self.args().iter().any(|arg| arg.mentions_binder(binder)),
+        }
+    }
+
+    pub fn free_binders(&self) -> Vec<BinderId> {
+        if !self.has_bound() {
+            return Vec::new();
+        }
+        let occurring = self.collect(|part| matches!(part.op(), Op::Bound(_)));
+        let binders =
+            occurring.iter().filter_map(|part| if let Op::Bound(binder) = part.op() { Some(*binder) } else { None });
+        binders.filter(|binder| self.mentions_binder(*binder)).collect()
+    }
+
+    /// Says of all processes what the term says of its free binders.
+    pub fn closed(&self) -> Term {
+        Term::forall(&self.free_binders(), self.clone())
+    }
+
+    /// Formulas whose conjunction is this one, split through negations and universal quantifiers.
+    pub fn conjuncts(&self) -> Vec<Term> {
+        match (self.op(), self.atom().0.op()) {
+            _ if self.is_true() => Vec::new(),
+            (Op::And, _) => self.args().iter().flat_map(Term::conjuncts).collect(),
+            (Op::Not, Op::Or) => self.atom().0.args().iter().flat_map(|arg| arg.not().conjuncts()).collect(),
+            (Op::Forall(binder), _) => {
+                self.args()[0].conjuncts().into_iter().map(|body| Term::forall(&[*binder], body)).collect()
+            }
+            _ => vec![self.clone()],
+        }
+    }
+
+    /// The most quantifiers that stand one inside another.
+    pub fn quantifier_depth(&self) -> usize {
+        if !self.has_quantifier() {
+            return 0;
+        }
+        let inner = self.args().iter().map(Term::quantifier_depth).max().unwrap_or(0);
+        inner + usize::from(matches!(self.op(), Op::Forall(_)))
+    }
+}

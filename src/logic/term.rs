@@ -1,0 +1,250 @@
+//! The term type: an immutable tree that is cheap to clone, hash and send between threads.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use rustc_hash::FxHasher;
+use smallvec::SmallVec;
+
+use super::{Rational, Relation};
+
+/// What a term denotes. Ids are integers: 0 is `none` and 1..=N are the processes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Sort {
+    Bool,
+    Enum {
+        id: u32,
+        size: u32,
+    },
+    /// A process or `none`.
+    Index,
+    /// A process or any id outside the network.
+    Id,
+    /// Unboundedly many values with equality only.
+    Data(u32),
+    Int,
+    Real,
+}
+
+impl Sort {
+    pub fn is_id(self) -> bool {
+        matches!(self, Self::Index | Self::Id)
+    }
+
+    pub fn is_integral(self) -> bool {
+        self.is_id() || self == Self::Int
+    }
+
+    pub fn is_numeric(self) -> bool {
+        self.is_integral() || self == Self::Real
+    }
+}
+
+/// A variable in one state of a run. Constants stay in frame 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Symbol {
+    pub id: u32,
+    pub frame: u32,
+}
+
+pub type BinderId = u32;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Op {
+    /// A variable or an array cell; the arguments are its subscripts.
+    Read(Symbol),
+    /// A quantified process.
+    Bound(BinderId),
+    /// A named process that differs from every other slot.
+    Slot(u32),
+    /// A named process that may coincide with any other.
+    Witness(u32),
+    /// The number of processes, which is also the last id.
+    Size,
+    /// A value of any sort: truths are 0 and 1, and enum members count from 0.
+    Value(Rational),
+    Not,
+    And,
+    Or,
+    Ite,
+    /// Equality on every sort but the arithmetic ones.
+    Eq,
+    /// The order on ids.
+    Less,
+    /// One coefficient for each argument, then the constant.
+    Sum(Box<[Rational]>),
+    /// The argument compared with zero; never `Relation::Ne`.
+    Compare(Relation),
+    /// Ranges over the processes. Only `Not`, `And`, `Or` and `Forall` stand above it.
+    Forall(BinderId),
+}
+
+const HAS_BOUND: u8 = 1;
+const HAS_QUANTIFIER: u8 = 2;
+const HAS_READ: u8 = 4;
+const HAS_NAMED: u8 = 8;
+const HAS_SIZE: u8 = 16;
+
+struct Node {
+    op: Op,
+    args: SmallVec<[Term; 2]>,
+    sort: Sort,
+    hash: u64,
+    contents: u8,
+    depth: u16,
+    weight: u32,
+}
+
+/// A formula or a value. The constructors simplify, so equal terms are often structurally equal.
+#[derive(Clone)]
+pub struct Term(Arc<Node>);
+
+impl Term {
+    /// Builds the node as given, without simplifying.
+    pub fn raw(op: Op, sort: Sort, args: impl IntoIterator<Item = Term>) -> Self {
+        let args: SmallVec<[Term; 2]> = args.into_iter().collect();
+        let mut hasher = FxHasher::default();
+        op.hash(&mut hasher);
+        let mut contents = match op {
+            Op::Bound(_) => HAS_BOUND,
+            Op::Forall(_) => HAS_QUANTIFIER,
+            Op::Read(_) => HAS_READ,
+            Op::Slot(_) | Op::Witness(_) => HAS_NAMED,
+            Op::Size => HAS_SIZE,
+            _ => 0,
+        };
+        let (mut depth, mut weight) = (1u16, 1u32);
+        for arg in &args {
+            depth = depth.max(arg.0.depth.saturating_add(1));
+            weight = weight.saturating_add(arg.0.weight);
+            hasher.write_u64(arg.0.hash);
+            contents |= arg.0.contents;
+        }
+        Self(Arc::new(Node { op, args, sort, hash: hasher.finish(), contents, depth, weight }))
+    }
+
+    pub fn op(&self) -> &Op {
+        &self.0.op
+    }
+
+    pub fn args(&self) -> &[Term] {
+        &self.0.args
+    }
+
+    pub fn sort(&self) -> Sort {
+        self.0.sort
+    }
+
+    pub fn depth(&self) -> usize {
+        self.0.depth.into()
+    }
+
+    /// The number of nodes, counting a shared one each time it occurs.
+    pub fn weight(&self) -> usize {
+        self.0.weight as usize
+    }
+
+    pub fn has_bound(&self) -> bool {
+        self.0.contents & HAS_BOUND != 0
+    }
+
+    pub fn has_quantifier(&self) -> bool {
+        self.0.contents & HAS_QUANTIFIER != 0
+    }
+
+    pub fn has_read(&self) -> bool {
+        self.0.contents & HAS_READ != 0
+    }
+
+    /// Whether a slot or a witness occurs.
+    pub fn has_named(&self) -> bool {
+        self.0.contents & HAS_NAMED != 0
+    }
+
+    pub fn has_size(&self) -> bool {
+        self.0.contents & HAS_SIZE != 0
+    }
+
+    pub fn is_same_node(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    pub fn as_value(&self) -> Option<&Rational> {
+        match self.op() {
+            Op::Value(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    pub fn as_symbol(&self) -> Option<Symbol> {
+        match self.op() {
+            Op::Read(symbol) => Some(*symbol),
+            _ => None,
+        }
+    }
+
+    pub fn is_true(&self) -> bool {
+        self.as_value().is_some_and(|value| !value.is_zero())
+    }
+
+    pub fn is_false(&self) -> bool {
+        self.as_value().is_some_and(Rational::is_zero)
+    }
+
+    /// Whether the term is a process by its very form.
+    pub fn names_a_process(&self) -> bool {
+        matches!(self.op(), Op::Bound(_) | Op::Slot(_) | Op::Witness(_) | Op::Size)
+    }
+
+    /// The atom of a literal, and whether the literal affirms it.
+    pub fn atom(&self) -> (&Term, bool) {
+        match self.op() {
+            Op::Not => (&self.args()[0], false),
+            _ => (self, true),
+        }
+    }
+}
+
+impl PartialEq for Term {
+    fn eq(&self, other: &Self) -> bool {
+        let (a, b) = (&*self.0, &*other.0);
+        self.is_same_node(other) || (a.hash == b.hash && a.sort == b.sort && a.op == b.op && a.args == b.args)
+    }
+}
+
+impl Eq for Term {}
+
+impl Hash for Term {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        hasher.write_u64(self.0.hash);
+    }
+}
+
+impl Ord for Term {
+    fn cmp(&self, other: &Self) -> Ordering {
+        if self.is_same_node(other) {
+            return Ordering::Equal;
+        }
+        let (a, b) = (&*self.0, &*other.0);
+        (&a.op, a.sort, &a.args).cmp(&(&b.op, b.sort, &b.args))
+    }
+}
+
+impl PartialOrd for Term {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl fmt::Debug for Term {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.op() {
+            Op::Read(Symbol { id, frame }) => write!(out, "v{id}@{frame}")?,
+            Op::Value(value) => write!(out, "{value}")?,
+            op => write!(out, "{op:?}")?,
+        }
+        if self.args().is_empty() { Ok(()) } else { write!(out, "{:?}", self.args()) }
+    }
+}

@@ -1,0 +1,192 @@
+//! The typed network: names resolved, formulas as terms, channels turned into plain transitions.
+
+mod transition;
+mod variable;
+
+pub use transition::{Edge, Transition, Update, apply_updates, value_after};
+pub use variable::{Floor, Rate, Role, Variable, VariableId, admits};
+
+use crate::limits::MAX_RANK;
+use crate::logic::{BinderId, Op, Rational, Sort, Symbol, Term};
+use crate::source::Span;
+
+/// Stand for the subscripts in a formula about every cell of an array.
+pub const CELL: [BinderId; MAX_RANK] = [0, 1, 2, 3];
+/// Stands for the process itself in the formulas of the replicated automaton's locations.
+pub const OWN: BinderId = 4;
+/// Written quantifiers are numbered from here, each with a number of its own.
+pub const FIRST_WRITTEN_BINDER: BinderId = 5;
+
+/// A network of any number of processes. Its terms read frame 0.
+#[derive(Clone, Debug, Default)]
+pub struct Model {
+    pub enums: Vec<Enum>,
+    pub data_types: Vec<String>,
+    pub variables: Vec<Variable>,
+    /// About `N` and the constants.
+    pub assumptions: Vec<Fact>,
+    pub initial: Vec<Fact>,
+    /// Hold in every state, like location invariants.
+    pub constraints: Vec<Fact>,
+    /// Time may reach these but not pass them, like the stops of locations.
+    pub stops: Vec<Fact>,
+    pub automata: Vec<Automaton>,
+    pub transitions: Vec<Transition>,
+    pub properties: Vec<Property>,
+    pub notes: Vec<Note>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Enum {
+    /// For messages, as in "a location of `gate`".
+    pub description: String,
+    pub members: Vec<String>,
+}
+
+/// A formula and the text that it came from.
+#[derive(Clone, Debug)]
+pub struct Fact {
+    pub formula: Term,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Binder {
+    pub name: String,
+    pub id: BinderId,
+}
+
+#[derive(Clone, Debug)]
+pub struct Automaton {
+    pub name: String,
+    /// Every process runs it; otherwise it exists once.
+    pub replicated: bool,
+    /// The variable that holds its location.
+    pub location: VariableId,
+    pub locations: Vec<Location>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Location {
+    pub name: String,
+    pub span: Span,
+    pub initial: bool,
+    /// The formula that says that the automaton is here.
+    pub occupied: Term,
+    pub invariants: Vec<Fact>,
+    pub stops: Vec<Fact>,
+    pub flows: Vec<(VariableId, Rate)>,
+}
+
+/// What is claimed of a formula.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum PropertyKind {
+    /// It holds in every reachable state.
+    Property,
+    /// The same, and it is there to help prove the others.
+    Lemma,
+    /// Some run reaches it.
+    Reachable,
+}
+
+#[derive(Clone, Debug)]
+pub struct Property {
+    pub name: String,
+    pub kind: PropertyKind,
+    pub span: Span,
+    /// What engines try to prove. For `Reachable` it is the negation of what was written.
+    pub formula: Term,
+    /// The same formula in the pieces that a failure can be blamed on.
+    pub conjuncts: Vec<Conjunct>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Conjunct {
+    /// Free in `formula`, which holds for all of them.
+    pub binders: Vec<Binder>,
+    pub formula: Term,
+    pub span: Span,
+}
+
+/// Something that the user should know, which is not an error.
+#[derive(Clone, Debug)]
+pub struct Note {
+    pub text: String,
+    pub span: Option<Span>,
+}
+
+impl Model {
+    pub fn variable(&self, symbol: Symbol) -> Option<&Variable> {
+        self.variables.get(symbol.id as usize)
+    }
+
+    pub fn locations(&self) -> impl Iterator<Item = &Location> {
+        self.automata.iter().flat_map(|automaton| &automaton.locations)
+    }
+
+    /// Whether time can change anything.
+    pub fn is_timed(&self) -> bool {
+        self.variables.iter().any(|variable| variable.continuous)
+    }
+
+    pub fn reads_continuous(&self, term: &Term) -> bool {
+        term.contains(|part| {
+            part.as_symbol().and_then(|symbol| self.variable(symbol)).is_some_and(|read| read.continuous)
+        })
+    }
+
+    /// Every term of the network itself, which leaves out the properties.
+    pub fn terms(&self) -> impl Iterator<Item = &Term> {
+        let of_locations = self.locations().flat_map(|location| location.invariants.iter().chain(&location.stops));
+        let guards = self.transitions.iter().flat_map(|transition| &transition.guards);
+        let facts = [&self.assumptions, &self.initial, &self.constraints, &self.stops].into_iter().flatten();
+        let updates = self.transitions.iter().flat_map(|transition| &transition.updates);
+        let of_updates = updates.flat_map(|update| update.subscripts.iter().chain([&update.condition, &update.value]));
+        facts.chain(of_locations).chain(guards).map(|fact| &fact.formula).chain(of_updates)
+    }
+
+    /// Whether renaming the processes of a run gives another run.
+    pub fn is_symmetric(&self) -> bool {
+        let mut updates = self.transitions.iter().flat_map(|transition| &transition.updates);
+        self.terms().all(is_symmetric)
+            && updates.all(|update| self.variables[update.variable].sort.is_id() == update.value.sort().is_id())
+    }
+
+    /// A value as the user writes it.
+    pub fn show(&self, value: &Rational, sort: Sort) -> String {
+        match sort {
+            Sort::Bool => (!value.is_zero()).to_string(),
+            Sort::Enum { id, .. } => self.enums[id as usize].members[value.to_i64().unwrap_or(0) as usize].clone(),
+            Sort::Index if value.is_zero() => "none".to_owned(),
+            _ => value.to_string(),
+        }
+    }
+
+    /// The inverse of `show`.
+    pub fn parse_value(&self, text: &str, sort: Sort) -> Option<Rational> {
+        match sort {
+            Sort::Bool => text.parse::<bool>().ok().map(Rational::from),
+            Sort::Enum { id, .. } => {
+                self.enums[id as usize].members.iter().position(|member| member == text).map(|k| (k as i64).into())
+            }
+            Sort::Index if text == "none" => Some(Rational::ZERO),
+            _ => text.parse().ok().filter(|value: &Rational| sort == Sort::Real || value.is_integer()),
+        }
+    }
+}
+
+/// Whether `term` treats all processes alike: it neither orders ids, computes with them nor names one.
+pub fn is_symmetric(term: &Term) -> bool {
+    let is_fixed = |id: &Term| *id.op() == Op::Size || id.as_value().is_some();
+    let singles_out = |id: &Term| id.sort().is_id() && is_fixed(id) && !id.is_false();
+    let varies = |id: &Term| id.sort().is_id() && !is_fixed(id);
+    !singles_out(term)
+        && !term.contains(|part| match part.op() {
+            Op::Eq | Op::Less if part.args().iter().all(is_fixed) => false,
+            Op::Less | Op::Sum(_) | Op::Compare(_) => part.args().iter().any(varies),
+            Op::Ite if !part.sort().is_id() => part.args().iter().any(varies),
+            Op::Read(_) => part.args().iter().any(|subscript| singles_out(subscript) || !subscript.sort().is_id()),
+            _ => part.args().iter().any(singles_out),
+        })
+}

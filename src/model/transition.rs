@@ -1,0 +1,110 @@
+//! Discrete transitions.
+
+use super::{Binder, Fact, VariableId};
+use crate::logic::{BinderId, Op, Term};
+use crate::source::Span;
+
+/// Leaving and entering locations are among the guards and the updates.
+#[derive(Clone, Debug)]
+pub struct Transition {
+    /// Unique in the model.
+    pub name: String,
+    pub span: Span,
+    /// Pairwise distinct processes, free in the guards and the updates.
+    pub movers: Vec<Binder>,
+    pub choices: Vec<VariableId>,
+    pub guards: Vec<Fact>,
+    /// All read the old state. Where two write one cell, the later wins.
+    pub updates: Vec<Update>,
+    /// The written edges that it is made of, for drawings and messages.
+    pub edges: Vec<Edge>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Edge {
+    pub automaton: usize,
+    pub title: String,
+    pub sources: Vec<usize>,
+    /// `None` stays put.
+    pub target: Option<usize>,
+    pub span: Span,
+}
+
+/// For all `binders` that meet `condition`. A write through an id that is no process does nothing.
+#[derive(Clone, Debug)]
+pub struct Update {
+    pub variable: VariableId,
+    /// Each is one of the subscripts.
+    pub binders: Vec<BinderId>,
+    pub condition: Term,
+    pub subscripts: Vec<Term>,
+    pub value: Term,
+}
+
+impl Transition {
+    pub fn guard(&self) -> Term {
+        Term::all(self.guards.iter().map(|guard| guard.formula.clone()))
+    }
+}
+
+impl Update {
+    /// One of its terms, with the binders set to match the cell with these subscripts.
+    fn at(&self, term: &Term, cell: &[Term]) -> Term {
+        let position = |binder| self.subscripts.iter().position(|subscript| *subscript.op() == Op::Bound(binder));
+        let processes =
+            self.binders.iter().map(|&binder| cell[position(binder).expect("binders are subscripts")].clone());
+        term.bind(&self.binders, &processes.collect::<Vec<_>>())
+    }
+
+    /// The formula that says that it writes the cell with these subscripts.
+    pub fn writes(&self, cell: &[Term]) -> Term {
+        let same_cell = self.subscripts.iter().zip(cell).map(|(written, read)| self.at(written, cell).equals(read));
+        Term::all(same_cell.chain([self.at(&self.condition, cell)]))
+    }
+
+    pub fn map_terms(&self, mut map: impl FnMut(&Term) -> Term) -> Self {
+        let (condition, value) = (map(&self.condition), map(&self.value));
+        Self { condition, value, subscripts: self.subscripts.iter().map(map).collect(), ..self.clone() }
+    }
+}
+
+/// What `updates` leave in `cell`, whose subscripts are processes.
+pub fn value_after(updates: &[Update], cell: &Term) -> Term {
+    let variable = cell.as_symbol().expect("a cell reads a variable").id as VariableId;
+    updates.iter().filter(|update| update.variable == variable).fold(cell.clone(), |earlier, update| {
+        let applies = update.writes(cell.args());
+        if applies.is_false() { earlier } else { Term::ite(&applies, update.at(&update.value, cell.args()), earlier) }
+    })
+}
+
+/// `term` after a step, as a term about the state before it. `inside` gives the new content of a
+/// cell whose subscripts are processes, and `outside` of one whose subscripts are not.
+pub fn apply_updates(term: &Term, inside: &mut impl FnMut(&Term) -> Term, outside: &impl Fn(&Term) -> Term) -> Term {
+    if !term.has_read() {
+        return term.clone();
+    }
+    if term.as_symbol().is_none() {
+        return term.map_args(|arg| apply_updates(arg, inside, outside));
+    }
+    let subscripts: Vec<Term> = term.args().iter().map(|subscript| apply_updates(subscript, inside, outside)).collect();
+    read_after(term, &subscripts, inside, outside)
+}
+
+fn read_after(
+    read: &Term,
+    subscripts: &[Term],
+    inside: &mut impl FnMut(&Term) -> Term,
+    outside: &impl Fn(&Term) -> Term,
+) -> Term {
+    if let Some(choice) = subscripts.iter().find_map(Term::quantified_choice) {
+        let [then, otherwise] = [1, 2].map(|branch| {
+            let narrowed: Vec<Term> =
+                subscripts.iter().map(|subscript| subscript.replace(choice, &choice.args()[branch])).collect();
+            read_after(read, &narrowed, inside, outside)
+        });
+        return Term::ite(&choice.args()[0], then, otherwise);
+    }
+    let cell = read.with_args(subscripts.iter().cloned());
+    let in_range = Term::all(cell.args().iter().map(Term::is_process));
+    if in_range.is_true() { inside(&cell) } else { Term::ite(&in_range, inside(&cell), outside(&cell)) }
+}

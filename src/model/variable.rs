@@ -1,0 +1,102 @@
+//! Variables, with what their types allow and how time moves them.
+
+use super::CELL;
+use crate::logic::{Rational, Sort, Symbol, Term};
+use crate::source::Span;
+
+pub type VariableId = usize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// A parameter, or a constant of each process.
+    Constant,
+    State,
+    /// Chosen afresh for each step; no part of the state.
+    Input,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Floor {
+    NonNegative,
+    Positive,
+}
+
+/// A closed interval of rates; a missing end is unbounded.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Rate {
+    pub lower: Option<Rational>,
+    pub upper: Option<Rational>,
+}
+
+impl Rate {
+    pub fn exactly(rate: Rational) -> Self {
+        Self { lower: Some(rate.clone()), upper: Some(rate) }
+    }
+
+    pub fn fixed(&self) -> Option<&Rational> {
+        self.lower.as_ref().filter(|_| self.lower == self.upper)
+    }
+
+    pub fn intersection(&self, other: &Self) -> Self {
+        let upper = self.upper.iter().chain(&other.upper).min().cloned();
+        Self { lower: self.lower.clone().max(other.lower.clone()), upper }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.upper.is_some() && self.lower > self.upper
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Variable {
+    pub id: VariableId,
+    /// As written outside its automaton: `x`, `gate.y`, `q`, `q[gate]`.
+    pub name: String,
+    pub span: Span,
+    pub sort: Sort,
+    /// How many processes subscript it.
+    pub rank: usize,
+    pub floor: Option<Floor>,
+    pub role: Role,
+    /// Its rate wherever no occupied location gives one.
+    pub rate: Rate,
+    /// Whether time can change it anywhere.
+    pub continuous: bool,
+}
+
+impl Variable {
+    pub fn read(&self, subscripts: impl IntoIterator<Item = Term>) -> Term {
+        self.read_in(0, subscripts)
+    }
+
+    pub fn read_in(&self, frame: u32, subscripts: impl IntoIterator<Item = Term>) -> Term {
+        let frame = if self.role == Role::Constant { 0 } else { frame };
+        Term::read(Symbol { id: self.id as u32, frame }, self.sort, subscripts)
+    }
+
+    /// Subscripts that stand for any of its cells.
+    pub fn any_cell(&self) -> Vec<Term> {
+        CELL[..self.rank].iter().map(|&binder| Term::bound(binder)).collect()
+    }
+
+    pub fn admits(&self, value: &Term) -> Term {
+        admits(self.sort, self.floor, value)
+    }
+
+    /// A value that is always of its type.
+    pub fn plainest_value(&self) -> Rational {
+        (self.floor == Some(Floor::Positive)).into()
+    }
+}
+
+/// The formula that says that `value`, whose sort fits the type, lies within it.
+pub fn admits(sort: Sort, floor: Option<Floor>, value: &Term) -> Term {
+    match floor {
+        Some(Floor::NonNegative) => Term::int(0).at_most(value),
+        Some(Floor::Positive) => Term::int(0).less(value),
+        None if sort == Sort::Index && value.sort() != Sort::Index => {
+            Term::none().at_most(value).and(&value.at_most(&Term::size()))
+        }
+        None => Term::truth(true),
+    }
+}

@@ -1,0 +1,144 @@
+//! A loaded model, and the changes that can be made while loading it.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::budget::on_deep_stack;
+use crate::import::{parse_model, parse_queries};
+use crate::model::{Model, PropertyKind};
+use crate::source::{InputError, Source};
+use crate::syntax::ast::Document;
+use crate::syntax::expr::{Expr, Name, Operator};
+use crate::syntax::{elaborate, parse_formula};
+
+/// A network of automata with its properties, checked for types and ready for the engines.
+#[derive(Clone, Debug)]
+pub struct Network {
+    pub(crate) document: Arc<Document>,
+    pub(crate) model: Arc<Model>,
+}
+
+/// What to change in a model as it is loaded. The default changes nothing.
+#[derive(Clone, Debug, Default)]
+pub struct Changes {
+    /// Files of properties, which take the place of the model's own.
+    pub queries: Vec<Arc<Source>>,
+    /// Parameters, or `N`, each with an expression for its value.
+    pub values: Vec<(String, String)>,
+    /// Names of transitions or of labelled guards, each with a new guard.
+    pub guards: Vec<(String, String)>,
+    /// Labels of assumptions, each with a new formula.
+    pub assumptions: Vec<(String, String)>,
+    /// Unless empty, only the properties with these names are kept.
+    pub only: Vec<String>,
+}
+
+impl Network {
+    /// Reads a model in the format that its file name says.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, InputError> {
+        Self::from_source(&Source::read(path.as_ref())?, &Changes::default())
+    }
+
+    /// Parses `.rha` text.
+    pub fn parse(text: &str) -> Result<Self, InputError> {
+        Self::from_source(&Source::new("model.rha", text), &Changes::default())
+    }
+
+    /// Parses `source` in the format that its name says, and applies `changes`.
+    pub fn from_source(source: &Arc<Source>, changes: &Changes) -> Result<Self, InputError> {
+        on_deep_stack(|| {
+            let mut document = match changes.queries.as_slice() {
+                [] => parse_model(source)?,
+                queries => parse_queries(source, queries)?,
+            };
+            changes.apply(&mut document)?;
+            Self::from_document(document)
+        })
+    }
+
+    pub(crate) fn from_document(document: Document) -> Result<Self, InputError> {
+        Ok(Self { model: Arc::new(elaborate(&document)?), document: Arc::new(document) })
+    }
+
+    /// The model as `.rha` text, whatever format it came from.
+    pub fn to_rha(&self) -> String {
+        on_deep_stack(|| self.document.to_string())
+    }
+
+    /// The names and kinds of the properties, in file order.
+    pub fn properties(&self) -> impl Iterator<Item = (&str, PropertyKind)> {
+        self.model.properties.iter().map(|property| (property.name.as_str(), property.kind))
+    }
+}
+
+impl Changes {
+    fn apply(&self, document: &mut Document) -> Result<(), InputError> {
+        let formula =
+            |what: &str, name: &str, text: &str| parse_formula(&Source::new(format!("<{what} {name}>"), text));
+        for (name, text) in &self.values {
+            set_parameter(document, name, formula("value of", name, text)?)?;
+        }
+        for (name, text) in &self.guards {
+            replace_guard(document, name, &formula("guard", name, text)?)?;
+        }
+        for (name, text) in &self.assumptions {
+            let labels =
+                document.assumptions.iter().map(|assumption| assumption.label.as_ref().map_or("", |label| &label.text));
+            let position = find("assumption", name, labels)?;
+            document.assumptions[position].formula = formula("assumption", name, text)?;
+        }
+        for name in &self.only {
+            find("property", name, document.properties.iter().map(|property| property.name.text.as_str()))?;
+        }
+        document.properties.retain(|property| self.only.is_empty() || self.only.contains(&property.name.text));
+        Ok(())
+    }
+}
+
+fn find<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str> + Clone) -> Result<usize, InputError> {
+    known.clone().position(|other| !other.is_empty() && other == name).ok_or_else(|| unknown(what, name, known))
+}
+
+/// The error for a name that the user gave from outside the model.
+pub(crate) fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str>) -> InputError {
+    const MOST_LISTED: usize = 20;
+    let known: Vec<&str> = known.filter(|other| !other.is_empty()).collect();
+    let error = InputError::new(format!("the model has no {what} named `{name}`"));
+    let listed = if known.is_empty() { "none".to_owned() } else { known[..known.len().min(MOST_LISTED)].join(", ") };
+    let more = if known.len() > MOST_LISTED { ", ..." } else { "" };
+    error.with_help(format!("it has {listed}{more}")).suggesting(name, &known)
+}
+
+fn set_parameter(document: &mut Document, name: &str, value: Expr) -> Result<(), InputError> {
+    if name == "N" {
+        document.assumptions.push(Expr::reference(&Name::new("N", &value.span), []).infix(Operator::Eq, value).into());
+        return Ok(());
+    }
+    let position = find("parameter", name, document.parameters.iter().map(|parameter| parameter.name.text.as_str()))?;
+    document.parameters[position].value = Some(value);
+    Ok(())
+}
+
+fn replace_guard(document: &mut Document, name: &str, guard: &Expr) -> Result<(), InputError> {
+    let (mut known, mut replaced) = (Vec::new(), 0);
+    for transition in document.all_transitions_mut() {
+        known.push(transition.title());
+        if transition.title() == name {
+            transition.guards = vec![guard.clone().into()];
+            replaced += 1;
+        }
+        for labelled in &mut transition.guards {
+            known.extend(labelled.label.iter().map(|label| label.text.clone()));
+            if labelled.label.as_ref().is_some_and(|label| label.text == name) {
+                labelled.formula = guard.clone();
+                replaced += 1;
+            }
+        }
+    }
+    match replaced {
+        0 => Err(unknown("transition or guard", name, known.iter().map(String::as_str))),
+        1 => Ok(()),
+        _ => Err(InputError::new(format!("{replaced} transitions or guards are named `{name}`"))
+            .with_help("give the one to replace a name of its own")),
+    }
+}

@@ -1,0 +1,198 @@
+//! Turns enums into Booleans, and states what the sorts promise: one member, ids in range.
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::Population;
+use crate::logic::{Op, Sort, Symbol, Term};
+
+/// No model has a state with this number, so symbols in it are the solver's own.
+const PRIVATE_FRAME: u32 = u32::MAX;
+/// Up to this size, excluding each pair of members is smaller than a chain of helpers.
+const MAX_PAIRWISE_MEMBERS: u32 = 7;
+
+pub(super) struct Lowering {
+    population: Population,
+    lowered: FxHashMap<Term, Term>,
+    member_tests: FxHashMap<(Term, u32), Term>,
+    /// The lowered subscripts of each enum cell whose facts are stated.
+    enum_cells: FxHashMap<Term, Vec<Term>>,
+    first_bits: FxHashMap<Symbol, u32>,
+    private_symbols: u32,
+    slots: Vec<Term>,
+    facts: Vec<Term>,
+    /// Bounds on ids cannot matter until ids are ordered or counted, so they wait here until then.
+    withheld_bounds: Option<Vec<Term>>,
+}
+
+impl Lowering {
+    pub fn new(population: Population) -> Self {
+        Self {
+            population,
+            lowered: FxHashMap::default(),
+            member_tests: FxHashMap::default(),
+            enum_cells: FxHashMap::default(),
+            first_bits: FxHashMap::default(),
+            private_symbols: 0,
+            slots: Vec::new(),
+            facts: Vec::new(),
+            withheld_bounds: (population == Population::Any).then(Vec::new),
+        }
+    }
+
+    pub fn size(&self) -> Term {
+        match self.population {
+            Population::Any => Term::size(),
+            Population::Exactly(n) => Term::id(n),
+        }
+    }
+
+    pub fn fresh_symbol(&mut self) -> Symbol {
+        self.private_symbols += 1;
+        private(self.private_symbols - 1)
+    }
+
+    pub fn take_facts(&mut self) -> Vec<Term> {
+        std::mem::take(&mut self.facts)
+    }
+
+    pub fn lower(&mut self, term: &Term) -> Term {
+        match term.op() {
+            Op::Value(_) | Op::Bound(_) => return term.clone(),
+            Op::Read(_) if term.sort() == Sort::Bool && term.args().is_empty() => return term.clone(),
+            Op::Not => return term.map_args(|arg| self.lower(arg)),
+            _ => {}
+        }
+        if let Some(known) = self.lowered.get(term) {
+            return known.clone();
+        }
+        let lowered = match (term.op(), term.args()) {
+            (Op::Eq, [a, b]) if matches!(a.sort(), Sort::Enum { .. }) => self.same_member(a, b),
+            (Op::Size, _) => self.size(),
+            _ => term.map_args(|arg| self.lower(arg)),
+        };
+        self.state_facts_about(term, &lowered);
+        self.lowered.insert(term.clone(), lowered.clone());
+        lowered
+    }
+
+    fn state_facts_about(&mut self, term: &Term, lowered: &Term) {
+        match term.op() {
+            Op::Slot(_) | Op::Witness(_) => {
+                let raw_difference = |other: &Term| Term::raw(Op::Eq, Sort::Bool, [term.clone(), other.clone()]).not();
+                self.facts.push(raw_difference(&Term::none()));
+                if matches!(term.op(), Op::Slot(_)) {
+                    self.facts.extend(self.slots.iter().map(raw_difference));
+                    self.slots.push(term.clone());
+                }
+                self.bound_id(term);
+            }
+            Op::Read(_) if term.sort() == Sort::Index => self.bound_id(lowered),
+            Op::Size if self.population == Population::Any => {
+                self.facts.push(Term::raw(Op::Less, Sort::Bool, [Term::none(), Term::size()]));
+                self.release_bounds();
+            }
+            Op::Less | Op::Forall(_) => self.release_bounds(),
+            Op::Sum(_) | Op::Compare(_) if term.args().iter().any(|arg| arg.sort().is_id()) => self.release_bounds(),
+            Op::Ite if !term.sort().is_id() && term.args().iter().any(|arg| arg.sort().is_id()) => {
+                self.release_bounds()
+            }
+            _ => {}
+        }
+    }
+
+    fn bound_id(&mut self, id: &Term) {
+        let bounds = match self.population {
+            Population::Exactly(n) if !id.has_bound() => Term::any((0..=n).map(|k| id.equals(&Term::id(k)))),
+            _ => {
+                let not_less = |a: &Term, b: &Term| Term::raw(Op::Less, Sort::Bool, [a.clone(), b.clone()]).not();
+                not_less(id, &Term::none()).and(&not_less(&self.size(), id)).closed()
+            }
+        };
+        self.withheld_bounds.as_mut().unwrap_or(&mut self.facts).push(bounds);
+    }
+
+    fn release_bounds(&mut self) {
+        self.facts.extend(self.withheld_bounds.take().into_iter().flatten());
+    }
+
+    fn same_member(&mut self, a: &Term, b: &Term) -> Term {
+        let position = |term: &Term| term.as_value().and_then(|value| value.to_i64()).map(|k| k as u32);
+        match (position(a), position(b)) {
+            (Some(k), _) => self.is_member(b, k),
+            (_, Some(k)) => self.is_member(a, k),
+            _ => Term::all((0..members(a)).map(|k| self.is_member(a, k).equals(&self.is_member(b, k)))),
+        }
+    }
+
+    fn is_member(&mut self, term: &Term, position: u32) -> Term {
+        if let Some(value) = term.as_value() {
+            return Term::truth(value.to_i64() == Some(position.into()));
+        }
+        let key = (term.clone(), position);
+        if let Some(known) = self.member_tests.get(&key) {
+            return known.clone();
+        }
+        let test = match (term.op(), term.args()) {
+            (Op::Ite, [condition, then, otherwise]) => {
+                Term::ite(&self.lower(condition), self.is_member(then, position), self.is_member(otherwise, position))
+            }
+            (Op::Read(symbol), _) => self.bit_of_cell(*symbol, term, position),
+            _ => unreachable!("an enum term is a member, a cell or a choice"),
+        };
+        self.member_tests.insert(key, test.clone());
+        test
+    }
+
+    fn bit_of_cell(&mut self, symbol: Symbol, cell: &Term, position: u32) -> Term {
+        let size = members(cell);
+        let first = *self.first_bits.entry(symbol).or_insert_with(|| {
+            self.private_symbols += 2 * size;
+            self.private_symbols - 2 * size
+        });
+        let known = self.enum_cells.get(cell).cloned();
+        let is_new = known.is_none();
+        let subscripts = known.unwrap_or_else(|| cell.args().iter().map(|arg| self.lower(arg)).collect());
+        let bit = |k: u32| Term::read(private(first + k), Sort::Bool, subscripts.iter().cloned());
+        if size <= 2 {
+            return bit(0).with_sign(position == 0);
+        }
+        if is_new {
+            self.facts.push(exactly_one(size, bit).closed());
+            self.enum_cells.insert(cell.clone(), subscripts.clone());
+        }
+        bit(position)
+    }
+
+    /// The member that a cell of `symbol` holds, given which of its bits are set.
+    pub fn decode(&self, symbol: Symbol, size: u32, is_set: impl Fn(Symbol) -> bool) -> i64 {
+        let Some(first) = self.first_bits.get(&symbol) else { return 0 };
+        (0..size - 1).find(|k| is_set(private(first + k))).unwrap_or(size - 1).into()
+    }
+}
+
+fn private(id: u32) -> Symbol {
+    Symbol { id, frame: PRIVATE_FRAME }
+}
+
+fn members(term: &Term) -> u32 {
+    let Sort::Enum { size, .. } = term.sort() else { unreachable!("only enum terms have members") };
+    size
+}
+
+/// Bits from `size` on are helpers: each says that one of the bits so far is set.
+fn exactly_one(size: u32, bit: impl Fn(u32) -> Term) -> Term {
+    let bits = (0..size).map(&bit).collect_vec();
+    let mut clauses = vec![Term::any(bits.iter().cloned())];
+    if size <= MAX_PAIRWISE_MEMBERS {
+        clauses.extend(bits.iter().tuple_combinations().map(|(a, b)| a.implies(&b.not())));
+    } else {
+        let mut earlier = bits[0].clone();
+        for (k, own) in (1..size).zip(&bits[1..]) {
+            let so_far = bit(size + k);
+            clauses.extend([earlier.implies(&own.not()), earlier.implies(&so_far), own.implies(&so_far)]);
+            earlier = so_far;
+        }
+    }
+    Term::raw(Op::And, Sort::Bool, clauses)
+}

@@ -1,0 +1,91 @@
+use itertools::Itertools;
+
+use super::*;
+
+const COLOUR: Sort = Sort::Enum { id: 0, size: 9 };
+
+fn cell(id: u32, sort: Sort, subscripts: impl IntoIterator<Item = Term>) -> Term {
+    Term::read(Symbol { id, frame: 0 }, sort, subscripts)
+}
+
+fn random_id(random: &mut fastrand::Rng, depth: u32) -> Term {
+    match random.u32(0..if depth == 0 { 5 } else { 7 }) {
+        0 => Term::id(random.usize(0..4)),
+        1 => Term::slot(random.usize(0..3)),
+        2 => Term::witness(random.usize(0..2)),
+        3 => cell(random.u32(0..2), Sort::Id, []),
+        4 => Term::size(),
+        5 => cell(2, Sort::Index, [random_id(random, depth - 1)]),
+        _ => Term::ite(&random_atom(random, 0), random_id(random, depth - 1), random_id(random, depth - 1)),
+    }
+}
+
+fn random_atom(random: &mut fastrand::Rng, depth: u32) -> Term {
+    let (a, b) = (random_id(random, depth), random_id(random, depth));
+    let atom = match random.u32(0..5) {
+        0 => a.less(&b),
+        1 => cell(3, Sort::Bool, [a, b]),
+        2 => cell(4, COLOUR, [a]).equals(&cell(4, COLOUR, [b])),
+        3 => cell(4, COLOUR, [a]).equals(&Term::member(COLOUR, random.usize(7..9))),
+        _ => a.equals(&b),
+    };
+    atom.with_sign(random.bool())
+}
+
+#[test]
+fn the_sat_core_agrees_with_z3_and_its_models_and_cores_are_right() {
+    let (mut random, budget) = (fastrand::Rng::with_seed(1), Budget::default());
+    let mut answers = Vec::new();
+    for round in 0..150 {
+        let population = if round % 3 == 0 { Population::Exactly(3) } else { Population::Any };
+        let (mut core, mut z3) = (Solver::new(population, &budget), Solver::new(population, &budget));
+        z3.start_z3();
+        for _ in 0..4 {
+            let mut clause = || Term::any((0..random.u32(1..3)).map(|_| random_atom(&mut random, 1)));
+            let (kept, assumed) = (clause(), (0..9).map(|_| clause()).collect_vec());
+            core.assert(&kept);
+            z3.assert(&kept);
+            let answer = core.check(&assumed).unwrap();
+            assert_eq!(answer, z3.check(&assumed).unwrap(), "{kept:?} {assumed:?}");
+            if answer.is_sat() {
+                for solver in [&core, &z3] {
+                    assert!(
+                        assumed.iter().chain([&kept]).all(|formula| solver.model().holds(formula)),
+                        "{kept:?} {assumed:?}"
+                    );
+                }
+            } else {
+                let enough = core.core().into_iter().map(|k| assumed[k].clone()).collect_vec();
+                assert_eq!(z3.check(&enough).unwrap(), Answer::Unsat);
+            }
+            answers.push((answer.is_sat(), matches!(core.backend, Backend::Sat(..))));
+        }
+    }
+    let counts = answers.into_iter().counts();
+    assert!(counts[&(true, true)] > 40 && counts[&(false, true)] > 40, "{counts:?}");
+}
+
+#[test]
+fn numbers_come_back_exact() {
+    let x = cell(0, Sort::Real, []);
+    for text in ["-1/2", "49/3", "1000000000000000000000000000000"] {
+        let mut solver = Solver::new(Population::Any, &Budget::default());
+        solver.assert(&x.equals(&Term::number(text.parse().unwrap())));
+        assert!(solver.check(&[]).unwrap().is_sat());
+        assert_eq!(solver.model().value(&x).to_string(), text);
+    }
+}
+
+#[test]
+fn a_query_past_its_effort_is_undecided_and_the_solver_stays_right() {
+    for sort in [Sort::Index, Sort::Int] {
+        let pigeons = (0..7).map(|k| cell(k, sort, [])).collect_vec();
+        let mut solver = Solver::new(Population::Exactly(5), &Budget::default());
+        pigeons.iter().for_each(|pigeon| solver.assert(&Term::any((0..6).map(|hole| pigeon.equals(&Term::int(hole))))));
+        solver.limit_effort(Some(20));
+        assert_eq!(solver.check(&[Term::distinct(&pigeons)]), Err(GaveUp::Undecided));
+        solver.limit_effort(None);
+        assert_eq!(solver.check(&[Term::distinct(&pigeons)]), Ok(Answer::Unsat));
+        assert_eq!(solver.check(&[Term::distinct(&pigeons[1..])]), Ok(Answer::Sat));
+    }
+}

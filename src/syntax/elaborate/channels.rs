@@ -1,0 +1,181 @@
+//! Handshakes and broadcasts as plain transitions with several movers.
+//!
+//! Guards read the old state. A receiver's updates read the state that the sender's leave, which is
+//! how a value travels with a message.
+
+use itertools::Itertools;
+
+use super::transitions::Part;
+use super::{Checked, Elaborator};
+use crate::logic::Term;
+use crate::model::{Fact, Role, Transition, Update, apply_updates, value_after};
+
+impl<'a> Elaborator<'a> {
+    pub(super) fn synchronise(&mut self, parts: &[Part<'a>]) -> Checked<Vec<Part<'a>>> {
+        let ports = parts
+            .iter()
+            .filter_map(|part| Some((part.port.as_ref().filter(|port| !port.sends)?.channel.name.text.as_str(), part)));
+        let listeners = ports.into_group_map();
+        let mut steps = Vec::new();
+        for part in parts {
+            let Some(port) = &part.port else {
+                steps.push(part.clone());
+                continue;
+            };
+            if !port.sends {
+                continue;
+            }
+            let is_another = |receiver: &&Part| {
+                receiver.automaton.is_none() || receiver.automaton != part.automaton || part.own.is_some()
+            };
+            let receivers = listeners
+                .get(port.channel.name.text.as_str())
+                .into_iter()
+                .flatten()
+                .copied()
+                .filter(is_another)
+                .collect_vec();
+            let joined = match port.channel.broadcast {
+                true => vec![self.broadcast(part, &receivers)?],
+                false => receivers.iter().map(|receiver| self.handshake(part, receiver)).try_collect()?,
+            };
+            if port.channel.urgent {
+                let enabling = if port.channel.broadcast { std::slice::from_ref(part) } else { &joined };
+                enabling.iter().try_for_each(|step| self.stop_time_while_enabled(&step.transition))?;
+            }
+            steps.extend(joined);
+        }
+        Ok(steps)
+    }
+
+    fn stop_time_while_enabled(&mut self, transition: &Transition) -> Checked<()> {
+        if !transition.choices.is_empty() {
+            return Err(transition.span.error("a transition on an urgent channel cannot choose a value"));
+        }
+        let movers = transition.movers.iter().map(|mover| mover.id).collect_vec();
+        let distinct = Term::distinct(&movers.iter().map(|&mover| Term::bound(mover)).collect_vec());
+        let formula = Term::exists(&movers, distinct.and(&transition.guard()));
+        let stop = self.lasting(Fact { formula, span: transition.span.clone() })?;
+        self.model.stops.push(stop);
+        Ok(())
+    }
+
+    fn handshake(&mut self, sender: &Part<'a>, receiver: &Part<'a>) -> Checked<Part<'a>> {
+        let mut joined = sender.clone();
+        let (step, received) = (&mut joined.transition, &receiver.transition);
+        self.scoped(|this| this.widen(step.movers.len() + received.movers.len(), &received.span))?;
+        step.name = format!("{} & {}", step.name, received.name);
+        step.movers.extend(received.movers.iter().cloned());
+        step.choices.extend(&received.choices);
+        step.edges.extend(received.edges.iter().cloned());
+        step.guards.extend(received.guards.iter().cloned());
+        step.guards.push(Fact { formula: same_subscript(sender, receiver)?, span: received.span.clone() });
+        step.updates.extend(received.updates.iter().map(|update| after(&sender.transition.updates, update)));
+        joined.leaves_committed = sender.leaves_committed.or(&receiver.leaves_committed);
+        self.spend_on(&joined.transition)?;
+        Ok(joined)
+    }
+
+    fn spend_on(&mut self, step: &Transition) -> Checked<()> {
+        let terms =
+            step.guards.iter().map(|guard| &guard.formula).chain(step.updates.iter().map(|update| &update.value));
+        self.spend(terms.map(Term::weight).sum(), &step.span)
+    }
+
+    fn broadcast(&mut self, sender: &Part<'a>, receivers: &[&Part<'a>]) -> Checked<Part<'a>> {
+        let mut joined = sender.clone();
+        for (_, alternatives) in &receivers.iter().chunk_by(|receiver| receiver.automaton) {
+            self.add_listener(&mut joined, sender, &alternatives.copied().collect_vec())?;
+            self.spend_on(&joined.transition)?;
+        }
+        Ok(joined)
+    }
+
+    /// Every copy of one automaton that can take one of `alternatives` does.
+    fn add_listener(&mut self, joined: &mut Part<'a>, sender: &Part<'a>, alternatives: &[&Part<'a>]) -> Checked<()> {
+        alternatives.iter().try_for_each(|receiver| check_listener(receiver))?;
+        let binders = alternatives[0].own.iter().map(|_| self.fresh_binder()).collect_vec();
+        let listener = binders.iter().map(|&binder| Term::bound(binder)).collect_vec();
+        let as_listener = |receiver: &Part, term: &Term| {
+            term.bind(&receiver.transition.movers.iter().map(|mover| mover.id).collect_vec(), &listener)
+        };
+        let not_the_sender =
+            Term::all(listener.iter().zip(&sender.own).map(|(listener, sender)| listener.differs(sender)));
+        let enabled = |receiver: &&Part| {
+            Ok(not_the_sender
+                .and(&as_listener(receiver, &receiver.transition.guard().and(&same_subscript(sender, receiver)?))))
+        };
+        let enabled: Vec<Term> = alternatives.iter().map(enabled).collect::<Checked<_>>()?;
+        let taken = self.pick_one(&mut joined.transition, alternatives, &enabled, &listener);
+        let earlier = joined.transition.updates.clone();
+        for (receiver, taken) in alternatives.iter().zip(&taken) {
+            for update in &receiver.transition.updates {
+                let mut update = after(&earlier, &update.map_terms(|term| as_listener(receiver, term)));
+                update.binders.extend(&binders);
+                update.condition = taken.and(&update.condition);
+                joined.transition.updates.push(update);
+            }
+            let leaves_committed =
+                Term::exists(&binders, taken.and(&as_listener(receiver, &receiver.leaves_committed)));
+            joined.leaves_committed = joined.leaves_committed.or(&leaves_committed);
+            joined.transition.edges.extend(receiver.transition.edges.iter().cloned());
+        }
+        Ok(())
+    }
+
+    /// When each alternative is taken. A choice is needed only if two of them leave one location.
+    fn pick_one(
+        &mut self,
+        step: &mut Transition,
+        alternatives: &[&Part],
+        enabled: &[Term],
+        listener: &[Term],
+    ) -> Vec<Term> {
+        let edges = || alternatives.iter().map(|receiver| &receiver.transition.edges[0]);
+        if edges().flat_map(|edge| &edge.sources).all_unique() {
+            return enabled.to_vec();
+        }
+        let name = format!("edge of {}", self.model.automata[alternatives[0].transition.edges[0].automaton].name);
+        let sort = self.new_enum(
+            "an edge".to_owned(),
+            (1..).zip(edges()).map(|(k, edge)| format!("{k}: {}", edge.title)).collect(),
+        );
+        let choice = self.new_variable(name, &step.span, sort, listener.len(), Role::Input);
+        let pick = self.model.variables[choice].read(listener.iter().cloned());
+        let taken = enabled
+            .iter()
+            .enumerate()
+            .map(|(k, enabled)| enabled.and(&pick.equals(&Term::member(sort, k))))
+            .collect_vec();
+        let formula = Term::any(enabled.iter().cloned()).implies(&Term::any(taken.iter().cloned()));
+        step.choices.push(choice);
+        step.guards.push(Fact { formula: Term::forall(&pick.free_binders(), formula), span: step.span.clone() });
+        taken
+    }
+}
+
+fn check_listener(receiver: &Part) -> Checked<()> {
+    let Transition { movers, choices, updates, span, .. } = &receiver.transition;
+    if receiver.automaton.is_none() || movers.len() > receiver.own.iter().len() || !choices.is_empty() {
+        return Err(
+            span.error("a broadcast is received by an automaton alone, with no other movers and no choice of values")
+        );
+    }
+    match &receiver.own {
+        Some(own) if updates.iter().any(|update| update.subscripts.first() != Some(own)) => Err(span
+            .error("a process that receives a broadcast may update only its own variables, as many receive at once")),
+        _ => Ok(()),
+    }
+}
+
+fn same_subscript(sender: &Part, receiver: &Part) -> Checked<Term> {
+    match [sender, receiver].map(|part| part.port.as_ref().and_then(|port| port.subscript.as_ref())) {
+        [Some(sent), Some(awaited)] => Ok(sent.equals(awaited)),
+        [None, None] => Ok(Term::truth(true)),
+        _ => Err(receiver.transition.span.error("this channel is used both with and without a subscript")),
+    }
+}
+
+fn after(earlier: &[Update], update: &Update) -> Update {
+    update.map_terms(|term| apply_updates(term, &mut |cell| value_after(earlier, cell), &Term::clone))
+}

@@ -1,0 +1,14 @@
+//! The `.rha` language: text to syntax tree, syntax tree to typed model, and both ways back.
+
+pub mod ast;
+mod elaborate;
+pub mod expr;
+mod parse;
+mod parse_expr;
+pub mod pest_support;
+pub mod precedence;
+mod print;
+mod print_expr;
+
+pub use elaborate::elaborate;
+pub use parse::{parse_document, parse_formula};
