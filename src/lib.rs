@@ -4,6 +4,8 @@ pub mod limits;
 pub mod logic;
 pub mod model;
 pub mod network;
+pub mod outcome;
 pub mod solver;
 pub mod source;
 pub mod syntax;
+pub mod trace;

@@ -1,0 +1,75 @@
+//! A run in the user's own names: what reports show, and what is saved and replayed.
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use crate::logic::Rational;
+
+/// Cells such as `g` or `x[2]`, in declaration order, with values such as `none`, `crit` or `49/3`.
+pub type Values = IndexMap<String, String>;
+
+/// A finite run of an exact instance.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Trace {
+    /// The number of processes.
+    pub n: usize,
+    /// The number of discrete steps.
+    pub length: usize,
+    /// The constants that the model leaves open.
+    pub parameters: Values,
+    /// Every variable at the start.
+    pub initial: Values,
+    /// What the run takes reads through `none` to give at the start.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub through_none: Values,
+    /// Transitions and delays, in order.
+    pub steps: Vec<Step>,
+}
+
+/// One transition or delay.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Step {
+    /// What happens.
+    #[serde(flatten)]
+    pub action: Action,
+    /// The cells that change, with their new values.
+    pub changes: Values,
+    /// What the run takes reads through `none` to give from this transition to the next.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub through_none: Values,
+}
+
+/// What happens in a step.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Action {
+    /// A discrete step.
+    Transition {
+        /// Its name in the model.
+        transition: String,
+        /// The processes that take it.
+        movers: Vec<usize>,
+        /// The values that it chooses.
+        #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+        choices: Values,
+    },
+    /// Time passes, with each variable at a constant rate.
+    Delay {
+        /// For how long.
+        delay: Rational,
+    },
+}
+
+impl Trace {
+    /// The first state and the state after each step.
+    pub fn states(&self) -> Vec<Values> {
+        let mut states = vec![self.initial.clone()];
+        for step in &self.steps {
+            let mut next = states[states.len() - 1].clone();
+            next.extend(step.changes.clone());
+            states.push(next);
+        }
+        states
+    }
+}
