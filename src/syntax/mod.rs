@@ -10,5 +10,5 @@ pub mod precedence;
 mod print;
 mod print_expr;
 
-pub use elaborate::elaborate;
+pub use elaborate::{elaborate, is_built_in_type};
 pub use parse::{parse_document, parse_formula};

@@ -24,6 +24,11 @@ const BUILT_IN_TYPES: [(&str, Sort, Option<Floor>); 10] = [
     ("posreal", Sort::Real, Some(Floor::Positive)),
 ];
 
+/// Whether the language itself has a type of this name.
+pub fn is_built_in_type(name: &str) -> bool {
+    BUILT_IN_TYPES.iter().any(|(built_in, ..)| *built_in == name)
+}
+
 /// A declaration, with the automaton that it stands in.
 type Declared<'a> = (&'a Variable, Role, Option<(usize, &'a Automaton)>);
 
@@ -55,9 +60,7 @@ impl<'a> Elaborator<'a> {
     fn declare_types(&mut self, document: &'a Document) -> Checked<()> {
         let names = document.enums.iter().map(|declared| &declared.name).chain(&document.data_types);
         reject_repeats(names.clone(), "a type")?;
-        if let Some(name) =
-            names.into_iter().find(|name| BUILT_IN_TYPES.iter().any(|(built_in, ..)| *built_in == name.text))
-        {
+        if let Some(name) = names.into_iter().find(|name| is_built_in_type(&name.text)) {
             return Err(name.span.error(format!("`{}` is a built-in type", name.text)));
         }
         for declared in &document.enums {

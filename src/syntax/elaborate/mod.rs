@@ -15,6 +15,7 @@ use super::expr::{Expr, Name};
 use crate::logic::{BinderId, Sort, Term};
 use crate::model::{FIRST_WRITTEN_BINDER, Fact, Model, Role};
 use crate::source::InputError;
+pub use declarations::is_built_in_type;
 use names::Meaning;
 
 type Checked<T> = Result<T, InputError>;
