@@ -1,4 +1,5 @@
 pub mod budget;
+pub mod counting;
 pub mod import;
 pub mod limits;
 pub mod logic;

@@ -16,3 +16,9 @@ pub const MAX_COMPUTED_BITS: u64 = 13_300;
 pub const MAX_EXPANDED_SIZE: usize = 4_000_000;
 /// Processes in an exact instance.
 pub const MAX_PROCESSES: usize = 256;
+/// Ports of one term or nonterminal in a `.gram` file.
+pub const MAX_PORTS: usize = 64;
+/// States of one term in a `.gram` file.
+pub const MAX_TERM_STATES: usize = 10_000;
+/// Terms, grammars and queries in a `.gram` file, rules in a grammar, and counts in a query: each this many.
+pub const MAX_GRAMMAR_ITEMS: usize = 1000;

@@ -25,6 +25,40 @@ pub struct Trace {
     pub through_none: Values,
     /// Transitions and delays, in order.
     pub steps: Vec<Step>,
+    /// For a grammar-defined network: which of its instances runs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub instance: Option<Instance>,
+}
+
+/// One of the networks that a grammar generates.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Instance {
+    /// The grammar's name.
+    pub grammar: String,
+    /// The rules that derive it, each applied to the leftmost nonterminal.
+    pub derivation: Vec<String>,
+    /// The term of each process. The first is process 1.
+    pub processes: Vec<String>,
+    /// The ports that fire together.
+    pub synchronisations: Vec<Vec<Participant>>,
+}
+
+/// A port of a process.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Participant {
+    /// The process.
+    pub process: usize,
+    /// The port's name in the process's term.
+    pub label: String,
+}
+
+impl Instance {
+    /// The cell that holds the state of one of its processes, such as `client[2]`.
+    pub(crate) fn cell(&self, process: usize) -> String {
+        format!("{}[{process}]", self.processes[process - 1])
+    }
 }
 
 /// One transition or delay.

@@ -1,0 +1,78 @@
+//! Rings, stars and trees: families of networks that a graph grammar generates, verified by counting abstraction.
+//!
+//! `syntax` reads a `.gram` file into `model`. For each query, `engine` tries `proof`, which folds all instances
+//! into a few Petri nets, and `search`, which explores instances one by one. `replay` checks every run found.
+
+mod engine;
+mod meter;
+mod model;
+mod proof;
+mod replay;
+mod search;
+mod syntax;
+mod witness;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::budget::{Budget, GaveUp, on_deep_stack};
+use crate::network::{Changes, unknown};
+use crate::source::{InputError, Source};
+pub use engine::Bounds;
+use model::{Query, System};
+use syntax::Declarations;
+
+/// The grammars of a `.gram` file, with their queries. The queries are named `1`, `2`, ... in file order.
+#[derive(Clone, Debug)]
+pub struct Family(Arc<Declarations>);
+
+impl Family {
+    /// Whether a file of this name holds grammars.
+    pub fn is_named_by(path: impl AsRef<Path>) -> bool {
+        path.as_ref().extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gram"))
+    }
+
+    /// Reads a `.gram` file.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, InputError> {
+        Self::from_source(&Source::read(path.as_ref())?, &Changes::default())
+    }
+
+    /// Parses `.gram` text.
+    pub fn parse(text: &str) -> Result<Self, InputError> {
+        Self::from_source(&Source::new("model.gram", text), &Changes::default())
+    }
+
+    /// Parses `source`. Of `changes`, only the files of queries and the choice of properties can apply.
+    pub fn from_source(source: &Arc<Source>, changes: &Changes) -> Result<Self, InputError> {
+        if let Some((name, _)) = changes.values.iter().chain(&changes.guards).chain(&changes.assumptions).next() {
+            return Err(InputError::new(format!(
+                "cannot set `{name}`: a grammar has no parameters, guards or assumptions"
+            )));
+        }
+        let mut declared = on_deep_stack(|| syntax::read(source, &changes.queries))?;
+        let names = declared.queries.iter().map(|query| query.name.as_str());
+        if let Some(name) = changes.only.iter().find(|name| !names.clone().any(|known| known == *name)) {
+            return Err(unknown("property", name, names));
+        }
+        declared.queries.retain(|query| changes.only.is_empty() || changes.only.contains(&query.name));
+        Ok(Self(Arc::new(declared)))
+    }
+
+    /// The names of the queries, in file order.
+    pub fn properties(&self) -> impl Iterator<Item = &str> {
+        self.0.queries.iter().map(|query| query.name.as_str())
+    }
+
+    /// The folded nets of every query, as one PNML document.
+    pub fn to_pnml(&self, budget: &Budget) -> Result<String, GaveUp> {
+        on_deep_stack(|| proof::to_pnml(self.0.queries.iter().map(|query| (self.system_of(query), query)), budget))
+    }
+
+    fn system(&self, grammar: usize) -> System<'_> {
+        System { terms: &self.0.terms, grammar: &self.0.grammars[grammar] }
+    }
+
+    fn system_of(&self, query: &Query) -> System<'_> {
+        self.system(query.grammar)
+    }
+}
