@@ -7,16 +7,19 @@ use std::time::{Duration, Instant};
 use rayon::prelude::*;
 
 /// Terms are walked recursively, and a long chain of `if`s is as deep as a model has transitions.
-pub(crate) const STACK_BYTES: usize = 256 << 20;
+pub(crate) const STACK_BYTES: usize = 128 << 20;
 
 /// Limits on one command. Clones share their deadline and are cancelled together.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Budget {
     deadline: Option<Instant>,
     /// The last is this budget's own; the others belong to the budgets that it was cut from.
     cancelled: Vec<Arc<AtomicBool>>,
     jobs: usize,
+    progress: Option<Arc<Listener>>,
 }
+
+type Listener = dyn Fn(&str) + Send + Sync;
 
 /// Why a question was left open.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -33,6 +36,9 @@ pub enum GaveUp {
     /// A query would not fit in memory.
     #[error("a query grew too large")]
     TooLarge,
+    /// The model may have no initial state, and then a proof would be empty.
+    #[error("no initial state was found, though there may be one for a larger N")]
+    NoStartFound,
     /// Two parts of the program disagree, or the solver reported a fault. Never a verdict.
     #[error("internal error: {0}")]
     Internal(String),
@@ -42,7 +48,7 @@ impl Default for Budget {
     /// No deadline, and one thread for each core.
     fn default() -> Self {
         let jobs = std::thread::available_parallelism().map_or(1, usize::from);
-        Self { deadline: None, cancelled: vec![Arc::default()], jobs }
+        Self { deadline: None, cancelled: vec![Arc::default()], jobs, progress: None }
     }
 }
 
@@ -57,6 +63,18 @@ impl Budget {
     pub fn with_jobs(mut self, jobs: usize) -> Self {
         self.jobs = jobs.max(1);
         self
+    }
+
+    /// Tells `listener`, from any thread and perhaps often, what a long job is doing.
+    pub fn with_progress(mut self, listener: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        self.progress = Some(Arc::new(listener));
+        self
+    }
+
+    pub(crate) fn report(&self, status: impl FnOnce() -> String) {
+        if let Some(listener) = &self.progress {
+            listener(&status());
+        }
     }
 
     /// Stops all work under this budget, from any thread.
@@ -76,7 +94,7 @@ impl Budget {
     }
 
     /// Once this fails, it always does.
-    pub fn check(&self) -> Result<(), GaveUp> {
+    pub(crate) fn check(&self) -> Result<(), GaveUp> {
         if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
             Err(GaveUp::OutOfTime)
         } else if self.cancelled.iter().any(|flag| flag.load(Ordering::Relaxed)) {

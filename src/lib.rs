@@ -1,12 +1,65 @@
-pub mod budget;
+//! Verifies networks of any number of rectangular hybrid automata.
+//!
+//! Load a [`Network`], and give it to [`check`], [`prove`] or [`search`] with a [`Budget`]. Each
+//! returns an [`Outcome`] as data, and [`report`] turns that into text. Nothing here prints or exits.
+//!
+//! ```
+//! use throng::{Budget, CheckOptions, Network, Verdict};
+//!
+//! let network = Network::parse(
+//!     "global owner: index = none
+//!      automaton process(i) {
+//!          initial location idle
+//!          location busy
+//!          transition idle -> busy { when owner = none; owner := i }
+//!          transition busy -> idle { owner := none }
+//!      }
+//!      property mutex: forall i, j: q[i] = busy and q[j] = busy implies i = j
+//!      lemma owned: forall i: q[i] = busy implies owner = i",
+//! )?;
+//! let outcome = throng::check(&network, &CheckOptions::default(), &Budget::default())?;
+//! assert_eq!(outcome.verdict("mutex"), Some(Verdict::Proved));
+//! assert!(throng::report::text(&outcome).contains("proved"));
+//! # Ok::<(), throng::Error>(())
+//! ```
+
+#![warn(missing_docs)]
+
+mod board;
+mod budget;
+mod check;
+mod commands;
 pub mod counting;
-pub mod import;
+mod cutoff;
+mod error;
+mod import;
+mod interpreter;
 pub mod limits;
-pub mod logic;
-pub mod model;
-pub mod network;
+mod logic;
+mod model;
+mod network;
 pub mod outcome;
-pub mod solver;
-pub mod source;
-pub mod syntax;
+mod query;
+pub mod report;
+mod sample;
+mod sanity;
+mod search;
+mod semantics;
+mod sizes;
+mod solver;
+mod source;
+mod syntax;
 pub mod trace;
+
+pub use budget::Budget;
+pub use check::CheckEngine;
+pub use commands::{CheckOptions, check, search};
+pub use error::Error;
+pub use logic::Rational;
+pub use model::PropertyKind;
+pub use network::{Changes, Network};
+pub use outcome::{Outcome, Verdict};
+pub use sanity::Sanity;
+pub use search::SearchOptions;
+pub use solver::z3_version;
+pub use source::{InputError, Place, Source};

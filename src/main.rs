@@ -1,8 +1,11 @@
-fn main() {
-    for f in std::env::args().skip(1) {
-        match throng::network::Network::load(&f) {
-            Ok(n) => println!("{}", n.to_rha()),
-            Err(e) => println!("{e}"),
-        }
-    }
+//! The `throng` command.
+
+mod cli;
+
+// It serves Z3 too, which then starts a context in under a millisecond.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> std::process::ExitCode {
+    cli::main().into()
 }

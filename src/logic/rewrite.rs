@@ -1,6 +1,6 @@
 //! Searching terms and substituting into them.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::{BinderId, Op, Term};
@@ -19,20 +19,6 @@ impl Term {
     /// Replaces, from the top down, each subterm for which `rule` has an answer.
     pub fn rewrite(&self, rule: &mut impl FnMut(&Term) -> Option<Term>) -> Term {
         rule(self).unwrap_or_else(|| self.map_args(|arg| arg.rewrite(rule)))
-    }
-
-    /// Like `rewrite`, for large terms with much sharing.
-    pub fn rewrite_shared(
-        &self,
-        done: &mut FxHashMap<Term, Term>,
-        rule: &mut impl FnMut(&Term) -> Option<Term>,
-    ) -> Term {
-        if let Some(known) = done.get(self) {
-            return known.clone();
-        }
-        let result = rule(self).unwrap_or_else(|| self.map_args(|arg| arg.rewrite_shared(done, rule)));
-        done.insert(self.clone(), result.clone());
-        result
     }
 
     pub fn replace(&self, old: &Term, new: &Term) -> Term {

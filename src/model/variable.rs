@@ -66,12 +66,12 @@ pub struct Variable {
 
 impl Variable {
     pub fn read(&self, subscripts: impl IntoIterator<Item = Term>) -> Term {
-        self.read_in(0, subscripts)
+        Term::read(self.symbol(0), self.sort, subscripts)
     }
 
-    pub fn read_in(&self, frame: u32, subscripts: impl IntoIterator<Item = Term>) -> Term {
-        let frame = if self.role == Role::Constant { 0 } else { frame };
-        Term::read(Symbol { id: self.id as u32, frame }, self.sort, subscripts)
+    /// A constant array has frames too, as what is read from it through `none` may change.
+    pub fn symbol(&self, frame: u32) -> Symbol {
+        Symbol { id: self.id as u32, frame: if self.role == Role::Constant && self.rank == 0 { 0 } else { frame } }
     }
 
     /// Subscripts that stand for any of its cells.

@@ -42,6 +42,9 @@ pub(super) struct Smt {
     context: Context,
 }
 
+// Safety: the context is private, and all that refers to it is in here and moves with it.
+unsafe impl Send for Smt {}
+
 impl Smt {
     pub fn new(size: Term, budget: &Budget) -> Self {
         let context = Context::new(size);

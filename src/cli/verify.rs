@@ -1,0 +1,63 @@
+//! `check`, `prove` and `search`.
+
+use anyhow::Result;
+use clap::Args;
+use throng::limits::MAX_PROCESSES;
+use throng::{Budget, CheckEngine, CheckOptions, Error, Network, Outcome, Sanity, SearchOptions, report};
+
+use super::Exit;
+use super::options::{Common, Input};
+use super::output::print_result;
+
+/// What the three commands have in common: a model in, verdicts out.
+#[derive(Args)]
+struct Verification {
+    #[command(flatten)]
+    input: Input,
+}
+
+impl Verification {
+    fn run(&self, common: &Common, engine: impl FnOnce(&Network, &Budget) -> Result<Outcome, Error>) -> Result<Exit> {
+        let outcome = common.with_budget(|budget| engine(&self.input.network()?, budget))?;
+        print_result(&outcome, report::text, common)?;
+        Ok(outcome.summary().into())
+    }
+}
+
+#[derive(Args)]
+pub struct Check {
+    #[command(flatten)]
+    verification: Verification,
+    /// How obligations are decided
+    #[arg(long, value_enum, default_value_t)]
+    engine: CheckEngine,
+    /// After a proof, how hard to look for parts of the model that never run
+    #[arg(long, value_enum, default_value_t)]
+    sanity: Sanity,
+}
+
+impl Check {
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        let options = CheckOptions { engine: self.engine, sanity: self.sanity };
+        self.verification.run(common, |network, budget| throng::check(network, &options, budget))
+    }
+}
+
+#[derive(Args)]
+pub struct Search {
+    #[command(flatten)]
+    verification: Verification,
+    /// The most processes [default: 4, or the least N that the model allows]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=MAX_PROCESSES as u64))]
+    max_n: Option<u64>,
+    /// The most discrete steps
+    #[arg(long, value_name = "STEPS", default_value_t = SearchOptions::default().depth)]
+    depth: usize,
+}
+
+impl Search {
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        let options = SearchOptions { max_n: self.max_n.map(|n| n as usize), depth: self.depth };
+        self.verification.run(common, |network, budget| throng::search(network, &options, budget))
+    }
+}

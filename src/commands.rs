@@ -1,0 +1,78 @@
+//! The library's entry points. Each composes engines, and neither prints nor exits.
+
+use itertools::Itertools;
+
+use crate::board::{Board, Halt};
+use crate::budget::Budget;
+use crate::check::{AllN, CheckEngine, Task};
+use crate::error::Error;
+use crate::network::Network;
+use crate::outcome::{Finding, Outcome};
+use crate::sanity::Sanity;
+use crate::search::SearchOptions;
+use crate::semantics::Semantics;
+use crate::sizes::Sizes;
+use crate::source::InputError;
+
+/// How `check` works.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct CheckOptions {
+    /// How obligations are decided.
+    pub engine: CheckEngine,
+    /// How hard to look, after a proof, for parts of the model that never run.
+    pub sanity: Sanity,
+}
+
+/// Runs `engine` on a network that has properties and an initial state.
+pub(crate) fn run(
+    network: &Network,
+    budget: &Budget,
+    engine: impl FnOnce(Task) -> Result<(), Halt> + Send + 'static,
+) -> Result<Outcome, Error> {
+    let model = network.model.clone();
+    if model.properties.is_empty() {
+        let error = InputError::new("there is no property to verify");
+        return Err(error
+            .with_help("add one, as in `property safe: ...`, or name a file of them with `--queries`")
+            .into());
+    }
+    Board::for_model(&model).run(budget, move |board, budget| {
+        let semantics = &Semantics::new(&model);
+        let sizes = &Sizes::of(semantics, budget)?;
+        let formulas = &model.properties.iter().map(|property| property.formula.clone()).collect_vec();
+        let task = Task { semantics, sizes, formulas, board, budget };
+        task.post_cutoffs();
+        sizes.require_initial_state(semantics, budget)?;
+        engine(task)
+    })
+}
+
+/// Are the properties inductive, for every N? Keeps the greatest subset that is.
+pub fn check(network: &Network, options: &CheckOptions, budget: &Budget) -> Result<Outcome, Error> {
+    let options = *options;
+    run(network, budget, move |task| {
+        task.check(options.engine)?;
+        task.search(&task.board.open(), &SearchOptions::default())?;
+        Ok(task.warn_of_dead_parts(options.sanity)?)
+    })
+}
+
+/// Looks for a shortest run that breaks each property. It never proves: finding none is `unknown`.
+pub fn search(network: &Network, options: &SearchOptions, budget: &Budget) -> Result<Outcome, Error> {
+    let options = *options;
+    run(network, budget, move |task| {
+        let Some(&largest) = task.searched_sizes(&options).last() else {
+            return Err(InputError::new("the model allows no N within the bounds of the search")
+                .with_help("raise `--max-n`")
+                .into());
+        };
+        // No run breaks what is inductive, and exhausting the bounds to see that takes far longer.
+        for goal in
+            AllN::new(task.semantics, task.formulas, task.budget).inductive_subset()?.iter().positions(Option::is_some)
+        {
+            let reason = format!("no violation in {} steps for N <= {largest}; `check` can decide it", options.depth);
+            task.board.post(goal, Finding::unknown(reason))?;
+        }
+        Ok(task.search(&task.board.open(), &options)?)
+    })
+}

@@ -1,0 +1,14 @@
+//! Why a command has no outcome.
+
+use crate::source::InputError;
+
+/// Why a command has no outcome. Running out of time is not among them: that gives `unknown`.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    /// The input is wrong. A model with no initial state is, too.
+    #[error(transparent)]
+    Input(#[from] InputError),
+    /// A fault in throng or in the solver.
+    #[error("internal error: {0}")]
+    Internal(String),
+}

@@ -1,0 +1,136 @@
+//! Checks a delay at every point where an invariant or a stop can change its truth.
+
+use itertools::Itertools;
+
+use super::{Arbitrary, Instance, Refusal, State};
+use crate::logic::{BinderId, Evaluator, Op, Rational, Term};
+use crate::model::{Model, OWN, Rate};
+
+/// A comparison with zero that time can change, under all values of the binders that are free in it.
+pub struct Boundary {
+    expression: Term,
+    binders: Vec<BinderId>,
+}
+
+impl Boundary {
+    pub fn all_in<'a>(model: &Model, formulas: impl Iterator<Item = &'a Term>) -> Vec<Self> {
+        let comparisons = formulas.flat_map(|formula| {
+            formula.collect(|part| matches!(part.op(), Op::Compare(_)) && model.reads_continuous(part))
+        });
+        let expressions = comparisons.map(|comparison| comparison.args()[0].clone()).unique();
+        expressions.map(|expression| Self { binders: expression.free_binders(), expression }).collect()
+    }
+
+    pub fn watched(model: &Model) -> Vec<Self> {
+        let of_locations = model.locations().flat_map(|location| location.invariants.iter().chain(&location.stops));
+        Self::all_in(model, of_locations.chain(&model.constraints).chain(&model.stops).map(|fact| &fact.formula))
+    }
+}
+
+impl<'m> Instance<'m> {
+    /// The rates that each cell may have in `state`.
+    pub fn rates(&self, state: &[Rational]) -> Vec<Rate> {
+        let mut governed: Vec<Option<Rate>> = vec![None; state.len()];
+        for (process, location) in self.occupied(state) {
+            for (variable, rate) in &location.flows {
+                let subscripts = &[Rational::from(process)][..self.model.variables[*variable].rank];
+                let cell =
+                    &mut governed[self.position(*variable, subscripts).expect("a flow is for a global or an own cell")];
+                *cell = Some(cell.as_ref().map_or_else(|| rate.clone(), |other| other.intersection(rate)));
+            }
+        }
+        governed
+            .into_iter()
+            .zip(self.cell_variables())
+            .map(|(rate, variable)| rate.unwrap_or_else(|| variable.rate.clone()))
+            .collect()
+    }
+
+    /// Where the line from `start` (at 0) through `end` (at 1) meets a boundary, past 0 and in order.
+    pub fn crossings(
+        &self,
+        boundaries: &[Boundary],
+        start: &[Rational],
+        end: &[Rational],
+        arbitrary: &Arbitrary,
+    ) -> Vec<Rational> {
+        let (start, end) = (self.view(start, arbitrary), self.view(end, arbitrary));
+        let mut crossings = Vec::new();
+        for Boundary { expression, binders } in boundaries {
+            Evaluator::new(&start).for_all(binders, &mut |at_start| {
+                let processes = binders.iter().map(|&binder| at_start.bound(binder)).collect_vec();
+                let first = at_start.value(expression);
+                let fall = &first - &Evaluator::new(&end).with(binders, &processes, |at_end| at_end.value(expression));
+                if !fall.is_zero() && fall.sign() == first.sign() {
+                    crossings.push(&first / &fall);
+                }
+                true
+            });
+        }
+        crossings.into_iter().sorted().dedup().collect()
+    }
+
+    /// Checks that time can take a legal `start` to `end` in a straight line.
+    pub fn wait(
+        &self,
+        start: &[Rational],
+        duration: &Rational,
+        end: &[Rational],
+        arbitrary: &Arbitrary,
+    ) -> Result<(), Refusal<'m>> {
+        for ((rate, variable), (before, after)) in
+            self.rates(start).iter().zip(self.cell_variables()).zip(start.iter().zip(end))
+        {
+            let gain = after - before;
+            let allowed = match duration.sign() {
+                std::cmp::Ordering::Less => false,
+                std::cmp::Ordering::Equal => gain.is_zero(),
+                _ => {
+                    rate.lower.iter().all(|low| low * duration <= gain)
+                        && rate.upper.iter().all(|high| gain <= high * duration)
+                }
+            };
+            if !allowed {
+                return Err(Refusal { reason: "the delay does not fit the rate of", span: &variable.span });
+            }
+        }
+        if duration.is_zero() {
+            return Ok(());
+        }
+        // Boundaries of locations that are not occupied would read through `none` to no purpose.
+        let unrecorded = Arbitrary::from(arbitrary.source);
+        unrecorded.read.replace(arbitrary.read.borrow().clone());
+        let inside =
+            self.crossings(&self.watched, start, end, &unrecorded).into_iter().filter(|share| *share < Rational::ONE);
+        for (from, to) in [Rational::ZERO].into_iter().chain(inside).chain([Rational::ONE]).tuple_windows() {
+            for share in [&(&from + &to) / &2.into(), from] {
+                let state = along(start, end, &share);
+                self.check_invariants(&state, arbitrary)?;
+                self.check_running(&state, arbitrary)?;
+            }
+        }
+        self.check_legal(end, arbitrary)
+    }
+
+    fn check_running(&self, state: &[Rational], arbitrary: &Arbitrary) -> Result<(), Refusal<'m>> {
+        let view = self.view(state, arbitrary);
+        let own =
+            self.occupied(state).flat_map(|(process, location)| location.stops.iter().map(move |stop| (process, stop)));
+        let mut stops = own.chain(self.model.stops.iter().map(|stop| (0, stop)));
+        match stops
+            .find(|(process, stop)| Evaluator::new(&view).with(&[OWN], &[*process], |own| own.holds(&stop.formula)))
+        {
+            Some((_, stop)) => Err(Refusal { reason: "time passes the stop", span: &stop.span }),
+            None => Ok(()),
+        }
+    }
+}
+
+/// The point at `share` of the way from `start` to `end`, or beyond.
+pub fn along(start: &[Rational], end: &[Rational], share: &Rational) -> State {
+    start
+        .iter()
+        .zip(end)
+        .map(|(from, to)| if from == to { from.clone() } else { from + &(&(to - from) * share) })
+        .collect()
+}

@@ -1,0 +1,261 @@
+//! Runs a model on exact rationals, with no solver. It reads the model independently of `semantics`.
+
+mod delay;
+mod names;
+mod random;
+mod run;
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use smallvec::SmallVec;
+
+use delay::Boundary;
+pub use random::{Stride, Walker};
+pub use run::{Move, Replayed, Run};
+
+use crate::logic::{BinderId, Evaluator, Op, Rational, Sort, Symbol, Term, Valuation};
+use crate::model::{Fact, Floor, Location, Model, OWN, Property, Role, Variable, VariableId};
+use crate::outcome::Blame;
+use crate::source::Span;
+
+/// Every cell of every variable and constant, in the order of the variables.
+pub type State = Box<[Rational]>;
+
+/// A read that the state does not answer: of a transition's choice, or through `none`.
+pub type Reading = (VariableId, Vec<Rational>);
+
+pub type Readings = BTreeMap<Reading, Rational>;
+
+/// The arbitrary values of the stretch from one transition up to and including the next.
+pub struct Arbitrary<'a> {
+    /// What has been read so far. Reading again gives the same.
+    pub read: RefCell<Readings>,
+    source: &'a dyn Fn(&Reading) -> Option<Rational>,
+}
+
+impl<'a> Arbitrary<'a> {
+    /// Where `source` has no value of the right type, the plainest one is used.
+    pub fn from(source: &'a dyn Fn(&Reading) -> Option<Rational>) -> Self {
+        Self { read: RefCell::default(), source }
+    }
+
+    pub fn plain() -> Self {
+        Self::from(&|_| None)
+    }
+}
+
+/// Why a state or a step is not allowed.
+#[derive(Clone, Debug)]
+pub struct Refusal<'m> {
+    /// To be followed by the text at `span`.
+    pub reason: &'static str,
+    pub span: &'m Span,
+}
+
+/// A model with a fixed number of processes.
+pub struct Instance<'m> {
+    pub model: &'m Model,
+    pub n: usize,
+    /// Where each variable's cells start, and last the number of cells.
+    offsets: Vec<usize>,
+    movers: Vec<Vec<BinderId>>,
+    /// Those of the invariants and the stops.
+    watched: Vec<Boundary>,
+}
+
+/// One state as a valuation.
+pub struct View<'a> {
+    instance: &'a Instance<'a>,
+    state: &'a [Rational],
+    arbitrary: &'a Arbitrary<'a>,
+}
+
+impl Valuation for View<'_> {
+    fn process(&self, _: &Op) -> Rational {
+        (self.instance.n as i64).into()
+    }
+
+    fn read(&self, symbol: Symbol, _: Sort, subscripts: &[Rational]) -> Rational {
+        let id = symbol.id as VariableId;
+        if let Some(position) = self.instance.position(id, subscripts) {
+            return self.state[position].clone();
+        }
+        let variable = &self.instance.model.variables[id];
+        let mut read = self.arbitrary.read.borrow_mut();
+        let value = read.entry((id, subscripts.to_vec())).or_insert_with_key(|reading| {
+            let offered = (self.arbitrary.source)(reading).filter(|value| self.instance.admits(variable, value));
+            offered.unwrap_or_else(|| variable.plainest_value())
+        });
+        value.clone()
+    }
+}
+
+impl<'m> Instance<'m> {
+    pub fn new(model: &'m Model, n: usize) -> Self {
+        let mut offsets = vec![0];
+        for variable in &model.variables {
+            let cells = if variable.role == Role::Input { 0 } else { n.pow(variable.rank as u32) };
+            offsets.push(offsets[variable.id] + cells);
+        }
+        let movers = model
+            .transitions
+            .iter()
+            .map(|transition| transition.movers.iter().map(|mover| mover.id).collect())
+            .collect();
+        Self { model, n, offsets, movers, watched: Boundary::watched(model) }
+    }
+
+    pub fn view<'a>(&'a self, state: &'a [Rational], arbitrary: &'a Arbitrary<'a>) -> View<'a> {
+        View { instance: self, state, arbitrary }
+    }
+
+    pub fn positions(&self, variable: VariableId) -> std::ops::Range<usize> {
+        self.offsets[variable]..self.offsets[variable + 1]
+    }
+
+    /// The variable of each cell of a state.
+    pub fn cell_variables(&self) -> impl Iterator<Item = &'m Variable> {
+        self.model.variables.iter().flat_map(|variable| self.positions(variable.id).map(move |_| variable))
+    }
+
+    pub fn position(&self, variable: VariableId, subscripts: &[Rational]) -> Option<usize> {
+        let cells = self.positions(variable);
+        let inside = subscripts.iter().try_fold(0, |earlier, subscript| {
+            let process = subscript.to_i64().filter(|process| (1..=self.n as i64).contains(process))?;
+            Some(earlier * self.n + process as usize - 1)
+        });
+        inside.filter(|_| !cells.is_empty()).map(|inside| cells.start + inside)
+    }
+
+    pub fn admits(&self, variable: &Variable, value: &Rational) -> bool {
+        let below = |limit: i64| value.to_i64().is_some_and(|value| (0..limit).contains(&value));
+        let of_sort = match variable.sort {
+            Sort::Bool => below(2),
+            Sort::Enum { size, .. } => below(size.into()),
+            Sort::Index => below(self.n as i64 + 1),
+            Sort::Id | Sort::Data(_) | Sort::Int => value.is_integer(),
+            Sort::Real => true,
+        };
+        of_sort
+            && match variable.floor {
+                Some(Floor::NonNegative) => value.sign().is_ge(),
+                Some(Floor::Positive) => value.sign().is_gt(),
+                None => true,
+            }
+    }
+
+    fn check_type(&self, variable: &'m Variable, value: &Rational) -> Result<(), Refusal<'m>> {
+        if self.admits(variable, value) {
+            Ok(())
+        } else {
+            Err(Refusal { reason: "a value is outside the type of", span: &variable.span })
+        }
+    }
+
+    /// Checks all that must hold in every state, but for the types.
+    fn check_invariants(&self, state: &[Rational], arbitrary: &Arbitrary) -> Result<(), Refusal<'m>> {
+        let view = self.view(state, arbitrary);
+        let mut evaluator = Evaluator::new(&view);
+        require(&self.model.assumptions, &mut evaluator, "it breaks the assumption")?;
+        require(&self.model.constraints, &mut evaluator, "it breaks the constraint")?;
+        self.occupied(state).try_for_each(|(process, location)| {
+            evaluator.with(&[OWN], &[process], |own| require(&location.invariants, own, "it breaks the invariant"))
+        })
+    }
+
+    /// Each process and each single automaton, with its location.
+    pub fn occupied<'a>(&'a self, state: &'a [Rational]) -> impl Iterator<Item = (i64, &'m Location)> + 'a {
+        self.model.automata.iter().flat_map(move |automaton| {
+            let places = state[self.positions(automaton.location)].iter();
+            (1..).zip(
+                places.map(|place| &automaton.locations[place.to_i64().expect("types are checked first") as usize]),
+            )
+        })
+    }
+
+    pub fn check_legal(&self, state: &[Rational], arbitrary: &Arbitrary) -> Result<(), Refusal<'m>> {
+        self.cell_variables().zip(state).try_for_each(|(variable, value)| self.check_type(variable, value))?;
+        self.check_invariants(state, arbitrary)
+    }
+
+    pub fn check_initial(&self, state: &[Rational], arbitrary: &Arbitrary) -> Result<(), Refusal<'m>> {
+        self.check_legal(state, arbitrary)?;
+        require(
+            &self.model.initial,
+            &mut Evaluator::new(&self.view(state, arbitrary)),
+            "it breaks the initial condition",
+        )
+    }
+
+    /// The state after a transition. `before` and `after` are the arbitrary values on either side of it.
+    pub fn fire(
+        &self,
+        state: &[Rational],
+        transition: usize,
+        movers: &[i64],
+        before: &Arbitrary,
+        after: &Arbitrary,
+    ) -> Result<State, Refusal<'m>> {
+        let (binders, transition) = (&self.movers[transition], &self.model.transitions[transition]);
+        let is_new_process =
+            |(k, mover): (usize, &i64)| (1..=self.n as i64).contains(mover) && !movers[..k].contains(mover);
+        if movers.len() != binders.len() || !movers.iter().enumerate().all(is_new_process) {
+            return Err(Refusal { reason: "the movers do not fit", span: &transition.span });
+        }
+        let view = self.view(state, before);
+        let next = Evaluator::new(&view).with(binders, movers, |evaluator| {
+            require(&transition.guards, evaluator, "this does not hold:")?;
+            let mut next = State::from(state);
+            for update in &transition.updates {
+                evaluator.for_all(&update.binders, &mut |each| {
+                    if each.holds(&update.condition) {
+                        let subscripts: SmallVec<[Rational; 2]> =
+                            update.subscripts.iter().map(|subscript| each.value(subscript)).collect();
+                        if let Some(position) = self.position(update.variable, &subscripts) {
+                            next[position] = each.value(&update.value);
+                        }
+                    }
+                    true
+                });
+            }
+            Ok(next)
+        })?;
+        for variable in transition.updates.iter().map(|update| &self.model.variables[update.variable]) {
+            next[self.positions(variable.id)].iter().try_for_each(|value| self.check_type(variable, value))?;
+        }
+        self.check_invariants(&next, after).map(|()| next)
+    }
+
+    pub fn holds(&self, formula: &Term, state: &[Rational], arbitrary: &Arbitrary) -> bool {
+        Evaluator::new(&self.view(state, arbitrary)).holds(formula)
+    }
+
+    /// The first conjunct of `property` that is false in `state`, if any.
+    pub fn blame(&self, property: &Property, state: &[Rational], arbitrary: &Arbitrary) -> Option<Blame> {
+        let view = self.view(state, arbitrary);
+        property.conjuncts.iter().find_map(|conjunct| {
+            let binders: Vec<BinderId> = conjunct.binders.iter().map(|binder| binder.id).collect();
+            let mut culprits = None;
+            Evaluator::new(&view).for_all(&binders, &mut |each| {
+                let holds = each.holds(&conjunct.formula);
+                culprits = (!holds).then(|| {
+                    conjunct
+                        .binders
+                        .iter()
+                        .map(|binder| (binder.name.clone(), each.bound(binder.id) as usize))
+                        .collect()
+                });
+                holds
+            });
+            Some(Blame { conjunct: conjunct.span.excerpt(), place: conjunct.span.place(), processes: culprits? })
+        })
+    }
+}
+
+fn require<'m>(facts: &'m [Fact], evaluator: &mut Evaluator<View>, reason: &'static str) -> Result<(), Refusal<'m>> {
+    facts
+        .iter()
+        .find(|fact| !evaluator.holds(&fact.formula))
+        .map_or(Ok(()), |fact| Err(Refusal { reason, span: &fact.span }))
+}

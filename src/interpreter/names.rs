@@ -1,0 +1,87 @@
+//! Runs in the user's own names.
+
+use itertools::Itertools;
+
+use super::{Instance, Move, Readings, Replayed};
+use crate::logic::{Rational, Sort};
+use crate::model::{Role, Variable};
+use crate::trace::{Action, Step, Trace, Values};
+
+impl Instance<'_> {
+    pub fn cell_name(&self, variable: &Variable, subscripts: &[Rational]) -> String {
+        match subscripts {
+            [] => variable.name.clone(),
+            _ => format!(
+                "{}[{}]",
+                variable.name,
+                subscripts.iter().map(|id| self.model.show(id, Sort::Index)).format(", ")
+            ),
+        }
+    }
+
+    /// The name of each cell of a state.
+    pub fn cell_names(&self) -> Vec<String> {
+        let in_state = self.model.variables.iter().filter(|variable| variable.role != Role::Input);
+        let cells = in_state.flat_map(|variable| {
+            let processes = (1..=self.n as i64).map(Rational::from);
+            itertools::repeat_n(processes, variable.rank)
+                .multi_cartesian_product()
+                .map(|subscripts| self.cell_name(variable, &subscripts))
+        });
+        cells.collect()
+    }
+
+    /// The cells of the variables with this role.
+    pub fn values(&self, state: &[Rational], role: Role) -> Values {
+        let cells = self.cell_names().into_iter().zip(self.cell_variables()).zip(state);
+        cells
+            .filter(|((_, variable), _)| variable.role == role)
+            .map(|((name, variable), value)| (name, self.model.show(value, variable.sort)))
+            .collect()
+    }
+
+    fn readings(&self, readings: &Readings, choices: bool) -> Values {
+        let named = readings.iter().map(|((id, subscripts), value)| (&self.model.variables[*id], subscripts, value));
+        let wanted = named.filter(|(variable, ..)| (variable.role == Role::Input) == choices);
+        wanted
+            .map(|(variable, subscripts, value)| {
+                (self.cell_name(variable, subscripts), self.model.show(value, variable.sort))
+            })
+            .collect()
+    }
+
+    pub fn trace(&self, replayed: &Replayed) -> Trace {
+        let Replayed { run, states, .. } = replayed;
+        let states = states.iter().map(|state| self.values(state, Role::State)).collect_vec();
+        let mut stretch = 0;
+        let steps = run.moves.iter().zip(states.iter().tuple_windows()).map(|(step, (before, after))| {
+            let changes = after
+                .iter()
+                .filter(|(cell, value)| before[*cell] != **value)
+                .map(|(cell, value)| (cell.clone(), value.clone()))
+                .collect();
+            match step {
+                Move::Wait { duration, .. } => {
+                    Step { action: Action::Delay { delay: duration.clone() }, changes, through_none: Values::new() }
+                }
+                Move::Fire { transition, movers } => {
+                    stretch += 1;
+                    let action = Action::Transition {
+                        transition: self.model.transitions[*transition].name.clone(),
+                        movers: movers.iter().map(|&mover| mover as usize).collect(),
+                        choices: self.readings(&run.arbitrary[stretch - 1], true),
+                    };
+                    Step { action, changes, through_none: self.readings(&run.arbitrary[stretch], false) }
+                }
+            }
+        });
+        Trace {
+            n: self.n,
+            length: run.length(),
+            parameters: self.values(&run.start, Role::Constant),
+            initial: states[0].clone(),
+            through_none: self.readings(&run.arbitrary[0], false),
+            steps: steps.collect(),
+        }
+    }
+}

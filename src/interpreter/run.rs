@@ -1,0 +1,164 @@
+//! Runs: replaying them, and leaving out what they do not need.
+
+use super::{Arbitrary, Instance, Reading, Readings, Refusal, State};
+use crate::budget::{Budget, GaveUp};
+use crate::logic::Rational;
+use crate::model::Property;
+use crate::outcome::{Blame, Finding};
+
+#[derive(Clone, Debug)]
+pub enum Move {
+    Fire {
+        transition: usize,
+        movers: Vec<i64>,
+    },
+    /// Each cell changes by its entry in `gains`.
+    Wait {
+        duration: Rational,
+        gains: State,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub struct Run {
+    pub n: usize,
+    pub start: State,
+    pub moves: Vec<Move>,
+    /// The arbitrary values up to the first transition, up to the second, and so on.
+    pub arbitrary: Vec<Readings>,
+}
+
+/// A run that the interpreter has accepted, with just the arbitrary values that were read.
+pub struct Replayed {
+    pub run: Run,
+    /// The start, and the state after each move.
+    pub states: Vec<State>,
+    /// What is false at the end, if a property was given and is.
+    pub broken: Option<Blame>,
+}
+
+impl Run {
+    pub fn length(&self) -> usize {
+        self.moves.iter().filter(|step| matches!(step, Move::Fire { .. })).count()
+    }
+
+    /// Its own arbitrary values, by stretch.
+    pub fn recorded(&self) -> impl Fn(usize, &Reading) -> Option<Rational> {
+        |stretch, reading| self.arbitrary.get(stretch)?.get(reading).cloned()
+    }
+
+    fn without(&self, position: usize) -> Self {
+        let mut shorter = self.clone();
+        if let Move::Fire { .. } = shorter.moves.remove(position) {
+            let stretch = self.moves[..position].iter().filter(|step| matches!(step, Move::Fire { .. })).count();
+            shorter.arbitrary.remove(stretch);
+        }
+        shorter
+    }
+
+    fn with_delays_joined(&self, position: usize) -> Option<Self> {
+        let [Move::Wait { duration, gains }, Move::Wait { duration: longer, gains: more }, ..] =
+            &self.moves[position..]
+        else {
+            return None;
+        };
+        let mut joined = self.without(position);
+        joined.moves[position] = Move::Wait { duration: duration + longer, gains: sum(gains, more) };
+        Some(joined)
+    }
+}
+
+fn sum(a: &[Rational], b: &[Rational]) -> State {
+    a.iter().zip(b).map(|(a, b)| a + b).collect()
+}
+
+impl<'m> Instance<'m> {
+    /// The state after one move. A delay has no use for `after`.
+    pub fn apply(
+        &self,
+        state: &[Rational],
+        step: &Move,
+        before: &Arbitrary,
+        after: &Arbitrary,
+    ) -> Result<State, Refusal<'m>> {
+        match step {
+            Move::Fire { transition, movers } => self.fire(state, *transition, movers, before, after),
+            Move::Wait { duration, gains } => {
+                let end = sum(state, gains);
+                self.wait(state, duration, &end, before).map(|()| end)
+            }
+        }
+    }
+
+    /// Checks each move from a legal start, which need not be initial, with the arbitrary values of
+    /// `source`. `admit` may ask more of the start. A refusal comes with the number of its move, 0 for the start.
+    pub fn follow(
+        &self,
+        run: &Run,
+        source: &dyn Fn(usize, &Reading) -> Option<Rational>,
+        admit: impl FnOnce(&[Rational], &Arbitrary) -> Result<(), Refusal<'m>>,
+        property: Option<&Property>,
+    ) -> Result<Replayed, (usize, Refusal<'m>)> {
+        let sources: Vec<_> =
+            (0..run.length() + 2).map(|stretch| move |reading: &Reading| source(stretch, reading)).collect();
+        let stretches: Vec<Arbitrary> = sources.iter().map(|source| Arbitrary::from(source)).collect();
+        let first = &stretches[0];
+        self.check_legal(&run.start, first).and_then(|()| admit(&run.start, first)).map_err(|refusal| (0, refusal))?;
+        let (mut states, mut stretch) = (vec![run.start.clone()], 0);
+        for (k, step) in run.moves.iter().enumerate() {
+            states.push(
+                self.apply(&states[k], step, &stretches[stretch], &stretches[stretch + 1])
+                    .map_err(|refusal| (k + 1, refusal))?,
+            );
+            stretch += usize::from(matches!(step, Move::Fire { .. }));
+        }
+        let broken = property.and_then(|property| self.blame(property, &states[run.moves.len()], &stretches[stretch]));
+        let arbitrary = stretches[..=stretch].iter().map(|stretch| stretch.read.take()).collect();
+        Ok(Replayed { run: Run { arbitrary, ..run.clone() }, states, broken })
+    }
+
+    /// `follow`, from an initial state and with the run's own arbitrary values.
+    pub fn replay(&self, run: &Run, property: Option<&Property>) -> Result<Replayed, (usize, Refusal<'m>)> {
+        self.follow(run, &run.recorded(), |start, arbitrary| self.check_initial(start, arbitrary), property)
+    }
+
+    /// The only way to a `violated` verdict: `run` is replayed, tidied and replayed again.
+    pub fn violation(&self, run: &Run, property: &Property, budget: &Budget) -> Result<Finding, GaveUp> {
+        let fault =
+            |what: String| GaveUp::Internal(format!("a run against `{}` does not replay: {what}", property.name));
+        let mut best =
+            self.replay(run, Some(property)).map_err(|(step, refusal)| fault(format!("at step {step}, {refusal}")))?;
+        best.broken.as_ref().ok_or_else(|| fault("the property holds at its end".to_owned()))?;
+        let still_breaks =
+            |run: Run| self.replay(&run, Some(property)).ok().filter(|replayed| replayed.broken.is_some());
+        let mut position = best.run.moves.len();
+        while position > 0 && budget.check().is_ok() {
+            position -= 1;
+            let shortened = [
+                Some(best.run.without(position)),
+                best.run.with_delays_joined(position),
+                best.without_cycle_from(position),
+            ];
+            if let Some(shorter) = shortened.into_iter().flatten().find_map(still_breaks) {
+                position = (position + 1).min(shorter.run.moves.len());
+                best = shorter;
+            }
+        }
+        let trace = Box::new(self.trace(&best));
+        Ok(Finding::Violated { trace, broken: best.broken.expect("only breaking runs are kept") })
+    }
+}
+
+impl Replayed {
+    fn without_cycle_from(&self, position: usize) -> Option<Run> {
+        let back =
+            self.states.iter().rposition(|state| *state == self.states[position]).filter(|&back| back > position)?;
+        Some((position..back).fold(self.run.clone(), |run, _| run.without(position)))
+    }
+}
+
+impl std::fmt::Display for Refusal<'_> {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "{} `{}` ({})", self.reason, self.span.excerpt(), self.span.place())
+    }
+}
