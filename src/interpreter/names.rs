@@ -82,6 +82,7 @@ impl Instance<'_> {
             initial: states[0].clone(),
             through_none: self.readings(&run.arbitrary[0], false),
             steps: steps.collect(),
+            instance: None,
         }
     }
 }

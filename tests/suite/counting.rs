@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use itertools::Itertools;
-use throng::budget::Budget;
+use throng::Budget;
 use throng::counting::{Bounds, Family};
 use throng::outcome::{Finding, Outcome, Verdict};
 use throng::trace::{Action, Trace};

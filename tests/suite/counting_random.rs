@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use itertools::Itertools;
-use throng::budget::Budget;
+use throng::Budget;
 use throng::counting::{Bounds, Family};
 use throng::outcome::{Finding, Verdict};
 

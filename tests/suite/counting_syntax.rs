@@ -1,11 +1,11 @@
 //! What `.gram` files may say, and how mistakes in them are reported.
 
 use itertools::Itertools;
-use throng::budget::Budget;
+use throng::Budget;
+use throng::Changes;
+use throng::Source;
 use throng::counting::{Bounds, Family};
-use throng::network::Changes;
 use throng::outcome::Verdict;
-use throng::source::Source;
 
 const SAMPLE: &str = r"term cell(in, out) ::= { (a) -> [in] -> (b) -> [out] -> (a); token (a); }
 term seed(out) ::= { (a) -> [out]; token (a); }
