@@ -13,6 +13,8 @@ use crate::counting::model::{Comparison, System, Tag};
 const FOLDING_WORK: usize = 4_000_000;
 const MOST_NETS: usize = 500;
 const MOST_TRANSITIONS: usize = 5_000;
+/// Places times transitions. The solver's tableau can fill up, at over 100 bytes an entry.
+const MOST_ENTRIES: usize = 1_000_000;
 
 /// What a place counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -123,7 +125,8 @@ impl Net {
         let mut places = |sites: &[Site]| sites.iter().map(|site| self.places.insert_full(*site).0).sorted().collect();
         let transition = Transition { take: places(take), put: places(put) };
         self.transitions.entry(transition).or_insert(cause);
-        if self.transitions.len() > MOST_TRANSITIONS { Err(GaveUp::TooLarge) } else { Ok(()) }
+        let most = MOST_TRANSITIONS.min(MOST_ENTRIES / self.places.len());
+        if self.transitions.len() > most { Err(GaveUp::TooLarge) } else { Ok(()) }
     }
 
     /// Whether any process might ever take a step.
