@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
 
 use super::Exit;
@@ -13,6 +13,8 @@ use super::output::{print_result, write_file};
 enum Format {
     /// The model in throng's own language
     Rha,
+    /// The folded Petri nets of a .gram file
+    Pnml,
 }
 
 #[derive(Args)]
@@ -36,6 +38,8 @@ impl Export {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let text = match self.format {
             Format::Rha => self.input.network()?.to_rha(),
+            Format::Pnml if !self.input.is_grammar() => bail!("only a .gram file can be exported as PNML"),
+            Format::Pnml => common.with_budget(|budget| self.input.family()?.to_pnml(budget))?,
         };
         match &self.output {
             Some(path) => write_file(path, &text)?,

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use clap::Args;
 use indicatif::{ProgressBar, ProgressFinish};
+use throng::counting::Family;
 use throng::{Budget, Changes, InputError, Network, Source};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
@@ -91,6 +92,14 @@ impl Input {
     pub fn changes(&self) -> Result<Changes, InputError> {
         let queries = self.queries.iter().map(|path| Source::read(path)).collect::<Result<_, _>>()?;
         Ok(Changes { queries, values: self.values.clone(), only: self.properties.clone(), ..Changes::default() })
+    }
+
+    pub fn is_grammar(&self) -> bool {
+        Family::is_named_by(&self.model)
+    }
+
+    pub fn family(&self) -> Result<Family, InputError> {
+        Family::from_source(&self.source()?, &self.changes()?)
     }
 
     pub fn network(&self) -> Result<Network, InputError> {

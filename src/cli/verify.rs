@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use clap::Args;
+use throng::counting::{Bounds, Family};
 use throng::limits::MAX_PROCESSES;
 use throng::{Budget, CheckEngine, CheckOptions, Error, Network, Outcome, Sanity, SearchOptions, report};
 
@@ -17,8 +18,21 @@ struct Verification {
 }
 
 impl Verification {
+    /// A grammar has one way to be proved, whatever the engine.
     fn run(&self, common: &Common, engine: impl FnOnce(&Network, &Budget) -> Result<Outcome, Error>) -> Result<Exit> {
-        let outcome = common.with_budget(|budget| engine(&self.input.network()?, budget))?;
+        self.run_either(common, engine, |family, budget| family.prove(Bounds::default(), budget))
+    }
+
+    fn run_either(
+        &self,
+        common: &Common,
+        on_network: impl FnOnce(&Network, &Budget) -> Result<Outcome, Error>,
+        on_family: impl FnOnce(&Family, &Budget) -> Result<Outcome, Error>,
+    ) -> Result<Exit> {
+        let outcome = common.with_budget(|budget| match self.input.is_grammar() {
+            true => on_family(&self.input.family()?, budget),
+            false => on_network(&self.input.network()?, budget),
+        })?;
         print_result(&outcome, report::text, common)?;
         Ok(outcome.summary().into())
     }
@@ -47,17 +61,22 @@ impl Check {
 pub struct Search {
     #[command(flatten)]
     verification: Verification,
-    /// The most processes [default: 4, or the least N that the model allows]
+    /// The most processes [default: 4, or the least N that the model allows; for a grammar, a fixed effort]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=MAX_PROCESSES as u64))]
     max_n: Option<u64>,
-    /// The most discrete steps
-    #[arg(long, value_name = "STEPS", default_value_t = SearchOptions::default().depth)]
-    depth: usize,
+    #[arg(long, value_name = "STEPS", help = format!("The most discrete steps [default: {}, for a grammar any]", SearchOptions::default().depth))]
+    depth: Option<usize>,
 }
 
 impl Search {
     pub fn run(self, common: &Common) -> Result<Exit> {
-        let options = SearchOptions { max_n: self.max_n.map(|n| n as usize), depth: self.depth };
-        self.verification.run(common, |network, budget| throng::search(network, &options, budget))
+        let bounds = Bounds { max_n: self.max_n.map(|n| n as usize), depth: self.depth };
+        let options =
+            SearchOptions { max_n: bounds.max_n, depth: self.depth.unwrap_or(SearchOptions::default().depth) };
+        self.verification.run_either(
+            common,
+            |network, budget| throng::search(network, &options, budget),
+            |family, budget| family.search(bounds, budget),
+        )
     }
 }

@@ -1,7 +1,5 @@
 //! From queries to verdicts.
 
-use std::time::Instant;
-
 use itertools::Itertools;
 
 use super::Family;
@@ -11,10 +9,13 @@ use super::proof::{self, Attempt};
 use super::replay::{End, replay};
 use super::search::{Cleared, search};
 use super::witness::choose_bad;
+use crate::board::Board;
 use crate::budget::{Budget, GaveUp, on_deep_stack};
+use crate::error::Error;
 use crate::limits::MAX_PROCESSES;
 use crate::model::PropertyKind;
 use crate::outcome::{Blame, Finding, Outcome, PropertyOutcome, Remark};
+use crate::report::count;
 use crate::source::InputError;
 use crate::trace::Trace;
 
@@ -46,17 +47,17 @@ struct Inquiry<'a> {
 
 impl Family {
     /// Proves each query for every instance, or finds a smallest instance that violates it.
-    pub fn prove(&self, bounds: Bounds, budget: &Budget) -> Outcome {
+    pub fn prove(&self, bounds: Bounds, budget: &Budget) -> Result<Outcome, Error> {
         self.answer(bounds, budget, |inquiry| inquiry.prove())
     }
 
     /// Looks for a smallest instance that violates each query, and proves nothing.
-    pub fn search(&self, bounds: Bounds, budget: &Budget) -> Outcome {
+    pub fn search(&self, bounds: Bounds, budget: &Budget) -> Result<Outcome, Error> {
         self.answer(bounds, budget, |inquiry| inquiry.search())
     }
 
     /// Checks a saved run against the grammar, and finds the queries that its last state violates.
-    pub fn replay(&self, trace: &Trace, budget: &Budget) -> Result<Outcome, InputError> {
+    pub fn replay(&self, trace: &Trace, budget: &Budget) -> Result<Outcome, Error> {
         let instance =
             trace.instance.as_ref().ok_or_else(|| InputError::new("the run names no instance of a grammar"))?;
         let grammars = self.0.grammars.iter().map(|grammar| grammar.name.as_str());
@@ -64,40 +65,51 @@ impl Family {
         let grammar = grammar.ok_or_else(|| crate::network::unknown("grammar", &instance.grammar, grammars))?;
         let end = on_deep_stack(|| replay(self.system(grammar), instance, trace))
             .map_err(|why| InputError::new(format!("this is not a run of `{}`: {why}", instance.grammar)))?;
-        Ok(self.answer(Bounds::default(), budget, |inquiry| {
-            let violation = if inquiry.query.grammar == grammar { inquiry.violation(trace, &end)? } else { None };
+        let trace = trace.clone();
+        self.answer(Bounds::default(), budget, move |inquiry| {
+            let violation = if inquiry.query.grammar == grammar { inquiry.violation(&trace, &end)? } else { None };
             Ok(violation.or_else(|| Some(Finding::unknown("the run does not end in a violation of it"))))
-        }))
+        })
     }
 
     fn answer(
         &self,
         bounds: Bounds,
         budget: &Budget,
-        decide: impl Fn(&mut Inquiry) -> Result<Option<Finding>, GaveUp> + Sync,
-    ) -> Outcome {
-        let started = Instant::now();
-        let answer = |query: &Query| {
-            let (system, cleared) = (self.system_of(query), Cleared::default());
-            let mut inquiry = Inquiry { system, query, bounds, budget, cleared, obstacles: Vec::new(), warning: None };
-            let decided = decide(&mut inquiry).unwrap_or_else(|stop| {
-                inquiry.obstacles.push(stop.to_string());
-                None
+        decide: impl Fn(&mut Inquiry) -> Result<Option<Finding>, GaveUp> + Send + Sync + 'static,
+    ) -> Result<Outcome, Error> {
+        let family = self.clone();
+        self.board()?.run(budget, move |board, budget| {
+            let frozen = family.frozen(budget).collect_vec();
+            board.edit(|outcome| outcome.warnings.extend(frozen));
+            let warnings = budget.map(&board.open(), |&position| {
+                let query = &family.0.queries[position];
+                let (system, cleared) = (family.system_of(query), Cleared::default());
+                let mut inquiry =
+                    Inquiry { system, query, bounds, budget, cleared, obstacles: Vec::new(), warning: None };
+                budget.report(|| format!("query {}", query.name));
+                let decided = decide(&mut inquiry);
+                board.establish(position, inquiry.established());
+                board.post(position, decided?.unwrap_or_else(|| Finding::unknown(inquiry.established())))?;
+                Ok(inquiry.warning)
             });
-            let finding = decided.unwrap_or_else(|| inquiry.unknown());
-            let (name, place) = (query.name.clone(), query.span.place());
-            (
-                PropertyOutcome { name, kind: PropertyKind::Property, place, finding, cutoff: None, cost: None },
-                inquiry.warning,
-            )
-        };
-        on_deep_stack(|| {
-            let (properties, vacuous): (_, Vec<_>) = budget.map(&self.0.queries, answer).into_iter().unzip();
-            let warnings =
-                self.0.warnings.iter().cloned().chain(self.frozen(budget)).chain(vacuous.into_iter().flatten());
-            let warnings = warnings.collect();
-            Outcome { properties, warnings, seconds: started.elapsed().as_secs_f64(), ..Outcome::default() }
+            board.edit(|outcome| outcome.warnings.extend(warnings.iter().flatten().flatten().cloned()));
+            let stops = warnings.into_iter().filter_map(Result::err);
+            stops.max_by_key(|stop| matches!(stop, GaveUp::Internal(_))).map_or(Ok(()), |stop| Err(stop.into()))
         })
+    }
+
+    fn board(&self) -> Result<Board, InputError> {
+        let (queries, warnings) = (self.queries()?, self.0.warnings.clone());
+        let properties = queries.iter().map(|query| PropertyOutcome {
+            name: query.name.clone(),
+            kind: PropertyKind::Property,
+            place: query.span.place(),
+            finding: Finding::unknown(""),
+            cutoff: None,
+            cost: None,
+        });
+        Ok(Board::new(Outcome { properties: properties.collect(), warnings, ..Outcome::default() }))
     }
 
     /// A warning for each queried grammar in which nothing can move.
@@ -174,15 +186,15 @@ impl Inquiry<'_> {
         }))
     }
 
-    fn unknown(&self) -> Finding {
+    /// What is known of a query that has no verdict.
+    fn established(&self) -> String {
         let Cleared { size, instances } = self.cleared;
-        let within = self.bounds.depth.map_or(String::new(), |depth| format!(" within {depth} steps"));
+        let within = self.bounds.depth.map_or(String::new(), |depth| format!(" in {}", count(depth, "step")));
         let searched = match instances {
             0 if size == 0 => "no instance was searched".to_owned(),
             0 => format!("there is no instance with N <= {size}"),
-            1 => format!("no violation{within} for N <= {size} (1 instance)"),
-            _ => format!("no violation{within} for N <= {size} ({instances} instances)"),
+            _ => format!("no violation{within} for N <= {size} ({})", count(instances, "instance")),
         };
-        Finding::unknown(self.obstacles.iter().chain([&searched]).join("; "))
+        self.obstacles.iter().chain([&searched]).join("; ")
     }
 }

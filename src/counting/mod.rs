@@ -16,6 +16,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::budget::{Budget, GaveUp, on_deep_stack};
+use crate::error::Error;
 use crate::network::{Changes, unknown};
 use crate::source::{InputError, Source};
 pub use engine::Bounds;
@@ -64,8 +65,23 @@ impl Family {
     }
 
     /// The folded nets of every query, as one PNML document.
-    pub fn to_pnml(&self, budget: &Budget) -> Result<String, GaveUp> {
-        on_deep_stack(|| proof::to_pnml(self.0.queries.iter().map(|query| (self.system_of(query), query)), budget))
+    pub fn to_pnml(&self, budget: &Budget) -> Result<String, Error> {
+        let queries = self.queries()?.iter().map(|query| (self.system_of(query), query));
+        on_deep_stack(|| proof::to_pnml(queries, budget)).map_err(|stop| match stop {
+            GaveUp::Internal(fault) => Error::Internal(fault),
+            GaveUp::TooLarge => InputError::new("the folded nets are too large to export")
+                .with_help("`--property` exports those of one query")
+                .into(),
+            stop => InputError::new(format!("the nets were not exported: {stop}")).into(),
+        })
+    }
+
+    fn queries(&self) -> Result<&[Query], InputError> {
+        if self.0.queries.is_empty() {
+            let help = format!("add one, as in `with {} do {{ safety EF (...); }}`", self.0.grammars[0].name);
+            return Err(InputError::new("the file has no query").with_help(help));
+        }
+        Ok(&self.0.queries)
     }
 
     fn system(&self, grammar: usize) -> System<'_> {

@@ -18,6 +18,12 @@ pub fn parse_model(source: &Arc<Source>) -> Imported<Document> {
     match extension(source).as_str() {
         "rha" => parse_document(source),
         "cub" => cubicle::import(source),
+        "gram" => {
+            Err(InputError::new(format!("{} holds grammars, and this needs a network of automata", source.name()))
+                .with_help(
+                    "a .gram file works with `prove`, `check`, `search`, `replay`, `batch` and `export --format pnml`",
+                ))
+        }
         _ => Err(InputError::new(format!("cannot tell the format of {} from its name", source.name()))
             .with_help("a model's name ends in .rha, .xml (Passel or UPPAAL), .xta, .cub or .gram")),
     }

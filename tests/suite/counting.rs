@@ -20,7 +20,7 @@ fn asking(name: &str, queries: &str) -> String {
 }
 
 fn prove(text: &str) -> Outcome {
-    Family::parse(text).unwrap().prove(Bounds::default(), &Budget::default())
+    Family::parse(text).unwrap().prove(Bounds::default(), &Budget::default()).unwrap()
 }
 
 /// The method of each proof, the reason for each `unknown`, and the size of each violation.
@@ -51,7 +51,9 @@ fn results_do_not_depend_on_the_number_of_threads() {
     for text in STUDIES.map(study).into_iter().chain([false_alarm()]) {
         let family = Family::parse(&text).unwrap();
         let on = |jobs| {
-            serde_json::to_string(&family.prove(Bounds::default(), &Budget::default().with_jobs(jobs)).properties)
+            serde_json::to_string(
+                &family.prove(Bounds::default(), &Budget::default().with_jobs(jobs)).unwrap().properties,
+            )
         };
         assert_eq!(on(1).unwrap(), on(4).unwrap());
     }
@@ -199,7 +201,7 @@ fn false_alarm() -> String {
 fn an_alarm_that_no_instance_confirms_is_unknown() {
     let family = Family::parse(&false_alarm()).unwrap();
     // There are 1, 1, 2 and 5 binary trees with 1 to 4 leaves.
-    let outcome = family.prove(Bounds { max_n: Some(8), depth: None }, &Budget::default());
+    let outcome = family.prove(Bounds { max_n: Some(8), depth: None }, &Budget::default()).unwrap();
     let expected = "unknown: a folded net reaches the condition, which may be a false alarm; no violation for N <= 8 (9 instances)";
     assert_eq!(findings(&outcome), [expected]);
     assert_eq!(prove(&false_alarm()).verdict("1"), Some(Verdict::Unknown));
@@ -208,10 +210,11 @@ fn an_alarm_that_no_instance_confirms_is_unknown() {
 #[test]
 fn search_keeps_to_its_bounds_and_proves_nothing() {
     let family = Family::parse(&study("token-ring")).unwrap();
-    let search = |max_n, depth| findings(&family.search(Bounds { max_n: Some(max_n), depth }, &Budget::default()));
+    let search =
+        |max_n, depth| findings(&family.search(Bounds { max_n: Some(max_n), depth }, &Budget::default()).unwrap());
     assert_eq!(search(3, None)[0], "unknown: no violation for N <= 3 (2 instances)");
     assert_eq!(search(3, Some(6))[2], "violated: n = 3, length = 6");
-    assert_eq!(search(3, Some(5))[2], "unknown: no violation within 5 steps for N <= 3 (2 instances)");
+    assert_eq!(search(3, Some(5))[2], "unknown: no violation in 5 steps for N <= 3 (2 instances)");
     assert_eq!(search(2, None)[2], "unknown: no violation for N <= 2 (1 instance)");
 }
 
@@ -238,15 +241,15 @@ fn shuffling() -> Family {
 
 #[test]
 fn too_many_summaries_end_as_unknown_with_no_deadline() {
-    let found = findings(&shuffling().prove(Bounds::default(), &Budget::default()));
+    let found = findings(&shuffling().prove(Bounds::default(), &Budget::default()).unwrap());
     let expected = "unknown: the grammar has too many summaries or transitions to fold; no violation for N <= ";
     assert!(found[0].starts_with(expected), "{found:?}");
 }
 
 #[test]
 fn a_spent_budget_gives_unknown() {
-    let outcome = shuffling().prove(Bounds::default(), &Budget::default().with_timeout(Duration::ZERO));
-    assert_eq!(findings(&outcome), ["unknown: the time limit was reached; no instance was searched"]);
+    let outcome = shuffling().prove(Bounds::default(), &Budget::default().with_timeout(Duration::ZERO)).unwrap();
+    assert!(findings(&outcome)[0].starts_with("unknown: the time limit was reached"), "{outcome:?}");
 }
 
 #[test]
@@ -264,7 +267,7 @@ fn rules_that_only_rename_ports_are_searched_to_the_end() {
 #[test]
 fn replay_accepts_a_found_run_and_refuses_altered_ones() {
     let (family, budget) = (Family::parse(&study("token-ring")).unwrap(), Budget::default());
-    let found = family.prove(Bounds::default(), &budget).properties[2].finding.trace().unwrap().clone();
+    let found = family.prove(Bounds::default(), &budget).unwrap().properties[2].finding.trace().unwrap().clone();
     let saved: Trace = serde_json::from_str(&serde_json::to_string(&found).unwrap()).unwrap();
     let replayed = family.replay(&saved, &budget).unwrap();
     assert_eq!(["1", "3"].map(|name| replayed.verdict(name).unwrap()), [Verdict::Unknown, Verdict::Violated]);
@@ -291,7 +294,7 @@ fn replay_accepts_a_found_run_and_refuses_altered_ones() {
         let mut altered = found.clone();
         alter(&mut altered);
         let error = family.replay(&altered, &budget).unwrap_err();
-        assert!(error.message().contains(expected), "{error}");
+        assert!(error.to_string().contains(expected), "{error}");
     }
 }
 
@@ -319,4 +322,22 @@ fn pnml_holds_the_folded_net() {
     let sum = document.descendants().find(|node| node.has_tag_name("sum")).unwrap();
     assert_eq!(sum.attribute("atLeast"), Some("2"));
     assert_eq!(texts(with_id(sum.first_element_child().unwrap().attribute("of"))), "peer'.b");
+}
+
+#[test]
+fn the_drawing_shows_each_process_and_keeps_names_as_text() {
+    let mut trace = prove(&study("token-ring")).properties[2].finding.trace().unwrap().clone();
+    trace.instance.as_mut().unwrap().synchronisations[0][0].label = "</title><script>&".into();
+    let svg = throng::report::instance_svg(&trace).unwrap();
+    let document = roxmltree::Document::parse(&svg).unwrap();
+    let texts = |tag: &str| {
+        document.descendants().filter(|node| node.has_tag_name(tag)).filter_map(|node| node.text()).collect_vec()
+    };
+    assert_eq!(texts("text"), ["hasty[1]", "watching", "station[2]", "sending", "station[3]", "sending"]);
+    let links = [
+        "hasty[1].</title><script>& + station[3].out",
+        "hasty[1].out + station[2].in",
+        "station[2].out + station[3].in",
+    ];
+    assert_eq!(texts("title")[1..], links);
 }

@@ -83,13 +83,12 @@ fn nothing_that_search_violates_is_proved() {
     for seed in 0..SEEDS {
         let text = file(&mut Rng::with_seed(seed));
         let family = Family::parse(&text).unwrap_or_else(|error| panic!("{error}\n{text}"));
-        let searched = family.search(Bounds { max_n: Some(7), depth: None }, &budget);
+        let searched = family.search(Bounds { max_n: Some(7), depth: None }, &budget).unwrap();
         // With no instance to search, a violation cannot come first and hide a wrong proof.
-        let abstracted = family.prove(Bounds { max_n: Some(0), depth: None }, &budget);
+        let abstracted = family.prove(Bounds { max_n: Some(0), depth: None }, &budget).unwrap();
         for (concrete, folded) in searched.properties.iter().zip(abstracted.properties) {
             let is_violated = concrete.finding.verdict() == Verdict::Violated;
             violated += usize::from(is_violated);
-            assert!(!format!("{:?}{:?}", concrete.finding, folded.finding).contains("internal error"), "{text}");
             if let Finding::Proved { method } = folded.finding {
                 assert!(!is_violated, "seed {seed}: query {} is violated, yet proved by {method}\n{text}", folded.name);
                 methods.push(method);

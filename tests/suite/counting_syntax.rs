@@ -22,7 +22,7 @@ fn edited(old: &str, new: &str) -> String {
 }
 
 fn verdicts(family: &Family) -> Vec<(String, Verdict)> {
-    let outcome = family.prove(Bounds::default(), &Budget::default());
+    let outcome = family.prove(Bounds::default(), &Budget::default()).unwrap();
     outcome.properties.into_iter().map(|query| (query.name, query.finding.verdict())).collect()
 }
 
@@ -96,7 +96,7 @@ fn likely_slips_give_warnings() {
     ];
     for (old, new, expected) in cases {
         let bounds = Bounds { max_n: Some(1), depth: None };
-        let warnings = Family::parse(&edited(old, new)).unwrap().search(bounds, &Budget::default()).warnings;
+        let warnings = Family::parse(&edited(old, new)).unwrap().search(bounds, &Budget::default()).unwrap().warnings;
         assert!(warnings.iter().any(|warning| warning.text.starts_with(expected)), "{warnings:?}");
     }
 }

@@ -1,5 +1,10 @@
 //! All integration tests, in one crate so that they are linked once.
 
 mod counting;
+mod counting_cli;
 mod counting_random;
 mod counting_syntax;
+
+// As in the binary: Z3 starts several times faster with it.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

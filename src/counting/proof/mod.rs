@@ -10,6 +10,7 @@ mod pnml;
 use super::meter::Meter;
 use super::model::{Query, System, Tag};
 use crate::budget::{Budget, GaveUp};
+use crate::report::count;
 use equation::Equation;
 use folding::Precision;
 use net::{Net, fold};
@@ -110,8 +111,7 @@ impl Candidate {
     }
 
     fn proved(&self, technique: &str) -> Attempt {
-        let nets =
-            if self.nets.len() == 1 { "1 folded net".to_owned() } else { format!("{} folded nets", self.nets.len()) };
+        let nets = count(self.nets.len(), "folded net");
         let contracts = if self.precision.contracts { ", with contracts" } else { "" };
         Attempt::Proved(format!("{technique} on {nets}{contracts}"))
     }

@@ -1,0 +1,81 @@
+//! A drawing of the instance of a grammar on which a run takes place.
+
+use std::f64::consts::TAU;
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+use minijinja::{Environment, Value, context};
+
+use crate::trace::{Action, Instance, Participant, Trace};
+
+/// Upper estimates for the template's monospace font, in pixels.
+const CHARACTER_WIDTH: f64 = 8.0;
+const NODE_HEIGHT: f64 = 40.0;
+const GAP: f64 = 28.0;
+
+/// The run's processes in their last states, with a line for those that synchronise, as an `<svg>` element.
+///
+/// `None` unless the run belongs to a grammar.
+pub fn instance_svg(trace: &Trace) -> Option<String> {
+    let (instance, last) = (trace.instance.as_ref()?, trace.states().pop()?);
+    let longest = last.iter().flat_map(|(cell, state)| [cell, state]).map(|text| text.chars().count()).max()?;
+    let circle = Circle::new(last.len(), CHARACTER_WIDTH * (longest + 2) as f64);
+    let fired = trace.steps.iter().filter_map(|step| match &step.action {
+        Action::Transition { movers, .. } => Some(movers.as_slice()),
+        Action::Delay { .. } => None,
+    });
+    let fired = fired.unique().collect_vec();
+    let nodes = last.iter().zip(1..).map(|((cell, state), process)| {
+        let (at, moved) = (circle.centre(&[process]), fired.iter().any(|movers| movers.contains(&process)));
+        context! { cell, state, at, moved }
+    });
+    let links = bundles(instance).into_iter().map(|(processes, rendezvous)| {
+        let ends = processes.iter().map(|&process| circle.centre(&[process])).collect_vec();
+        context! { ends, hub => circle.centre(&processes), fired => fired.contains(&processes.as_slice()), rendezvous }
+    });
+    let drawing = context! {
+        grammar => instance.grammar,
+        nodes => nodes.collect::<Value>(),
+        links => links.collect::<Value>(),
+        node => [circle.node_width, NODE_HEIGHT],
+        size => [circle.node_width, NODE_HEIGHT].map(|extent| (2.0 * circle.radius + extent + GAP).ceil()),
+    };
+    // The `.xml` in the name turns escaping on.
+    let svg = Environment::new().render_named_str("instance.xml", include_str!("instance.svg"), drawing);
+    Some(svg.expect("the template is well formed"))
+}
+
+/// The rendezvous in words, for each set of processes that has any.
+fn bundles(instance: &Instance) -> IndexMap<Vec<usize>, Vec<String>> {
+    let mut bundles = IndexMap::<_, Vec<_>>::new();
+    for ports in &instance.synchronisations {
+        let port = |Participant { process, label }: &Participant| format!("{}.{label}", instance.cell(*process));
+        bundles
+            .entry(ports.iter().map(|port| port.process).collect())
+            .or_default()
+            .push(ports.iter().map(port).join(" + "));
+    }
+    bundles
+}
+
+/// Processes stand clockwise in the order of the derivation, so the lines of a ring, a star or a tree seldom cross.
+struct Circle {
+    count: usize,
+    radius: f64,
+    node_width: f64,
+}
+
+impl Circle {
+    fn new(count: usize, node_width: f64) -> Self {
+        let spacing = node_width.hypot(NODE_HEIGHT) + GAP;
+        let radius = if count < 2 { 0.0 } else { spacing / 2.0 / (TAU / 2.0 / count as f64).sin() };
+        Self { count, radius, node_width }
+    }
+
+    /// The mean position of these processes, from the middle of the drawing.
+    fn centre(&self, processes: &[usize]) -> [f64; 2] {
+        let angles = processes.iter().map(|process| TAU * (process - 1) as f64 / self.count as f64);
+        let (x, y) = angles.fold((0.0, 0.0), |(x, y), angle| (x + angle.sin(), y - angle.cos()));
+        [x, y].map(|sum| (self.radius * sum / processes.len() as f64).round())
+    }
+}

@@ -1,0 +1,50 @@
+//! The commands on `.gram` files.
+
+use serde_json::{Value, json};
+
+const RING: &str = "case-studies/grammars/token-ring.gram";
+
+/// The exit code, and the JSON document.
+fn throng(arguments: &[&str]) -> (i32, Value) {
+    let output = assert_cmd::cargo::cargo_bin_cmd!("throng").args(arguments).arg("--json").output().unwrap();
+    (output.status.code().unwrap(), serde_json::from_slice(&output.stdout).unwrap())
+}
+
+fn verdicts(document: &Value) -> Value {
+    document["properties"].as_array().unwrap().iter().map(|query| json!([query["name"], query["verdict"]])).collect()
+}
+
+#[test]
+fn queries_are_properties_in_file_order() {
+    for command in ["check"] {
+        let (exit, document) = throng(&[command, RING]);
+        assert_eq!((exit, verdicts(&document)), (1, json!([["1", "proved"], ["2", "proved"], ["3", "violated"]])));
+        let trace = &document["properties"][2]["trace"];
+        assert_eq!([&trace["n"], &trace["length"]], [3, 6]);
+        assert_eq!(trace["instance"]["processes"], json!(["hasty", "station", "station"]));
+        let (exit, document) = throng(&[command, RING, "--property", "2", "--jobs", "1"]);
+        assert_eq!((exit, verdicts(&document)), (0, json!([["2", "proved"]])));
+    }
+}
+
+#[test]
+fn search_takes_its_bounds() {
+    let exit = |bounds: &[&str]| throng(&[&["search", RING], bounds].concat()).0;
+    assert_eq!([exit(&["--max-n", "3"]), exit(&["--max-n", "2"]), exit(&["--max-n", "3", "--depth", "5"])], [1, 4, 4]);
+}
+
+#[test]
+fn pnml_is_for_grammars_and_rha_is_not() {
+    let (exit, document) = throng(&["export", RING, "--format", "pnml"]);
+    let nets = roxmltree::Document::parse(document["text"].as_str().unwrap()).unwrap();
+    assert_eq!((exit, nets.descendants().filter(|node| node.has_tag_name("net")).count()), (0, 6));
+    let refusals = [
+        (["export", RING, "--format", "rha"], "holds grammars"),
+        (["export", "a.rha", "--format", "pnml"], "only a .gram"),
+    ];
+    for (arguments, expected) in refusals {
+        let (exit, document) = throng(&arguments);
+        assert_eq!(exit, 2);
+        assert!(document["error"]["message"].as_str().unwrap().contains(expected), "{document}");
+    }
+}
