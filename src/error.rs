@@ -12,3 +12,13 @@ pub enum Error {
     #[error("internal error: {0}")]
     Internal(String),
 }
+
+impl Error {
+    /// What is wrong, with no place and no source line.
+    pub(crate) fn headline(&self) -> String {
+        match self {
+            Self::Input(error) => error.message().to_owned(),
+            Self::Internal(_) => self.to_string(),
+        }
+    }
+}

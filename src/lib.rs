@@ -25,6 +25,7 @@
 
 #![warn(missing_docs)]
 
+pub mod batch;
 mod board;
 mod budget;
 mod check;

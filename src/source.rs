@@ -150,6 +150,12 @@ impl InputError {
         self
     }
 
+    /// Points at `span`, unless it has a place already.
+    pub(crate) fn or_at(mut self, span: &Span) -> Self {
+        self.0.span.get_or_insert_with(|| span.clone());
+        self
+    }
+
     /// Suggests the known name that is nearest to `wrong`, if one is near.
     pub(crate) fn suggesting<S: AsRef<str>>(self, wrong: &str, known: impl IntoIterator<Item = S>) -> Self {
         const LONGEST_COMPARED: usize = 100;

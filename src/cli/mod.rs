@@ -1,5 +1,6 @@
 //! Arguments, progress and exit codes. Each command has a file; what they share is in `options` and `output`.
 
+mod batch;
 mod export;
 mod options;
 mod output;
@@ -32,6 +33,8 @@ enum Command {
     Check(verify::Check),
     /// Find a shortest run that violates each property
     Search(verify::Search),
+    /// Run many models and variants against expected verdicts
+    Batch(batch::Batch),
     /// Print a model in another form
     Export(export::Export),
 }
@@ -68,6 +71,7 @@ pub fn main() -> Exit {
     let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| match command {
         Command::Check(check) => check.run(&common),
         Command::Search(search) => search.run(&common),
+        Command::Batch(batch) => batch.run(&common),
         Command::Export(export) => export.run(&common),
     }));
     let error = match result {

@@ -4,6 +4,7 @@ use std::io::{ErrorKind, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 use throng::{Error, report};
 
@@ -29,6 +30,16 @@ pub fn print_error(error: &Error, common: &Common) {
     if common.json {
         print(&report::error_json(error)).ok();
     }
+}
+
+/// Shows on standard error, and only if that is a terminal.
+pub fn progress_bar(length: usize, things: &'static str) -> ProgressBar {
+    let style = ProgressStyle::with_template("{bar:40} {pos}/{len} {msg}, {elapsed}").expect("the template is valid");
+    let bar = ProgressBar::new(length as u64).with_style(style).with_message(things);
+    if !bar.is_hidden() {
+        bar.enable_steady_tick(std::time::Duration::from_millis(500));
+    }
+    bar
 }
 
 /// Replaces the file whole or not at all.

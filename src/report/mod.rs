@@ -1,10 +1,15 @@
 //! Outcomes as text and JSON.
 
+mod batch;
 mod instance;
 mod json;
+mod junit;
+mod template;
 mod text;
 
+pub use batch::batch_text;
 pub use instance::instance_svg;
 pub use json::{FORMAT_VERSION, error_json, json};
+pub use junit::junit;
 pub(crate) use text::count;
 pub use text::{text, trace_text};

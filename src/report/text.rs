@@ -73,7 +73,7 @@ impl Finding {
     }
 }
 
-fn evidence(property: &PropertyOutcome) -> Option<String> {
+pub(super) fn evidence(property: &PropertyOutcome) -> Option<String> {
     let name = &property.name;
     match &property.finding {
         Finding::Violated { trace, broken } => {
@@ -185,15 +185,20 @@ fn failed_step(name: &str, failed: &FailedStep) -> String {
     )
 }
 
-fn remark_line(kind: &str, remark: &Remark) -> String {
+pub(super) fn remark_line(kind: &str, remark: &Remark) -> String {
     format!("{kind}: {}{}", remark.place.as_ref().map(|place| format!("{place}: ")).unwrap_or_default(), remark.text)
 }
 
-fn summary(outcome: &Outcome) -> String {
-    let verdicts = outcome.properties.iter().map(|property| property.finding.verdict()).collect_vec();
-    let tally = verdicts.iter().unique().map(|verdict| {
+pub(super) fn summary(outcome: &Outcome) -> String {
+    format!("{} ({:.3} s)", tally(outcome.properties.iter()), outcome.seconds)
+}
+
+/// How many have each verdict.
+pub(super) fn tally<'a>(properties: impl Iterator<Item = &'a PropertyOutcome>) -> String {
+    let verdicts = properties.map(|property| property.finding.verdict()).collect_vec();
+    let mut tally = verdicts.iter().unique().map(|verdict| {
         let scope = if *verdict == Verdict::Proved { " for every N" } else { "" };
         format!("{} {verdict}{scope}", verdicts.iter().filter(|other| *other == verdict).count())
     });
-    format!("{} ({:.3} s)", tally.format(", "), outcome.seconds)
+    tally.join(", ")
 }

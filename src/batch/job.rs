@@ -1,0 +1,138 @@
+//! Running one job.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use rustc_hash::FxHashMap;
+
+use super::{BatchOptions, Expectation, JobResult, Mismatch, Status};
+use crate::model::PropertyKind;
+use crate::network::unknown;
+use crate::outcome::{Outcome, PropertyOutcome, Verdict};
+use crate::source::{InputError, Source, Span};
+use crate::syntax::expr::Name;
+use crate::{Budget, Changes, CheckOptions, Error, Network, SearchOptions};
+
+/// Every file that the jobs name, read once.
+pub type Files<'a> = FxHashMap<&'a Path, Result<Arc<Source>, InputError>>;
+
+#[derive(Debug)]
+pub struct File {
+    pub path: PathBuf,
+    /// Where the batch file names it.
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum Command {
+    Check(CheckOptions),
+    Search(SearchOptions),
+}
+
+#[derive(Debug)]
+pub struct Job {
+    pub name: String,
+    pub model: File,
+    pub queries: Option<File>,
+    pub changes: Changes,
+    /// The names in `changes`, for errors about them.
+    pub mentioned: Vec<Name>,
+    pub command: Command,
+    pub timeout: Duration,
+    pub expected: Vec<(Name, Expectation)>,
+}
+
+impl File {
+    fn source(&self, files: &Files) -> Result<Arc<Source>, InputError> {
+        files[self.path.as_path()].clone().map_err(|error| error.or_at(&self.span))
+    }
+}
+
+impl Job {
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        [&self.model].into_iter().chain(&self.queries).map(|file| file.path.as_path())
+    }
+
+    /// Whatever goes wrong stays inside the result.
+    pub fn run(&self, files: &Files, options: &BatchOptions, budget: &Budget) -> JobResult {
+        let mut result = JobResult {
+            name: self.name.clone(),
+            model: self.model.path.display().to_string(),
+            status: Status::Unfinished,
+            outcome: Outcome::default(),
+            mismatches: Vec::new(),
+            error: None,
+        };
+        if budget.check().is_err() {
+            return result;
+        }
+        let own_budget = budget.clone().with_jobs(1).with_timeout(self.timeout);
+        let decided = catch_unwind(AssertUnwindSafe(|| self.decide(files, options, &own_budget)));
+        match decided.unwrap_or_else(|_| Err(Error::Internal("the job crashed".to_owned()))) {
+            Ok(outcome) => {
+                // An `unknown` that the end of the batch caused neither meets nor misses an expectation.
+                let was_cut_short = budget.check().is_err();
+                let (open, decided): (Vec<_>, Vec<_>) = (outcome.properties.iter())
+                    .partition(|property| was_cut_short && property.finding.verdict() == Verdict::Unknown);
+                result.mismatches = decided.iter().filter_map(|property| self.mismatch(property, &outcome)).collect();
+                result.status = match (result.mismatches.is_empty(), open.is_empty()) {
+                    (false, _) => Status::Failed,
+                    (true, false) => Status::Unfinished,
+                    (true, true) => Status::Ok,
+                };
+                result.outcome = outcome;
+            }
+            Err(Error::Input(error)) => {
+                (result.status, result.error) = (Status::Error, Some(self.locate(error).into()))
+            }
+            Err(error) => (result.status, result.error) = (Status::Error, Some(error)),
+        }
+        result
+    }
+
+    fn decide(&self, files: &Files, options: &BatchOptions, budget: &Budget) -> Result<Outcome, Error> {
+        let (source, mut changes) = (self.model.source(files)?, self.changes.clone());
+        if let Some(file) = &self.queries {
+            changes.queries.insert(0, file.source(files)?);
+        }
+        let network = Network::from_source(&source, &changes)?;
+        self.require_expected(&network.properties().map(|(name, _)| name).collect::<Vec<_>>())?;
+        match &self.command {
+            Command::Check(own) => {
+                crate::check(&network, &CheckOptions { engine: options.engine.unwrap_or(own.engine), ..*own }, budget)
+            }
+            Command::Search(bounds) => crate::search(&network, bounds, budget),
+        }
+    }
+
+    fn require_expected(&self, properties: &[&str]) -> Result<(), InputError> {
+        match self.expected.iter().find(|(name, _)| !properties.contains(&name.text.as_str())) {
+            None => Ok(()),
+            Some((name, _)) if !self.changes.only.is_empty() => {
+                Err(name.span.error(format!("`{}` is not among the job's `properties`", name.text)))
+            }
+            Some((name, _)) => Err(unknown("property", &name.text, properties.iter().copied()).or_at(&name.span)),
+        }
+    }
+
+    /// An error with no place of its own points at the name that it is about, or else at the model.
+    fn locate(&self, error: InputError) -> InputError {
+        let about = self.mentioned.iter().find(|name| error.message().ends_with(&format!("`{}`", name.text)));
+        error.or_at(about.map_or(&self.model.span, |name| &name.span))
+    }
+
+    fn mismatch(&self, property: &PropertyOutcome, outcome: &Outcome) -> Option<Mismatch> {
+        let is_query = |property: &PropertyOutcome| property.kind == PropertyKind::Reachable;
+        let expected = match self.expected.iter().find(|(name, _)| name.text == property.name) {
+            Some((_, expected)) => *expected,
+            None if !is_query(property) => Verdict::Proved.into(),
+            // As for a command's exit code, queries count only where there is nothing else.
+            None if outcome.properties.iter().all(is_query) => Verdict::Reached.into(),
+            None => return None,
+        };
+        let found = Expectation::from(&property.finding);
+        (!expected.admits(&found)).then(|| Mismatch { property: property.name.clone(), expected, found })
+    }
+}
