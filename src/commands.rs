@@ -6,9 +6,10 @@ use crate::board::{Board, Halt};
 use crate::budget::Budget;
 use crate::check::{AllN, CheckEngine, Task};
 use crate::error::Error;
+use crate::infer::ProveOptions;
 use crate::network::Network;
 use crate::outcome::{Finding, Outcome};
-use crate::sanity::Sanity;
+use crate::sanity::{Coverage, Sanity};
 use crate::search::SearchOptions;
 use crate::semantics::Semantics;
 use crate::sizes::Sizes;
@@ -53,8 +54,14 @@ pub fn check(network: &Network, options: &CheckOptions, budget: &Budget) -> Resu
     run(network, budget, move |task| {
         task.check(options.engine)?;
         task.search(&task.board.open(), &SearchOptions::default())?;
-        Ok(task.warn_of_dead_parts(options.sanity)?)
+        Ok(task.warn_of_dead_parts(options.sanity, Coverage::new(task.semantics.model))?)
     })
+}
+
+/// Are the properties true, for every N? Finds the lemmas that it takes, or a run that breaks them.
+pub fn prove(network: &Network, options: &ProveOptions, budget: &Budget) -> Result<Outcome, Error> {
+    let (options, own) = (*options, network.clone());
+    run(network, budget, move |task| Ok(task.prove(&own, options)?))
 }
 
 /// Looks for a shortest run that breaks each property. It never proves: finding none is `unknown`.
@@ -67,8 +74,10 @@ pub fn search(network: &Network, options: &SearchOptions, budget: &Budget) -> Re
                 .into());
         };
         // No run breaks what is inductive, and exhausting the bounds to see that takes far longer.
-        for goal in
-            AllN::new(task.semantics, task.formulas, task.budget).inductive_subset()?.iter().positions(Option::is_some)
+        for goal in AllN::new(task.semantics, task.formulas, task.budget)
+            .inductive_subset(&[])?
+            .iter()
+            .positions(Option::is_some)
         {
             let reason = format!("no violation in {} steps for N <= {largest}; `check` can decide it", options.depth);
             task.board.post(goal, Finding::unknown(reason))?;

@@ -50,16 +50,10 @@ pub struct Sweep {
 impl<'s> SmallModel<'s> {
     pub fn new<'h>(semantics: &'s Semantics<'s>, sizes: &'s Sizes, hypotheses: impl Iterator<Item = &'h Term>) -> Self {
         let choice = Choice::new(semantics, semantics.steps());
-        let (movers, mut shared) = (choice.most_movers(), Kept::default());
-        let mut witnesses = movers;
-        let guard = choice.guard(|guard| {
-            let (named, next) = name_witnesses(guard, movers);
-            witnesses = witnesses.max(next);
-            named
-        });
-        shared.ids.extend((0..movers).map(Term::witness));
+        let (step, mut witnesses) = choice.possible_with_witnesses();
+        let mut shared = Kept { ids: (0..witnesses).map(Term::witness).collect(), ..Kept::default() };
         let facts = semantics.legal.iter().filter(|fact| !restricts_size(fact)).cloned().chain(hypotheses.cloned());
-        for fact in facts.chain([guard, choice.keeps_legal(), semantics.initial.clone()]) {
+        for fact in facts.chain([step, semantics.initial.clone()]) {
             let named;
             (named, witnesses) = name_witnesses(&fact, witnesses);
             shared.formula(&named, Some(true));

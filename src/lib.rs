@@ -34,6 +34,7 @@ pub mod counting;
 mod cutoff;
 mod error;
 mod import;
+mod infer;
 mod interpreter;
 pub mod limits;
 mod logic;
@@ -54,8 +55,9 @@ pub mod trace;
 
 pub use budget::Budget;
 pub use check::CheckEngine;
-pub use commands::{CheckOptions, check, search};
+pub use commands::{CheckOptions, check, prove, search};
 pub use error::Error;
+pub use infer::{ProveEngine, ProveOptions};
 pub use logic::Rational;
 pub use model::PropertyKind;
 pub use network::{Changes, Network};

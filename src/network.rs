@@ -16,6 +16,8 @@ use crate::syntax::{elaborate, parse_formula};
 pub struct Network {
     pub(crate) document: Arc<Document>,
     pub(crate) model: Arc<Model>,
+    /// Those of the properties that were left out, too: new lemmas must not take them.
+    pub(crate) property_names: Vec<String>,
 }
 
 /// What to change in a model as it is loaded. The default changes nothing.
@@ -51,13 +53,18 @@ impl Network {
                 [] => parse_model(source)?,
                 queries => parse_queries(source, queries)?,
             };
+            let property_names = property_names(&document);
             changes.apply(&mut document)?;
-            Self::from_document(document)
+            Ok(Self { property_names, ..Self::from_document(document)? })
         })
     }
 
     pub(crate) fn from_document(document: Document) -> Result<Self, InputError> {
-        Ok(Self { model: Arc::new(elaborate(&document)?), document: Arc::new(document) })
+        Ok(Self {
+            model: Arc::new(elaborate(&document)?),
+            property_names: property_names(&document),
+            document: Arc::new(document),
+        })
     }
 
     /// The model as `.rha` text, whatever format it came from.
@@ -69,6 +76,10 @@ impl Network {
     pub fn properties(&self) -> impl Iterator<Item = (&str, PropertyKind)> {
         self.model.properties.iter().map(|property| (property.name.as_str(), property.kind))
     }
+}
+
+fn property_names(document: &Document) -> Vec<String> {
+    document.properties.iter().map(|property| property.name.text.clone()).collect()
 }
 
 impl Changes {

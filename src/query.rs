@@ -1,7 +1,7 @@
 //! A solver that takes quantified formulas about a model, over some choice of processes.
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::budget::{Budget, GaveUp};
 use crate::logic::{Op, Rational, Sort, Term};
@@ -64,6 +64,16 @@ impl<'s> Query<'s> {
     pub fn guarded(&mut self, formula: &Term) -> Result<Term, GaveUp> {
         let ground = self.ground(formula)?;
         Ok(self.solver.guarded(&ground))
+    }
+
+    /// `guarded`, once for each formula.
+    pub fn flag_for(&mut self, formula: &Term, flags: &mut FxHashMap<Term, Term>) -> Result<Term, GaveUp> {
+        if let Some(known) = flags.get(formula) {
+            return Ok(known.clone());
+        }
+        let flag = self.guarded(formula)?;
+        flags.insert(formula.clone(), flag.clone());
+        Ok(flag)
     }
 
     pub fn is_sat(&mut self, assumptions: &[Term]) -> Result<bool, GaveUp> {

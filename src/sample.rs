@@ -1,11 +1,13 @@
 //! Reachable states of a small instance, found by random walks.
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use crate::budget::{Budget, GaveUp};
-use crate::interpreter::{Instance, Move, Readings, Run, State, Stride, Walker};
+use crate::interpreter::{Arbitrary, Instance, Move, Readings, Run, State, Stride, Walker};
+use crate::logic::Term;
 use crate::search::Unrolling;
-use crate::semantics::Semantics;
+use crate::semantics::{Semantics, StepKind};
 
 const WALK_LENGTH: usize = 40;
 /// States whose numbers are longer than this are not walked on from.
@@ -115,6 +117,29 @@ impl<'i> Samples<'i> {
             at = self.add_stride(at, stride);
         }
         length
+    }
+
+    /// Takes a step of this kind from a sample, in every way or, for a delay, in a few.
+    pub fn branch(&mut self, from: usize, step: &StepKind) {
+        const DELAYS: usize = 8;
+        let Sample { state, arbitrary, .. } = &self.found[from];
+        let strides: Vec<Stride> = match *step {
+            StepKind::Delay { .. } => (0..DELAYS).filter_map(|_| self.walker.any_delay(state, arbitrary)).collect(),
+            StepKind::Transition(transition) => {
+                let movers =
+                    (1..=self.instance.n as i64).permutations(self.instance.model.transitions[transition].movers.len());
+                movers.filter_map(|movers| self.walker.fire(state, arbitrary, transition, &movers)).collect()
+            }
+        };
+        for stride in strides {
+            self.add_stride(from, stride);
+        }
+    }
+
+    /// Whether `formula` holds in a sample, with the plainest values for what has not been read yet.
+    pub fn satisfies(&self, sample: usize, formula: &Term) -> bool {
+        let Sample { state, arbitrary, .. } = &self.found[sample];
+        self.instance.holds(formula, state, &Arbitrary::from(&|reading| arbitrary.get(reading).cloned()))
     }
 
     /// Walks for about `moves` more moves, from initial states and from states found before.

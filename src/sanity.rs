@@ -69,7 +69,7 @@ pub struct Coverage<'m> {
 }
 
 impl<'m> Coverage<'m> {
-    fn new(model: &'m Model) -> Self {
+    pub fn new(model: &'m Model) -> Self {
         Self {
             model,
             taken: vec![false; model.transitions.len()],
@@ -79,6 +79,12 @@ impl<'m> Coverage<'m> {
 
     fn missing(&self) -> usize {
         self.taken.iter().chain(&self.occupied).filter(|seen| !**seen).count()
+    }
+
+    /// Takes in the samples from the one at `first` on.
+    pub fn add(&mut self, samples: &Samples, first: usize) {
+        samples.found[first..].iter().for_each(|sample| self.see(samples.instance, &sample.state));
+        self.taken.iter_mut().zip(&samples.taken).for_each(|(taken, count)| *taken |= *count > 0);
     }
 
     fn see(&mut self, instance: &Instance, state: &State) {
@@ -127,14 +133,14 @@ impl<'m> Coverage<'m> {
 
 impl Task<'_> {
     /// Does nothing unless everything is proved. Running out of time here takes nothing from the proof.
-    pub fn warn_of_dead_parts(&self, sanity: Sanity) -> Result<(), GaveUp> {
+    pub fn warn_of_dead_parts(&self, sanity: Sanity, mut coverage: Coverage) -> Result<(), GaveUp> {
         let Some(plan) = sanity.plan().filter(|_| self.board.edit(|outcome| outcome.summary()) == Verdict::Proved)
         else {
             return Ok(());
         };
         let sizes = self.sizes.up_to(plan.largest).collect_vec();
         let sizes = if sizes.is_empty() { self.sizes.up_to(4 * plan.largest).take(1).collect() } else { sizes };
-        let (mut coverage, mut tried) = (Coverage::new(self.semantics.model), Vec::new());
+        let mut tried = Vec::new();
         // Two processes show nearly everything, so they go first.
         let by_promise = sizes.iter().copied().sorted_by_key(|&n| (n == 1, n)).collect_vec();
         let mut moves = 0;
@@ -169,8 +175,7 @@ impl Task<'_> {
         while coverage.missing() > 0 && fruitless < plan.patience {
             let missing = coverage.missing();
             samples.grow(BATCH, self.budget)?;
-            samples.found[seen..].iter().for_each(|sample| coverage.see(&instance, &sample.state));
-            coverage.taken.iter_mut().zip(&samples.taken).for_each(|(taken, count)| *taken |= *count > 0);
+            coverage.add(&samples, seen);
             (seen, fruitless) = (samples.found.len(), if coverage.missing() < missing { 0 } else { fruitless + BATCH });
         }
         Ok(samples.moves_made)
@@ -191,8 +196,7 @@ impl Task<'_> {
             let arrives =
                 unrolling.at_end(&Term::any(unreached.map(|(location, _)| location.occupied.not().closed().not())))?;
             let untaken = coverage.taken.iter().positions(|taken| !taken).filter(|_| unrolling.depth > 0);
-            let anything_new =
-                [Term::any(untaken.map(|transition| unrolling.last_is(transition, None)).chain([arrives]))];
+            let anything_new = [Term::any(untaken.map(|transition| unrolling.last_is(transition)).chain([arrives]))];
             let run = unrolling
                 .query
                 .is_sat(&anything_new)

@@ -126,10 +126,15 @@ impl<'s> AllN<'s> {
     }
 
     /// The greatest subset that the first window shows to be inductive, each with what its proof needs.
-    pub fn inductive_subset(&self) -> Result<Proofs, GaveUp> {
+    /// Those that are `given` have been proved before.
+    pub fn inductive_subset(&self, given: &[usize]) -> Result<Proofs, GaveUp> {
         let all = (0..self.formulas.len()).collect_vec();
-        let mut proofs = self.prove(Obligation::Initiation, &all)?;
-        let mut pending = all.iter().copied().filter(|&goal| proofs[goal].is_some()).collect_vec();
+        let mut proofs: Proofs = vec![Some(Vec::new()); all.len()];
+        let mut pending = all.iter().copied().filter(|goal| !given.contains(goal)).collect_vec();
+        for (&goal, proof) in pending.iter().zip(self.prove(Obligation::Initiation, &pending)?) {
+            proofs[goal] = proof;
+        }
+        pending.retain(|&goal| proofs[goal].is_some());
         while !pending.is_empty() {
             let assumed = all.iter().copied().filter(|&goal| proofs[goal].is_some()).collect_vec();
             for (&goal, proof) in pending.iter().zip(self.prove(Obligation::Consecution(&assumed), &pending)?) {

@@ -94,12 +94,20 @@ impl Task<'_> {
 
     /// Settles every property but the `reachable` queries that it cannot refute.
     pub fn check(self, engine: CheckEngine) -> Result<(), GaveUp> {
-        let all_n = AllN::new(self.semantics, self.formulas, self.budget);
-        if engine == CheckEngine::Mbqi {
-            return self.sift(&mut mbqi::Mbqi { task: self, all_n }, &[]);
+        match engine {
+            CheckEngine::Auto => self.check_given(&[]),
+            CheckEngine::Mbqi => self.sift(
+                &mut mbqi::Mbqi { task: self, all_n: AllN::new(self.semantics, self.formulas, self.budget) },
+                &[],
+            ),
         }
+    }
+
+    /// `check` with the default engine, where some properties have been proved before.
+    pub fn check_given(self, given: &[usize]) -> Result<(), GaveUp> {
+        let all_n = AllN::new(self.semantics, self.formulas, self.budget);
         // Most lists pass at once; and what does so is not held up by what is hard.
-        let proved = all_n.inductive_subset()?.iter().positions(Option::is_some).collect_vec();
+        let proved = all_n.inductive_subset(given)?.iter().positions(Option::is_some).collect_vec();
         proved
             .iter()
             .try_for_each(|&goal| self.board.post(goal, Finding::Proved { method: BY_ALL_N_QUERY.to_owned() }))?;

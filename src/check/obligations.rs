@@ -32,14 +32,7 @@ pub struct Statement<'s> {
 
 impl<'s> Statement<'s> {
     pub fn new(semantics: &'s Semantics<'s>, choice: Choice<'s>, formulas: &'s [Term], goals: &[usize]) -> Self {
-        let movers =
-            choice.steps.iter().flat_map(|step| &step.movers).filter(|mover| mover.has_named()).unique().count();
-        let mut first_free = movers;
-        let guard = choice.guard(|guard| {
-            let (named, next) = name_witnesses(guard, movers);
-            first_free = first_free.max(next);
-            named
-        });
+        let (step, first_free) = choice.possible_with_witnesses();
         let mut witnesses = first_free;
         let broken = goals.iter().map(|&goal| {
             let (now, next) = name_witnesses(&formulas[goal].not(), first_free);
@@ -48,15 +41,7 @@ impl<'s> Statement<'s> {
             (goal, (now, after))
         });
         let broken = broken.collect();
-        Self {
-            semantics,
-            step: guard.and(&choice.keeps_legal()),
-            choice,
-            formulas,
-            broken,
-            goals: goals.to_vec(),
-            witnesses,
-        }
+        Self { semantics, step, choice, formulas, broken, goals: goals.to_vec(), witnesses }
     }
 
     /// For any of `steps`, taken by any processes.
@@ -110,15 +95,6 @@ pub struct Obligations<'s> {
 }
 
 impl Obligations<'_> {
-    fn flag(&mut self, formula: &Term) -> Result<Term, GaveUp> {
-        if let Some(known) = self.flags.get(formula) {
-            return Ok(known.clone());
-        }
-        let flag = self.query.guarded(formula)?;
-        self.flags.insert(formula.clone(), flag.clone());
-        Ok(flag)
-    }
-
     /// The assumed formulas that the proof needs; or `None`, and then the solver has a model.
     pub fn prove(&mut self, obligation: Obligation, goal: usize) -> Result<Option<Vec<usize>>, GaveUp> {
         let Statement { semantics, formulas, step, broken, .. } = &self.statement;
@@ -127,7 +103,7 @@ impl Obligations<'_> {
             Obligation::Consecution(assumed) => (step.clone(), assumed, broken[&goal].1.clone()),
         };
         let needed = [premise, broken].into_iter().chain(assumed.iter().map(|&k| formulas[k].clone())).collect_vec();
-        self.assumptions = needed.iter().map(|formula| self.flag(formula)).try_collect()?;
+        self.assumptions = needed.iter().map(|formula| self.query.flag_for(formula, &mut self.flags)).try_collect()?;
         if self.query.is_sat(&self.assumptions)? {
             return Ok(None);
         }

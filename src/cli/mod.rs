@@ -31,6 +31,8 @@ const EXIT_CODES: &str =
 enum Command {
     /// Are the listed properties inductive, for every N?
     Check(verify::Check),
+    /// Are the properties true, for every N? Finds the lemmas or the bug
+    Prove(verify::Prove),
     /// Find a shortest run that violates each property
     Search(verify::Search),
     /// Run many models and variants against expected verdicts
@@ -70,6 +72,7 @@ pub fn main() -> Exit {
     let Arguments { command, common } = Arguments::parse();
     let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| match command {
         Command::Check(check) => check.run(&common),
+        Command::Prove(prove) => prove.run(&common),
         Command::Search(search) => search.run(&common),
         Command::Batch(batch) => batch.run(&common),
         Command::Export(export) => export.run(&common),

@@ -1,14 +1,19 @@
 //! `check`, `prove` and `search`.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use clap::Args;
 use throng::counting::{Bounds, Family};
 use throng::limits::MAX_PROCESSES;
-use throng::{Budget, CheckEngine, CheckOptions, Error, Network, Outcome, Sanity, SearchOptions, report};
+use throng::{
+    Budget, CheckEngine, CheckOptions, Error, Network, Outcome, ProveEngine, ProveOptions, Sanity, SearchOptions,
+    Verdict, report,
+};
 
 use super::Exit;
 use super::options::{Common, Input};
-use super::output::print_result;
+use super::output::{print_result, write_file};
 
 /// What the three commands have in common: a model in, verdicts out.
 #[derive(Args)]
@@ -54,6 +59,48 @@ impl Check {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let options = CheckOptions { engine: self.engine, sanity: self.sanity };
         self.verification.run(common, |network, budget| throng::check(network, &options, budget))
+    }
+}
+
+#[derive(Args)]
+pub struct Prove {
+    #[command(flatten)]
+    verification: Verification,
+    /// Where lemmas come from
+    #[arg(long, value_enum, default_value_t)]
+    engine: ProveEngine,
+    /// Write the lemmas that were found to this file, for `check --queries`
+    #[arg(long, value_name = "FILE")]
+    lemmas: Option<PathBuf>,
+    /// After a proof, how hard to look for parts of the model that never run
+    #[arg(long, value_enum, default_value_t)]
+    sanity: Sanity,
+    /// For benchmarks: draw no candidate lemmas from small instances
+    #[arg(long)]
+    no_prepass: bool,
+    /// For benchmarks: give the discrete part of the model no priority
+    #[arg(long)]
+    no_control_flow: bool,
+}
+
+impl Prove {
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        let options = ProveOptions {
+            engine: self.engine,
+            prepass: !self.no_prepass,
+            control_flow: !self.no_control_flow,
+            sanity: self.sanity,
+        };
+        let mut found = None;
+        let exit = self.verification.run(common, |network, budget| {
+            let outcome = throng::prove(network, &options, budget)?;
+            let has_proof = outcome.properties.iter().any(|property| property.finding.verdict() == Verdict::Proved);
+            found = has_proof.then(|| outcome.lemmas.iter().map(|lemma| format!("{lemma}\n")).collect::<String>());
+            Ok(outcome)
+        })?;
+        // With no proof there is nothing to save, and an earlier file is worth more than an empty one.
+        self.lemmas.zip(found).map_or(Ok(()), |(path, lemmas)| write_file(&path, &lemmas))?;
+        Ok(exit)
     }
 }
 

@@ -38,6 +38,10 @@ impl Task<'_> {
         self.sizes.up_to(options.max_n.unwrap_or(SearchOptions::DEFAULT_MAX_N.max(least))).collect()
     }
 
+    pub fn is_symmetric(&self, goals: &[usize]) -> bool {
+        self.semantics.model.is_symmetric() && goals.iter().all(|&goal| is_symmetric(&self.formulas[goal]))
+    }
+
     /// Posts a shortest run for each of `goals` that has one within the bounds.
     pub fn search(&self, goals: &[usize], options: &SearchOptions) -> Result<(), GaveUp> {
         let mut exhausted = None;
@@ -83,7 +87,7 @@ pub struct Hunt<'t> {
 impl<'t> Hunt<'t> {
     pub fn new(task: &'t Task<'t>, goals: &[usize], n: usize) -> Result<Self, GaveUp> {
         let model = task.semantics.model;
-        let symmetric = model.is_symmetric() && goals.iter().all(|&goal| is_symmetric(&task.formulas[goal]));
+        let symmetric = task.is_symmetric(goals);
         Ok(Self {
             task,
             unrolling: Unrolling::new(task.semantics, n, symmetric, task.budget)?,

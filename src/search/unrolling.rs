@@ -2,7 +2,10 @@
 //!
 //! Frame k is the state after k transitions. Time may pass before each transition and at the end.
 
+use std::rc::Rc;
+
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::extract::{confirmed, gain, move_of};
 use crate::budget::{Budget, GaveUp};
@@ -10,18 +13,25 @@ use crate::interpreter::Run;
 use crate::logic::{Sort, Term};
 use crate::model::{Property, Role};
 use crate::query::Query;
-use crate::semantics::{Choice, Processes, Semantics, StepKind};
+use crate::semantics::{Choice, Processes, Semantics, Step, StepKind};
 use crate::sizes::initial_states;
+
+struct Advance<'s> {
+    choice: Choice<'s>,
+    /// From frame 0 to frame 1, and the wait there.
+    formula: Term,
+}
 
 pub struct Unrolling<'s> {
     semantics: &'s Semantics<'s>,
     pub query: Query<'s>,
     n: usize,
     pub depth: u32,
-    transitions: Choice<'s>,
+    /// What may happen in each frame so far.
+    frames: Vec<Rc<Advance<'s>>>,
+    /// For any transition, and for single ones.
+    advances: FxHashMap<Option<usize>, Rc<Advance<'s>>>,
     delays: Vec<Choice<'s>>,
-    /// From frame 0 to frame 1, and the wait there.
-    advance: Option<Term>,
     /// With symmetry breaking: whether each process has moved yet.
     moved: Option<Vec<Term>>,
 }
@@ -34,9 +44,9 @@ impl<'s> Unrolling<'s> {
             query: initial_states(semantics, Processes::Exactly(n), budget)?,
             n,
             depth: 0,
-            transitions: Choice::among(semantics, &semantics.transitions, n)?,
+            frames: Vec::new(),
+            advances: FxHashMap::default(),
             delays: semantics.delays.iter().map(|delay| Choice::new(semantics, vec![delay.clone()])).collect(),
-            advance: None,
             moved: symmetric.then(|| vec![Term::truth(false); n]),
         };
         let wait = unrolling.wait();
@@ -66,38 +76,57 @@ impl<'s> Unrolling<'s> {
         self.query.ground(&self.semantics.shifted(&ground, self.depth))
     }
 
-    /// That the last transition so far is this one, by these movers if they are given.
-    pub fn last_is(&self, transition: usize, movers: Option<&[Term]>) -> Term {
-        let steps = self.transitions.steps.iter();
-        let matching = steps.positions(|step| {
-            step.kind == StepKind::Transition(transition) && movers.is_none_or(|movers| step.movers == movers)
-        });
-        self.semantics.shifted(&Term::any(matching.map(|k| self.transitions.selects(k))), self.depth - 1)
+    /// That the last transition so far is this one.
+    pub fn last_is(&self, transition: usize) -> Term {
+        let choice = &self.frames[self.frames.len() - 1].choice;
+        let matching = choice.steps.iter().positions(|step| step.kind == StepKind::Transition(transition));
+        self.semantics.shifted(&Term::any(matching.map(|k| choice.selects(k))), self.depth - 1)
     }
 
-    /// Adds one transition to the runs.
+    /// The alternatives in all frames together.
+    pub fn size(&self) -> usize {
+        self.frames.iter().map(|frame| frame.choice.steps.len()).sum()
+    }
+
+    /// Adds any one transition to the runs.
     pub fn deepen(&mut self) -> Result<(), GaveUp> {
-        let semantics = self.semantics;
-        if self.advance.is_none() {
-            let cells = semantics.cells(self.n).filter(|cell| semantics.shifted(cell, 1) != *cell);
-            let updates = cells.map(|cell| semantics.shifted(&cell, 1).equals(&self.transitions.cell_after(&cell)));
-            let fire =
-                Self::after_delays(&self.delays, &Term::all(updates.chain([self.transitions.guard(Term::clone)])));
-            let arrive = Term::all(semantics.legal.iter().cloned().chain([self.wait()]));
-            self.advance = Some(self.query.ground(&fire.and(&semantics.shifted(&arrive, 1)))?);
-        }
-        self.query.assert(&semantics.shifted(self.advance.as_ref().expect("made just above"), self.depth))?;
-        self.break_symmetry();
+        self.append(None)
+    }
+
+    /// Adds this transition, by any movers.
+    pub fn deepen_by(&mut self, transition: usize) -> Result<(), GaveUp> {
+        self.append(Some(transition))
+    }
+
+    fn append(&mut self, only: Option<usize>) -> Result<(), GaveUp> {
+        let advance = match self.advances.get(&only) {
+            Some(known) => known.clone(),
+            None => {
+                Rc::new(self.advance(only.map_or(&self.semantics.transitions, |k| &self.semantics.transitions[k..=k]))?)
+            }
+        };
+        self.query.assert(&self.semantics.shifted(&advance.formula, self.depth))?;
+        self.break_symmetry(&advance.choice);
+        self.advances.insert(only, advance.clone());
+        self.frames.push(advance);
         self.depth += 1;
         Ok(())
     }
 
-    fn break_symmetry(&mut self) {
+    fn advance(&mut self, steps: &[Step]) -> Result<Advance<'s>, GaveUp> {
+        let (semantics, choice) = (self.semantics, Choice::among(self.semantics, steps, self.n)?);
+        let cells = semantics.cells(self.n).filter(|cell| semantics.shifted(cell, 1) != *cell);
+        let updates = cells.map(|cell| semantics.shifted(&cell, 1).equals(&choice.cell_after(&cell)));
+        let fire = Self::after_delays(&self.delays, &Term::all(updates.chain([choice.guard(Term::clone)])));
+        let arrive = Term::all(semantics.legal.iter().cloned().chain([self.wait()]));
+        Ok(Advance { formula: self.query.ground(&fire.and(&semantics.shifted(&arrive, 1)))?, choice })
+    }
+
+    fn break_symmetry(&mut self, choice: &Choice) {
         let Some(moved) = &mut self.moved else { return };
         for (k, has_moved) in moved.iter_mut().enumerate() {
-            let involved = self.transitions.steps.iter().positions(|step| step.movers.contains(&Term::id(k + 1)));
-            let moves =
-                self.semantics.shifted(&Term::any(involved.map(|step| self.transitions.selects(step))), self.depth);
+            let involved = choice.steps.iter().positions(|step| step.movers.contains(&Term::id(k + 1)));
+            let moves = self.semantics.shifted(&Term::any(involved.map(|step| choice.selects(step))), self.depth);
             let flag = self.query.solver.flag();
             self.query.solver.assert(&flag.equals(&has_moved.or(&moves)));
             *has_moved = flag;
@@ -108,16 +137,18 @@ impl<'s> Unrolling<'s> {
     /// After `Sat` under `assumptions`: a run with the same transitions and simple numbers.
     pub fn run(&mut self, assumptions: &[Term], property: Option<&Property>) -> Result<Run, GaveUp> {
         let (semantics, n) = (self.semantics, self.n);
-        let taken =
-            (0..self.depth).map(|frame| self.transitions.selected(&mut self.query.solver.model(), frame)).collect_vec();
+        let frames = (0..).zip(&self.frames).map(|(frame, advance)| (frame, &advance.choice));
+        let taken = frames
+            .map(|(frame, choice)| (choice, choice.selected(&mut self.query.solver.model(), frame)))
+            .collect_vec();
         let same_steps =
-            (0..).zip(&taken).map(|(frame, &step)| semantics.shifted(&self.transitions.selects(step), frame));
+            (0..).zip(&taken).map(|(frame, (choice, step))| semantics.shifted(&choice.selects(*step), frame));
         self.query.prefer_simple(assumptions.iter().cloned().chain(same_steps).collect(), &self.numbers())?;
         let solver = &self.query.solver;
         let mut moves = Vec::new();
         for frame in 0..=self.depth {
             let steps =
-                semantics.delays.iter().chain(taken.get(frame as usize).map(|&step| &self.transitions.steps[step]));
+                semantics.delays.iter().chain(taken.get(frame as usize).map(|(choice, step)| &choice.steps[*step]));
             moves.extend(steps.map(|step| move_of(semantics, solver, step, n, frame)));
         }
         confirmed(semantics, solver, n, moves, property)

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{Semantics, Step};
+use super::{Semantics, Step, name_witnesses};
 use crate::budget::GaveUp;
 use crate::logic::{Evaluator, Sort, Term, Valuation};
 use crate::model::{Role, VariableId, apply_updates, value_after};
@@ -59,10 +59,6 @@ impl<'s> Choice<'s> {
             as usize
     }
 
-    pub fn most_movers(&self) -> usize {
-        self.steps.iter().map(|step| step.movers.len()).max().unwrap_or(0)
-    }
-
     /// Some alternative is selected, and its guard holds. `prepare` is applied to each guard.
     pub fn guard(&self, mut prepare: impl FnMut(&Term) -> Term) -> Term {
         let guards = self.steps.iter().enumerate().map(|(k, step)| self.selects(k).implies(&prepare(&step.guard)));
@@ -70,13 +66,25 @@ impl<'s> Choice<'s> {
     }
 
     /// The state after is legal, given that the state before is.
-    pub fn keeps_legal(&self) -> Term {
+    fn keeps_legal(&self) -> Term {
         Term::all(self.semantics.legal.iter().filter_map(|fact| Some(self.after(fact)).filter(|after| after != fact)))
     }
 
     /// The whole condition for taking the step from a legal state.
     pub fn possible(&self) -> Term {
         self.guard(Term::clone).and(&self.keeps_legal())
+    }
+
+    /// `possible`, with witnesses for the guards' existentials after those of the movers; and their number in all.
+    pub fn possible_with_witnesses(&self) -> (Term, usize) {
+        let movers = self.steps.iter().flat_map(|step| &step.movers).filter(|mover| mover.has_named()).unique().count();
+        let mut witnesses = movers;
+        let guard = self.guard(|guard| {
+            let (named, next) = name_witnesses(guard, movers);
+            witnesses = witnesses.max(next);
+            named
+        });
+        (guard.and(&self.keeps_legal()), witnesses)
     }
 
     /// `term` in the state after the step, as a term about the state before and the inputs.

@@ -23,13 +23,18 @@ pub enum Processes {
 pub struct Window {
     /// Ids, which need not be processes.
     terms: Vec<Term>,
+    population: Population,
     /// For each existential under a universal, once the universal is instantiated.
     late_witnesses: FxHashMap<Term, Term>,
 }
 
 impl Window {
     pub fn over(terms: Vec<Term>) -> Self {
-        Self { terms, late_witnesses: FxHashMap::default() }
+        Self { terms, population: Population::Any, late_witnesses: FxHashMap::default() }
+    }
+
+    pub fn among(self, population: Population) -> Self {
+        Self { population, ..self }
     }
 
     pub fn terms(&self) -> &[Term] {
@@ -39,7 +44,11 @@ impl Window {
     /// The same window with more terms. Witnesses keep their names, so `more` may mention them.
     pub fn widened(&self, more: impl IntoIterator<Item = Term>) -> Self {
         let more = more.into_iter().filter(|term| !self.terms.contains(term));
-        Self { terms: self.terms.iter().cloned().chain(more).collect(), late_witnesses: self.late_witnesses.clone() }
+        Self {
+            terms: self.terms.iter().cloned().chain(more).collect(),
+            late_witnesses: self.late_witnesses.clone(),
+            population: self.population,
+        }
     }
 }
 
@@ -48,7 +57,7 @@ impl Processes {
         match self {
             Self::Exactly(n) => Population::Exactly(*n),
             Self::Quantified(population) => *population,
-            Self::Window(_) => Population::Any,
+            Self::Window(window) => window.population,
         }
     }
 

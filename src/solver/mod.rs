@@ -79,6 +79,11 @@ impl Solver {
         self.assert_lowered(lowered);
     }
 
+    /// Makes every model give these ids values that fit their sorts, even if no formula mentions them.
+    pub fn introduce(&mut self, ids: &[Term]) {
+        ids.iter().for_each(|id| drop(self.lowering.lower(id)));
+    }
+
     /// Returns a flag which, while it is assumed, makes `formula` hold.
     pub fn guarded(&mut self, formula: &Term) -> Term {
         let flag = self.flag();

@@ -9,6 +9,8 @@ pub mod pest_support;
 pub mod precedence;
 mod print;
 mod print_expr;
+mod unparse;
 
 pub use elaborate::{elaborate, is_built_in_type};
 pub use parse::{parse_document, parse_formula};
+pub use unparse::unparse;

@@ -1,0 +1,74 @@
+//! Nothing that inference finds is trusted: it is printed, read back, and given to `check`.
+
+use itertools::Itertools;
+
+use crate::board::Board;
+use crate::budget::GaveUp;
+use crate::check::Task;
+use crate::logic::Term;
+use crate::model::PropertyKind;
+use crate::network::Network;
+use crate::outcome::{Finding, Verdict};
+use crate::semantics::Semantics;
+use crate::source::Source;
+use crate::syntax::ast::Property;
+use crate::syntax::expr::Name;
+use crate::syntax::{parse_document, unparse};
+
+/// The properties that are proved so far, and the lemmas that it took.
+pub struct Certifier<'a> {
+    network: &'a Network,
+    pub proved: Vec<usize>,
+    lemmas: Vec<(Term, Property)>,
+}
+
+impl<'a> Certifier<'a> {
+    pub fn new(network: &'a Network, proved: Vec<usize>) -> Self {
+        Self { network, proved, lemmas: Vec::new() }
+    }
+
+    fn written(&self, lemmas: &[Term]) -> Vec<(Term, Property)> {
+        let model = &self.network.model;
+        let is_free = |name: &String| !self.network.property_names.contains(name);
+        let names = (1..).map(|k| format!("inferred_{k}")).filter(is_free).skip(self.lemmas.len());
+        let fresh = lemmas.iter().unique().filter(|lemma| self.lemmas.iter().all(|(known, _)| known != *lemma));
+        let written = fresh.zip(names).map(|(lemma, name)| {
+            let formula = unparse(model, lemma);
+            (lemma.clone(), Property { name: Name::new(name, &formula.span), kind: PropertyKind::Lemma, formula })
+        });
+        written.collect()
+    }
+
+    /// Posts `goal` as proved if `check` finds it inductive together with `lemmas` and what was proved before.
+    pub fn certify(&mut self, task: &Task, goal: usize, lemmas: &[Term]) -> Result<bool, GaveUp> {
+        let fresh = self.written(lemmas);
+        let text = self.lemmas.iter().chain(&fresh).map(|(_, lemma)| lemma.to_string()).collect_vec();
+        let mut document = (*self.network.document).clone();
+        let own = |k: &usize| document.properties[*k].clone();
+        let (before, goal_property) = (self.proved.iter().map(own).collect_vec(), own(&goal));
+        let Ok(read_back) = parse_document(&Source::new("<inferred lemmas>", &text.join("\n"))) else {
+            return Ok(false);
+        };
+        document.properties = [before, read_back.properties, vec![goal_property]].concat();
+        let Ok(Network { model, .. }) = Network::from_document(document) else { return Ok(false) };
+        let (semantics, board) = (&Semantics::new(&model), &Board::for_model(&model));
+        let formulas = &model.properties.iter().map(|property| property.formula.clone()).collect_vec();
+        let given = self.proved.len() + self.lemmas.len();
+        Task { semantics, formulas, board, sizes: task.sizes, budget: task.budget }
+            .check_given(&(0..given).collect_vec())?;
+        let verdicts =
+            board.outcome(None).properties.into_iter().skip(given).map(|property| property.finding.verdict());
+        if !verdicts.into_iter().all(|verdict| matches!(verdict, Verdict::Proved | Verdict::Unreachable)) {
+            return Ok(false);
+        }
+        self.lemmas.extend(fresh);
+        self.proved.push(goal);
+        task.board.edit(|outcome| outcome.lemmas = text);
+        let method = match lemmas.len() {
+            0 => "inductive, with what else is proved".to_owned(),
+            1 => "inductive with 1 inferred lemma".to_owned(),
+            count => format!("inductive with {count} inferred lemmas"),
+        };
+        task.board.post(goal, Finding::Proved { method }).map(|()| true)
+    }
+}

@@ -1,0 +1,87 @@
+//! The search for bugs that runs beside inference: several instances, each deepened in turn.
+
+use std::time::{Duration, Instant};
+
+use itertools::Itertools;
+
+use crate::budget::GaveUp;
+use crate::check::Task;
+use crate::search::Hunt;
+
+const SIZES: usize = 4;
+const MAX_DEPTH: usize = 60;
+/// Transitions times steps in one unrolling, to keep its memory small.
+const MAX_UNROLLED: usize = 6000;
+const FIRST_EFFORT: u32 = 100_000;
+
+struct Front<'t> {
+    n: usize,
+    hunt: Option<Hunt<'t>>,
+    spent: Duration,
+    effort: u32,
+    done: bool,
+}
+
+pub struct Hunter<'t> {
+    task: &'t Task<'t>,
+    fronts: Vec<Front<'t>>,
+}
+
+impl<'t> Hunter<'t> {
+    pub fn new(task: &'t Task<'t>) -> Self {
+        let fronts = task.sizes.allowed().take(SIZES).map(|n| Front {
+            n,
+            hunt: None,
+            spent: Duration::ZERO,
+            effort: FIRST_EFFORT,
+            done: false,
+        });
+        Self { task, fronts: fronts.collect() }
+    }
+
+    pub fn spent(&self) -> Duration {
+        self.fronts.iter().map(|front| front.spent).sum()
+    }
+
+    /// What has been ruled out.
+    pub fn bounds(&self) -> Option<String> {
+        let mut searched = self.fronts.iter().filter_map(|front| {
+            Some(format!("{} steps for N = {}", front.hunt.as_ref()?.searched.checked_sub(1)?, front.n))
+        });
+        Some(searched.join(", ")).filter(|bounds| !bounds.is_empty()).map(|bounds| format!("no violation in {bounds}"))
+    }
+
+    /// One more depth on the instance that has had the least time. `false` when nothing is left to do.
+    /// Unless `patient`, it returns soon, and a hard depth takes several calls.
+    pub fn step(&mut self, patient: bool) -> Result<bool, GaveUp> {
+        let (task, goals, started) = (self.task, self.task.board.open(), Instant::now());
+        let fronts = self.fronts.iter_mut().filter(|front| !front.done && !goals.is_empty());
+        // One process shows few bugs, so it gets less of the time.
+        let Some(front) = fronts.min_by_key(|front| front.spent * if front.n == 1 { 8 } else { 1 }) else {
+            return Ok(false);
+        };
+        let mut deepen = || {
+            let hunt = match &mut front.hunt {
+                Some(hunt) => hunt,
+                none => none.insert(Hunt::new(task, &goals, front.n)?),
+            };
+            hunt.unrolling.query.solver.limit_effort(Some(if patient {
+                front.effort.saturating_mul(8)
+            } else {
+                front.effort
+            }));
+            hunt.next_depth(&goals)?;
+            Ok(hunt.searched > MAX_DEPTH || hunt.unrolling.size() > MAX_UNROLLED)
+        };
+        match deepen() {
+            Ok(done) => front.done = done,
+            Err(GaveUp::Undecided) => {
+                (front.effort, front.done) = (front.effort.saturating_mul(2), front.effort == u32::MAX)
+            }
+            Err(GaveUp::TooLarge) => front.done = true,
+            Err(reason) => return Err(reason),
+        }
+        front.spent += started.elapsed();
+        Ok(true)
+    }
+}
