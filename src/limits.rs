@@ -22,3 +22,5 @@ pub const MAX_PORTS: usize = 64;
 pub const MAX_TERM_STATES: usize = 10_000;
 /// Terms, grammars and queries in a `.gram` file, rules in a grammar, and counts in a query: each this many.
 pub const MAX_GRAMMAR_ITEMS: usize = 1000;
+/// Values of a fixed range that an importer spells out: an array's cells, a quantifier's cases, a template's instances.
+pub const MAX_UNROLLED: usize = 256;

@@ -1,13 +1,16 @@
 //! Picks the reader for a file. Importers only translate: each builds the syntax tree of `.rha`.
 
 mod cubicle;
+mod passel;
 mod text;
 mod tree;
+mod uppaal;
+mod xml;
 
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::source::{InputError, Source};
+use crate::source::{InputError, Source, Span};
 use crate::syntax::ast::Document;
 use crate::syntax::parse_document;
 
@@ -15,9 +18,49 @@ type Imported<T> = Result<T, InputError>;
 
 /// Reads a model in the format that its name says.
 pub fn parse_model(source: &Arc<Source>) -> Imported<Document> {
+    read(source, None)
+}
+
+/// Reads a model with the properties of `queries` in place of its own.
+///
+/// A `.q` file holds UPPAAL's queries. Any other holds properties, lemmas and predicates in `.rha`.
+pub fn parse_queries(source: &Arc<Source>, queries: &[Arc<Source>]) -> Imported<Document> {
+    let (of_uppaal, others): (Vec<_>, Vec<_>) = queries.iter().cloned().partition(|file| extension(file) == "q");
+    let mut document = read(source, Some(&of_uppaal))?;
+    for file in &others {
+        let added = parse_document(file)?;
+        if let Some(span) = model_parts(&added).min_by_key(|span| span.range().start) {
+            return Err(span.error("a file of queries holds only properties, lemmas and predicates"));
+        }
+        document.predicates.extend(added.predicates);
+        document.properties.extend(added.properties);
+    }
+    Ok(document)
+}
+
+/// With `queries`, which are `.q` files, the model's own properties are left out.
+fn read(source: &Arc<Source>, queries: Option<&[Arc<Source>]>) -> Imported<Document> {
+    let not_uppaal = |mut document: Document| match queries {
+        None => Ok(document),
+        Some([]) => {
+            document.properties.clear();
+            Ok(document)
+        }
+        Some([file, ..]) => Err(InputError::new(format!(
+            "{} holds UPPAAL queries, but {} is not an UPPAAL model",
+            file.name(),
+            source.name()
+        ))),
+    };
     match extension(source).as_str() {
-        "rha" => parse_document(source),
-        "cub" => cubicle::import(source),
+        "rha" => not_uppaal(parse_document(source)?),
+        "cub" => not_uppaal(cubicle::import(source)?),
+        "xta" => uppaal::import_xta(source, queries.unwrap_or_default()),
+        "xml" => xml::with_root(source, |root| match root.tag() {
+            "holism" => not_uppaal(passel::import(root, queries.is_none())?),
+            "nta" => uppaal::import_xml(root, queries),
+            other => Err(root.span().error(format!("expected <holism> (Passel) or <nta> (UPPAAL), found <{other}>"))),
+        }),
         "gram" => {
             Err(InputError::new(format!("{} holds grammars, and this needs a network of automata", source.name()))
                 .with_help(
@@ -29,18 +72,35 @@ pub fn parse_model(source: &Arc<Source>) -> Imported<Document> {
     }
 }
 
-/// Reads a model with the properties of `queries` in place of its own.
-pub fn parse_queries(source: &Arc<Source>, queries: &[Arc<Source>]) -> Imported<Document> {
-    let mut document = parse_model(source)?;
-    document.properties.clear();
-    for file in queries {
-        let Document { predicates, properties, .. } = parse_document(file)?;
-        document.predicates.extend(predicates);
-        document.properties.extend(properties);
-    }
-    Ok(document)
-}
-
 fn extension(source: &Source) -> String {
     Path::new(source.name()).extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+/// The places of all declarations but properties and predicates.
+fn model_parts(document: &Document) -> impl Iterator<Item = &Span> {
+    let Document {
+        enums,
+        data_types,
+        parameters,
+        assumptions,
+        globals,
+        channels,
+        initially,
+        constraints,
+        stops,
+        flows,
+        automata,
+        transitions,
+        predicates: _,
+        properties: _,
+        notes: _,
+    } = document;
+    let names = data_types
+        .iter()
+        .chain(enums.iter().map(|one| &one.name))
+        .chain(parameters.iter().chain(globals).map(|one| &one.name));
+    let names = names.chain(channels.iter().map(|one| &one.name)).chain(automata.iter().map(|one| &one.name));
+    let formulas = assumptions.iter().map(|one| &one.formula).chain(initially).chain(constraints).chain(stops);
+    let others = flows.iter().map(|one| &one.span).chain(transitions.iter().map(|one| &one.span));
+    names.map(|name| &name.span).chain(formulas.map(|formula| &formula.span)).chain(others)
 }

@@ -23,7 +23,65 @@ pub struct Text {
 impl Text {
     /// All of a file.
     pub fn whole(source: &Arc<Source>) -> Self {
-        Self { source: source.clone(), content: source.text().to_owned(), anchors: vec![(0, 0)] }
+        Self::at(&source.span(0..source.text().len()))
+    }
+
+    /// A stretch of a file, as it is.
+    pub fn at(span: &Span) -> Self {
+        Self { source: span.source().clone(), content: span.text().to_owned(), anchors: vec![(0, span.range().start)] }
+    }
+
+    /// Joins pieces that an XML parser has decoded, each given with the offset where it starts in the file.
+    pub fn decoded<'a>(source: &Arc<Source>, pieces: impl IntoIterator<Item = (usize, &'a str)>) -> Self {
+        let mut text = Self { source: source.clone(), content: String::new(), anchors: vec![(0, 0)] };
+        let rest = |at: usize| source.text().as_bytes().get(at..).unwrap_or_default();
+        for (mut at, piece) in pieces {
+            let mut in_cdata = false;
+            for character in piece.chars() {
+                let marker = |in_cdata| if in_cdata { b"]]>".as_slice() } else { b"<![CDATA[" };
+                while rest(at).starts_with(marker(in_cdata)) {
+                    (at, in_cdata) = (at + marker(in_cdata).len(), !in_cdata);
+                }
+                text.anchor(at);
+                text.content.push(character);
+                at += match rest(at) {
+                    entity @ [b'&', ..] if !in_cdata => entity.iter().take_while(|&&byte| byte != b';').count() + 1,
+                    _ => character.len_utf8(),
+                };
+            }
+            text.anchor(at);
+        }
+        text
+    }
+
+    fn anchor(&mut self, at: usize) {
+        if self.locate(self.content.len()) != at {
+            self.anchors.push((self.content.len(), at));
+        }
+    }
+
+    /// The parts between commas, without the space around them.
+    pub fn items(&self) -> impl Iterator<Item = Name> {
+        self.content.split(',').map(|item| self.part(item.trim()))
+    }
+
+    /// All of it, without the space around it.
+    pub fn word(&self) -> Name {
+        self.part(self.content.trim())
+    }
+
+    /// All of it as the name of a location or an automaton, which `.rha` must be able to spell.
+    pub fn label(&self) -> Imported<Name> {
+        let name = self.word();
+        match name.text.contains(|c: char| c == '`' || c.is_control()) {
+            true => Err(name.span.error("a name cannot hold a backtick or a control character")),
+            false => Ok(name),
+        }
+    }
+
+    fn part(&self, part: &str) -> Name {
+        let start = part.as_ptr().addr() - self.content.as_ptr().addr();
+        Name::new(part, &self.span_of(start..start + part.len()))
     }
 
     fn locate(&self, offset: usize) -> usize {

@@ -5,7 +5,8 @@
 use itertools::Itertools;
 
 use super::Imported;
-use crate::limits::{MAX_EXPANDED_SIZE, MAX_QUANTIFIED};
+use crate::limits::{MAX_COMPUTED_BITS, MAX_EXPANDED_SIZE, MAX_QUANTIFIED};
+use crate::logic::Rational;
 use crate::model::Note;
 use crate::source::Span;
 use crate::syntax::ast::{Update, Variable};
@@ -61,6 +62,14 @@ pub fn not(mut formula: Expr) -> Expr {
         Kind::Not => formula.operands.remove(0),
         Kind::Truth(truth) => Expr::truth(!truth, &formula.span),
         _ => formula.negation(),
+    }
+}
+
+/// The negation, with a leading `exists` turned into `forall`.
+pub fn opposite(mut formula: Expr) -> Expr {
+    match formula.kind {
+        Kind::Exists(binders) => forall(&binders, opposite(formula.operands.remove(0))),
+        _ => not(formula),
     }
 }
 
@@ -165,6 +174,27 @@ pub fn substitute(expr: &Expr, names: &[Name], values: &[Expr]) -> Expr {
             None => part,
         }
     })
+}
+
+/// The value of an arithmetic expression, if `known` has one for each name in it.
+pub fn evaluate(expr: &Expr, known: &impl Fn(&Name) -> Option<Rational>) -> Option<Rational> {
+    let operand = |k: usize| evaluate(&expr.operands[k], known);
+    let value = match &expr.kind {
+        Kind::Number(value) => value.clone(),
+        Kind::Reference(_) => known(expr.as_name()?)?,
+        Kind::Negate => -&operand(0)?,
+        Kind::Infix(Operator::Add) => &operand(0)? + &operand(1)?,
+        Kind::Infix(Operator::Sub) => &operand(0)? - &operand(1)?,
+        Kind::Infix(Operator::Mul) => &operand(0)? * &operand(1)?,
+        Kind::Infix(Operator::Div) => &operand(0)? / &operand(1).filter(|divisor| !divisor.is_zero())?,
+        _ => return None,
+    };
+    (value.bits() <= MAX_COMPUTED_BITS).then_some(value)
+}
+
+/// Both orders of the sides of an equation; none for anything else.
+pub fn sides(formula: &Expr) -> impl Iterator<Item = (&Expr, &Expr)> {
+    formula.operands.iter().zip(formula.operands.iter().rev()).filter(|_| formula.is(Operator::Eq))
 }
 
 /// Counts what macros and substitutions build, which may double at each use.

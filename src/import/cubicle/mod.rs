@@ -15,7 +15,7 @@ use crate::logic::Rational;
 use crate::model::PropertyKind;
 use crate::source::Source;
 use crate::syntax::ast::{Document, Enum, Property};
-use crate::syntax::expr::{Expr, Kind, Name, Operator};
+use crate::syntax::expr::{Expr, Name, Operator};
 use crate::syntax::is_built_in_type;
 use crate::syntax::pest_support::Children;
 use formulas::Scope;
@@ -184,7 +184,7 @@ impl<'i> Reader<'i> {
         let scope = self.scope_of(item)?;
         let bad = self.expr(&item.required(Rule::expr), &scope)?;
         let (processes, span) = (tree::mentioned(&scope.parameters, &bad), self.text.span(item));
-        let good = tree::implies(tree::all(tree::distinct(&processes), &span), opposite(bad));
+        let good = tree::implies(tree::all(tree::distinct(&processes), &span), tree::opposite(bad));
         Ok(tree::placed(tree::forall(&processes, good), &span))
     }
 
@@ -199,13 +199,5 @@ impl<'i> Reader<'i> {
         let mut scope = Scope::new(self.predicates.len());
         scope.parameters = scope.bind(&self.text.names(item, Rule::lower))?;
         Ok(scope)
-    }
-}
-
-/// The negation, with a leading `exists` turned into `forall`.
-fn opposite(mut formula: Expr) -> Expr {
-    match formula.kind {
-        Kind::Exists(binders) => tree::forall(&binders, opposite(formula.operands.remove(0))),
-        _ => tree::not(formula),
     }
 }

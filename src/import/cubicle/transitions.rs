@@ -146,6 +146,7 @@ fn single_cells(
 
 /// The other side, if `formula` is an equation with `binder` on one side.
 fn equated_with<'a>(binder: &Name, formula: &'a Expr) -> Option<&'a Expr> {
-    let mut sides = formula.operands.iter().zip(formula.operands.iter().rev()).filter(|_| formula.is(Operator::Eq));
-    sides.find(|(side, _)| side.as_name().is_some_and(|name| name.text == binder.text)).map(|(_, other)| other)
+    tree::sides(formula)
+        .find(|(side, _)| side.as_name().is_some_and(|name| name.text == binder.text))
+        .map(|(_, other)| other)
 }

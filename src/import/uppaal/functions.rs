@@ -1,0 +1,152 @@
+//! Functions with no loops, expanded where they are called.
+
+use itertools::Itertools;
+
+use super::ast::{Base, Declaration, Function, Node, Statement, Variable};
+use super::translator::{Entity, ScopeId, Translator};
+use super::value::{Sort, Value};
+use crate::import::{Imported, tree};
+use crate::logic::Rational;
+use crate::source::{InputError, Span};
+use crate::syntax::expr::{Expr, Kind};
+
+/// The `return`s so far: when each is reached, and its value.
+type Returns = Vec<(Expr, Option<Value>)>;
+
+impl<'a> Translator<'a> {
+    /// Its value, unless the function is `void`.
+    pub fn call(&mut self, call: &'a Node) -> Imported<Option<Value>> {
+        let (callee, arguments) = call.operands.split_first().expect("a call has a callee");
+        let Entity::Function(function, scope) = self.entity(callee)? else {
+            return Err(callee.span.error("this is not a function"));
+        };
+        if self.calls.iter().any(|other| std::ptr::eq(*other, function)) {
+            return Err(callee.span.error("recursion is not supported"));
+        }
+        let arguments = self.arguments(&function.parameters, arguments, &call.span)?;
+        let locals = self.locals.len();
+        self.calls.push(function);
+        let result = self.nested(&call.span, |this| this.expand(function, scope, arguments));
+        self.calls.pop();
+        self.locals.truncate(locals);
+        result.map_err(|cause| if self.calls.is_empty() { self.refusal(function, &cause) } else { cause })
+    }
+
+    fn refusal(&self, function: &Function, cause: &InputError) -> InputError {
+        const MOST_LISTED: usize = 12;
+        let all =
+            self.file.declarations.iter().chain(self.file.templates.iter().flat_map(|template| &template.declarations));
+        let names =
+            all.filter_map(|declared| if let Declaration::Function(one) = declared { Some(&one.name) } else { None });
+        let listed =
+            names.take(MOST_LISTED).map(|name| format!("`{}` (line {})", name.text, name.span.line())).join(", ");
+        let line = cause.place().map_or(function.name.span.line(), |place| place.line);
+        let text =
+            format!("the function `{}` is not supported: on line {line}, {}", function.name.text, cause.message());
+        let help =
+            format!("a function must have no loop, and must not keep a queue in an array; this model has {listed}");
+        function.name.span.error(text).with_help(help)
+    }
+
+    /// A place for each parameter that is passed by reference, and a value for each other one.
+    pub fn arguments(&mut self, parameters: &[Variable], given: &'a [Node], span: &Span) -> Imported<Vec<Entity<'a>>> {
+        if parameters.len() != given.len() {
+            return Err(span.error(format!("expected {} arguments, found {}", parameters.len(), given.len())));
+        }
+        let argument = |(parameter, node): (&Variable, &'a Node)| {
+            let is_shared = matches!(parameter.of.base, Base::Channel | Base::Clock)
+                || parameter.of.constant && !parameter.dimensions.is_empty();
+            if parameter.by_reference || is_shared { self.entity(node) } else { self.value(node).map(Entity::Value) }
+        };
+        parameters.iter().zip(given).map(argument).collect()
+    }
+
+    fn expand(
+        &mut self,
+        function: &'a Function,
+        scope: ScopeId,
+        arguments: Vec<Entity<'a>>,
+    ) -> Imported<Option<Value>> {
+        self.inside(scope, |this| {
+            for (parameter, argument) in function.parameters.iter().zip(arguments) {
+                match argument {
+                    Entity::Value(value) => this.local(parameter, value)?,
+                    shared => this.define(&parameter.name, shared)?,
+                }
+            }
+            let (mut returns, span) = (Returns::new(), &function.name.span);
+            this.statement(&function.body, this.path.len(), &mut returns, span)?;
+            let of = this.resolve(&function.returns)?;
+            if matches!(of.written.base, Base::Void) {
+                return Ok(None);
+            }
+            let mut result = None;
+            for (test, value) in returns.into_iter().rev() {
+                let value =
+                    this.cast(value.ok_or_else(|| test.span.error("this `return` has no value"))?, &of.sort())?;
+                let value = result.take().map_or(value.clone(), |otherwise| this.either(test, value, otherwise));
+                result = Some(Value { expr: value.expr.within_limit()?, ..value });
+            }
+            result.map(Some).ok_or_else(|| span.error("it has no `return`"))
+        })
+    }
+
+    fn local(&mut self, declared: &'a Variable, value: Value) -> Imported<()> {
+        let of = self.type_of(declared)?;
+        if !of.dimensions.is_empty() || of.sort() == Sort::Real {
+            return Err(declared.name.span.error("an array or a clock of a function's own is not supported"));
+        }
+        let value = self.cast(value, &of.sort())?;
+        self.define(&declared.name, Entity::Local(self.locals.len()))?;
+        self.locals.push((self.path.len(), value));
+        Ok(())
+    }
+
+    /// `start` is the length of the path where the function was called.
+    fn statement(
+        &mut self,
+        statement: &'a Statement,
+        start: usize,
+        returns: &mut Returns,
+        span: &Span,
+    ) -> Imported<()> {
+        match statement {
+            Statement::Block(statements) => self.inside(self.scope, |this| {
+                let outer = this.path.len();
+                for statement in statements {
+                    let earlier = returns.len();
+                    this.nested(span, |this| this.statement(statement, start, returns, span))?;
+                    this.path.extend(returns[earlier..].iter().map(|(test, _)| tree::not(test.clone())));
+                    if this.path.last().is_some_and(|test| matches!(test.kind, Kind::Truth(false))) {
+                        break;
+                    }
+                }
+                this.path.truncate(outer);
+                Ok(())
+            }),
+            Statement::Local(declared) => declared.iter().try_for_each(|one| {
+                let value = one
+                    .value
+                    .as_ref()
+                    .map_or(Ok(Value::number(Rational::ZERO, &one.name.span)), |node| self.value(node))?;
+                self.local(one, value)
+            }),
+            Statement::Effects(nodes) => nodes.iter().try_for_each(|node| self.run(node)),
+            Statement::If(tests, branches) => {
+                let (last, effects) = tests.split_last().expect("an `if` has a condition");
+                effects.iter().try_for_each(|node| self.run(node))?;
+                let test = self.value(last)?.into_formula();
+                let mut cases = [test.clone(), tree::not(test)].into_iter().zip(branches);
+                cases.try_for_each(|(test, branch)| {
+                    self.given(test, |this| this.nested(span, |this| this.statement(branch, start, returns, span)))
+                })
+            }
+            Statement::Return(node, span) => {
+                let value = node.as_ref().map(|node| self.value(node)).transpose()?;
+                returns.push((self.growth.admit(self.condition(start, span))?, value));
+                Ok(())
+            }
+            Statement::Loop(span) => Err(span.error("there is a loop")),
+        }
+    }
+}

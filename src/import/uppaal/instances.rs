@@ -1,0 +1,182 @@
+//! An automaton for each process on the `system` line, with its declarations.
+
+use itertools::Itertools;
+
+use super::ast::{Form, Node, Variable};
+use super::size::Range;
+use super::system::Listed;
+use super::translator::{Entity, GLOBAL, Instance, Translator};
+use super::value::{Sort, Value};
+use crate::import::{Imported, tree};
+use crate::limits::MAX_UNROLLED;
+use crate::logic::Rational;
+use crate::syntax::ast::Automaton;
+use crate::syntax::expr::{Expr, Name, Operator};
+
+impl<'a> Translator<'a> {
+    /// Translates all but the queries.
+    pub fn model(mut self) -> Imported<Self> {
+        self.declare_all(&self.file.declarations)?;
+        let listed = Listed::all(self.file)?;
+        let replicated = self.reading.replication.as_ref().map_or(&[][..], |one| &one.listed);
+        for (position, &one) in listed.iter().enumerate() {
+            if replicated.first() == Some(&position) {
+                self.replicate(&replicated.iter().map(|&position| listed[position]).collect_vec())?;
+            } else if !replicated.contains(&position) {
+                self.add_singles(one)?;
+            }
+        }
+        for instance in
+            self.instances.values().map(|(instance, _)| *instance).unique_by(|one| one.automaton).collect_vec()
+        {
+            self.fill(instance)?;
+        }
+        let span = &listed[0].name.span;
+        let size =
+            |operator, size: &Rational| tree::size(span).infix(operator, Expr::number(size.clone(), span)).into();
+        match &self.reading.replication {
+            Some(replication) => self.document.notes.insert(0, replication.note.clone()),
+            None => {
+                let text = "no template is instantiated over a range of ids, so verdicts are about this one system";
+                self.document.notes.insert(0, tree::note(text, span));
+                self.document.assumptions.push(size(Operator::Eq, &Rational::ONE));
+            }
+        }
+        if self.least_size > Rational::ONE {
+            self.document.assumptions.push(size(Operator::Ge, &self.least_size));
+        }
+        Ok(self)
+    }
+
+    fn replicate(&mut self, members: &[Listed<'a>]) -> Imported<()> {
+        // Instances that are named one by one stand for the template over its whole range.
+        let listed = match members {
+            [only] => *only,
+            _ => Listed { name: &members[0].template.name, instantiation: None, ..members[0] },
+        };
+        let own = self.claim(&listed.open_parameters()[0].name);
+        self.ranges.insert(own.text.clone(), Range::up_to_processes(Rational::ONE));
+        let id = Value { expr: tree::named(&own), sort: Sort::Id(self.id_offset()) };
+        let instance = self.add_automaton(listed, listed.name.clone(), Some(own), vec![id])?;
+        self.instances.insert(listed.name.text.clone(), (instance, None));
+        for &member in members {
+            if let Some(id) = self.written_id(member) {
+                self.instances.insert(member.name.text.clone(), (instance, Some(Value::number(id, &member.name.span))));
+            }
+        }
+        Ok(())
+    }
+
+    /// One automaton for each combination of the open parameters.
+    fn add_singles(&mut self, listed: Listed<'a>) -> Imported<()> {
+        let mut room = MAX_UNROLLED;
+        let mut values = |parameter: &'a Variable| {
+            let (range, name) = (self.range(&parameter.of)?, listed.name);
+            let values = range.values(room).ok_or_else(|| {
+                name.span.error(match range.count().as_fixed() {
+                    Some(_) => format!("`{}` has more than the limit of {MAX_UNROLLED} instances", name.text),
+                    None => format!(
+                        "`{}` also has instances for each id, and only one such template is supported",
+                        name.text
+                    ),
+                })
+            })?;
+            room /= values.len().max(1);
+            Ok(values)
+        };
+        let values: Vec<Vec<Rational>> = listed.open_parameters().iter().map(&mut values).collect::<Imported<_>>()?;
+        for arguments in values.into_iter().multi_cartesian_product() {
+            let (written, span) = (&listed.name.text, &listed.name.span);
+            let name = match arguments.as_slice() {
+                [] => listed.name.clone(),
+                _ => self.claim(&Name::new(format!("{written}_{}", arguments.iter().join("_")), span)),
+            };
+            let values = arguments.iter().map(|argument| Value::number(argument.clone(), span)).collect();
+            let instance = self.add_automaton(listed, name, None, values)?;
+            self.instances.insert(title(written, &arguments), (instance, None));
+        }
+        Ok(())
+    }
+
+    fn add_automaton(
+        &mut self,
+        listed: Listed<'a>,
+        name: Name,
+        process: Option<Name>,
+        open: Vec<Value>,
+    ) -> Imported<Instance<'a>> {
+        let (template, automaton) = (listed.template, self.document.automata.len());
+        let open = open.into_iter().map(Entity::Value).collect_vec();
+        let arguments = match listed.instantiation {
+            None => open,
+            Some(one) => self.inside(GLOBAL, |this| {
+                one.parameters
+                    .iter()
+                    .zip(open)
+                    .try_for_each(|(parameter, value)| this.define(&parameter.name, value))?;
+                this.arguments(&template.parameters, &one.arguments, &one.template.span)
+            })?,
+        };
+        let (constants, variables, flows, locations, transitions) = Default::default();
+        self.document.automata.push(Automaton { name, process, constants, variables, flows, locations, transitions });
+        self.owner = Some(automaton);
+        let instance = self.inside(GLOBAL, |this| {
+            template
+                .parameters
+                .iter()
+                .zip(arguments)
+                .try_for_each(|(parameter, argument)| this.pass(parameter, argument))?;
+            this.declare_all(&template.declarations)?;
+            Ok(Instance { automaton, template, scope: this.scope })
+        });
+        self.owner = None;
+        instance
+    }
+
+    fn pass(&mut self, parameter: &'a Variable, argument: Entity<'a>) -> Imported<()> {
+        let Entity::Value(value) = argument else { return self.define(&parameter.name, argument) };
+        let of = self.type_of(parameter)?;
+        if !of.dimensions.is_empty() {
+            return Err(parameter.name.span.error("an array must be passed by reference"));
+        }
+        if of.constant || matches!(value.sort, Sort::Id(_)) {
+            let value = self.cast(value, &of.sort())?;
+            return self.define(&parameter.name, Entity::Value(value));
+        }
+        self.declare(parameter, Some(value))
+    }
+
+    /// The automaton that `Gate` or `P(1)` names in a query, and the process if it is the replicated one.
+    pub fn instance(&mut self, node: &'a Node) -> Imported<(Instance<'a>, Option<Expr>)> {
+        let (head, arguments) = match (&node.form, node.operands.split_first()) {
+            (Form::Call, Some(call)) => call,
+            _ => (node, &[][..]),
+        };
+        let name = head.as_name().filter(|_| self.owner.is_none()).map(|name| name.text.as_str());
+        let name = name.ok_or_else(|| node.span.error("`.` is supported only after a process, in a query"))?;
+        let mut ids: Vec<Value> = arguments.iter().map(|argument| self.pure(argument)).try_collect()?;
+        let is_replicated = |instance: &Instance| self.document.automata[instance.automaton].process.is_some();
+        if let Some((instance, fixed)) =
+            self.instances.get(name).filter(|(instance, _)| is_replicated(instance)).cloned()
+        {
+            ids.extend(fixed.map(|id| id.placed(&node.span)));
+            let id = ids
+                .into_iter()
+                .exactly_one()
+                .map_err(|_| node.span.error(format!("expected one process, as in `{name}(1)`")))?;
+            return Ok((instance, Some(self.process(id, &self.id_offset())?)));
+        }
+        let numbers: Option<Vec<Rational>> = ids.into_iter().map(|id| self.number_of(&id.into_number())).collect();
+        let found = numbers.and_then(|numbers| self.instances.get(&title(name, &numbers)));
+        found.map(|(instance, _)| (*instance, None)).ok_or_else(|| {
+            let written = node.span.excerpt();
+            node.span
+                .error(format!("the system has no process `{written}`"))
+                .suggesting(&written, self.instances.keys())
+        })
+    }
+}
+
+fn title(name: &str, arguments: &[Rational]) -> String {
+    if arguments.is_empty() { name.to_owned() } else { format!("{name}({})", arguments.iter().join(",")) }
+}

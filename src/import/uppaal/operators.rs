@@ -1,0 +1,165 @@
+//! UPPAAL's binary operators.
+
+use super::ast::{Form, Node};
+use super::size::{Range, Size};
+use super::translator::Translator;
+use super::value::{Sort, Value, id};
+use crate::import::{Imported, tree};
+use crate::limits::MAX_UNROLLED;
+use crate::syntax::expr::{Expr, Kind, Name, Operator};
+
+pub fn comparison(symbol: &str) -> Option<Operator> {
+    use Operator::*;
+    let symbols = [("==", Eq), ("!=", Ne), ("<", Lt), ("<=", Le), (">", Gt), (">=", Ge)];
+    symbols.into_iter().find(|(other, _)| *other == symbol).map(|(_, operator)| operator)
+}
+
+/// Both as numbers, and the sort of their sum.
+fn numbers(a: Value, b: Value) -> (Expr, Expr, Sort) {
+    match a.sort == Sort::Real || b.sort == Sort::Real {
+        true => (a.into_real(), b.into_real(), Sort::Real),
+        false => (a.into_number(), b.into_number(), Sort::Int),
+    }
+}
+
+fn arithmetic(operator: Operator, a: Value, b: Value) -> Value {
+    let literal = |value: &Value| tree::evaluate(&value.expr, &|_| None).filter(|_| value.sort == Sort::Int);
+    let moved = match (operator, &a.sort, &b.sort) {
+        (Operator::Add, Sort::Id(offset), _) => literal(&b).map(|amount| (&a, offset + &amount)),
+        (Operator::Add, _, Sort::Id(offset)) => literal(&a).map(|amount| (&b, offset + &amount)),
+        (Operator::Sub, Sort::Id(offset), _) => literal(&b).map(|amount| (&a, offset - &amount)),
+        _ => None,
+    };
+    if let Some((process, offset)) = moved {
+        return Value { expr: process.expr.clone(), sort: Sort::Id(offset) };
+    }
+    let (a, b, sort) = numbers(a, b);
+    Value { expr: a.infix(operator, b), sort }
+}
+
+/// The operators that `.rha` lacks, as C computes them.
+fn fold(symbol: &str, a: i64, b: i64) -> Option<i64> {
+    match symbol {
+        "/" => a.checked_div(b),
+        "%" => a.checked_rem(b),
+        "**" => a.checked_pow(b.try_into().ok()?),
+        "<<" => a.checked_mul(2_i64.checked_pow(b.try_into().ok()?)?),
+        ">>" => a.checked_shr(b.try_into().ok()?),
+        "&" => Some(a & b),
+        "|" => Some(a | b),
+        _ => Some(a ^ b),
+    }
+}
+
+impl<'a> Translator<'a> {
+    pub fn binary(&mut self, symbol: &Name, left: &'a Node, right: &'a Node) -> Imported<Value> {
+        let a = self.value(left)?;
+        let operator = match symbol.text.as_str() {
+            "&&" | "and" => Operator::And,
+            "||" | "or" => Operator::Or,
+            "imply" => Operator::Implies,
+            _ => return self.value(right).and_then(|b| self.operate(symbol, a, b)),
+        };
+        let a = a.into_formula();
+        let acts = right.parts().any(|part| matches!(part.form, Form::Call | Form::Assign(_) | Form::StepAfter(_)));
+        let b = match operator {
+            _ if !acts => self.value(right)?,
+            Operator::Or => self.given(tree::not(a.clone()), |this| this.value(right))?,
+            _ => self.given(a.clone(), |this| this.value(right))?,
+        };
+        Ok(Value::truth(a.infix(operator, b.into_formula())))
+    }
+
+    pub fn operate(&mut self, symbol: &Name, a: Value, b: Value) -> Imported<Value> {
+        let logical = |operator, a: Value, b: Value| Value::truth(a.into_formula().infix(operator, b.into_formula()));
+        let are_truths = a.sort == Sort::Bool && b.sort == Sort::Bool;
+        Ok(match symbol.text.as_str() {
+            "+" => arithmetic(Operator::Add, a, b),
+            "-" => arithmetic(Operator::Sub, a, b),
+            "*" => arithmetic(Operator::Mul, a, b),
+            "xor" => logical(Operator::Ne, a, b),
+            "&" if are_truths => logical(Operator::And, a, b),
+            "|" if are_truths => logical(Operator::Or, a, b),
+            "^" if are_truths => logical(Operator::Ne, a, b),
+            extreme @ ("<?" | ">?") => {
+                let test =
+                    self.compare(if extreme == "<?" { Operator::Le } else { Operator::Ge }, a.clone(), b.clone());
+                self.either(self.growth.admit(test)?, a, b)
+            }
+            other => match comparison(other) {
+                Some(operator) => Value::truth(self.compare(operator, a, b)),
+                None => Value::integer(self.integer_operation(symbol, a, b)?),
+            },
+        })
+    }
+
+    pub fn compare(&mut self, operator: Operator, a: Value, b: Value) -> Expr {
+        let is_equation = matches!(operator, Operator::Eq | Operator::Ne);
+        match (&a.sort, &b.sort) {
+            (Sort::Bool, Sort::Bool) if is_equation => a.expr.infix(operator, b.expr),
+            (Sort::Int, Sort::Id(_)) if !matches!(a.expr.kind, Kind::Count(_)) => {
+                self.compare(operator.mirrored(), b, a)
+            }
+            (Sort::Id(offset), Sort::Id(_) | Sort::Int) => {
+                let other = b.less(offset);
+                let number = is_equation.then(|| self.number_of(&other)).flatten();
+                a.clone().less(offset).infix(operator, number.map(|number| id(number, &other.span)).unwrap_or(other))
+            }
+            _ => {
+                let (a, b, _) = numbers(a, b);
+                a.infix(operator, b)
+            }
+        }
+    }
+
+    /// `test ? a : b`, which is an id if both are.
+    pub fn either(&mut self, test: Expr, a: Value, b: Value) -> Value {
+        if let Kind::Truth(truth) = test.kind {
+            return if truth { a } else { b };
+        }
+        let ids = match (&a.sort, &b.sort) {
+            (Sort::Bool, Sort::Bool) => return Value::truth(tree::conditional(test, a.expr, b.expr)),
+            (sort @ Sort::Id(offset), _) | (_, sort @ Sort::Id(offset)) => {
+                self.as_id(&a, offset).zip(self.as_id(&b, offset)).map(|(a, b)| (a, b, sort.clone()))
+            }
+            _ => None,
+        };
+        let (a, b, sort) = ids.unwrap_or_else(|| numbers(a, b));
+        Value { expr: tree::conditional(test, a, b), sort }
+    }
+
+    fn integer_operation(&mut self, symbol: &Name, a: Value, b: Value) -> Imported<Expr> {
+        let (a, b, sort) = numbers(a, b);
+        let result = match self.number_of(&a).zip(self.number_of(&b)) {
+            _ if sort == Sort::Real => None,
+            Some((x, y)) => {
+                let result = x.to_i64().zip(y.to_i64()).and_then(|(x, y)| fold(&symbol.text, x, y));
+                let result =
+                    result.ok_or_else(|| symbol.span.error(format!("{x} {} {y} has no value", symbol.text)))?;
+                Some(Expr::number(result.into(), &a.span))
+            }
+            None if symbol.text == "/" || symbol.text == "%" => self.division(&a, &b, symbol.text == "%"),
+            None => None,
+        };
+        let help = "it works on constants; `/` and `%` also on a sum of variables whose declared ranges are small and not negative";
+        self.growth.admit(result.ok_or_else(|| {
+            symbol.span.error(format!("this use of `{}` is not supported", symbol.text)).with_help(help)
+        })?)
+    }
+
+    /// A case for each quotient that the dividend's range allows.
+    fn division(&mut self, dividend: &Expr, divisor: &Expr, remainder: bool) -> Option<Expr> {
+        let (Range { lower, upper }, divisor, span) =
+            (self.range_of(dividend)?, self.size_of(divisor)?, &dividend.span);
+        let multiple = |k: i64| divisor.times(&k.into());
+        (Size::fixed((-1).into()).is_below(&lower) && multiple(0).is_below(&divisor)).then_some(())?;
+        let greatest = (0..MAX_UNROLLED as i64).find(|k| upper.is_below(&multiple(k + 1)))?;
+        let case = |k: i64| match (remainder, k) {
+            (false, _) => Expr::number(k.into(), span),
+            (true, 0) => dividend.clone(),
+            (true, _) => dividend.clone().infix(Operator::Sub, multiple(k).to_expr(span)),
+        };
+        let is_below = |k: i64| dividend.clone().infix(Operator::Lt, multiple(k + 1).to_expr(span));
+        Some((0..greatest).rfold(case(greatest), |otherwise, k| tree::conditional(is_below(k), case(k), otherwise)))
+    }
+}
