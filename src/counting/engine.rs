@@ -39,6 +39,8 @@ struct Inquiry<'a> {
     query: &'a Query,
     bounds: Bounds,
     budget: &'a Budget,
+    /// Where the verdict goes.
+    entry: (&'a Board, usize),
     cleared: Cleared,
     /// Why there is no verdict yet.
     obstacles: Vec<String>,
@@ -85,11 +87,19 @@ impl Family {
             let warnings = budget.map(&board.open(), |&position| {
                 let query = &family.0.queries[position];
                 let (system, cleared) = (family.system_of(query), Cleared::default());
-                let mut inquiry =
-                    Inquiry { system, query, bounds, budget, cleared, obstacles: Vec::new(), warning: None };
+                let mut inquiry = Inquiry {
+                    system,
+                    query,
+                    bounds,
+                    budget,
+                    entry: (board, position),
+                    cleared,
+                    obstacles: Vec::new(),
+                    warning: None,
+                };
                 budget.report(|| format!("query {}", query.name));
                 let decided = decide(&mut inquiry);
-                board.establish(position, inquiry.established());
+                inquiry.publish();
                 board.post(position, decided?.unwrap_or_else(|| Finding::unknown(inquiry.established())))?;
                 Ok(inquiry.warning)
             });
@@ -131,6 +141,7 @@ impl Inquiry<'_> {
             Ok(None) | Err(GaveUp::TooLarge) => {}
             decided => return decided,
         }
+        self.publish();
         match proof::prove(self.system, self.query, self.budget)? {
             Attempt::Proved(method) => Ok(Some(Finding::Proved { method })),
             Attempt::Vacuous => {
@@ -184,6 +195,12 @@ impl Inquiry<'_> {
                     .collect(),
             },
         }))
+    }
+
+    /// Keeps what is known for the case that the budget ends, as the solver may be slow to notice.
+    fn publish(&self) {
+        let (board, position) = self.entry;
+        board.establish(position, self.established());
     }
 
     /// What is known of a query that has no verdict.
