@@ -8,12 +8,13 @@ use std::time::Duration;
 use rustc_hash::FxHashMap;
 
 use super::{BatchOptions, Expectation, JobResult, Mismatch, Status};
+use crate::counting::{Bounds, Family};
 use crate::model::PropertyKind;
 use crate::network::unknown;
 use crate::outcome::{Outcome, PropertyOutcome, Verdict};
 use crate::source::{InputError, Source, Span};
 use crate::syntax::expr::Name;
-use crate::{Budget, Changes, CheckOptions, Error, Network, SearchOptions};
+use crate::{Budget, Changes, CheckOptions, Error, Network};
 
 /// Every file that the jobs name, read once.
 pub type Files<'a> = FxHashMap<&'a Path, Result<Arc<Source>, InputError>>;
@@ -28,7 +29,7 @@ pub struct File {
 #[derive(Debug)]
 pub enum Command {
     Check(CheckOptions),
-    Search(SearchOptions),
+    Search(Bounds),
 }
 
 #[derive(Debug)]
@@ -97,13 +98,21 @@ impl Job {
         if let Some(file) = &self.queries {
             changes.queries.insert(0, file.source(files)?);
         }
+        if Family::is_named_by(&self.model.path) {
+            let family = Family::from_source(&source, &changes)?;
+            self.require_expected(&family.properties().collect::<Vec<_>>())?;
+            return match self.command {
+                Command::Search(bounds) => family.search(bounds, budget),
+                _ => family.prove(Bounds::default(), budget),
+            };
+        }
         let network = Network::from_source(&source, &changes)?;
         self.require_expected(&network.properties().map(|(name, _)| name).collect::<Vec<_>>())?;
         match &self.command {
             Command::Check(own) => {
                 crate::check(&network, &CheckOptions { engine: options.engine.unwrap_or(own.engine), ..*own }, budget)
             }
-            Command::Search(bounds) => crate::search(&network, bounds, budget),
+            Command::Search(bounds) => crate::search(&network, &(*bounds).into(), budget),
         }
     }
 

@@ -14,12 +14,13 @@ use toml::Spanned;
 use super::config::{CommandName, Config, Entry, Header, Text, VerdictOrTable};
 use super::job::{Command, File, Job};
 use super::{DEFAULT_TIMEOUT, Expectation};
+use crate::counting::Bounds;
 use crate::limits::MAX_PROCESSES;
 use crate::outcome::Verdict;
 use crate::report::FORMAT_VERSION;
 use crate::source::{InputError, Source, Span};
 use crate::syntax::expr::Name;
-use crate::{Changes, CheckOptions, SearchOptions};
+use crate::{Changes, CheckOptions};
 
 type Read<T> = Result<T, InputError>;
 
@@ -139,9 +140,9 @@ impl Reader<'_> {
         let sanity = entry.sanity.as_ref().map(|sanity| *sanity.as_ref()).unwrap_or_default();
         Ok(match entry.command {
             CommandName::Check => Command::Check(CheckOptions { engine: self.engine(entry)?, sanity }),
-            CommandName::Search => Command::Search(SearchOptions {
+            CommandName::Search => Command::Search(Bounds {
                 max_n: entry.max_n.as_ref().map(|n| *n.as_ref()),
-                depth: entry.depth.as_ref().map_or(SearchOptions::default().depth, |depth| *depth.as_ref()),
+                depth: entry.depth.as_ref().map(|depth| *depth.as_ref()),
             }),
         })
     }

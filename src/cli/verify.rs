@@ -118,11 +118,9 @@ pub struct Search {
 impl Search {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let bounds = Bounds { max_n: self.max_n.map(|n| n as usize), depth: self.depth };
-        let options =
-            SearchOptions { max_n: bounds.max_n, depth: self.depth.unwrap_or(SearchOptions::default().depth) };
         self.verification.run_either(
             common,
-            |network, budget| throng::search(network, &options, budget),
+            |network, budget| throng::search(network, &bounds.into(), budget),
             |family, budget| family.search(bounds, budget),
         )
     }

@@ -16,6 +16,7 @@ use crate::limits::MAX_PROCESSES;
 use crate::model::PropertyKind;
 use crate::outcome::{Blame, Finding, Outcome, PropertyOutcome, Remark};
 use crate::report::count;
+use crate::search::SearchOptions;
 use crate::source::InputError;
 use crate::trace::Trace;
 
@@ -31,6 +32,13 @@ pub struct Bounds {
     pub max_n: Option<usize>,
     /// The most steps. By default each instance is searched to the end.
     pub depth: Option<usize>,
+}
+
+impl From<Bounds> for SearchOptions {
+    /// The same bounds for a network of automata, with its defaults.
+    fn from(Bounds { max_n, depth }: Bounds) -> Self {
+        Self { max_n, depth: depth.unwrap_or(Self::default().depth) }
+    }
 }
 
 /// The work on one query.

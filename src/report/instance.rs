@@ -4,8 +4,9 @@ use std::f64::consts::TAU;
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use minijinja::{Environment, Value, context};
+use minijinja::{Value, context};
 
+use super::template::render;
 use crate::trace::{Action, Instance, Participant, Trace};
 
 /// Upper estimates for the template's monospace font, in pixels.
@@ -40,9 +41,7 @@ pub fn instance_svg(trace: &Trace) -> Option<String> {
         node => [circle.node_width, NODE_HEIGHT],
         size => [circle.node_width, NODE_HEIGHT].map(|extent| (2.0 * circle.radius + extent + GAP).ceil()),
     };
-    // The `.xml` in the name turns escaping on.
-    let svg = Environment::new().render_named_str("instance.xml", include_str!("instance.svg"), drawing);
-    Some(svg.expect("the template is well formed"))
+    Some(render(&[("instance", include_str!("instance.svg"))], drawing))
 }
 
 /// The rendezvous in words, for each set of processes that has any.

@@ -11,5 +11,6 @@ pub use batch::batch_text;
 pub use instance::instance_svg;
 pub use json::{FORMAT_VERSION, error_json, json};
 pub use junit::junit;
+pub(crate) use template::render;
 pub(crate) use text::count;
 pub use text::{text, trace_text};

@@ -16,7 +16,7 @@ fn verdicts(document: &Value) -> Value {
 
 #[test]
 fn queries_are_properties_in_file_order() {
-    for command in ["check"] {
+    for command in ["prove", "check"] {
         let (exit, document) = throng(&[command, RING]);
         assert_eq!((exit, verdicts(&document)), (1, json!([["1", "proved"], ["2", "proved"], ["3", "violated"]])));
         let trace = &document["properties"][2]["trace"];
@@ -47,4 +47,34 @@ fn pnml_is_for_grammars_and_rha_is_not() {
         assert_eq!(exit, 2);
         assert!(document["error"]["message"].as_str().unwrap().contains(expected), "{document}");
     }
+}
+
+#[test]
+fn a_batch_job_may_be_a_grammar() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::copy(RING, folder.path().join("ring.gram")).unwrap();
+    let batch = |length: usize| {
+        let (path, expected) =
+            (folder.path().join("jobs.toml"), format!(r#"{{ verdict = "violated", length = {length} }}"#));
+        let jobs = format!(
+            r#"version = 1
+            [[job]]
+            name = "all"
+            model = "ring.gram"
+            expect.3 = {expected}
+            [[job]]
+            name = "shallow"
+            model = "ring.gram"
+            command = "search"
+            properties = ["3"]
+            depth = 5
+            expect.3 = "unknown"
+            "#
+        );
+        std::fs::write(&path, jobs).unwrap();
+        throng(&["batch", path.to_str().unwrap()])
+    };
+    let (exit, document) = batch(6);
+    assert_eq!((exit, verdicts(&document["jobs"][1])), (0, json!([["3", "unknown"]])));
+    assert_eq!(batch(5).0, 1);
 }

@@ -1,13 +1,14 @@
 //! The folded nets as PNML, for other Petri net tools.
 
 use itertools::Itertools;
-use minijinja::{Environment, Value, context};
+use minijinja::{Value, context};
 
 use super::folding::Class;
 use super::net::{Cause, Net, Site};
 use super::{FINEST, MERGED, MERGED_WITH_CONTRACTS, SPLIT, fold_if_small};
 use crate::budget::{Budget, GaveUp};
 use crate::counting::model::{Comparison, Query, System};
+use crate::report::render;
 
 /// Arcs in one document, which is built in memory.
 const MOST_ARCS: usize = 500_000;
@@ -30,10 +31,7 @@ pub fn to_pnml<'a>(queries: impl Iterator<Item = (System<'a>, &'a Query)>, budge
                 .push(context! { id => format!("q{}n{}", query.name, k + 1), name, ..describe(system, query, net) });
         }
     }
-    // The `.xml` in the name turns escaping on.
-    let document =
-        Environment::new().render_named_str("pnml.xml", include_str!("pnml.xml"), context! { nets => described });
-    document.map(|text| text + "\n").map_err(|error| GaveUp::Internal(error.to_string()))
+    Ok(render(&[("pnml", include_str!("pnml.xml"))], context! { nets => described }))
 }
 
 fn describe(system: System, query: &Query, net: &Net) -> Value {
