@@ -43,6 +43,7 @@ mod network;
 pub mod outcome;
 mod query;
 pub mod report;
+pub mod runs;
 mod sample;
 mod sanity;
 mod search;

@@ -16,6 +16,8 @@ pub const MAX_COMPUTED_BITS: u64 = 13_300;
 pub const MAX_EXPANDED_SIZE: usize = 4_000_000;
 /// Processes in an exact instance.
 pub const MAX_PROCESSES: usize = 256;
+/// Values in a simulated run, counted as its steps times the cells of a state; and in one state of a saved run.
+pub const MAX_RUN_VALUES: usize = 1_000_000;
 /// Ports of one term or nonterminal in a `.gram` file.
 pub const MAX_PORTS: usize = 64;
 /// States of one term in a `.gram` file.

@@ -4,6 +4,8 @@ mod batch;
 mod export;
 mod options;
 mod output;
+mod replay;
+mod simulate;
 mod verify;
 
 use std::sync::LazyLock;
@@ -37,6 +39,10 @@ enum Command {
     Search(verify::Search),
     /// Run many models and variants against expected verdicts
     Batch(batch::Batch),
+    /// Make a seeded random run
+    Simulate(simulate::Simulate),
+    /// Check saved runs against a model
+    Replay(replay::Replay),
     /// Print a model in another form
     Export(export::Export),
 }
@@ -75,6 +81,8 @@ pub fn main() -> Exit {
         Command::Prove(prove) => prove.run(&common),
         Command::Search(search) => search.run(&common),
         Command::Batch(batch) => batch.run(&common),
+        Command::Simulate(simulate) => simulate.run(&common),
+        Command::Replay(replay) => replay.run(&common),
         Command::Export(export) => export.run(&common),
     }));
     let error = match result {

@@ -73,7 +73,7 @@ pub struct Input {
     values: Vec<(String, String)>,
     /// Look only at this property; may be repeated
     #[arg(long = "property", value_name = "NAME")]
-    properties: Vec<String>,
+    pub properties: Vec<String>,
     /// Take the properties from this file instead of the model; may be repeated
     #[arg(long, value_name = "FILE")]
     queries: Vec<PathBuf>,

@@ -3,9 +3,11 @@
 use std::io::{ErrorKind, Write};
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
+use throng::limits::MAX_FILE_BYTES;
+use throng::runs::SavedRuns;
 use throng::{Error, report};
 
 use super::options::Common;
@@ -40,6 +42,14 @@ pub fn progress_bar(length: usize, things: &'static str) -> ProgressBar {
         bar.enable_steady_tick(std::time::Duration::from_millis(500));
     }
     bar
+}
+
+/// Writes nothing that `replay` would refuse to read.
+pub fn save_runs(path: &Path, runs: &SavedRuns) -> Result<()> {
+    let document = report::json(runs);
+    let fits = document.len() as u64 <= MAX_FILE_BYTES;
+    ensure!(fits, "cannot write {}: the runs are past the limit of {} MiB", path.display(), MAX_FILE_BYTES >> 20);
+    write_file(path, &document)
 }
 
 /// Replaces the file whole or not at all.

@@ -6,6 +6,7 @@ use anyhow::Result;
 use clap::Args;
 use throng::counting::{Bounds, Family};
 use throng::limits::MAX_PROCESSES;
+use throng::runs::SavedRuns;
 use throng::{
     Budget, CheckEngine, CheckOptions, Error, Network, Outcome, ProveEngine, ProveOptions, Sanity, SearchOptions,
     Verdict, report,
@@ -13,13 +14,16 @@ use throng::{
 
 use super::Exit;
 use super::options::{Common, Input};
-use super::output::{print_result, write_file};
+use super::output::{print_result, save_runs, write_file};
 
 /// What the three commands have in common: a model in, verdicts out.
 #[derive(Args)]
 struct Verification {
     #[command(flatten)]
     input: Input,
+    /// Save the runs that are found, for `replay`
+    #[arg(long, value_name = "FILE")]
+    save_run: Option<PathBuf>,
 }
 
 impl Verification {
@@ -39,6 +43,9 @@ impl Verification {
             false => on_network(&self.input.network()?, budget),
         })?;
         print_result(&outcome, report::text, common)?;
+        if let Some(path) = &self.save_run {
+            save_runs(path, &SavedRuns::from(&outcome))?;
+        }
         Ok(outcome.summary().into())
     }
 }

@@ -43,6 +43,11 @@ impl<'a> Arbitrary<'a> {
     pub fn plain() -> Self {
         Self::from(&|_| None)
     }
+
+    /// Gives these values, and the plainest for all else.
+    pub fn known(readings: Readings) -> Self {
+        Self { read: readings.into(), ..Self::plain() }
+    }
 }
 
 /// Why a state or a step is not allowed.
@@ -112,6 +117,10 @@ impl<'m> Instance<'m> {
 
     pub fn positions(&self, variable: VariableId) -> std::ops::Range<usize> {
         self.offsets[variable]..self.offsets[variable + 1]
+    }
+
+    pub fn cell_count(&self) -> usize {
+        self.offsets[self.offsets.len() - 1]
     }
 
     /// The variable of each cell of a state.

@@ -1,0 +1,35 @@
+//! `replay`.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use throng::report;
+use throng::runs::{Ruling, SavedRuns};
+
+use super::Exit;
+use super::options::{Common, Input};
+use super::output::print_result;
+
+#[derive(Args)]
+pub struct Replay {
+    #[command(flatten)]
+    input: Input,
+    /// What `--save-run` wrote, or the `--json` output of `search`, `prove` or `simulate`
+    run: PathBuf,
+}
+
+impl Replay {
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        let (mut saved, only) = (SavedRuns::load(&self.run)?, &self.input.properties);
+        saved.runs.retain(|run| only.is_empty() || run.property.as_ref().is_some_and(|name| only.contains(name)));
+        ensure!(!saved.runs.is_empty(), "{} holds no run for `{}`", self.run.display(), only.join("` or `"));
+        let replays = common.with_budget(|budget| saved.replay(&self.input.network()?, budget))?;
+        print_result(&replays, report::replay_text, common)?;
+        Ok(match replays.runs.iter().any(|run| matches!(run.ruling, Ruling::Refused(_))) {
+            true => Exit::Violated,
+            false if replays.all_replay() => Exit::Success,
+            false => Exit::Unknown,
+        })
+    }
+}

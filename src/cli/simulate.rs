@@ -1,0 +1,46 @@
+//! `simulate`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use throng::report;
+use throng::runs::{Ending, SavedRuns, SimulateOptions, simulate};
+
+use super::Exit;
+use super::options::{Common, Input};
+use super::output::{print_result, save_runs};
+
+#[derive(Args)]
+pub struct Simulate {
+    #[command(flatten)]
+    input: Input,
+    /// The number of processes
+    #[arg(long, default_value_t = 3)]
+    n: usize,
+    /// The most discrete steps
+    #[arg(long, default_value_t = 20)]
+    steps: usize,
+    /// The same seed gives the same run
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// Save the run, for `replay`
+    #[arg(long, value_name = "FILE")]
+    save_run: Option<PathBuf>,
+}
+
+impl Simulate {
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        let options = SimulateOptions { n: self.n, steps: self.steps, seed: self.seed };
+        let simulation = common.with_budget(|budget| simulate(&self.input.network()?, &options, budget))?;
+        print_result(&simulation, report::simulation_text, common)?;
+        if let Some(path) = &self.save_run {
+            save_runs(path, &SavedRuns::from(&simulation))?;
+        }
+        Ok(match simulation.ending {
+            Ending::Violation => Exit::Violated,
+            Ending::CutShort => Exit::Unknown,
+            Ending::Complete | Ending::Stuck | Ending::LongNumbers => Exit::Success,
+        })
+    }
+}
