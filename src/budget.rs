@@ -6,6 +6,8 @@ use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
+use crate::solver::isolated;
+
 /// Terms are walked recursively, and a long chain of `if`s is as deep as a model has transitions.
 pub(crate) const STACK_BYTES: usize = 128 << 20;
 
@@ -106,6 +108,7 @@ impl Budget {
 
     /// Maps `items` on this budget's threads, keeping their order. Items are started in order too.
     pub(crate) fn map<T: Sync, R: Send>(&self, items: &[T], job: impl Fn(&T) -> R + Sync) -> Vec<R> {
+        let job = |item| if items.len() > 1 { isolated(|| job(item)) } else { job(item) };
         let threads = self.jobs.min(items.len());
         let pool =
             (threads > 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build());

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::board::{Board, Halt};
 use crate::budget::Budget;
-use crate::check::{AllN, CheckEngine, Task};
+use crate::check::{CheckEngine, Task};
 use crate::error::Error;
 use crate::infer::ProveOptions;
 use crate::network::Network;
@@ -74,11 +74,7 @@ pub fn search(network: &Network, options: &SearchOptions, budget: &Budget) -> Re
                 .into());
         };
         // No run breaks what is inductive, and exhausting the bounds to see that takes far longer.
-        for goal in AllN::new(task.semantics, task.formulas, task.budget)
-            .inductive_subset(&[])?
-            .iter()
-            .positions(Option::is_some)
-        {
+        for goal in task.plainly_inductive()? {
             let reason = format!("no violation in {} steps for N <= {largest}; `check` can decide it", options.depth);
             task.board.post(goal, Finding::unknown(reason))?;
         }

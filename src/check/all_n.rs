@@ -1,7 +1,5 @@
 //! One quantifier-free query for every N.
 
-use std::sync::{Mutex, PoisonError};
-
 use itertools::Itertools;
 
 use super::obligations::{Obligation, Obligations, Statement};
@@ -10,7 +8,7 @@ use crate::logic::Term;
 use crate::semantics::{Processes, Semantics, name_witnesses};
 
 /// Goals that share a solver. More of them are split up, to be solved in parallel.
-const GOALS_PER_SOLVER: usize = 96;
+const GOALS_PER_SOLVER: usize = 64;
 /// Goals with up to this many witnesses share their window.
 const NARROW: usize = 2;
 /// A hard query is put off after this, so that it cannot keep the easy ones from their verdicts.
@@ -22,16 +20,19 @@ const MAX_INSTANCES: usize = 20_000;
 /// For each goal, the assumed formulas that its proof needs, if it has one.
 pub type Proofs = Vec<Option<Vec<usize>>>;
 
-struct Group<'s> {
-    goals: Vec<usize>,
-    obligations: Mutex<Option<Obligations<'s>>>,
+/// The all-N query for a list of formulas.
+#[derive(Clone, Copy)]
+pub struct AllN<'s> {
+    pub semantics: &'s Semantics<'s>,
+    pub formulas: &'s [Term],
+    pub budget: &'s Budget,
 }
 
-pub struct AllN<'s> {
-    semantics: &'s Semantics<'s>,
-    formulas: &'s [Term],
-    groups: Vec<Group<'s>>,
-    budget: &'s Budget,
+/// The same, keeping its solvers from one round to the next.
+pub struct Rounds<'s> {
+    pub all_n: AllN<'s>,
+    /// Goals of one width, and their solver once it is made.
+    groups: Vec<(Vec<usize>, Option<Obligations<'s>>)>,
 }
 
 fn undecided_as_unproved(result: Result<Option<Vec<usize>>, GaveUp>) -> Result<Option<Vec<usize>>, GaveUp> {
@@ -42,45 +43,31 @@ fn undecided_as_unproved(result: Result<Option<Vec<usize>>, GaveUp>) -> Result<O
 }
 
 impl<'s> AllN<'s> {
-    pub fn new(semantics: &'s Semantics<'s>, formulas: &'s [Term], budget: &'s Budget) -> Self {
-        let width = |&goal: &usize| name_witnesses(&formulas[goal].not(), 0).1.max(NARROW);
-        let by_width = (0..formulas.len()).into_group_map_by(width).into_iter().sorted().rev();
-        let groups =
-            by_width.flat_map(|(_, goals)| goals.chunks(GOALS_PER_SOLVER).map(<[usize]>::to_vec).collect_vec());
-        Self {
-            semantics,
-            formulas,
-            groups: groups.map(|goals| Group { goals, obligations: Mutex::new(None) }).collect(),
-            budget,
-        }
+    pub fn rounds(self) -> Rounds<'s> {
+        let width = |&goal: &usize| name_witnesses(&self.formulas[goal].not(), 0).1.max(NARROW);
+        let by_width = (0..self.formulas.len()).into_group_map_by(width).into_iter().sorted().rev();
+        let groups = by_width
+            .flat_map(|(_, goals)| goals.chunks(GOALS_PER_SOLVER).map(|goals| (goals.to_vec(), None)).collect_vec());
+        Rounds { all_n: self, groups: groups.collect() }
     }
 
     fn statement(&self, goals: &[usize]) -> Statement<'s> {
         Statement::of_steps(self.semantics, self.semantics.steps(), self.formulas, goals)
     }
 
-    /// Tries each of `goals` in the first window, with limited effort.
-    pub fn prove(&self, obligation: Obligation, goals: &[usize]) -> Result<Proofs, GaveUp> {
-        let busy = self.groups.iter().filter(|group| group.goals.iter().any(|goal| goals.contains(goal))).collect_vec();
-        let mut proofs = vec![None; self.formulas.len()];
-        for result in self.budget.map(&busy, |group| self.prove_in(group, obligation, goals)) {
-            result?.into_iter().for_each(|(goal, proof)| proofs[goal] = proof);
-        }
-        Ok(goals.iter().map(|&goal| proofs[goal].take()).collect())
-    }
-
-    fn prove_in(
+    /// Tries those of a group's goals that are `wanted`, making its solver if need be.
+    fn prove_group(
         &self,
-        group: &Group<'s>,
+        group: &[usize],
+        solver: &mut Option<Obligations<'s>>,
         obligation: Obligation,
         wanted: &[usize],
     ) -> Result<Vec<(usize, Option<Vec<usize>>)>, GaveUp> {
-        let mut slot = group.obligations.lock().unwrap_or_else(PoisonError::into_inner);
         let mut prove = |goal| {
-            let obligations = match &mut *slot {
+            let obligations = match &mut *solver {
                 Some(obligations) => obligations,
                 empty => {
-                    let statement = self.statement(&group.goals);
+                    let statement = self.statement(group);
                     let window = statement.first_window();
                     empty.insert(statement.solve(Processes::Window(window), self.budget)?)
                 }
@@ -88,7 +75,7 @@ impl<'s> AllN<'s> {
             obligations.query.solver.limit_effort(Some(FIRST_EFFORT));
             obligations.prove(obligation, goal)
         };
-        let goals = group.goals.iter().filter(|goal| wanted.contains(goal));
+        let goals = group.iter().filter(|goal| wanted.contains(goal));
         goals.map(|&goal| Ok((goal, undecided_as_unproved(prove(goal))?))).collect()
     }
 
@@ -124,11 +111,29 @@ impl<'s> AllN<'s> {
         };
         undecided_as_unproved(attempt())
     }
+}
+
+impl Rounds<'_> {
+    /// Tries each of `goals` in the first window, with limited effort.
+    pub fn prove(&mut self, obligation: Obligation, goals: &[usize]) -> Result<Proofs, GaveUp> {
+        let all_n = self.all_n;
+        let results = if goals.len() > GOALS_PER_SOLVER && matches!(obligation, Obligation::Consecution(_)) {
+            let groups = self.groups.iter().map(|(group, _)| group).collect_vec();
+            all_n.budget.map(&groups, |group| all_n.prove_group(group, &mut None, obligation, goals))
+        } else {
+            self.groups.iter_mut().map(|(group, solver)| all_n.prove_group(group, solver, obligation, goals)).collect()
+        };
+        let mut proofs = vec![None; all_n.formulas.len()];
+        for result in results {
+            result?.into_iter().for_each(|(goal, proof)| proofs[goal] = proof);
+        }
+        Ok(goals.iter().map(|&goal| proofs[goal].take()).collect())
+    }
 
     /// The greatest subset that the first window shows to be inductive, each with what its proof needs.
     /// Those that are `given` have been proved before.
-    pub fn inductive_subset(&self, given: &[usize]) -> Result<Proofs, GaveUp> {
-        let all = (0..self.formulas.len()).collect_vec();
+    pub fn inductive_subset(&mut self, given: &[usize]) -> Result<Proofs, GaveUp> {
+        let all = (0..self.all_n.formulas.len()).collect_vec();
         let mut proofs: Proofs = vec![Some(Vec::new()); all.len()];
         let mut pending = all.iter().copied().filter(|goal| !given.contains(goal)).collect_vec();
         for (&goal, proof) in pending.iter().zip(self.prove(Obligation::Initiation, &pending)?) {

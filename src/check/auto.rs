@@ -2,9 +2,10 @@
 
 use itertools::Itertools;
 
+use super::all_n::Rounds;
 use super::exact::Exact;
 use super::obligations::Obligation;
-use super::{AllN, BY_ALL_N_QUERY, Decide, Decision, Task};
+use super::{BY_ALL_N_QUERY, Decide, Decision, Task};
 use crate::budget::GaveUp;
 
 /// Nearly every counterexample is among the first few sizes, so these come before larger windows.
@@ -12,7 +13,7 @@ const SMALL_SIZES: usize = 3;
 
 pub(super) struct Auto<'s> {
     task: Task<'s>,
-    all_n: AllN<'s>,
+    rounds: Rounds<'s>,
     /// The smallest instances, kept from round to round.
     small: Vec<Exact<'s>>,
 }
@@ -39,8 +40,8 @@ fn has_failure(decisions: &Decisions) -> bool {
 }
 
 impl<'s> Auto<'s> {
-    pub fn new(task: Task<'s>, all_n: AllN<'s>) -> Self {
-        Self { task, all_n, small: Vec::new() }
+    pub fn new(task: Task<'s>, rounds: Rounds<'s>) -> Self {
+        Self { task, rounds, small: Vec::new() }
     }
 
     fn try_small(&mut self, obligation: Obligation, goals: &[usize], decisions: &mut Decisions) -> Result<(), GaveUp> {
@@ -64,7 +65,7 @@ impl<'s> Auto<'s> {
         patient: bool,
     ) -> Result<(), GaveUp> {
         let open = undecided(decisions);
-        let all_n = &self.all_n;
+        let all_n = self.rounds.all_n;
         let proofs = self.task.budget.map(&open, |&k| all_n.prove_deeply(obligation, goals[k], patient));
         for (k, proof) in open.into_iter().zip(proofs) {
             decisions[k] = proof?.map(holds);
@@ -109,7 +110,7 @@ impl<'s> Auto<'s> {
 impl Decide for Auto<'_> {
     fn decide(&mut self, obligation: Obligation, goals: &[usize]) -> Result<Vec<Decision>, GaveUp> {
         let mut decisions: Decisions =
-            self.all_n.prove(obligation, goals)?.into_iter().map(|proof| proof.map(holds)).collect();
+            self.rounds.prove(obligation, goals)?.into_iter().map(|proof| proof.map(holds)).collect();
         self.try_small(obligation, goals, &mut decisions)?;
         let few_sizes = self.task.sizes.largest.is_some_and(|_| self.task.sizes.allowed().count() <= SMALL_SIZES);
         if !has_failure(&decisions) && !few_sizes {

@@ -60,7 +60,16 @@ pub struct Task<'s> {
     pub budget: &'s Budget,
 }
 
-impl Task<'_> {
+impl<'s> Task<'s> {
+    pub fn all_n(&self) -> AllN<'s> {
+        AllN { semantics: self.semantics, formulas: self.formulas, budget: self.budget }
+    }
+
+    /// The properties that the all-N query proves at once.
+    pub fn plainly_inductive(&self) -> Result<Vec<usize>, GaveUp> {
+        Ok(self.all_n().rounds().inductive_subset(&[])?.iter().positions(Option::is_some).collect())
+    }
+
     fn sweeps(&self, obligation: Obligation, goals: &[usize]) -> Vec<Sweep> {
         let assumed = if let Obligation::Consecution(assumed) = obligation { assumed } else { &[] };
         let theorem = SmallModel::new(self.semantics, self.sizes, assumed.iter().map(|&k| &self.formulas[k]));
@@ -96,22 +105,19 @@ impl Task<'_> {
     pub fn check(self, engine: CheckEngine) -> Result<(), GaveUp> {
         match engine {
             CheckEngine::Auto => self.check_given(&[]),
-            CheckEngine::Mbqi => self.sift(
-                &mut mbqi::Mbqi { task: self, all_n: AllN::new(self.semantics, self.formulas, self.budget) },
-                &[],
-            ),
+            CheckEngine::Mbqi => self.sift(&mut mbqi::Mbqi { task: self, all_n: self.all_n() }, &[]),
         }
     }
 
     /// `check` with the default engine, where some properties have been proved before.
     pub fn check_given(self, given: &[usize]) -> Result<(), GaveUp> {
-        let all_n = AllN::new(self.semantics, self.formulas, self.budget);
+        let mut rounds = self.all_n().rounds();
         // Most lists pass at once; and what does so is not held up by what is hard.
-        let proved = all_n.inductive_subset(given)?.iter().positions(Option::is_some).collect_vec();
+        let proved = rounds.inductive_subset(given)?.iter().positions(Option::is_some).collect_vec();
         proved
             .iter()
             .try_for_each(|&goal| self.board.post(goal, Finding::Proved { method: BY_ALL_N_QUERY.to_owned() }))?;
-        self.sift(&mut auto::Auto::new(self, all_n), &proved)
+        self.sift(&mut auto::Auto::new(self, rounds), &proved)
     }
 
     /// Drops properties until the rest are inductive. One that is undecided is assumed for as long as

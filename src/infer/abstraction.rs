@@ -11,7 +11,7 @@ use crate::budget::{Budget, GaveUp};
 use crate::logic::Term;
 use crate::model::Role;
 use crate::query::{Query, ground_ids};
-use crate::semantics::{Choice, Processes, Semantics, StepKind, Window, name_witnesses};
+use crate::semantics::{Choice, Processes, Semantics, Step, StepKind, Window, name_witnesses};
 use crate::solver::Population;
 
 /// Lemmas speak of at most this many processes.
@@ -25,6 +25,8 @@ const MAX_STALE_LEMMAS: usize = 150;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Scope {
     NoOthers,
+    /// No others, but lemmas about some process strengthen the guards that speak of all.
+    Witnessed,
     /// The targets of global pointers, which may be what blocks a step or stops time.
     PointedAt,
     /// All of them, in the instance of this size. Lemmas then hold for that size only.
@@ -84,8 +86,8 @@ pub struct Abstraction<'s> {
 }
 
 impl<'s> Abstraction<'s> {
-    pub fn new(semantics: &'s Semantics<'s>, scope: Scope, budget: &'s Budget) -> Self {
-        let choice = Choice::new(semantics, semantics.steps());
+    pub fn new(semantics: &'s Semantics<'s>, steps: Vec<Step>, scope: Scope, budget: &'s Budget) -> Self {
+        let choice = Choice::new(semantics, steps);
         let (step, witnesses) = choice.possible_with_witnesses();
         let (facts, lenses, after, starts) = Default::default();
         Self { semantics, scope, choice, step, witnesses, facts, lenses, after, starts, queries: 0, budget }

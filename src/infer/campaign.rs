@@ -11,6 +11,7 @@ use super::cube::Cube;
 use super::guess::discrete_candidates;
 use super::oracle::Oracle;
 use super::pdr::Pdr;
+use super::witnessed::{Strengthening, strengthened};
 use super::workbench::{Path, Progress, Workbench};
 use crate::budget::GaveUp;
 use crate::check::Task;
@@ -59,6 +60,7 @@ pub struct Campaign<'s> {
     /// Those that are not sampled yet.
     instances: &'s [Instance<'s>],
     abstractions: FxHashMap<Scope, (Abstraction<'s>, Vec<Lemma>)>,
+    strengthenings: Vec<Strengthening>,
     certifier: Certifier<'s>,
     goals: Vec<Goal>,
     round: u32,
@@ -76,13 +78,19 @@ impl<'s> Campaign<'s> {
             .variables
             .iter()
             .any(|variable| variable.sort.is_id() && variable.rank == 0 && variable.role != Role::Input);
+        let has_universals =
+            options.prepass && task.semantics.transitions.iter().any(|step| step.guard.has_quantifier());
         let sizes =
             task.sizes.up_to(MAX_WIDTH).take(if task.sizes.largest.is_some() { MAX_WIDTH } else { INSTANCES_TRIED });
-        let scopes = [Scope::NoOthers]
-            .into_iter()
-            .chain(has_pointers.then_some(Scope::PointedAt))
-            .chain(sizes.map(Scope::Instance))
-            .collect_vec();
+        let scopes = [
+            Some(Scope::NoOthers),
+            has_universals.then_some(Scope::Witnessed),
+            has_pointers.then_some(Scope::PointedAt),
+        ]
+        .into_iter()
+        .flatten()
+        .chain(sizes.map(Scope::Instance))
+        .collect_vec();
         let open = task.board.open().into_iter().sorted_by_key(|&k| model.properties[k].kind != PropertyKind::Lemma);
         let goal = |property| Goal {
             property,
@@ -99,6 +107,7 @@ impl<'s> Campaign<'s> {
             oracle: Oracle::new(task.budget),
             instances,
             abstractions: FxHashMap::default(),
+            strengthenings: Vec::new(),
             certifier,
             goals: open.map(goal).collect(),
             round: 0,
@@ -168,7 +177,7 @@ impl<'s> Campaign<'s> {
         let (goal, is_bounded) =
             (&mut self.goals[k], self.task.sizes.largest.is_some_and(|largest| largest <= MAX_WIDTH));
         match (ending, scope) {
-            (Ending::Paused, Scope::NoOthers | Scope::PointedAt)
+            (Ending::Paused, Scope::NoOthers | Scope::Witnessed | Scope::PointedAt)
                 if is_bounded && self.round >= ROUNDS_BEFORE_INSTANCES => {}
             (Ending::Paused, _) => return Ok(false),
             (Ending::Violated(run), _) => self.task.post_shortened(property, &run)?,
@@ -187,25 +196,68 @@ impl<'s> Campaign<'s> {
                 }
             }
             (Ending::Proved(cubes), _) => {
-                if !self.certifier.certify(self.task, property, &cubes.iter().map(Cube::denial).collect_vec())? {
-                    goal.obstacle.get_or_insert("lemmas were found, but `check` could not confirm them".to_owned());
+                let lemmas = if scope == Scope::Witnessed {
+                    self.with_witnesses(property, &cubes)?
+                } else {
+                    cubes.iter().map(Cube::denial).collect()
+                };
+                if !self.certifier.certify(self.task, property, &lemmas)? {
+                    self.goals[k]
+                        .obstacle
+                        .get_or_insert("lemmas were found, but `check` could not confirm them".to_owned());
                 }
             }
         }
-        goal.scopes.remove(0);
-        goal.attempt = None;
+        self.goals[k].scopes.remove(0);
+        self.goals[k].attempt = None;
         Ok(true)
+    }
+
+    fn abstraction(&self, scope: Scope, strengthenings: &[Strengthening]) -> Abstraction<'s> {
+        Abstraction::new(
+            self.task.semantics,
+            strengthened(self.task.semantics, strengthenings),
+            scope,
+            self.task.budget,
+        )
+    }
+
+    /// The lemmas of a proof with strengthened guards, with just the strengthenings that it needs.
+    fn with_witnesses(&mut self, property: usize, cubes: &[Cube]) -> Result<Vec<Term>, GaveUp> {
+        let mut needed = self.strengthenings.clone();
+        for k in (0..needed.len()).rev() {
+            let fewer = [&needed[..k], &needed[k + 1..]].concat();
+            let abstraction = &mut self.abstraction(Scope::Witnessed, &fewer);
+            self.certifier.proved.iter().for_each(|&proved| abstraction.learn(&self.task.formulas[proved]));
+            let (roots, invariants) = (
+                abstraction.roots(&self.task.formulas[property])?,
+                &mut cubes.iter().cloned().map(Lemma::from).collect(),
+            );
+            if (Workbench { abstraction, oracle: &mut self.oracle, invariants, options: &self.options })
+                .needed_for(&roots)?
+                .is_some()
+            {
+                needed = fewer;
+            }
+        }
+        Ok(cubes.iter().map(Cube::denial).chain(needed.into_iter().map(|strengthening| strengthening.lemma)).collect())
     }
 
     fn work_on(&mut self, k: usize, scope: Scope) -> Result<Ending, GaveUp> {
         let (task, allowance) = (self.task, self.scale(FIRST_ALLOWANCE));
         let (model, is_new) = (task.semantics.model, !self.abstractions.contains_key(&scope));
-        let (abstraction, invariants) = self
-            .abstractions
-            .entry(scope)
-            .or_insert_with(|| (Abstraction::new(task.semantics, scope, task.budget), Vec::new()));
-        self.certifier.proved.iter().for_each(|&proved| abstraction.learn(&task.formulas[proved]));
         self.oracle.only = if let Scope::Instance(n) = scope { Some(n) } else { None };
+        if is_new {
+            if scope == Scope::Witnessed {
+                let proved = self.certifier.proved.iter().map(|&proved| task.formulas[proved].clone()).collect_vec();
+                self.strengthenings = task.strengthenings(&mut self.oracle, &proved)?;
+            }
+            let abstraction =
+                self.abstraction(scope, if scope == Scope::Witnessed { &self.strengthenings } else { &[] });
+            self.abstractions.insert(scope, (abstraction, Vec::new()));
+        }
+        let (abstraction, invariants) = self.abstractions.get_mut(&scope).expect("made just above");
+        self.certifier.proved.iter().for_each(|&proved| abstraction.learn(&task.formulas[proved]));
         let bench = &mut Workbench { abstraction, oracle: &mut self.oracle, invariants, options: &self.options };
         let has_numbers = model.variables.iter().any(|variable| matches!(variable.sort, Sort::Int | Sort::Real));
         if is_new && has_numbers && self.options.control_flow {

@@ -140,7 +140,30 @@ pub fn discrete_candidates(oracle: &mut Oracle, model: &Model) -> Vec<Cube> {
     found
 }
 
-fn vocabulary(model: &Model, width: usize) -> Vec<Term> {
+/// Cubes of `core`, at most one of `given` and one of `others`, that no sample meets and that need all
+/// their parts. Each comes with its literal from `others`.
+pub fn unmet_with(
+    oracle: &mut Oracle,
+    core: &Term,
+    given: &[Term],
+    others: &[Term],
+    width: usize,
+) -> Vec<(Vec<Term>, Term)> {
+    if width > oracle.reach() || oracle.reach() == 0 {
+        return Vec::new();
+    }
+    let literals = [std::slice::from_ref(core), given, others].concat();
+    let part = Part::new(oracle, &literals, (1 << width) - 1);
+    let unmet = (1 + given.len()..literals.len()).filter_map(|other| {
+        let mut subsets = [vec![0, other]].into_iter().chain((1..=given.len()).map(|k| vec![0, k, other]));
+        let subset = subsets.find(|subset| !part.is_met(subset) && part.is_met(&subset[1..]))?;
+        Some((subset.iter().map(|&k| literals[k].clone()).collect(), literals[other].clone()))
+    });
+    unmet.sorted_by_key(|(_, other): &(Vec<Term>, Term)| slots_of(other)).collect()
+}
+
+/// The literals about locations, flags and pointers of `width` processes.
+pub fn vocabulary(model: &Model, width: usize) -> Vec<Term> {
     let slots = (0..width).map(Term::slot).collect_vec();
     let variables = model.variables.iter().filter(|variable| variable.role == Role::State);
     let cells = variables.flat_map(|variable| {

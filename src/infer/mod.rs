@@ -13,6 +13,7 @@ mod oracle;
 mod pdr;
 mod preimage;
 mod shorten;
+mod witnessed;
 mod workbench;
 
 use std::sync::mpsc::channel;
@@ -22,7 +23,7 @@ use std::time::{Duration, Instant};
 use itertools::Itertools;
 
 use crate::budget::{GaveUp, STACK_BYTES};
-use crate::check::{AllN, BY_ALL_N_QUERY, Task};
+use crate::check::{BY_ALL_N_QUERY, Task};
 use crate::interpreter::Instance;
 use crate::network::Network;
 use crate::outcome::Finding;
@@ -68,11 +69,7 @@ impl Default for ProveOptions {
 
 impl<'s> Task<'s> {
     pub fn prove(&'s self, network: &'s Network, options: ProveOptions) -> Result<(), GaveUp> {
-        let proved = AllN::new(self.semantics, self.formulas, self.budget)
-            .inductive_subset(&[])?
-            .iter()
-            .positions(Option::is_some)
-            .collect_vec();
+        let proved = self.plainly_inductive()?;
         proved
             .iter()
             .try_for_each(|&goal| self.board.post(goal, Finding::Proved { method: BY_ALL_N_QUERY.to_owned() }))?;

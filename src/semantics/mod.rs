@@ -116,6 +116,10 @@ impl<'m> Semantics<'m> {
         self.variable(term.as_symbol()?)
     }
 
+    pub fn is_input(&self, term: &Term) -> bool {
+        self.variable_of(term).is_some_and(|variable| variable.role == Role::Input)
+    }
+
     /// Every cell of the state of an instance, in the order of the variables.
     pub fn cells(&self, n: usize) -> impl Iterator<Item = Term> {
         let in_state = self.model.variables.iter().filter(|variable| variable.role != Role::Input);

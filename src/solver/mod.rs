@@ -1,8 +1,7 @@
 //! Satisfiability of terms. The only code that names a solver library.
 //!
 //! A solver starts on a SAT core, which is enough for enums and for ids and data that are only
-//! compared, and moves to Z3 for good at the first arithmetic or quantifier. Each has a Z3 context
-//! of its own, so its answers depend only on what it was asked.
+//! compared, and moves to Z3 for good at the first arithmetic or quantifier.
 
 mod lower;
 mod sat;
@@ -14,7 +13,7 @@ use crate::logic::{Evaluator, Op, Rational, Sort, Symbol, Term, Valuation};
 use lower::Lowering;
 use sat::{NeedsSmt, SatCore};
 use smt::Smt;
-pub use smt::z3_version;
+pub use smt::{isolated, z3_version};
 
 /// What `N` is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -122,6 +121,10 @@ impl Solver {
         self.assert_side_facts();
         loop {
             let answer = match &mut self.backend {
+                Backend::Smt(smt) if smt.is_spoilt() => {
+                    self.start_z3();
+                    continue;
+                }
                 Backend::Smt(smt) => smt.check(&assumed, self.effort),
                 Backend::Sat(core) => match core.check(&assumed, self.effort) {
                     Ok(answer) => answer.ok_or(GaveUp::Undecided),

@@ -1,19 +1,21 @@
-//! A private Z3 context, and terms translated into it.
+//! Terms translated for Z3.
 //!
-//! The `z3` crate builds terms in one context per thread, which would make an answer depend on
-//! what the thread did before. So it owns the context and the terms, and `z3-sys` builds them.
+//! The `z3` crate builds terms in a context that a thread keeps for life, which would make an answer
+//! depend on what the thread did before. So it owns the context and the terms, and `z3-sys` builds them.
 
 use std::ffi::{CStr, CString};
+use std::rc::Rc;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use z3::ast::{Ast, Dynamic};
 use z3_sys::*;
 
+use super::session::Session;
 use crate::budget::GaveUp;
 use crate::logic::{Op, Rational, Relation, Sort, Symbol, Term};
 
-/// Safety, for the whole file: `raw` is live while `context` is, every `Z3_ast` passed in is kept
+/// Safety, for the whole file: `raw` is live while `session` is, every `Z3_ast` passed in is kept
 /// alive by a `Dynamic`, and every one that comes out is wrapped before the next call.
 pub(super) struct Context {
     translated: FxHashMap<Term, Dynamic>,
@@ -22,33 +24,20 @@ pub(super) struct Context {
     sorts: [(Z3_sort, Dynamic); 3],
     size: Term,
     names: u32,
-    context: z3::Context,
+    pub session: Rc<Session>,
     pub raw: Z3_context,
 }
 
 impl Context {
     /// `size` is where quantifiers end.
     pub fn new(size: Term) -> Self {
-        unsafe {
-            let config = Z3_mk_config().expect("Z3 starts");
-            let raw = Z3_mk_context_rc(config).expect("Z3 starts");
-            Z3_del_config(config);
-            Z3_set_error_handler(raw, None);
-            let context = z3::Context::from_raw(raw);
-            let sorts = [Z3_mk_bool_sort, Z3_mk_int_sort, Z3_mk_real_sort].map(|make| {
-                let sort = make(raw).expect("Z3 has the basic sorts");
-                (sort, Dynamic::wrap(&context, Z3_sort_to_ast(raw, sort).expect("a sort is a term")))
-            });
-            Self {
-                translated: FxHashMap::default(),
-                functions: FxHashMap::default(),
-                sorts,
-                size,
-                names: 0,
-                context,
-                raw,
-            }
-        }
+        let session = Session::current();
+        let raw = session.raw;
+        let sorts = [Z3_mk_bool_sort, Z3_mk_int_sort, Z3_mk_real_sort].map(|make| unsafe {
+            let sort = make(raw).expect("Z3 has the basic sorts");
+            (sort, Dynamic::wrap(&session.context, Z3_sort_to_ast(raw, sort).expect("a sort is a term")))
+        });
+        Self { translated: FxHashMap::default(), functions: FxHashMap::default(), sorts, size, names: 0, session, raw }
     }
 
     /// The error that the last call left behind, if any.
@@ -65,7 +54,7 @@ impl Context {
 
     pub fn own(&self, ast: Option<Z3_ast>) -> Dynamic {
         let ast = ast.unwrap_or_else(|| panic!("Z3 refused a term: {:?}", self.status()));
-        unsafe { Dynamic::wrap(&self.context, ast) }
+        unsafe { Dynamic::wrap(&self.session.context, ast) }
     }
 
     pub fn symbol(&self, name: &CStr) -> Z3_symbol {

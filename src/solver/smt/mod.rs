@@ -1,6 +1,7 @@
 //! Incremental solving with Z3.
 
 mod context;
+mod session;
 mod watchdog;
 
 use std::cell::{OnceCell, RefCell};
@@ -15,6 +16,7 @@ use super::Answer;
 use crate::budget::{Budget, GaveUp};
 use crate::logic::{Op, Rational, Sort, Symbol, Term, Valuation};
 use context::Context;
+pub use session::isolated;
 
 /// The version of the Z3 library that is linked.
 pub fn z3_version() -> String {
@@ -41,9 +43,6 @@ pub(super) struct Smt {
     budget: Budget,
     context: Context,
 }
-
-// Safety: the context is private, and all that refers to it is in here and moves with it.
-unsafe impl Send for Smt {}
 
 impl Smt {
     pub fn new(size: Term, budget: &Budget) -> Self {
@@ -89,9 +88,13 @@ impl Smt {
         }
     }
 
+    /// Whether its context has been interrupted, so that it has to be made anew.
+    pub fn is_spoilt(&self) -> bool {
+        self.context.session.is_spoilt()
+    }
+
     pub fn assert(&mut self, formula: &Term) {
-        // After an interrupt Z3 may refuse to build terms, and no query will be answered anyway.
-        if self.budget.check().is_ok() {
+        if !self.is_spoilt() {
             let formula = self.context.translate(formula);
             self.assert_translated(&formula);
         }
@@ -128,6 +131,9 @@ impl Smt {
         let result = watchdog::watch(raw, &self.budget, || unsafe {
             Z3_solver_check_assumptions(raw, self.solver, assumed.len() as u32, assumed.as_ptr())
         });
+        if self.budget.check().is_err() {
+            self.context.session.spoil();
+        }
         match result {
             Z3_L_TRUE => self.context.status().map(|()| Answer::Sat),
             Z3_L_FALSE => self.context.status().map(|()| Answer::Unsat),
