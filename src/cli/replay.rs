@@ -24,7 +24,10 @@ impl Replay {
         let (mut saved, only) = (SavedRuns::load(&self.run)?, &self.input.properties);
         saved.runs.retain(|run| only.is_empty() || run.property.as_ref().is_some_and(|name| only.contains(name)));
         ensure!(!saved.runs.is_empty(), "{} holds no run for `{}`", self.run.display(), only.join("` or `"));
-        let replays = common.with_budget(|budget| saved.replay(&self.input.network()?, budget))?;
+        let replays = common.with_budget(|budget| match self.input.is_grammar() {
+            true => self.input.family()?.replay(&saved, budget),
+            false => saved.replay(&self.input.network()?, budget),
+        })?;
         print_result(&replays, report::replay_text, common)?;
         Ok(match replays.runs.iter().any(|run| matches!(run.ruling, Ruling::Refused(_))) {
             true => Exit::Violated,

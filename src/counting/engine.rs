@@ -3,22 +3,21 @@
 use itertools::Itertools;
 
 use super::Family;
+use super::audit::audit;
 use super::meter::Meter;
 use super::model::{Query, System};
 use super::proof::{self, Attempt};
-use super::replay::{End, replay};
 use super::search::{Cleared, search};
-use super::witness::choose_bad;
 use crate::board::Board;
-use crate::budget::{Budget, GaveUp, on_deep_stack};
+use crate::budget::{Budget, GaveUp};
 use crate::error::Error;
 use crate::limits::MAX_PROCESSES;
 use crate::model::PropertyKind;
-use crate::outcome::{Blame, Finding, Outcome, PropertyOutcome, Remark};
+use crate::outcome::{Finding, Outcome, PropertyOutcome, Remark};
 use crate::report::count;
+use crate::runs::Ruling;
 use crate::search::SearchOptions;
 use crate::source::InputError;
-use crate::trace::Trace;
 
 /// Work for the search before any proof is tried. It finds most bugs sooner than the solver can start.
 const GLANCE_WORK: usize = 50_000;
@@ -66,27 +65,11 @@ impl Family {
         self.answer(bounds, budget, |inquiry| inquiry.search())
     }
 
-    /// Checks a saved run against the grammar, and finds the queries that its last state violates.
-    pub fn replay(&self, trace: &Trace, budget: &Budget) -> Result<Outcome, Error> {
-        let instance =
-            trace.instance.as_ref().ok_or_else(|| InputError::new("the run names no instance of a grammar"))?;
-        let grammars = self.0.grammars.iter().map(|grammar| grammar.name.as_str());
-        let grammar = grammars.clone().position(|name| name == instance.grammar);
-        let grammar = grammar.ok_or_else(|| crate::network::unknown("grammar", &instance.grammar, grammars))?;
-        let end = on_deep_stack(|| replay(self.system(grammar), instance, trace))
-            .map_err(|why| InputError::new(format!("this is not a run of `{}`: {why}", instance.grammar)))?;
-        let trace = trace.clone();
-        self.answer(Bounds::default(), budget, move |inquiry| {
-            let violation = if inquiry.query.grammar == grammar { inquiry.violation(&trace, &end)? } else { None };
-            Ok(violation.or_else(|| Some(Finding::unknown("the run does not end in a violation of it"))))
-        })
-    }
-
     fn answer(
         &self,
         bounds: Bounds,
         budget: &Budget,
-        decide: impl Fn(&mut Inquiry) -> Result<Option<Finding>, GaveUp> + Send + Sync + 'static,
+        decide: fn(&mut Inquiry) -> Result<Option<Finding>, GaveUp>,
     ) -> Result<Outcome, Error> {
         let family = self.clone();
         self.board()?.run(budget, move |board, budget| {
@@ -180,29 +163,10 @@ impl Inquiry<'_> {
         let max_n = self.bounds.max_n.map_or(MAX_PROCESSES, |max_n| max_n.min(MAX_PROCESSES));
         let (bounds, meter) = ((max_n, self.bounds.depth.unwrap_or(usize::MAX)), &mut Meter::new(self.budget, work));
         let Some(trace) = search(self.system, self.query, bounds, meter, &mut self.cleared)? else { return Ok(None) };
-        let refused = |why: &str| GaveUp::Internal(format!("a run that the search found does not replay: {why}"));
-        let instance = trace.instance.as_ref().expect("the search names the instance");
-        let end = replay(self.system, instance, &trace).map_err(|why| refused(&why))?;
-        self.violation(&trace, &end)?.map(Some).ok_or_else(|| refused("its last state is not bad"))
-    }
-
-    /// The finding, if the replayed run ends in a bad state.
-    fn violation(&self, trace: &Trace, end: &End) -> Result<Option<Finding>, GaveUp> {
-        let chosen = choose_bad(self.query, &end.terms, &end.states, &mut Meter::new(self.budget, usize::MAX))?;
-        Ok(chosen.map(|chosen| Finding::Violated {
-            trace: Box::new(trace.clone()),
-            broken: Blame {
-                conjunct: format!("not ({})", self.query.text),
-                place: self.query.span.place(),
-                processes: self
-                    .query
-                    .tags
-                    .iter()
-                    .zip(chosen)
-                    .map(|(tag, process)| (tag.name.clone(), process + 1))
-                    .collect(),
-            },
-        }))
+        match audit(self.system, &trace, Some(self.query), self.budget)? {
+            Ruling::Replays { broken: Some(broken) } => Ok(Some(Finding::Violated { trace: Box::new(trace), broken })),
+            other => Err(GaveUp::Internal(format!("a run that the search found does not replay: {other:?}"))),
+        }
     }
 
     /// Keeps what is known for the case that the budget ends, as the solver may be slow to notice.

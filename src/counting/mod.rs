@@ -1,8 +1,9 @@
 //! Rings, stars and trees: families of networks that a graph grammar generates, verified by counting abstraction.
 //!
 //! `syntax` reads a `.gram` file into `model`. For each query, `engine` tries `proof`, which folds all instances
-//! into a few Petri nets, and `search`, which explores instances one by one. `replay` checks every run found.
+//! into a few Petri nets, and `search`, which explores instances one by one. `audit` takes every run through `replay`.
 
+mod audit;
 mod engine;
 mod meter;
 mod model;

@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 use super::model::{Automaton, Callee, System};
 use crate::limits::MAX_PROCESSES;
+use crate::runs::Refusal;
 use crate::trace::{Action, Instance, Participant, Step, Trace, Values};
 
 /// Rules in the derivation of one instance. Each is one level of recursion at most.
@@ -18,20 +19,20 @@ pub struct End {
     pub states: Vec<u16>,
 }
 
-/// Checks that `instance` is derived by the grammar and that `trace` is a run of it. The error says why not.
-pub fn replay(system: System, instance: &Instance, trace: &Trace) -> Result<End, String> {
-    let derived = derive(system, instance)?;
+/// Checks that `instance` is derived by the grammar and that `trace` is a run of it.
+pub fn replay(system: System, instance: &Instance, trace: &Trace) -> Result<End, Refusal> {
+    let derived = derive(system, instance).map_err(Refusal::at_start)?;
     let automata = derived.terms.iter().map(|&term| &system.terms[term]).collect_vec();
     if trace.n != automata.len() || trace.length != trace.steps.len() {
-        return Err("`n` or `length` does not match the run".into());
+        return Err(Refusal::at_start("`n` or `length` does not match the run".into()));
     }
     let states = automata.iter().map(|automaton| automaton.start).collect();
     let mut machine = Machine { instance, links: &derived.links, automata, states };
     if trace.initial != machine.values() {
-        return Err("the run does not begin with every process in its start state".into());
+        return Err(Refusal::at_start("not every process is in its start state".into()));
     }
-    for (k, step) in trace.steps.iter().enumerate() {
-        machine.take(step).map_err(|why| format!("step {}: {why}", k + 1))?;
+    for (position, step) in trace.steps.iter().enumerate() {
+        machine.take(step).map_err(|reason| Refusal::in_step(trace, position, reason))?;
     }
     Ok(End { states: machine.states.iter().map(|&state| state as u16).collect(), terms: derived.terms })
 }

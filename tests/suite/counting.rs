@@ -6,6 +6,7 @@ use itertools::Itertools;
 use throng::Budget;
 use throng::counting::{Bounds, Family};
 use throng::outcome::{Finding, Outcome, Verdict};
+use throng::runs::{Refusal, Ruling, SavedRun, SavedRuns};
 use throng::trace::{Action, Trace};
 
 const STUDIES: [&str; 5] = ["key-ring", "token-ring", "star", "tree", "philosophers"];
@@ -268,18 +269,27 @@ fn rules_that_only_rename_ports_are_searched_to_the_end() {
 fn replay_accepts_a_found_run_and_refuses_altered_ones() {
     let (family, budget) = (Family::parse(&study("token-ring")).unwrap(), Budget::default());
     let found = family.prove(Bounds::default(), &budget).unwrap().properties[2].finding.trace().unwrap().clone();
-    let saved: Trace = serde_json::from_str(&serde_json::to_string(&found).unwrap()).unwrap();
-    let replayed = family.replay(&saved, &budget).unwrap();
-    assert_eq!(["1", "3"].map(|name| replayed.verdict(name).unwrap()), [Verdict::Unknown, Verdict::Violated]);
+    let ruling = |property: &str, trace: &Trace| {
+        let saved = SavedRuns { runs: vec![SavedRun { property: Some(property.into()), trace: trace.clone() }] };
+        match family.replay(&saved, &budget).unwrap().runs.remove(0).ruling {
+            Ruling::Replays { broken } => format!("replays: {}", broken.unwrap().conjunct),
+            Ruling::Refused(Refusal { step, reason, .. }) => format!("step {step}: {reason}"),
+            Ruling::Unknown { reason } => reason,
+        }
+    };
+    assert_eq!(ruling("3", &found), "replays: not (station.(sending) > 1)");
+    assert_eq!(ruling("1", &found), "step 0: query 1 is about `patient_ring`, and the run about `hasty_ring`");
+    assert_eq!(ruling("4", &found), "step 0: the file has no query `4`");
 
     fn move_others(trace: &mut Trace, others: &[usize]) {
         let Action::Transition { movers, .. } = &mut trace.steps[0].action else { unreachable!() };
         *movers = others.to_vec();
     }
     type Alteration = fn(&mut Trace);
-    let alterations: [(Alteration, &str); 11] = [
+    let alterations: [(Alteration, &str); 12] = [
         (|trace| trace.instance = None, "names no instance"),
-        (|trace| trace.instance.as_mut().unwrap().grammar = "patient_ring".into(), "other processes"),
+        (|trace| (trace.length, _) = (5, trace.steps.pop()), "step 5: the grammar allows the run, but query 3 holds"),
+        (|trace| trace.instance.as_mut().unwrap().grammar = "ring".into(), "has no grammar `ring`"),
         (|trace| trace.instance.as_mut().unwrap().synchronisations.truncate(1), "other processes"),
         (|trace| trace.instance.as_mut().unwrap().derivation.truncate(1), "stops before `Arc`"),
         (|trace| trace.instance.as_mut().unwrap().derivation.push("end".into()), "complete before rule `end`"),
@@ -293,8 +303,8 @@ fn replay_accepts_a_found_run_and_refuses_altered_ones() {
     for (alter, expected) in alterations {
         let mut altered = found.clone();
         alter(&mut altered);
-        let error = family.replay(&altered, &budget).unwrap_err();
-        assert!(error.to_string().contains(expected), "{error}");
+        let found = ruling("3", &altered);
+        assert!(found.contains(expected), "{found}");
     }
 }
 

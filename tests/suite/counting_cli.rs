@@ -78,3 +78,17 @@ fn a_batch_job_may_be_a_grammar() {
     assert_eq!((exit, verdicts(&document["jobs"][1])), (0, json!([["3", "unknown"]])));
     assert_eq!(batch(5).0, 1);
 }
+
+#[test]
+fn a_saved_run_replays_until_the_fault_is_mended() {
+    let folder = tempfile::tempdir().unwrap();
+    let [run, mended] = ["run.json", "mended.gram"].map(|name| folder.path().join(name).to_str().unwrap().to_owned());
+    assert_eq!(throng(&["prove", RING, "--save-run", &run]).0, 1);
+    let (exit, document) = throng(&["replay", RING, &run]);
+    assert_eq!((exit, &document["runs"][0]["result"]), (0, &json!("replays")));
+    let text = std::fs::read_to_string(RING).unwrap().replace("[time_out] -> (holding)", "[time_out] -> (watching)");
+    std::fs::write(&mended, text).unwrap();
+    let (exit, document) = throng(&["replay", &mended, &run]);
+    let reason = json!("`hasty[1]` has no edge `(watching) -> [time_out] -> (holding)`");
+    assert_eq!((exit, &document["runs"][0]["reason"]), (1, &reason));
+}
