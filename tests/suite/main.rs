@@ -4,6 +4,7 @@ mod counting;
 mod counting_cli;
 mod counting_random;
 mod counting_syntax;
+mod import;
 
 // As in the binary: Z3 starts several times faster with it.
 #[global_allocator]

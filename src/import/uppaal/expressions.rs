@@ -15,16 +15,20 @@ use crate::syntax::expr::{Expr, Kind, Name, Operator, too_deep};
 impl<'a> Translator<'a> {
     /// The value of an expression that must not change anything.
     pub fn pure(&mut self, node: &'a Node) -> Imported<Value> {
+        self.without_effects(node, Self::value)
+    }
+
+    fn without_effects<T>(&mut self, node: &'a Node, read: fn(&mut Self, &'a Node) -> Imported<T>) -> Imported<T> {
         let state = |this: &Self| {
             let written = this.writes.iter().map(|(cell, value)| format!("{cell}={value}"));
             written.chain(this.locals.iter().map(|(_, value)| value.expr.to_string())).collect_vec()
         };
-        let (before, value) = (state(self), self.value(node)?);
+        let (before, value) = (state(self), read(self, node)?);
         if state(self) == before { Ok(value) } else { Err(node.span.error("a variable cannot change here")) }
     }
 
     pub fn formula(&mut self, node: &'a Node) -> Imported<Expr> {
-        self.pure(node).map(Value::into_formula)
+        self.without_effects(node, Self::truth)
     }
 
     /// Counts one level and one term against the limits.
@@ -50,7 +54,10 @@ impl<'a> Translator<'a> {
                 self.entity(node).and_then(|entity| self.load(&entity, span))
             }
             Form::Call => self.call(node)?.ok_or_else(|| span.error("this function gives no value")),
-            Form::Unary(operator) => self.value(&operands[0]).map(|operand| unary(operator, operand)),
+            Form::Unary(operator) if matches!(operator.text.as_str(), "!" | "not") => {
+                Ok(Value::truth(tree::not(self.truth(&operands[0])?)))
+            }
+            Form::Unary(operator) => self.value(&operands[0]).map(|operand| signed(operator, operand)),
             Form::Binary(operator) => self.binary(operator, &operands[0], &operands[1]),
             Form::Assign(operator) => {
                 let (target, value) = (self.entity(&operands[0])?, self.value(&operands[1])?);
@@ -62,7 +69,10 @@ impl<'a> Translator<'a> {
                 self.assign(&target, operator, Value::number(Rational::ONE, span), span).map(|()| before)
             }
             Form::Ternary => {
-                let test = self.value(&operands[0])?.into_formula();
+                let test = self.truth(&operands[0])?;
+                if let Kind::Truth(truth) = test.kind {
+                    return self.value(&operands[if truth { 1 } else { 2 }]);
+                }
                 let then = self.given(test.clone(), |this| this.value(&operands[1]))?;
                 let otherwise = self.given(tree::not(test.clone()), |this| this.value(&operands[2]))?;
                 Ok(self.either(test, then, otherwise))
@@ -167,12 +177,11 @@ impl<'a> Translator<'a> {
     }
 }
 
-fn unary(operator: &Name, operand: Value) -> Value {
+fn signed(operator: &Name, operand: Value) -> Value {
     let sort = if operand.sort == Sort::Real { Sort::Real } else { Sort::Int };
     match (operator.text.as_str(), &operand.expr.kind) {
         ("+", _) => operand,
         ("-", Kind::Number(number)) if operand.sort == sort => Value::number(-number, &operator.span),
-        ("-", _) => Value { expr: Expr::new(Kind::Negate, [operand.into_number()], &operator.span), sort },
-        _ => Value::truth(tree::not(operand.into_formula())),
+        _ => Value { expr: Expr::new(Kind::Negate, [operand.into_number()], &operator.span), sort },
     }
 }

@@ -135,8 +135,9 @@ impl<'a> Translator<'a> {
             Statement::If(tests, branches) => {
                 let (last, effects) = tests.split_last().expect("an `if` has a condition");
                 effects.iter().try_for_each(|node| self.run(node))?;
-                let test = self.value(last)?.into_formula();
-                let mut cases = [test.clone(), tree::not(test)].into_iter().zip(branches);
+                let test = self.truth(last)?;
+                let cases = [test.clone(), tree::not(test)].into_iter().zip(branches);
+                let mut cases = cases.filter(|(test, _)| !matches!(test.kind, Kind::Truth(false)));
                 cases.try_for_each(|(test, branch)| {
                     self.given(test, |this| this.nested(span, |this| this.statement(branch, start, returns, span)))
                 })

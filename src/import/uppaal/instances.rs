@@ -43,6 +43,8 @@ impl<'a> Translator<'a> {
             }
         }
         if self.least_size > Rational::ONE {
+            let text = format!("the model names fixed processes, so N is at least {}", self.least_size);
+            self.document.notes.push(tree::note(text, span));
             self.document.assumptions.push(size(Operator::Ge, &self.least_size));
         }
         Ok(self)

@@ -1,5 +1,7 @@
 //! UPPAAL's binary operators.
 
+use std::cmp::Ordering;
+
 use super::ast::{Form, Node};
 use super::size::{Range, Size};
 use super::translator::Translator;
@@ -23,11 +25,10 @@ fn numbers(a: Value, b: Value) -> (Expr, Expr, Sort) {
 }
 
 fn arithmetic(operator: Operator, a: Value, b: Value) -> Value {
-    let literal = |value: &Value| tree::evaluate(&value.expr, &|_| None).filter(|_| value.sort == Sort::Int);
     let moved = match (operator, &a.sort, &b.sort) {
-        (Operator::Add, Sort::Id(offset), _) => literal(&b).map(|amount| (&a, offset + &amount)),
-        (Operator::Add, _, Sort::Id(offset)) => literal(&a).map(|amount| (&b, offset + &amount)),
-        (Operator::Sub, Sort::Id(offset), _) => literal(&b).map(|amount| (&a, offset - &amount)),
+        (Operator::Add, Sort::Id(offset), _) => b.literal().map(|amount| (&a, offset + &amount)),
+        (Operator::Add, _, Sort::Id(offset)) => a.literal().map(|amount| (&b, offset + &amount)),
+        (Operator::Sub, Sort::Id(offset), _) => b.literal().map(|amount| (&a, offset - &amount)),
         _ => None,
     };
     if let Some((process, offset)) = moved {
@@ -53,21 +54,27 @@ fn fold(symbol: &str, a: i64, b: i64) -> Option<i64> {
 
 impl<'a> Translator<'a> {
     pub fn binary(&mut self, symbol: &Name, left: &'a Node, right: &'a Node) -> Imported<Value> {
-        let a = self.value(left)?;
         let operator = match symbol.text.as_str() {
             "&&" | "and" => Operator::And,
             "||" | "or" => Operator::Or,
             "imply" => Operator::Implies,
-            _ => return self.value(right).and_then(|b| self.operate(symbol, a, b)),
+            _ => {
+                let (a, b) = (self.value(left)?, self.value(right)?);
+                return self.operate(symbol, a, b);
+            }
         };
-        let a = a.into_formula();
+        let a = self.truth(left)?;
+        // What is never evaluated may name a cell that does not exist.
+        if matches!(a.kind, Kind::Truth(truth) if truth == (operator == Operator::Or)) {
+            return Ok(Value::truth(Expr::truth(operator != Operator::And, &a.span)));
+        }
         let acts = right.parts().any(|part| matches!(part.form, Form::Call | Form::Assign(_) | Form::StepAfter(_)));
         let b = match operator {
-            _ if !acts => self.value(right)?,
-            Operator::Or => self.given(tree::not(a.clone()), |this| this.value(right))?,
-            _ => self.given(a.clone(), |this| this.value(right))?,
+            _ if !acts => self.truth(right)?,
+            Operator::Or => self.given(tree::not(a.clone()), |this| this.truth(right))?,
+            _ => self.given(a.clone(), |this| this.truth(right))?,
         };
-        Ok(Value::truth(a.infix(operator, b.into_formula())))
+        Ok(Value::truth(a.infix(operator, b)))
     }
 
     pub fn operate(&mut self, symbol: &Name, a: Value, b: Value) -> Imported<Value> {
@@ -94,6 +101,14 @@ impl<'a> Translator<'a> {
     }
 
     pub fn compare(&mut self, operator: Operator, a: Value, b: Value) -> Expr {
+        if let Some((x, y)) = a.literal().zip(b.literal()) {
+            let truth = match x.cmp(&y) {
+                Ordering::Less => matches!(operator, Operator::Lt | Operator::Le | Operator::Ne),
+                Ordering::Equal => matches!(operator, Operator::Le | Operator::Ge | Operator::Eq),
+                Ordering::Greater => matches!(operator, Operator::Gt | Operator::Ge | Operator::Ne),
+            };
+            return Expr::truth(truth, &a.expr.span);
+        }
         let is_equation = matches!(operator, Operator::Eq | Operator::Ne);
         match (&a.sort, &b.sort) {
             (Sort::Bool, Sort::Bool) if is_equation => a.expr.infix(operator, b.expr),

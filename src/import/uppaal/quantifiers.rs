@@ -11,25 +11,27 @@ use crate::logic::Rational;
 use crate::syntax::expr::{Expr, Kind, Name, Operator};
 
 impl<'a> Translator<'a> {
-    pub fn quantified(&mut self, word: &str, binding: &'a Binding, body: &'a Node) -> Imported<Value> {
-        // To UPPAAL, `sum (i : id_t) P(i).cs <= 1` adds up comparisons that are all true. Nobody means that.
-        if let ("sum", Form::Binary(symbol), [Node { form: Form::Member(_), .. }, Node { form: Form::Number(_), .. }]) =
-            (word, &body.form, body.operands.as_slice())
-            && let Some(operator) = comparison(&symbol.text)
-            && let (sum, true) = self
-                .over_range(word, binding, &body.operands[0])
-                .unwrap_or((Value::number(Rational::ZERO, &body.span), false))
+    /// The value of an expression that is used as a truth value.
+    ///
+    /// To UPPAAL, `sum (i : id_t) P(i).cs <= 1` adds up comparisons that are all true. Nobody means that as a condition.
+    pub fn truth(&mut self, node: &'a Node) -> Imported<Expr> {
+        if let Form::Quantified(word, binding) = &node.form
+            && let Node { form: Form::Binary(symbol), operands, span } = &node.operands[0]
+            && let Some(operator) = comparison(&symbol.text).filter(|_| word == "sum")
         {
-            let text = "the whole `sum` is compared with the number; UPPAAL needs parentheses round the sum for that";
-            self.document.notes.push(tree::note(text, &body.span));
-            let limit = self.pure(&body.operands[1])?;
-            return Ok(Value::truth(self.compare(operator, sum, limit)));
+            let text = "the whole `sum` is compared here; UPPAAL needs parentheses round the sum for that";
+            self.document.notes.push(tree::note(text, span));
+            let (sum, limit) = (self.quantified(word, binding, &operands[0])?, self.pure(&operands[1])?);
+            return Ok(self.compare(operator, sum, limit));
         }
-        self.over_range(word, binding, body).map(|(value, _)| value)
+        self.value(node).map(Value::into_formula)
     }
 
-    /// The value, and whether the body is a truth value.
-    fn over_range(&mut self, word: &str, binding: &'a Binding, body: &'a Node) -> Imported<(Value, bool)> {
+    fn body(&mut self, word: &str, body: &'a Node) -> Imported<Value> {
+        if word == "sum" { self.pure(body) } else { self.formula(body).map(Value::truth) }
+    }
+
+    pub fn quantified(&mut self, word: &str, binding: &'a Binding, body: &'a Node) -> Imported<Value> {
         let (range, span) = (self.range(&binding.of)?, &body.span);
         let Some(values) = range.values(MAX_UNROLLED) else {
             return self.inside(self.scope, |this| this.over_processes(word, binding, &range, body));
@@ -38,27 +40,19 @@ impl<'a> Translator<'a> {
         for value in values {
             parts.push(self.inside(self.scope, |this| {
                 this.define(&binding.name, Entity::Value(Value::number(value, span)))?;
-                this.pure(body)
+                this.body(word, body)
             })?);
         }
-        let are_truths = parts.iter().all(|part| part.sort == Sort::Bool);
-        let value = match word {
+        Ok(match word {
             "forall" => Value::truth(Expr::all(parts.into_iter().map(Value::into_formula), span)),
             "exists" => Value::truth(Expr::any(parts.into_iter().map(Value::into_formula), span)),
             _ => parts.into_iter().try_fold(Value::number(Rational::ZERO, span), |sum, part| {
                 self.operate(&Name::new("+", span), sum, part)
             })?,
-        };
-        Ok((value, are_truths))
+        })
     }
 
-    fn over_processes(
-        &mut self,
-        word: &str,
-        binding: &'a Binding,
-        range: &Range,
-        body: &'a Node,
-    ) -> Imported<(Value, bool)> {
+    fn over_processes(&mut self, word: &str, binding: &'a Binding, range: &Range, body: &'a Node) -> Imported<Value> {
         let (count, span) = (range.count(), &body.span);
         let (offset, excess) =
             range.offset().zip(count.beyond_processes().filter(|excess| excess.sign().is_le())).ok_or_else(|| {
@@ -71,14 +65,12 @@ impl<'a> Translator<'a> {
         self.define(&binding.name, Entity::Value(Value { expr: tree::named(&binder), sort: Sort::Id(offset) }))?;
         let last = Size::processes_plus(excess.clone()).to_expr(span);
         let within = tree::all((!excess.is_zero()).then(|| tree::named(&binder).infix(Operator::Le, last)), span);
-        let body = self.pure(body)?;
-        let is_truth = body.sort == Sort::Bool;
-        let value = match word {
+        let body = self.body(word, body)?;
+        Ok(match word {
             "forall" => Value::truth(tree::forall(&[binder], tree::implies(within, body.into_formula()))),
             "exists" => Value::truth(tree::exists(&[binder], tree::all([within, body.into_formula()], span))),
             _ => Value::integer(Expr::new(Kind::Count(binder), [tree::all([within, counted(body)?], span)], span)),
-        };
-        Ok((value, is_truth))
+        })
     }
 }
 

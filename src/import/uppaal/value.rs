@@ -38,6 +38,11 @@ impl Value {
         Self { expr: tree::placed(self.expr, span), ..self }
     }
 
+    /// Its value, if it is an integer that mentions no name.
+    pub fn literal(&self) -> Option<Rational> {
+        (self.sort == Sort::Int).then(|| tree::evaluate(&self.expr, &|_| None))?
+    }
+
     /// Any number but 0 is true.
     pub fn into_formula(self) -> Expr {
         let span = self.expr.span.clone();

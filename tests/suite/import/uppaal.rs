@@ -1,0 +1,237 @@
+//! UPPAAL's models and queries.
+
+use super::Model;
+
+pub const XML: &str = r#"<?xml version="1.0" encoding="utf-8"?>
+<!DOCTYPE nta PUBLIC '-//Uppaal Team//DTD Flat System 1.1//EN' 'flat-1_2.dtd'>
+<nta>
+  <declaration><![CDATA[typedef int[1,4] id_t; // 1 < 4 & so on
+int owner;]]></declaration>
+  <template>
+    <name>P</name> <parameter>const id_t pid</parameter> <declaration>clock x; const int k = 2;</declaration>
+    <location id="a"><name>idle</name></location>
+    <location id="b"><label kind="invariant">x &lt;= k</label></location>
+    <location id="c"><name>wait</name></location>
+    <location id="d"><name>cs</name><label kind="comments">the goal</label></location>
+    <init ref="a"/>
+    <transition><source ref="a"/><target ref="b"/>
+      <label kind="guard">owner == 0</label><label kind="assignment">x := 0</label></transition>
+    <transition><source ref="b"/><target ref="c"/><label kind="assignment">x = 0, owner = pid</label></transition>
+    <transition><source ref="c"/><target ref="d"/>
+      <label kind="guard">x &gt; k &amp;&amp; owner == pid</label><nail x="1" y="2"/></transition>
+  </template>
+  <system>system P;</system>
+  <queries>
+    <query><formula> </formula><comment>a heading</comment></query>
+    <query><formula>A[] not (P(1).cs &amp;&amp; P(2).cs)</formula></query>
+    <query><formula>A[] not deadlock</formula></query>
+    <query><formula>E&lt;&gt; P(3).cs</formula></query>
+    <query><formula>P(1).idle --&gt; P(1).cs</formula></query>
+  </queries>
+</nta>"#;
+
+fn xml() -> Model {
+    Model::new("model.xml", XML)
+}
+
+/// Processes 0 to N - 1 with locations `a`, `b` and `c`, and an automaton `G` with `u` and `v`.
+pub fn xta(declarations: &str, edges: &str, single_edges: &str, queries: &str) -> Model {
+    let trans = |edges: &str| if edges.is_empty() { String::new() } else { format!("trans {edges};") };
+    let (edges, single_edges) = (trans(edges), trans(single_edges));
+    let text = format!(
+        "const int N = 2; typedef int[0, N - 1] id_t; int n, m;
+         {declarations}
+         process P(const id_t id) {{ clock x; state a, b, c; init a; {edges} }}
+         process G() {{ int own; state u, v; init u; {single_edges} }}
+         system P, G;"
+    );
+    Model::new("model.xta", text).with_queries("model.q", queries)
+}
+
+/// Whether the query's state is reached by one step with these updates.
+fn reaches(declarations: &str, updates: &str, state: &str) -> bool {
+    xta(declarations, "", &format!("u -> v {{ assign {updates}; }}"), &format!("E<> G.v && {state}")).runs()[0]
+        .is_some()
+}
+
+#[test]
+fn the_range_of_a_template_becomes_n() {
+    assert_eq!(xml().runs(), [None, Some((3, 3))]);
+    assert_eq!(xml().replacing("x &gt; k", "x &gt;= k").runs()[0], Some((2, 6)));
+    xml().assert_exports(&["N is the size of `int[1,4]`", "global owner: index = none", "property 1: forall p1, p2"]);
+    xml().assert_exports(&["query 2 is skipped: `deadlock`", "reachable 3:", "query 4 is skipped: `-->`"]);
+    xml().replacing("int[1,4]", "scalar[4]").replacing("P(", "P(-1 + ").assert_exports(&["process 1 is the file's 0"]);
+}
+
+#[test]
+fn constants_computed_from_the_size_grow_with_it() {
+    let model = xta("const int M = N + 1;", "a -> b { assign n++; }", "", "E<> n == M - 1 && n == 3");
+    assert_eq!(model.runs(), [Some((3, 3))]);
+}
+
+#[test]
+fn zero_is_a_process_where_ids_start_there() {
+    let model = xta("int last = -1;", "a -> b { assign last = id; }", "", "E<> last == 0\nE<> last == 1 && P(1).b");
+    assert_eq!(model.runs(), [Some((1, 1)), Some((2, 1))]);
+    model.assert_exports(&["global last: index = none"]);
+    let counted = model.replacing("last = id", "last = id, last += 5").with_queries("more.q", "E<> last == 6");
+    assert_eq!(counted.runs()[2], Some((2, 1)));
+}
+
+#[test]
+fn fixed_ids_stay_fixed_where_ids_differ() {
+    let model = xta("", "a -> b { guard id == 0; }", "", "A[] not P(1).b\nA[] P(0).a\nA[] P(2).a");
+    assert_eq!(model.runs(), [None, Some((1, 1)), None]);
+    assert_eq!(model.proofs(), [true, false, true]);
+}
+
+#[test]
+fn updates_run_in_sequence() {
+    assert!(reaches("", "n = 1, m = n + 1, n = m * 2", "n == 4 && m == 2"));
+    assert!(reaches("", "m = n++, own = ++n", "m == 0 && n == 2 && G.own == 2"));
+    assert!(reaches("int a[3] = { 4, 5, 6 };", "n = 2, a[n] = 1, m = a[2] + a[n - 1]", "m == 6 && a[0] == 4"));
+    assert!(reaches("bool f;", "f = 5, n = f + 1, m = n > 1 ? -7 / 2 : 0", "n == 2 && m == -3"));
+    assert!(reaches("", "n = 32767, n++", "n == 32768"));
+    assert!(!reaches("", "n = 1, n == 0 && (m = 1)", "m == 1"));
+}
+
+#[test]
+fn functions_without_loops_are_expanded() {
+    let functions = "int twice(int k) { int r = k; r += k; return r; }
+        void bump(int &k) { if (k > 0) return; k = twice(3); m++; }
+        int sign(int k) { if (k < 0) { return -1; } else if (k == 0) return 0; return 1; }";
+    assert!(reaches(functions, "bump(n), bump(n), own = sign(-n)", "n == 6 && m == 1 && G.own == -1"));
+    let looping = xta("void drain() {\nwhile (n > 0) n--; }", "a -> b { assign drain(); }", "", "");
+    looping.assert_refused("`drain` is not supported: on line 3, there is a loop", "drain() {");
+    let queue = "id_t list[N + 1]; void push(id_t e) { list[n++] = e; }";
+    xta(queue, "a -> b { assign push(id); }", "", "").assert_refused("`push` is not supported", "push(id_t");
+    xta("int f() { return f(); }", "a -> b { guard f(); }", "", "").assert_refused("recursion", "f() {");
+}
+
+#[test]
+fn a_receiver_sees_what_the_sender_wrote() {
+    let model = xta(
+        "chan go;",
+        "a -> b { sync go !; assign n = 4; }",
+        "u -> v { guard n == 0; sync go?; assign m = n; }",
+        "E<> m == 4",
+    );
+    assert_eq!(model.runs(), [Some((1, 1))]);
+}
+
+#[test]
+fn a_select_reaches_each_process_over_an_array_of_channels() {
+    let queries = "E<> P(1).b && P(0).a\nE<> exists (i : id_t) P(i).b && n != i";
+    let model = xta(
+        "chan call[N];",
+        "a -> b { sync call[id]?; }",
+        "u -> v { select e : id_t; sync call[e]!; assign n = e; }",
+        queries,
+    );
+    assert_eq!(model.runs(), [Some((2, 1)), None]);
+    let own = xta(
+        "",
+        "a -> b { select e : id_t, k : int[3, 4]; guard e == id; assign n = k; }",
+        "",
+        "E<> n == 4\nE<> n == 5",
+    );
+    assert_eq!(own.runs(), [Some((1, 1)), None]);
+}
+
+#[test]
+fn a_broadcast_takes_all_who_listen() {
+    let model = xta(
+        "broadcast chan all;",
+        "a -> b { sync all?; }",
+        "u -> v { sync all!; }",
+        "E<> G.v && P(0).a\nE<> P(0).b && P(1).b",
+    );
+    assert_eq!(model.runs(), [None, Some((2, 1))]);
+}
+
+#[test]
+fn urgency_stops_time_and_commitment_others() {
+    let model = xta("", "a -> b { assign x = 0; }, b -> c { }", "", "E<> P(0).b && P(0).x > 0\nE<> P(0).b && P(1).b");
+    assert_eq!(model.runs(), [Some((1, 1)), Some((2, 2))]);
+    assert_eq!(model.replacing("init a", "urgent b; init a").runs(), [None, Some((2, 2))]);
+    assert_eq!(model.replacing("init a", "commit b; init a").runs(), [None, None]);
+    assert_eq!(model.replacing("a, b, c", "a, b { x' == 0 }, c").runs(), [None, Some((2, 2))]);
+}
+
+#[test]
+fn arrays_and_rings_follow_the_ids() {
+    let edges = "a -> b { guard turn == id; assign seen[id] = true, turn = (turn + 1) % N; }";
+    let queries = "E<> seen[2] && turn == 0\nE<> seen[1] && !seen[0]\nE<> (sum (i : id_t) P(i).b) >= 2";
+    let model = xta("bool seen[N]; id_t turn;", edges, "", queries);
+    assert_eq!(model.runs(), [Some((3, 3)), None, Some((2, 2))]);
+    assert_eq!(model.replacing("seen[N]", "seen[2]").runs(), model.runs());
+}
+
+#[test]
+fn a_sum_without_parentheses_is_compared_as_a_whole() {
+    let model = xta("", "a -> b { }", "", "A[] sum (i : id_t) P(i).b <= 1");
+    assert_eq!(model.runs(), [Some((2, 2))]);
+    model.assert_exports(&["the whole `sum` is compared"]);
+    assert_eq!(xta("", "a -> b { }", "", "A[] (sum (i : id_t) P(i).b == 1) <= 1").runs(), [Some((2, 2))]);
+}
+
+#[test]
+fn named_instances_over_a_named_range_are_replicated() {
+    let named = xml().replacing("int[1,4]", "int[1,2]").replacing("system P;", "P1 = P(1); P2 := P(2); system P1, P2;");
+    let model = named.with_queries("own.q", "E<> P2.cs\nE<> exists (i : id_t) P(i).cs");
+    assert_eq!(model.runs(), [Some((2, 3)), Some((1, 3))]);
+}
+
+#[test]
+fn a_system_with_no_range_of_ids_is_checked_as_it_is() {
+    let text = "const step 2; int total; chan go; int table[2];
+        process A(int &sum_, const me; chan &c) { state s, t; init s;
+            trans s -> t { guard me == 0 || table[me - 1] == 0, true; assign sum_ += me * step; }, -> s { sync c!; }; }
+        A0 = A(total, 0, go); A2 = A(total, 2, go); system A0, A2;";
+    let model = Model::new("old.xta", text).with_queries("old.q", "E<> total == 4 && A0.t\nE<> total == 8");
+    assert_eq!(model.runs(), [Some((1, 2)), None]);
+    model.assert_exports(&["verdicts are about this one system"]);
+}
+
+#[test]
+fn a_constant_that_shaped_the_translation_cannot_be_set() {
+    assert_eq!(xml().replacing("x &gt; k", "x &gt; 2").with_value("k", "3").runs()[0], Some((2, 6)));
+    xta("const int K = 2; int a[K];", "", "", "A[] true").with_value("K", "3").assert_has_no_initial_state();
+}
+
+#[test]
+fn query_files_have_comments_and_continued_lines() {
+    let queries = "// one\n/* two\nthree */\nA[] n == 0 && \\\n m == 0 // four\n\nA<> G.v\nsup: n\nE<> not G.u && G.v";
+    let model = xta("", "", "", queries);
+    model.assert_exports(&["property 1: n = 0 and m = 0", "query 2 is skipped", "query 3 is skipped", "reachable 4:"]);
+    model.assert_exports(&["versions of UPPAAL group this differently"]);
+    assert!(xta("", "", "", "A[ G.u").load().unwrap_err().message().contains("expected"));
+}
+
+#[test]
+fn what_is_not_supported_is_refused_by_name() {
+    let with = |declarations| xta(declarations, "", "", "");
+    with("struct { int a; } s;").assert_refused("`struct` is not supported", "struct");
+    with("double d;").assert_refused("`double` is not supported", "double");
+    with("meta int k;").assert_refused("`meta` is not supported", "meta");
+    with("chan a, b; chan priority a < b;").assert_refused("`chan priority` is not supported", "chan priority");
+    with("const int d[N] = { 1, 2 };").assert_refused("a different value for each process", "{ 1, 2 }");
+    with("").replacing("P, G", "P < G").assert_refused("priorities", "< G");
+    with("").replacing("G()", "G(id_t k)").assert_refused("only one such template", "G;");
+    xta("", "a -> b { guard n++ > 0; }", "", "").assert_refused("cannot change here", "n++");
+    xta("", "a -> b { guard n % 2; }", "", "").assert_refused("`%` is not supported", "% 2");
+    xml()
+        .replacing("<init", "<branchpoint id=\"e\"/><init")
+        .assert_refused("<branchpoint> is not supported", "branchpoint");
+}
+
+#[test]
+fn faults_are_located_through_cdata_and_entities() {
+    xml()
+        .replacing("int owner;]]>", "int owner;]]> int a = 1 &lt; <![CDATA[oops;]]>")
+        .assert_refused("unknown name", "oops");
+    xml().replacing("owner == pid", "ownr == pid").assert_refused("unknown name `ownr`", "ownr");
+    xml().replacing("P(3).cs", "P(3).sc").assert_refused("no location or variable `sc`", "sc<");
+    xml().replacing("P(3).cs", "P(0).cs").assert_refused("no process has this id", "0).cs");
+    xml().replacing("<init ref=\"a\"", "<init ref=\"z\"").assert_refused("no location has the id", "z\"");
+}
