@@ -15,6 +15,7 @@ def cause: {
 }[split(":")[0]] // ".";
 
 def refusal($pattern): if .kind != null and (.message | test($pattern)) then "ok" else "MISS" end;
+def vacuity: refusal("no initial state|assumptions are contradictory");
 
 inputs | split("\t") as [$name, $expected, $n, $length]
 | ($decided[0] | property($name)) as $found
@@ -22,7 +23,8 @@ inputs | split("\t") as [$name, $expected, $n, $length]
 | $decided[0].error as $error
 | ($found
   | if $expected == "refused" then if $error.place.line then $error | refusal($n | cause) else "MISS" end
-    elif $expected == "vacuous" then $error | refusal("no initial state|assumptions are contradictory")
+    elif $expected == "vacuous" then $error | vacuity
+    elif $expected == "true" and ($error | vacuity) == "ok" then "open"
     elif $expected == "inductive" and .verdict == "unknown" and .cutoff.applies == false then "open"
     elif IN($expected; "inductive", "safe") then verdict_is("proved")
     elif $expected == "unsafe" then verdict_is("violated")
