@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use crate::assertions::with_paths;
 use crate::board::{Board, Halt};
 use crate::budget::Budget;
 use crate::check::{CheckEngine, Task};
@@ -51,17 +52,20 @@ pub(crate) fn run(
 /// Are the properties inductive, for every N? Keeps the greatest subset that is.
 pub fn check(network: &Network, options: &CheckOptions, budget: &Budget) -> Result<Outcome, Error> {
     let options = *options;
-    run(network, budget, move |task| {
+    let engine = move |task: Task| {
         task.check(options.engine)?;
         task.search(&task.board.open(), &SearchOptions::default())?;
         Ok(task.warn_of_dead_parts(options.sanity, Coverage::new(task.semantics.model))?)
-    })
+    };
+    with_paths(network, budget, |network| run(network, budget, engine))
 }
 
 /// Are the properties true, for every N? Finds the lemmas that it takes, or a run that breaks them.
 pub fn prove(network: &Network, options: &ProveOptions, budget: &Budget) -> Result<Outcome, Error> {
-    let (options, own) = (*options, network.clone());
-    run(network, budget, move |task| Ok(task.prove(&own, options)?))
+    with_paths(network, budget, |network| {
+        let (options, own) = (*options, network.clone());
+        run(network, budget, move |task| Ok(task.prove(&own, options)?))
+    })
 }
 
 /// Looks for a shortest run that breaks each property. It never proves: finding none is `unknown`.

@@ -25,14 +25,17 @@
 
 #![warn(missing_docs)]
 
+mod assertions;
 pub mod batch;
 mod board;
 mod budget;
+pub mod certificate;
 mod check;
 mod commands;
 pub mod counting;
 mod cutoff;
 mod error;
+mod horn;
 mod import;
 mod infer;
 mod interpreter;
@@ -49,6 +52,7 @@ mod sanity;
 mod search;
 mod semantics;
 mod sizes;
+mod smtlib;
 mod solver;
 mod source;
 mod syntax;

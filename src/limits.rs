@@ -26,3 +26,5 @@ pub const MAX_TERM_STATES: usize = 10_000;
 pub const MAX_GRAMMAR_ITEMS: usize = 1000;
 /// Values of a fixed range that an importer spells out: an array's cells, a quantifier's cases, a template's instances.
 pub const MAX_UNROLLED: usize = 256;
+/// Processes that one relation of the Horn engine speaks of.
+pub const MAX_HORN_WIDTH: usize = 4;

@@ -15,6 +15,8 @@ enum Format {
     Rha,
     /// The folded Petri nets of a .gram file
     Pnml,
+    /// Horn clauses for a relational invariant, in the form of CHC-COMP
+    Horn,
 }
 
 #[derive(Args)]
@@ -24,6 +26,9 @@ pub struct Export {
     /// What to print
     #[arg(long, value_enum, default_value = "rha")]
     format: Format,
+    /// For Horn clauses: how many processes a relation speaks of [default: as many as a property does]
+    #[arg(long, value_name = "K")]
+    k: Option<usize>,
     /// Write to this file instead
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -37,6 +42,8 @@ struct Exported {
 impl Export {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let text = match self.format {
+            Format::Horn => common.with_budget(|budget| self.input.network()?.to_horn(self.k, budget))?,
+            _ if self.k.is_some() => bail!("`--k` goes with `--format horn`"),
             Format::Rha => self.input.network()?.to_rha(),
             Format::Pnml if !self.input.is_grammar() => bail!("only a .gram file can be exported as PNML"),
             Format::Pnml => common.with_budget(|budget| self.input.family()?.to_pnml(budget))?,

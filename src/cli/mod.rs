@@ -1,6 +1,7 @@
 //! Arguments, progress and exit codes. Each command has a file; what they share is in `options` and `output`.
 
 mod batch;
+mod certificate;
 mod export;
 mod options;
 mod output;

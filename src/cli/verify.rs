@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Args;
 use throng::counting::{Bounds, Family};
 use throng::limits::MAX_PROCESSES;
@@ -13,6 +13,7 @@ use throng::{
 };
 
 use super::Exit;
+use super::certificate::Certification;
 use super::options::{Common, Input};
 use super::output::{print_result, save_runs, write_file};
 
@@ -28,21 +29,37 @@ struct Verification {
 
 impl Verification {
     /// A grammar has one way to be proved, whatever the engine.
-    fn run(&self, common: &Common, engine: impl FnOnce(&Network, &Budget) -> Result<Outcome, Error>) -> Result<Exit> {
-        self.run_either(common, engine, |family, budget| family.prove(Bounds::default(), budget))
+    fn run(
+        &self,
+        common: &Common,
+        certification: &Certification,
+        engine: impl FnOnce(&Network, &Budget) -> Result<Outcome, Error>,
+    ) -> Result<Exit> {
+        ensure!(
+            !(certification.is_wanted() && self.input.is_grammar()),
+            "a .gram file has no certificate; `export --format pnml` gives its nets"
+        );
+        self.run_either(common, certification, engine, |family, budget| family.prove(Bounds::default(), budget))
     }
 
     fn run_either(
         &self,
         common: &Common,
+        certification: &Certification,
         on_network: impl FnOnce(&Network, &Budget) -> Result<Outcome, Error>,
         on_family: impl FnOnce(&Family, &Budget) -> Result<Outcome, Error>,
     ) -> Result<Exit> {
-        let outcome = common.with_budget(|budget| match self.input.is_grammar() {
-            true => on_family(&self.input.family()?, budget),
-            false => on_network(&self.input.network()?, budget),
+        let (outcome, certified) = common.with_budget(|budget| -> Result<_, Error> {
+            if self.input.is_grammar() {
+                return Ok((on_family(&self.input.family()?, budget)?, Ok(())));
+            }
+            let network = self.input.network()?;
+            let mut outcome = on_network(&network, budget)?;
+            let certified = certification.write(&network, &mut outcome, budget);
+            Ok((outcome, certified))
         })?;
         print_result(&outcome, report::text, common)?;
+        certified?;
         if let Some(path) = &self.save_run {
             save_runs(path, &SavedRuns::from(&outcome))?;
         }
@@ -54,6 +71,8 @@ impl Verification {
 pub struct Check {
     #[command(flatten)]
     verification: Verification,
+    #[command(flatten)]
+    certification: Certification,
     /// How obligations are decided
     #[arg(long, value_enum, default_value_t)]
     engine: CheckEngine,
@@ -65,7 +84,7 @@ pub struct Check {
 impl Check {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let options = CheckOptions { engine: self.engine, sanity: self.sanity };
-        self.verification.run(common, |network, budget| throng::check(network, &options, budget))
+        self.verification.run(common, &self.certification, |network, budget| throng::check(network, &options, budget))
     }
 }
 
@@ -73,6 +92,8 @@ impl Check {
 pub struct Prove {
     #[command(flatten)]
     verification: Verification,
+    #[command(flatten)]
+    certification: Certification,
     /// Where lemmas come from
     #[arg(long, value_enum, default_value_t)]
     engine: ProveEngine,
@@ -99,7 +120,7 @@ impl Prove {
             sanity: self.sanity,
         };
         let mut found = None;
-        let exit = self.verification.run(common, |network, budget| {
+        let exit = self.verification.run(common, &self.certification, |network, budget| {
             let outcome = throng::prove(network, &options, budget)?;
             let has_proof = outcome.properties.iter().any(|property| property.finding.verdict() == Verdict::Proved);
             found = has_proof.then(|| outcome.lemmas.iter().map(|lemma| format!("{lemma}\n")).collect::<String>());
@@ -127,6 +148,7 @@ impl Search {
         let bounds = Bounds { max_n: self.max_n.map(|n| n as usize), depth: self.depth };
         self.verification.run_either(
             common,
+            &Certification::default(),
             |network, budget| throng::search(network, &bounds.into(), budget),
             |family, budget| family.search(bounds, budget),
         )

@@ -24,12 +24,13 @@ use itertools::Itertools;
 
 use crate::budget::{GaveUp, STACK_BYTES};
 use crate::check::{BY_ALL_N_QUERY, Task};
+use crate::horn::Ascent;
 use crate::interpreter::Instance;
 use crate::network::Network;
 use crate::outcome::Finding;
 use crate::sanity::{Coverage, Sanity};
 use campaign::Campaign;
-use certify::Certifier;
+pub use certify::Certifier;
 use hunter::Hunter;
 
 /// Most proofs take less than this, and the bounded search would only take a core from them.
@@ -46,6 +47,8 @@ pub enum ProveEngine {
     Auto,
     /// Property-directed reachability with its pre-pass, and no separate search for bugs
     Pdr,
+    /// Relational invariants over k = 1, 2, ... processes, from Horn clauses, beside a search for bugs
+    Horn,
 }
 
 /// How `prove` works. The defaults need no tuning; the switches are there to measure what each buys.
@@ -91,7 +94,7 @@ impl<'s> Task<'s> {
 
     fn race(&self, certifier: Certifier, options: ProveOptions, coverage: &mut Coverage) -> Result<(), GaveUp> {
         let searched = &Mutex::new(None);
-        let hunts = options.engine == ProveEngine::Auto;
+        let hunts = options.engine != ProveEngine::Pdr;
         if !hunts || self.budget.jobs() == 1 {
             return self.infer(certifier, options, hunts.then(|| Hunter::new(self)), searched, coverage);
         }
@@ -141,21 +144,29 @@ impl<'s> Task<'s> {
             |n: usize| model.variables.iter().map(|variable| n.saturating_pow(variable.rank as u32)).sum::<usize>();
         let sizes = self.sizes.allowed().filter(|&n| n > 1 || self.sizes.largest.is_some()).take(4);
         let instances = sizes.filter(|&n| cells(n) <= MAX_SAMPLED_CELLS).map(|n| Instance::new(model, n)).collect_vec();
-        let mut campaign = Campaign::new(self, options, &instances, certifier);
-        let mut hunt = |campaign: &Campaign, share: Duration| {
+        let mut hunt = |standing: &dyn Fn(usize) -> Vec<String>, share: Duration| {
             if let Some(hunter) = &mut hunter {
                 while hunter.spent() < share && hunter.step(false)? {}
                 *searched.lock().unwrap_or_else(PoisonError::into_inner) = hunter.bounds();
             }
             let searched = searched.lock().unwrap_or_else(PoisonError::into_inner).clone();
             for goal in self.board.open() {
-                self.board.establish(goal, campaign.standing(goal).into_iter().chain(searched.clone()).join("; "));
+                self.board.establish(goal, standing(goal).into_iter().chain(searched.clone()).join("; "));
             }
             Ok(())
         };
-        while campaign.play_round(&mut |campaign| hunt(campaign, started.elapsed().saturating_sub(HEAD_START) / 3))? {}
+        let share = || started.elapsed().saturating_sub(HEAD_START) / 3;
+        if options.engine == ProveEngine::Horn {
+            let mut ascent = Ascent::new(self, certifier);
+            while ascent.step()? {
+                hunt(&|goal| ascent.standing(goal), share())?;
+            }
+            return hunt(&|goal| ascent.standing(goal), share() + LAST_HUNT);
+        }
+        let mut campaign = Campaign::new(self, options, &instances, certifier);
+        while campaign.play_round(&mut |campaign| hunt(&|goal| campaign.standing(goal), share()))? {}
         campaign.oracle.samples().for_each(|samples| coverage.add(samples, 0));
-        hunt(&campaign, started.elapsed() / 3 + LAST_HUNT)
+        hunt(&|goal| campaign.standing(goal), started.elapsed() / 3 + LAST_HUNT)
     }
 }
 

@@ -1,5 +1,6 @@
 //! The typed network: names resolved, formulas as terms, channels turned into plain transitions.
 
+mod graph;
 mod transition;
 mod variable;
 

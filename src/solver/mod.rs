@@ -13,7 +13,7 @@ use crate::logic::{Evaluator, Op, Rational, Sort, Symbol, Term, Valuation};
 use lower::Lowering;
 use sat::{NeedsSmt, SatCore};
 use smt::Smt;
-pub use smt::{isolated, z3_version};
+pub use smt::{HornAnswer, isolated, solve_horn, z3_version};
 
 /// What `N` is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,5 +1,6 @@
 //! Expressions as written, before names and types are resolved.
 
+use super::assertion::Region;
 use crate::limits::MAX_NESTING;
 use crate::logic::Rational;
 use crate::source::{InputError, Span};
@@ -70,6 +71,8 @@ pub enum Kind {
     Forall(Vec<Name>),
     Exists(Vec<Name>),
     Count(Name),
+    /// An assertion: the operand holds in these locations. Only the whole of a lemma is one.
+    Within(Box<Region>),
 }
 
 #[derive(Clone, Debug)]

@@ -1,5 +1,6 @@
 //! The `.rha` language: text to syntax tree, syntax tree to typed model, and both ways back.
 
+pub mod assertion;
 pub mod ast;
 mod elaborate;
 pub mod expr;

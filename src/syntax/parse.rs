@@ -19,7 +19,7 @@ pub(super) type Pair<'i> = pest::iterators::Pair<'i, Rule>;
 type Parsed<T> = Result<T, InputError>;
 
 /// The words that open a declaration or a statement.
-const OPENING_WORDS: [&str; 23] = [
+const OPENING_WORDS: [&str; 25] = [
     "assume",
     "automaton",
     "channel",
@@ -34,10 +34,12 @@ const OPENING_WORDS: [&str; 23] = [
     "invariant",
     "lemma",
     "location",
+    "loop",
     "param",
     "predicate",
     "property",
     "receive",
+    "scc",
     "send",
     "stop",
     "transition",
@@ -81,7 +83,7 @@ fn describe(rule: Rule) -> &'static str {
         iff | implies | or | and | le | ge | ne | eq | lt | gt | plus | minus | times | divide => "an operator",
         expr | formula | condition | not | quantifier | conditional | exists | number | truth | falsity | none
         | group | count | call => "an expression",
-        name | label | qualified | reference | declarator | binders | sources | target => "a name",
+        name | label | qualified | reference | declarator | binders | sources | target | subject => "a name",
         type_name => "a type",
         guard | choice | sync | update | forall => "a guard or an update",
         others => "`!=`",
@@ -158,7 +160,12 @@ impl Reader<'_> {
             Rule::constraint => document.constraints.push(self.only_expr(item)?),
             Rule::stop => document.stops.push(self.only_expr(item)?),
             Rule::flow => document.flows.push(self.flow(item)?),
-            Rule::automaton => document.automata.push(self.automaton(item)?),
+            Rule::automaton => {
+                document.automata.push(self.automaton(item)?);
+                let owner = self.only_name(item);
+                item.all(Rule::assertion).try_for_each(|pair| self.assertion(&pair, Some(&owner), document))?;
+            }
+            Rule::assertion => self.assertion(item, None, document)?,
             Rule::free_transition => document.transitions.push(self.transition(item)?),
             Rule::property => document.properties.push(self.property(item)?),
             _ => {}

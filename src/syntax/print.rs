@@ -178,6 +178,7 @@ impl Display for Update {
 impl Display for Property {
     fn fmt(&self, out: &mut Formatter<'_>) -> Result {
         let keyword = match self.kind {
+            _ if self.region().is_some() => return self.formula.fmt(out),
             PropertyKind::Property => "property",
             PropertyKind::Lemma => "lemma",
             PropertyKind::Reachable => "reachable",

@@ -87,6 +87,7 @@ impl Display for Expr {
             Kind::If => write!(out, "if {} then {} else {}", operands[0], operands[1].at(OPEN_ENDED + 1), operands[2]),
             Kind::Forall(binders) => write!(out, "forall {}: {}", binders.iter().format(", "), operands[0]),
             Kind::Exists(binders) => write!(out, "exists {}: {}", binders.iter().format(", "), operands[0]),
+            Kind::Within(region) => write!(out, "{region}: {}", operands[0]),
             Kind::Count(binder) => write!(out, "count({binder}: {})", operands[0]),
         }
     }

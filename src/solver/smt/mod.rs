@@ -1,6 +1,7 @@
 //! Incremental solving with Z3.
 
 mod context;
+mod horn;
 mod session;
 mod watchdog;
 
@@ -16,6 +17,7 @@ use super::Answer;
 use crate::budget::{Budget, GaveUp};
 use crate::logic::{Op, Rational, Sort, Symbol, Term, Valuation};
 use context::Context;
+pub use horn::{HornAnswer, solve_horn};
 pub use session::isolated;
 
 /// The version of the Z3 library that is linked.
@@ -27,6 +29,7 @@ pub fn z3_version() -> String {
 enum Setting {
     Flag(bool),
     Count(u32),
+    Name(&'static CStr),
 }
 
 /// Safety, for the whole file: `solver` and `model` hold a reference each, and belong to `context`.
@@ -74,6 +77,9 @@ impl Smt {
                 match setting {
                     Setting::Flag(flag) => Z3_params_set_bool(raw, params, self.context.symbol(name), *flag),
                     Setting::Count(count) => Z3_params_set_uint(raw, params, self.context.symbol(name), *count),
+                    Setting::Name(value) => {
+                        Z3_params_set_symbol(raw, params, self.context.symbol(name), self.context.symbol(value))
+                    }
                 }
             }
             Z3_solver_set_params(raw, self.solver, params);

@@ -113,6 +113,7 @@ impl<'a> Elaborator<'a> {
             Kind::Exists(names) => {
                 self.quantified(names, &operands[0]).map(|(binders, body)| Term::exists(&binders, body))?
             }
+            Kind::Within(_) => return Err(expr.span.error("an assertion cannot be part of a formula")),
             Kind::Count(_) => {
                 return Err(expr.span.error("`count` can only be compared with a number, as in `count(i: ...) <= 1`"));
             }

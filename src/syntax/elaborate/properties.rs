@@ -11,8 +11,11 @@ impl<'a> Elaborator<'a> {
         reject_repeats(document.properties.iter().map(|property| &property.name), "a property")?;
         for written in &document.properties {
             let mut conjuncts = Vec::new();
-            let formula = match written.kind {
-                PropertyKind::Reachable => {
+            let formula = match (written.kind, written.region()) {
+                (_, Some(region)) => {
+                    self.scoped(|this| this.assertion(document, region, &written.formula.operands[0], &mut conjuncts))?
+                }
+                (PropertyKind::Reachable, _) => {
                     let formula = self.formula(&written.formula)?.not();
                     conjuncts.push(Conjunct {
                         binders: Vec::new(),
@@ -30,7 +33,7 @@ impl<'a> Elaborator<'a> {
     }
 
     /// The term for `expr`, which stands under `binders` and matters only given `premise`.
-    fn split(
+    pub(super) fn split(
         &mut self,
         expr: &'a Expr,
         binders: &[Binder],

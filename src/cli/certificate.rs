@@ -1,0 +1,46 @@
+//! `--certificate`, for `check` and `prove`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::Args;
+use throng::certificate::Certificate;
+use throng::outcome::Remark;
+use throng::{Budget, Network, Outcome};
+
+#[derive(Args, Default)]
+pub struct Certification {
+    /// Write the invariant to this folder, with its proof obligations for any SMT solver
+    #[arg(long, value_name = "DIR")]
+    certificate: Option<PathBuf>,
+    /// Put all obligations of the certificate in one file
+    #[arg(long, requires = "certificate")]
+    joined: bool,
+}
+
+impl Certification {
+    pub fn is_wanted(&self) -> bool {
+        self.certificate.is_some()
+    }
+
+    /// Says in `outcome` what came of it. With no new certificate, an earlier one would mislead, so it goes.
+    pub fn write(&self, network: &Network, outcome: &mut Outcome, budget: &Budget) -> Result<()> {
+        let Some(folder) = &self.certificate else { return Ok(()) };
+        let save = |certificate: Certificate| {
+            certificate.save(folder).with_context(|| format!("cannot write the certificate to {}", folder.display()))
+        };
+        match Certificate::new(network, outcome, budget) {
+            Ok(certificate) => {
+                let count = certificate.obligations.len();
+                save(if self.joined { certificate.joined() } else { certificate })?;
+                let text = format!("what is proved has a certificate in {} (obligations: {count})", folder.display());
+                outcome.notes.push(Remark { text, place: None });
+            }
+            Err(reason) => {
+                outcome.warnings.push(Remark { text: format!("there is no certificate: {reason}"), place: None });
+                save(Certificate::default())?;
+            }
+        }
+        Ok(())
+    }
+}

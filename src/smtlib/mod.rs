@@ -1,0 +1,129 @@
+//! Terms as standard SMT-LIB text, for certificates and for Horn clauses.
+
+mod names;
+mod sexp;
+
+use itertools::Itertools;
+
+pub use names::Names;
+pub use sexp::Sexp;
+
+use crate::logic::{Constraint, Linear, Op, Rational, Relation, Sort, Term};
+
+/// `text` as comment lines, whatever characters it holds.
+pub fn comment(text: &str) -> String {
+    text.split(char::is_control).map(|line| format!("; {line}").trim_end().to_owned() + "\n").collect()
+}
+
+/// The built-in sort that holds values of `sort`: all that are neither truths nor reals are numbered.
+pub fn built_in_sort(sort: Sort) -> &'static str {
+    match sort {
+        Sort::Bool => "Bool",
+        Sort::Real => "Real",
+        _ => "Int",
+    }
+}
+
+/// What a script calls things.
+pub trait Vocabulary {
+    /// The name of a process, of `N`, or of the function that a read applies. A value may have one too.
+    fn name(&self, term: &Term) -> Option<&str>;
+}
+
+/// `term`, which holds no quantifier.
+pub fn print(term: &Term, vocabulary: &impl Vocabulary) -> Sexp {
+    Printer(vocabulary).term(term)
+}
+
+struct Printer<'a, V>(&'a V);
+
+impl<V: Vocabulary> Printer<'_, V> {
+    fn apply<'t>(&self, function: &str, args: impl IntoIterator<Item = &'t Term>) -> Sexp {
+        Sexp::apply(function, args.into_iter().map(|arg| self.term(arg)))
+    }
+
+    fn term(&self, term: &Term) -> Sexp {
+        let args = term.args();
+        if let Some(name) = self.0.name(term) {
+            return self.apply(name, args);
+        }
+        match (term.op(), term.atom().0.op()) {
+            (_, Op::Compare(_)) => self.comparison(Constraint::of(term).expect("a comparison is a constraint")),
+            (Op::Not, Op::Less) => self.apply("<=", args[0].args().iter().rev()),
+            (Op::Not, Op::Eq) => self.apply("distinct", args[0].args()),
+            (Op::Not, _) => self.apply("not", args),
+            (Op::And, _) => self.apply("and", args),
+            (Op::Or, _) => self.clause(args),
+            (Op::Eq, _) => self.apply("=", args),
+            (Op::Less, _) => self.apply("<", args),
+            (Op::Ite, _) => {
+                let branches = args[1..].iter().map(|branch| self.converted(branch, term.sort()));
+                Sexp::apply("ite", [self.term(&args[0])].into_iter().chain(branches))
+            }
+            (Op::Sum(_), _) => self.sum(&Linear::of(term), term.sort()),
+            (Op::Value(_), _) if term.sort() == Sort::Bool => Sexp::atom(term.is_true()),
+            (Op::Value(value), _) => number(value, term.sort()),
+            (op, _) => unreachable!("{op:?} has no name"),
+        }
+    }
+
+    /// The standard keeps integers and reals apart.
+    fn converted(&self, term: &Term, sort: Sort) -> Sexp {
+        match term.as_value() {
+            _ if sort != Sort::Real || term.sort() == Sort::Real => self.term(term),
+            Some(value) => number(value, sort),
+            None => self.apply("to_real", [term]),
+        }
+    }
+
+    /// What a disjunction denies reads best as premises.
+    fn clause(&self, parts: &[Term]) -> Sexp {
+        let (mut denied, mut affirmed): (Vec<&Term>, Vec<&Term>) = parts.iter().partition(|part| !part.atom().1);
+        if affirmed.is_empty() {
+            affirmed.extend(denied.pop());
+        }
+        let conclusion = Sexp::joined("or", affirmed.into_iter().map(|part| self.term(part)).collect());
+        if denied.is_empty() {
+            return conclusion;
+        }
+        Sexp::apply("=>", [self.term(&Term::all(denied.into_iter().map(Term::not))), conclusion])
+    }
+
+    fn comparison(&self, Constraint { mut expression, relation }: Constraint) -> Sexp {
+        let sort = if expression.to_term().sort() == Sort::Real { Sort::Real } else { Sort::Int };
+        let terms = expression.terms.extract_if(.., |(_, coefficient)| coefficient.sign().is_lt()).collect();
+        let moves = expression.constant.sign().is_lt() && !expression.terms.is_empty();
+        let constant = if moves { std::mem::replace(&mut expression.constant, Rational::ZERO) } else { Rational::ZERO };
+        let operator = match relation {
+            Relation::Eq => "=",
+            Relation::Ne => "distinct",
+            Relation::Le => "<=",
+            Relation::Lt => "<",
+        };
+        Sexp::apply(operator, [expression, Linear { terms, constant }.negated()].map(|side| self.sum(&side, sort)))
+    }
+
+    fn sum(&self, linear: &Linear, sort: Sort) -> Sexp {
+        let product = |(term, factor): &(Term, Rational)| match *factor == Rational::ONE {
+            true => self.converted(term, sort),
+            false => Sexp::apply("*", [number(factor, sort), self.converted(term, sort)]),
+        };
+        let constant = (!linear.constant.is_zero() || linear.terms.is_empty()).then(|| number(&linear.constant, sort));
+        Sexp::joined("+", linear.terms.iter().map(product).chain(constant).collect_vec())
+    }
+}
+
+/// `term` as a value of `sort`.
+pub fn print_as(term: &Term, sort: Sort, vocabulary: &impl Vocabulary) -> Sexp {
+    Printer(vocabulary).converted(term, sort)
+}
+
+fn number(value: &Rational, sort: Sort) -> Sexp {
+    let whole = |part: &Rational| Sexp::atom(format_args!("{part}{}", if sort == Sort::Real { ".0" } else { "" }));
+    let (size, denominator) = (value.abs(), value.denominator());
+    let size = match value.is_integer() {
+        true => whole(&size),
+        false => Sexp::apply("/", [whole(&(&size * &denominator)), whole(&denominator)]),
+    };
+    if value.sign().is_lt() { Sexp::apply("-", [size]) } else { size }
+}
