@@ -59,6 +59,7 @@ pub struct Entry {
 pub enum CommandName {
     #[default]
     Check,
+    Prove,
     Search,
 }
 

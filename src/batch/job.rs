@@ -12,9 +12,10 @@ use crate::counting::{Bounds, Family};
 use crate::model::PropertyKind;
 use crate::network::unknown;
 use crate::outcome::{Outcome, PropertyOutcome, Verdict};
+use crate::report::Outline;
 use crate::source::{InputError, Source, Span};
 use crate::syntax::expr::Name;
-use crate::{Budget, Changes, CheckOptions, Error, Network};
+use crate::{Budget, Changes, CheckOptions, Error, Network, ProveOptions};
 
 /// Every file that the jobs name, read once.
 pub type Files<'a> = FxHashMap<&'a Path, Result<Arc<Source>, InputError>>;
@@ -29,6 +30,7 @@ pub struct File {
 #[derive(Debug)]
 pub enum Command {
     Check(CheckOptions),
+    Prove(ProveOptions),
     Search(Bounds),
 }
 
@@ -65,6 +67,7 @@ impl Job {
             outcome: Outcome::default(),
             mismatches: Vec::new(),
             error: None,
+            outline: None,
         };
         if budget.check().is_err() {
             return result;
@@ -72,7 +75,7 @@ impl Job {
         let own_budget = budget.clone().with_jobs(1).with_timeout(self.timeout);
         let decided = catch_unwind(AssertUnwindSafe(|| self.decide(files, options, &own_budget)));
         match decided.unwrap_or_else(|_| Err(Error::Internal("the job crashed".to_owned()))) {
-            Ok(outcome) => {
+            Ok((outcome, network)) => {
                 // An `unknown` that the end of the batch caused neither meets nor misses an expectation.
                 let was_cut_short = budget.check().is_err();
                 let (open, decided): (Vec<_>, Vec<_>) = (outcome.properties.iter())
@@ -84,6 +87,7 @@ impl Job {
                     (true, true) => Status::Ok,
                 };
                 result.outcome = outcome;
+                result.outline = options.outlines.then(|| network.as_ref().map(Outline::from).unwrap_or_default());
             }
             Err(Error::Input(error)) => {
                 (result.status, result.error) = (Status::Error, Some(self.locate(error).into()))
@@ -93,7 +97,12 @@ impl Job {
         result
     }
 
-    fn decide(&self, files: &Files, options: &BatchOptions, budget: &Budget) -> Result<Outcome, Error> {
+    fn decide(
+        &self,
+        files: &Files,
+        options: &BatchOptions,
+        budget: &Budget,
+    ) -> Result<(Outcome, Option<Network>), Error> {
         let (source, mut changes) = (self.model.source(files)?, self.changes.clone());
         if let Some(file) = &self.queries {
             changes.queries.insert(0, file.source(files)?);
@@ -101,19 +110,22 @@ impl Job {
         if Family::is_named_by(&self.model.path) {
             let family = Family::from_source(&source, &changes)?;
             self.require_expected(&family.properties().collect::<Vec<_>>())?;
-            return match self.command {
+            let outcome = match self.command {
                 Command::Search(bounds) => family.search(bounds, budget),
                 _ => family.prove(Bounds::default(), budget),
             };
+            return Ok((outcome?, None));
         }
         let network = Network::from_source(&source, &changes)?;
         self.require_expected(&network.properties().map(|(name, _)| name).collect::<Vec<_>>())?;
-        match &self.command {
+        let outcome = match &self.command {
             Command::Check(own) => {
                 crate::check(&network, &CheckOptions { engine: options.engine.unwrap_or(own.engine), ..*own }, budget)
             }
             Command::Search(bounds) => crate::search(&network, &(*bounds).into(), budget),
-        }
+            Command::Prove(own) => crate::prove(&network, own, budget),
+        };
+        Ok((outcome?, Some(network)))
     }
 
     fn require_expected(&self, properties: &[&str]) -> Result<(), InputError> {

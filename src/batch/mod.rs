@@ -40,6 +40,8 @@ pub struct Batch {
 pub struct BatchOptions {
     /// The engine of every `check` job, whatever the file says.
     pub engine: Option<CheckEngine>,
+    /// Keep what `report::batch_html` needs for its pictures.
+    pub outlines: bool,
 }
 
 /// The K-th of M parts of a batch, written `K/M`: jobs K, K + M, K + 2M and so on.

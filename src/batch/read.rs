@@ -20,7 +20,7 @@ use crate::outcome::Verdict;
 use crate::report::FORMAT_VERSION;
 use crate::source::{InputError, Source, Span};
 use crate::syntax::expr::Name;
-use crate::{Changes, CheckOptions};
+use crate::{Changes, CheckOptions, ProveOptions};
 
 type Read<T> = Result<T, InputError>;
 
@@ -140,6 +140,9 @@ impl Reader<'_> {
         let sanity = entry.sanity.as_ref().map(|sanity| *sanity.as_ref()).unwrap_or_default();
         Ok(match entry.command {
             CommandName::Check => Command::Check(CheckOptions { engine: self.engine(entry)?, sanity }),
+            CommandName::Prove => {
+                Command::Prove(ProveOptions { engine: self.engine(entry)?, sanity, ..ProveOptions::default() })
+            }
             CommandName::Search => Command::Search(Bounds {
                 max_n: entry.max_n.as_ref().map(|n| *n.as_ref()),
                 depth: entry.depth.as_ref().map(|depth| *depth.as_ref()),

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
 use crate::outcome::{Finding, Outcome, Verdict};
-use crate::report::count;
+use crate::report::{Outline, count};
 
 /// The results of a batch.
 #[derive(Clone, Debug, Serialize)]
@@ -41,6 +41,9 @@ pub struct JobResult {
     /// Why it has no outcome.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<Error>,
+    /// What to draw of its model, if `BatchOptions` asks for that.
+    #[serde(skip)]
+    pub outline: Option<Outline>,
 }
 
 /// Whether a job met its expectations.

@@ -24,6 +24,9 @@ pub struct Batch {
     /// Also write the results as JUnit XML
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
+    /// Also write a page with the verdicts, the automata and the counterexamples
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
 }
 
 impl Batch {
@@ -31,11 +34,15 @@ impl Batch {
         let budget = common.open_ended_budget();
         let batch = self.shard.into_iter().fold(throng::batch::Batch::load(&self.config)?, throng::batch::Batch::shard);
         let bar = progress_bar(batch.job_count(), "jobs");
-        let results = batch.run(&BatchOptions { engine: self.engine }, &budget, |_| bar.inc(1));
+        let options = BatchOptions { engine: self.engine, outlines: self.html.is_some() };
+        let results = batch.run(&options, &budget, |_| bar.inc(1));
         bar.finish_and_clear();
         print_result(&results, report::batch_text, common)?;
         if let Some(path) = &self.junit {
             write_file(path, &report::junit(&results))?;
+        }
+        if let Some(path) = &self.html {
+            write_file(path, &report::batch_html(&self.config.display().to_string(), &results))?;
         }
         Ok(if results.as_expected() { Exit::Success } else { Exit::Violated })
     }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
+use throng::report;
 
 use super::Exit;
 use super::options::{Common, Input};
@@ -13,6 +14,8 @@ use super::output::{print_result, write_file};
 enum Format {
     /// The model in throng's own language
     Rha,
+    /// The automata, for Graphviz
+    Dot,
     /// The folded Petri nets of a .gram file
     Pnml,
     /// Horn clauses for a relational invariant, in the form of CHC-COMP
@@ -45,6 +48,7 @@ impl Export {
             Format::Horn => common.with_budget(|budget| self.input.network()?.to_horn(self.k, budget))?,
             _ if self.k.is_some() => bail!("`--k` goes with `--format horn`"),
             Format::Rha => self.input.network()?.to_rha(),
+            Format::Dot => report::dot(&(&self.input.network()?).into()),
             Format::Pnml if !self.input.is_grammar() => bail!("only a .gram file can be exported as PNML"),
             Format::Pnml => common.with_budget(|budget| self.input.family()?.to_pnml(budget))?,
         };

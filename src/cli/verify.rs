@@ -25,6 +25,9 @@ struct Verification {
     /// Save the runs that are found, for `replay`
     #[arg(long, value_name = "FILE")]
     save_run: Option<PathBuf>,
+    /// Also write a page with the verdicts, the automata and the counterexamples
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
 }
 
 impl Verification {
@@ -49,19 +52,24 @@ impl Verification {
         on_network: impl FnOnce(&Network, &Budget) -> Result<Outcome, Error>,
         on_family: impl FnOnce(&Family, &Budget) -> Result<Outcome, Error>,
     ) -> Result<Exit> {
+        let mut loaded = None;
         let (outcome, certified) = common.with_budget(|budget| -> Result<_, Error> {
             if self.input.is_grammar() {
                 return Ok((on_family(&self.input.family()?, budget)?, Ok(())));
             }
-            let network = self.input.network()?;
-            let mut outcome = on_network(&network, budget)?;
-            let certified = certification.write(&network, &mut outcome, budget);
+            let network = loaded.insert(self.input.network()?);
+            let mut outcome = on_network(network, budget)?;
+            let certified = certification.write(network, &mut outcome, budget);
             Ok((outcome, certified))
         })?;
         print_result(&outcome, report::text, common)?;
         certified?;
         if let Some(path) = &self.save_run {
             save_runs(path, &SavedRuns::from(&outcome))?;
+        }
+        if let Some(path) = &self.html {
+            let outline = loaded.as_ref().map(report::Outline::from).unwrap_or_default();
+            write_file(path, &report::html(&self.input.model.display().to_string(), &outcome, &outline))?;
         }
         Ok(outcome.summary().into())
     }

@@ -1,17 +1,23 @@
-//! Outcomes as text and JSON.
+//! Outcomes as text, JSON, HTML and JUnit XML, and models as dot.
 
 mod batch;
+mod dot;
+mod html;
 mod instance;
 mod json;
 mod junit;
+mod outline;
 mod runs;
 mod template;
 mod text;
 
 pub use batch::batch_text;
+pub use dot::dot;
+pub use html::{batch_html, html};
 pub use instance::instance_svg;
 pub use json::{FORMAT_VERSION, error_json, json};
 pub use junit::junit;
+pub use outline::Outline;
 pub use runs::{replay_text, simulation_text};
 pub(crate) use template::render;
 pub(crate) use text::count;

@@ -1,0 +1,107 @@
+//! States in a row, as all the pictures of a run or of a failed step see them.
+
+use indexmap::IndexSet;
+use itertools::Itertools;
+
+use crate::outcome::Blame;
+use crate::report::outline::{Outline, Shape};
+use crate::trace::{Action, Step, Values};
+
+pub struct Scene<'a> {
+    pub outline: &'a Outline,
+    pub n: usize,
+    pub steps: &'a [Step],
+    /// One more than there are steps.
+    pub states: Vec<Values>,
+    pub broken: Option<&'a Blame>,
+    pub cells: Vec<Cell>,
+    /// Locations and whatever stands in for them, numbered for their colours.
+    palette: IndexSet<String>,
+}
+
+pub struct Cell {
+    pub name: String,
+    pub variable: String,
+    /// The process in its first subscript.
+    pub owner: Option<usize>,
+    pub shape: Shape,
+}
+
+impl Cell {
+    fn new(name: &str, outline: &Outline) -> Self {
+        let (variable, owner) = match name.rsplit_once('[').filter(|_| !outline.variables.contains_key(name)) {
+            Some((variable, rest)) => (variable, rest.split([',', ']']).next().and_then(|first| first.parse().ok())),
+            None => (name, None),
+        };
+        let shape = outline.variables.get(variable).copied().unwrap_or(Shape::Member);
+        Self { name: name.to_owned(), variable: variable.to_owned(), owner, shape }
+    }
+}
+
+impl<'a> Scene<'a> {
+    pub fn new(
+        outline: &'a Outline,
+        n: usize,
+        steps: &'a [Step],
+        states: Vec<Values>,
+        broken: Option<&'a Blame>,
+    ) -> Self {
+        let cells = states[0].keys().map(|name| Cell::new(name, outline)).collect();
+        let mut scene = Self { outline, n, steps, states, broken, cells, palette: locations(outline).collect() };
+        let leads = (1..=n).filter_map(|process| scene.lead(process)).collect_vec();
+        let seen = scene.states.iter().cartesian_product(leads).map(|(state, cell)| state[&cell.name].clone());
+        let seen = seen.collect_vec();
+        scene.palette.extend(seen);
+        scene
+    }
+
+    /// The cell that says best where a process is: its location, or else a member of an enum.
+    pub fn lead(&self, process: usize) -> Option<&Cell> {
+        let own = || self.cells.iter().filter(|cell| cell.owner == Some(process) && !cell.name.contains(','));
+        [Shape::Location, Shape::Member, Shape::Other].iter().find_map(|&shape| own().find(|cell| cell.shape == shape))
+    }
+
+    /// Each automaton that exists once, with the cell that holds its location.
+    pub fn singles(&self) -> impl Iterator<Item = (&str, &Cell)> {
+        let singles = self.outline.automata.iter().filter(|automaton| !automaton.replicated);
+        singles.filter_map(|single| Some((&*single.name, self.cells.iter().find(|cell| cell.name == single.variable)?)))
+    }
+
+    pub fn colour(&self, location: &str) -> Option<usize> {
+        self.palette.get_index_of(location)
+    }
+
+    pub fn is_blamed(&self, process: usize) -> bool {
+        self.broken.is_some_and(|blame| blame.processes.values().contains(&process))
+    }
+
+    /// The name of the transition that leads to a state.
+    pub fn transition_into(&self, state: usize) -> Option<&String> {
+        match &self.steps.get(state.checked_sub(1)?)?.action {
+            Action::Transition { transition, .. } => Some(transition),
+            Action::Delay { .. } => None,
+        }
+    }
+}
+
+/// The names of all locations. Their order gives their colours.
+pub fn locations(outline: &Outline) -> impl Iterator<Item = String> {
+    outline.automata.iter().flat_map(|automaton| &automaton.locations).map(|location| location.name.clone()).unique()
+}
+
+/// At most `room` characters.
+pub fn clipped(text: &str, room: usize) -> String {
+    if text.chars().count() <= room {
+        text.to_owned()
+    } else {
+        text.chars().take(room.saturating_sub(1)).collect::<String>() + "…"
+    }
+}
+
+/// An upper estimate for the page's monospace font at 12 pixels.
+pub const CHARACTER_WIDTH: f64 = 7.3;
+
+/// The width of a box round these lines.
+pub fn width_of<'a>(lines: impl IntoIterator<Item = &'a String>) -> f64 {
+    (lines.into_iter().map(|line| line.chars().count()).max().unwrap_or(0) as f64 * CHARACTER_WIDTH).ceil() + 16.0
+}
