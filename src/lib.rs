@@ -42,6 +42,7 @@ mod interpreter;
 pub mod limits;
 mod logic;
 mod model;
+pub mod mutate;
 mod network;
 pub mod outcome;
 mod query;

@@ -3,6 +3,7 @@
 mod batch;
 mod certificate;
 mod export;
+mod mutate;
 mod options;
 mod output;
 mod replay;
@@ -40,6 +41,8 @@ enum Command {
     Search(verify::Search),
     /// Run many models and variants against expected verdicts
     Batch(batch::Batch),
+    /// Make buggy variants, and see which the properties catch
+    Mutate(mutate::Mutate),
     /// Make a seeded random run
     Simulate(simulate::Simulate),
     /// Check saved runs against a model
@@ -82,6 +85,7 @@ pub fn main() -> Exit {
         Command::Prove(prove) => prove.run(&common),
         Command::Search(search) => search.run(&common),
         Command::Batch(batch) => batch.run(&common),
+        Command::Mutate(mutate) => mutate.run(&common),
         Command::Simulate(simulate) => simulate.run(&common),
         Command::Replay(replay) => replay.run(&common),
         Command::Export(export) => export.run(&common),
