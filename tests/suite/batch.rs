@@ -114,7 +114,8 @@ fn junit_counts_each_case_and_keeps_names_as_text() {
     let document = roxmltree::Document::parse(&xml).unwrap();
     let suites = document.descendants().filter(|node| node.has_tag_name("testsuite")).collect_vec();
     for (attribute, element, total) in [("tests", "testcase", 10), ("errors", "error", 5), ("failures", "failure", 2)] {
-        let stated: usize = suites.iter().map(|suite| suite.attribute(attribute).unwrap().parse::<usize>().unwrap()).sum();
+        let stated: usize =
+            suites.iter().map(|suite| suite.attribute(attribute).unwrap().parse::<usize>().unwrap()).sum();
         assert_eq!((stated, document.descendants().filter(|node| node.has_tag_name(element)).count()), (total, total));
     }
     assert_eq!(suites[7].attribute("name"), Some("</script><b>\u{fffd}\"&"));
@@ -139,7 +140,8 @@ fn an_interrupt_keeps_what_was_decided() {
 
 #[test]
 fn a_job_that_runs_out_of_time_fails_alone() {
-    let ran = batch("job = [{ name = 'hasty', model = 'lock.rha', timeout = 1e-9 }, { model = 'lock.rha' }]", &["--json"]);
+    let ran =
+        batch("job = [{ name = 'hasty', model = 'lock.rha', timeout = 1e-9 }, { model = 'lock.rha' }]", &["--json"]);
     assert_eq!(of_jobs(&ran, "status"), json!(["failed", "ok"]));
     assert_eq!(ran.json()["jobs"][0]["properties"][0]["verdict"], "unknown");
 }

@@ -71,6 +71,8 @@ fn a_page_has_its_pictures_and_needs_nothing_else() {
     assert_eq!(counts(&run)[..3], [5, 1, 1]);
     assert!(run.contains("class=\"plot\""));
     assert_eq!(counts(&induction), [4, 1, 0, 2]);
+    let through_none = page(&["batch", "case-studies/published.toml", "--shard", "2/6"]);
+    assert!(through_none.contains("</code>: q[none] = Base") && !through_none.contains("\"token ink\""));
     assert_eq!(counts(&page(&["check", "case-studies/fischer.rha"])), [5, 0, 0, 0]);
     for reference in ["src=", "http:", "https:", "@import", "<link"] {
         assert!(!run.contains(reference), "{reference}");
@@ -104,12 +106,14 @@ fn hostile_model() -> String {
 fn names_stay_text_in_html() {
     let folder = Folder::new();
     let model = folder.write(&format!("{HOSTILE}.rha"), &hostile_model());
-    let jobs = format!("job = [{{ name = '{HOSTILE}', model = '{model}', command = 'search' }}, {{ model = '{HOSTILE}' }}]");
+    let jobs =
+        format!("job = [{{ name = '{HOSTILE}', model = '{model}', command = 'search' }}, {{ model = 'x{HOSTILE}' }}]");
     let batch = page(&["batch", &folder.write(&format!("{HOSTILE}.toml"), &jobs)]);
     for page in [&page(&["check", &model]), &batch] {
         assert!(!page.contains("<b>") && page.matches("</script>").count() == 1);
     }
-    let script = format!("return document.querySelector('.job-name').textContent.startsWith({HOSTILE:?})").replace('/', "\\/");
+    let script =
+        format!("return document.querySelector('.job-name').textContent.startsWith({HOSTILE:?})").replace('/', "\\/");
     assert_ne!(in_chromium(&batch, &script).as_deref(), Some("false"));
 }
 

@@ -1,10 +1,15 @@
 //! All integration tests, in one crate so that they are linked once.
 
+mod batch;
 mod counting;
 mod counting_cli;
 mod counting_random;
 mod counting_syntax;
+mod html;
 mod import;
+mod mutate;
+mod process;
+mod runs;
 
 // As in the binary: Z3 starts several times faster with it.
 #[global_allocator]

@@ -17,7 +17,8 @@ fn changes(mutants: &Mutants, wanted: impl Fn(&Fate) -> bool) -> Vec<&str> {
 #[test]
 fn the_docs_explain_exactly_the_survivors() {
     for (heading, model) in [("## Survivors of Fischer", "fischer"), ("## Survivors of SATS", "sats")] {
-        let section = include_str!("../../docs/mutate.md").split_once(heading).unwrap().1.split("\n## ").next().unwrap();
+        let section =
+            include_str!("../../docs/mutate.md").split_once(heading).unwrap().1.split("\n## ").next().unwrap();
         let explained = section.lines().filter_map(|line| line.strip_prefix("  - ")).sorted().collect_vec();
         let found = mutants(&Network::load(format!("case-studies/{model}.rha")).unwrap());
         let survivors = changes(&found, |fate| matches!(fate, Fate::Survives));
@@ -39,7 +40,10 @@ fn each_variant_gets_its_class() {
     );
     let found = mutants(&network.unwrap());
     assert_eq!(found.ignored, ["wrong"]);
-    let caught = changes(&found, |fate| matches!(fate, Fate::Caught { property, trace } if property == "low" && trace.length == 4));
+    let caught = changes(
+        &found,
+        |fate| matches!(fate, Fate::Caught { property, trace } if property == "low" && trace.length == 4),
+    );
     assert_eq!(caught, ["up: drop `c < 3`", "up: `c < 3` becomes `c <= 3`"]);
     let too_deep = changes(&found, |fate| matches!(fate, Fate::BreaksProof { properties } if properties == &["near"]));
     assert_eq!(too_deep, ["far: drop `d < 20`", "far: `d < 20` becomes `d <= 20`", "far: `d < 20` becomes `d >= 20`"]);

@@ -27,8 +27,12 @@ fn replay(model: &str, run: &str) -> Ran {
 /// The JSON pointer of each string and number.
 fn leaves(value: &Value, path: String) -> Vec<String> {
     match value {
-        Value::Object(fields) => fields.iter().flat_map(|(key, field)| leaves(field, format!("{path}/{key}"))).collect(),
-        Value::Array(items) => items.iter().zip(0..).flat_map(|(item, k)| leaves(item, format!("{path}/{k}"))).collect(),
+        Value::Object(fields) => {
+            fields.iter().flat_map(|(key, field)| leaves(field, format!("{path}/{key}"))).collect()
+        }
+        Value::Array(items) => {
+            items.iter().zip(0..).flat_map(|(item, k)| leaves(item, format!("{path}/{k}"))).collect()
+        }
         _ => vec![path],
     }
 }
@@ -37,10 +41,12 @@ fn altered(value: &Value) -> Value {
     match value.as_str() {
         None => json!(value.as_u64().unwrap() + 1),
         Some("none") => json!("1"),
-        Some(text) => json!(text.parse::<i64>().map_or_else(
-            |_| if text == "rem" { "test" } else { "rem" }.to_owned(),
-            |number| (number + 1).to_string()
-        )),
+        Some(text) => {
+            json!(text.parse::<i64>().map_or_else(
+                |_| if text == "rem" { "test" } else { "rem" }.to_owned(),
+                |number| (number + 1).to_string()
+            ))
+        }
     }
 }
 
@@ -49,7 +55,8 @@ fn a_run_with_any_one_value_altered_is_refused() {
     let folder = Folder::new();
     for (model, property) in [(FISCHER, "f"), (&folder.write("arbitrary.rha", ARBITRARY), "small")] {
         throng(&["search", model, "--property", property, "--save-run", &folder.path("run.json")]);
-        let (network, saved) = (Network::load(model).unwrap(), serde_json::from_str::<Value>(&folder.read("run.json")).unwrap());
+        let (network, saved) =
+            (Network::load(model).unwrap(), serde_json::from_str::<Value>(&folder.read("run.json")).unwrap());
         let ruling = |document: &Value| {
             let runs = SavedRuns::from_source(&Source::new("run.json", &document.to_string())).unwrap();
             runs.replay(&network, &Budget::default()).unwrap().runs.remove(0).ruling
@@ -69,8 +76,16 @@ fn a_run_with_any_one_value_altered_is_refused() {
 fn a_refusal_names_the_step_and_the_cause() {
     assert_eq!(replay(LOCK, SAVED).out, "The run (N = 2, 3 steps) replays.\n");
     for (old, new, message) in [
-        (r#""owner": "2""#, r#""owner": "1""#, "at step 3 (process 2: enter):\n  the run has `owner` = 1, but the model gives 2"),
-        (r#""x[2]": "3/2""#, r#""x[2]": "2""#, "after step 1 (wait 3/2):\n  the run has `x[2]` = 2, but the model gives 3/2"),
+        (
+            r#""owner": "2""#,
+            r#""owner": "1""#,
+            "at step 3 (process 2: enter):\n  the run has `owner` = 1, but the model gives 2",
+        ),
+        (
+            r#""x[2]": "3/2""#,
+            r#""x[2]": "2""#,
+            "after step 1 (wait 3/2):\n  the run has `x[2]` = 2, but the model gives 3/2",
+        ),
         (r#", "x[2]": "0" } }"#, "} }", "the run has `x[2]` = 3/2, but the model gives 0"),
         (r#""hold": "3/2""#, r#""hold": "2""#, "at step 2 (process 1: leave):\n  this does not hold: `x[i] >= hold`"),
         (r#""hold": "3/2""#, r#""hold": "1""#, "it breaks the invariant `x[i] <= hold`"),
@@ -117,7 +132,19 @@ fn an_unreadable_file_is_bad_input() {
 fn a_simulation_follows_its_seed_and_replays() {
     let folder = Folder::new();
     let simulate = |model, seed| {
-        throng(&["simulate", model, "--n", "4", "--steps", "12", "--seed", seed, "--json", "--save-run", &folder.path("run.json")])
+        throng(&[
+            "simulate",
+            model,
+            "--n",
+            "4",
+            "--steps",
+            "12",
+            "--seed",
+            seed,
+            "--json",
+            "--save-run",
+            &folder.path("run.json"),
+        ])
     };
     for model in ["case-studies/fischer.rha", "case-studies/sats.rha"] {
         let [first, other, again] = ["1", "2", "1"].map(|seed| simulate(model, seed));
@@ -134,7 +161,10 @@ fn a_simulation_follows_its_seed_and_replays() {
 #[test]
 fn a_simulation_stops_at_a_violation_or_a_dead_end() {
     let folder = Folder::new();
-    let model = folder.write("count.rha", "global c: int = 0  transition up { when c < 5; c := c + 1 }  property p: c < 3  property r: true");
+    let model = folder.write(
+        "count.rha",
+        "global c: int = 0  transition up { when c < 5; c := c + 1 }  property p: c < 3  property r: true",
+    );
     let ran = throng(&["simulate", &model, "--json"]);
     assert_eq!((ran.exit, &ran.json()["properties"][0]["trace"]["length"]), (1, &json!(3)));
     assert_eq!(replay(&model, &ran.out).exit, 0);

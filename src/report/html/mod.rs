@@ -16,7 +16,7 @@ use super::template::render;
 use super::text::summary;
 use crate::batch::{BatchResults, Status};
 use crate::outcome::{Blame, FailedStep, Finding, Outcome, PropertyOutcome};
-use crate::trace::{Action, Trace};
+use crate::trace::{Action, Trace, Values};
 use automaton::{Marks, drawings};
 use scene::Scene;
 
@@ -122,9 +122,10 @@ fn run(trace: &Trace, broken: Option<&Blame>, outline: &Outline) -> Option<Value
 }
 
 fn failed_step(failed: &FailedStep, outline: &Outline) -> Value {
-    let after =
-        failed.before.keys().map(|cell| (cell.clone(), failed.after.get(cell).unwrap_or(&failed.before[cell]).clone()));
-    let (steps, states) = (std::slice::from_ref(&failed.step), vec![failed.before.clone(), after.collect()]);
+    // Only `before` lists what is read through `none`, which belongs to no process.
+    let (before, outside): (Values, Values) =
+        failed.before.clone().into_iter().partition(|(cell, _)| failed.after.contains_key(cell));
+    let (steps, states) = (std::slice::from_ref(&failed.step), vec![before, failed.after.clone()]);
     let scene = Scene::new(outline, failed.n, steps, states, Some(&failed.broken));
     let transition = scene.transition_into(1);
     let location = failed.place.as_ref().filter(|_| transition.is_none());
@@ -133,7 +134,7 @@ fn failed_step(failed: &FailedStep, outline: &Outline) -> Value {
         broken => blame(&failed.broken),
         assumed => failed.assumed,
         step => failed.step.title(),
-        through_none => pairs(&failed.step.through_none),
+        through_none => [pairs(&outside), pairs(&failed.step.through_none)],
         pair => state::pictures(&scene),
         automata => drawings(outline, Marks { scene: Some(&scene), transition, location }),
     }
