@@ -8,6 +8,7 @@ use crate::budget::{Budget, GaveUp, STACK_BYTES};
 use crate::error::Error;
 use crate::model::{Model, PropertyKind};
 use crate::outcome::{Finding, Outcome, PropertyOutcome, Remark};
+use crate::solver::isolated;
 use crate::source::InputError;
 
 /// How long an engine gets to wind down once its budget has ended.
@@ -123,7 +124,7 @@ impl Board {
         let (own_board, own_budget) = (board.clone(), budget.clone());
         let worker = std::thread::Builder::new()
             .stack_size(STACK_BYTES)
-            .spawn(move || drop(sender.send(engine(&own_board, &own_budget))));
+            .spawn(move || drop(sender.send(isolated(|| engine(&own_board, &own_budget)))));
         worker.map_err(|error| Error::Internal(format!("cannot start a thread: {error}")))?;
         let result = loop {
             let status = budget.check();

@@ -26,14 +26,11 @@ impl<'s> Query<'s> {
             .iter()
             .any(|variable| variable.floor.is_some() && variable.rank > 0)
             .then(FxHashSet::default);
-        Self {
-            solver: Solver::new(processes.population(), budget),
-            processes,
-            semantics,
-            budget: budget.clone(),
-            spent: 0,
-            typed,
+        let mut solver = Solver::new(processes.population(), budget);
+        if let Processes::Quantified(_) = processes {
+            solver.expect_quantifiers();
         }
+        Self { solver, processes, semantics, budget: budget.clone(), spent: 0, typed }
     }
 
     /// About any legal state.

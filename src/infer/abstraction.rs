@@ -16,6 +16,8 @@ use crate::solver::Population;
 
 /// Lemmas speak of at most this many processes.
 pub const MAX_WIDTH: usize = 7;
+/// Roughly what a query of each width costs.
+const QUERY_COST: [usize; MAX_WIDTH + 1] = [1, 1, 1, 2, 6, 25, 120, 600];
 /// The negation of a property has at most this many cubes.
 const MAX_ROOTS: usize = 500;
 /// A solver is made anew once it holds this many more lemmas than are in use.
@@ -43,6 +45,20 @@ pub struct Lemma {
 impl From<Cube> for Lemma {
     fn from(cube: Cube) -> Self {
         Self { denial: cube.denial(), cube: Rc::new(cube) }
+    }
+}
+
+impl Lemma {
+    /// Denies the cube of the query's own slots only, where denying it of all would cost more than it helps.
+    pub fn tentative(cube: &Cube) -> Self {
+        const MAX_DENIED_OF_ALL: usize = 2;
+        if cube.width <= MAX_DENIED_OF_ALL {
+            return cube.clone().into();
+        }
+        let placements = (0..cube.width).map(Term::slot).permutations(cube.width).take(24);
+        let denials =
+            placements.map(|slots| Term::any(cube.literals.iter().map(|literal| literal.fill_slots(&slots).not())));
+        Self { denial: Term::all(denials), cube: Rc::new(cube.clone()) }
     }
 }
 
@@ -80,7 +96,7 @@ pub struct Abstraction<'s> {
     lenses: FxHashMap<(Purpose, usize), Lens<'s>>,
     after: FxHashMap<Term, Term>,
     starts: FxHashMap<Cube, bool>,
-    /// A measure of work that is the same on every machine.
+    /// Queries so far, weighted by width: a measure of work that is the same on every machine.
     pub queries: usize,
     budget: &'s Budget,
 }
@@ -148,7 +164,7 @@ impl<'s> Abstraction<'s> {
             self.facts[lens.facts..].iter().try_for_each(|fact| lens.query.assert(fact))?;
             lens.facts = self.facts.len();
         }
-        self.queries += 1;
+        self.queries += if purpose == Purpose::Step { QUERY_COST[key.1.min(MAX_WIDTH)] } else { 0 };
         Ok(lens)
     }
 

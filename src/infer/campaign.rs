@@ -57,8 +57,6 @@ pub struct Campaign<'s> {
     task: &'s Task<'s>,
     options: ProveOptions,
     pub oracle: Oracle<'s>,
-    /// Those that are not sampled yet.
-    instances: &'s [Instance<'s>],
     abstractions: FxHashMap<Scope, (Abstraction<'s>, Vec<Lemma>)>,
     strengthenings: Vec<Strengthening>,
     certifier: Certifier<'s>,
@@ -104,8 +102,7 @@ impl<'s> Campaign<'s> {
         Self {
             task,
             options,
-            oracle: Oracle::new(task.budget),
-            instances,
+            oracle: Oracle::new(task.semantics, if options.prepass { instances } else { &[] }, task.budget),
             abstractions: FxHashMap::default(),
             strengthenings: Vec::new(),
             certifier,
@@ -134,8 +131,16 @@ impl<'s> Campaign<'s> {
             {}
             between(self)?;
         }
+        let is_going = self.is_going();
+        if !self.task.board.open().is_empty() && (self.round == 0 || !is_going) {
+            self.certifier.check_as_written(self.task)?;
+        }
         self.round += 1;
-        Ok(self.goals.iter().any(|goal| self.task.board.is_open(goal.property) && !goal.scopes.is_empty()))
+        Ok(self.is_going())
+    }
+
+    fn is_going(&self) -> bool {
+        self.goals.iter().any(|goal| self.task.board.is_open(goal.property) && !goal.scopes.is_empty())
     }
 
     fn scale(&self, first: usize) -> usize {
@@ -144,20 +149,8 @@ impl<'s> Campaign<'s> {
 
     /// More samples each round; the larger instances join later.
     fn sample(&mut self) -> Result<(), GaveUp> {
-        if !self.options.prepass {
-            return Ok(());
-        }
         self.oracle.grow(self.scale(FIRST_MOVES))?;
-        let due = self.instances.iter().take_while(|instance| instance.n <= 3 + self.round as usize / 2).count();
-        let (due, later) = self.instances.split_at(if self.oracle.samples().next().is_none() {
-            due.max(1).min(self.instances.len())
-        } else {
-            due
-        });
-        self.instances = later;
-        due.iter().try_for_each(|instance| {
-            self.oracle.add_instance(self.task.semantics, instance, self.scale(FIRST_MOVES))
-        })?;
+        self.oracle.extend_to(3 + self.round as usize / 2)?;
         for property in self.task.board.open() {
             if let Some(run) = self.oracle.violation(&self.task.formulas[property]) {
                 self.task.post_shortened(property, &run)?;
@@ -288,7 +281,7 @@ impl<'s> Campaign<'s> {
         };
         // Without numbers the pre-pass nearly always ends first; with them, PDR often does.
         if let Some(running) = conjectures {
-            match running.advance(bench, bench.abstraction.queries + allowance * if has_numbers { 1 } else { 8 })? {
+            match running.advance(bench, bench.abstraction.queries + allowance * if has_numbers { 1 } else { 16 })? {
                 Progress::Paused if has_numbers || self.round > 0 => running.salvage(bench)?,
                 Progress::Paused => return Ok(Ending::Paused),
                 Progress::TooWide if pdr.is_some() => *conjectures = None,

@@ -1,5 +1,7 @@
 //! Nothing that inference finds is trusted: it is printed, read back, and given to `check`.
 
+use std::time::Duration;
+
 use itertools::Itertools;
 
 use crate::board::Board;
@@ -9,7 +11,8 @@ use crate::logic::Term;
 use crate::model::PropertyKind;
 use crate::network::Network;
 use crate::outcome::{Finding, Verdict};
-use crate::semantics::Semantics;
+use crate::semantics::{Semantics, name_witnesses};
+use crate::solver::isolated;
 use crate::source::Source;
 use crate::syntax::ast::Property;
 use crate::syntax::expr::Name;
@@ -37,6 +40,37 @@ impl<'a> Certifier<'a> {
             (lemma.clone(), Property { name: Name::new(name, &formula.span), kind: PropertyKind::Lemma, formula })
         });
         written.collect()
+    }
+
+    /// Takes what all of `check` proves with no new lemma. Its larger windows and sweeps reach what
+    /// inference cannot say, such as a lemma that some process exists.
+    pub fn check_as_written(&mut self, task: &Task) -> Result<(), GaveUp> {
+        const PATIENCE: Duration = Duration::from_secs(4);
+        let is_universal = |formula: &Term| !name_witnesses(&formula.not(), 0).0.has_quantifier();
+        let is_plain = task
+            .board
+            .open()
+            .iter()
+            .all(|&goal| is_universal(&task.formulas[goal]) && !reads_through_pointer(&task.formulas[goal]));
+        if is_plain && task.sizes.largest.is_none() && task.board.open().len() == 1 {
+            return Ok(());
+        }
+        let (board, budget) = (&Board::for_model(task.semantics.model), &task.budget.child().with_timeout(PATIENCE));
+        if let Err(fault @ GaveUp::Internal(_)) = isolated(|| Task { board, budget, ..*task }.check_given(&self.proved))
+        {
+            return Err(fault);
+        }
+        for (goal, entry) in
+            board.outcome(None).properties.into_iter().enumerate().filter(|(goal, _)| task.board.is_open(*goal))
+        {
+            match entry.finding.verdict() {
+                Verdict::Proved | Verdict::Unreachable => self.proved.push(goal),
+                Verdict::Violated | Verdict::Reached => {}
+                Verdict::NotInductive | Verdict::Unknown => continue,
+            }
+            task.board.post(goal, entry.finding)?;
+        }
+        Ok(())
     }
 
     /// Posts `goal` as proved if `check` finds it inductive together with `lemmas` and what was proved before.
@@ -71,4 +105,8 @@ impl<'a> Certifier<'a> {
         };
         task.board.post(goal, Finding::Proved { method }).map(|()| true)
     }
+}
+
+fn reads_through_pointer(formula: &Term) -> bool {
+    formula.contains(|part| part.as_symbol().is_some() && !part.args().iter().all(Term::names_a_process))
 }

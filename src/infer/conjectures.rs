@@ -15,6 +15,7 @@ use crate::semantics::StepKind;
 
 /// Random moves around a state that refuted a guess.
 const MOVES_AFTER_REFUTATION: usize = 200;
+const LEAST_WIDEST: usize = 4;
 
 struct Node {
     lemma: Lemma,
@@ -33,6 +34,8 @@ pub struct Conjectures {
     /// Reachable as far as the abstraction can tell, though no sample shows it.
     refuted: Vec<Cube>,
     salvaged: usize,
+    /// Needing a wider cube than this is the sign of a bad guess.
+    widest: usize,
 }
 
 impl Conjectures {
@@ -44,7 +47,8 @@ impl Conjectures {
             alive: true,
             needs: None,
         });
-        Self { nodes: nodes.collect(), ..Self::default() }
+        let widest = roots.iter().map(|root| root.width + 2).fold(LEAST_WIDEST, usize::max).min(MAX_WIDTH);
+        Self { nodes: nodes.collect(), widest, ..Self::default() }
     }
 
     fn alive(&self) -> Vec<usize> {
@@ -91,6 +95,9 @@ impl Conjectures {
 
     fn expand(&mut self, bench: &mut Workbench, node: usize) -> Result<Option<Progress>, GaveUp> {
         let (step, cube) = bench.abstraction.predecessor(&self.nodes[node].lemma.cube);
+        // Chains of pointers and counters need a process to spare before they show all that they can do.
+        let spare = usize::from(cube.literals.iter().any(is_numeric) || bench.abstraction.semantics.model.is_timed());
+        bench.oracle.extend_to(cube.width + spare)?;
         let known = self.refuted.iter().any(|reachable| cube.covers(reachable));
         match bench.reachable(&cube)? {
             Some(from) => return Ok(self.refute(bench, from, cube.width, (node, step), true)),
@@ -103,7 +110,7 @@ impl Conjectures {
         let is_guess = guess.is_some();
         let lemma = Lemma::from(guess.unwrap_or(cube));
         let is_stuck = self.nodes.iter().any(|node| node.alive && node.lemma.cube == lemma.cube);
-        if lemma.cube.width > MAX_WIDTH || is_stuck {
+        if lemma.cube.width > self.widest || is_stuck {
             return Ok(self.refute(bench, None, 0, (node, step), false).map(|_| Progress::TooWide));
         }
         self.nodes.push(Node { lemma, parent: Some((node, step)), is_guess, alive: true, needs: None });

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::logic::{BinderId, Constraint, Op, Relation, Sort, Term};
+use crate::logic::{BinderId, Constraint, Linear, Op, Rational, Relation, Sort, Term, eliminate_by_pairs};
 
 /// Clear of the binders of any model.
 const FIRST_BINDER: BinderId = 1 << 30;
@@ -147,6 +147,37 @@ pub fn as_bounds(literal: Term) -> Vec<Term> {
         }
         _ => vec![literal],
     }
+}
+
+/// Comparisons that follow from the cube's own and may make a shorter or more general lemma: with a
+/// variable eliminated, with a constant dropped, and equations for pairs of bounds.
+pub fn consequences(cube: &Cube) -> Vec<Term> {
+    const MOST: usize = 16;
+    let numeric = cube.literals.iter().filter(|literal| is_numeric(literal)).cloned().collect_vec();
+    let cells = Term::raw(Op::And, Sort::Bool, numeric.clone()).collect(|part| part.as_symbol().is_some());
+    let resolvents = cells.iter().flat_map(|cell| eliminate_by_pairs(&numeric, cell)).filter(is_numeric);
+    let bounds = numeric
+        .iter()
+        .cloned()
+        .chain(resolvents)
+        .unique()
+        .filter_map(|literal| Some((Constraint::of(&literal)?, literal)))
+        .collect_vec();
+    let relaxed =
+        bounds.iter().filter(|(bound, _)| bound.relation != Relation::Ne && bound.expression.constant.sign().is_gt());
+    let relaxed =
+        relaxed.map(|(bound, _)| Linear { constant: Rational::ZERO, ..bound.expression.clone() }.compare(Relation::Lt));
+    let is_bounded_above =
+        |expression: &Linear| bounds.iter().any(|(_, other)| *other == expression.compare(Relation::Le));
+    let tight = bounds
+        .iter()
+        .filter(|(bound, _)| bound.relation == Relation::Le && is_bounded_above(&bound.expression.negated()));
+    let equations = tight.map(|(bound, _)| bound.expression.compare(Relation::Eq));
+    let all = equations.chain(relaxed).chain(bounds.iter().map(|(_, literal)| literal.clone())).unique();
+    all.filter(|literal| is_numeric(literal) && !numeric.contains(literal))
+        .sorted_by_key(Term::weight)
+        .take(MOST)
+        .collect()
 }
 
 /// `cell = member` as the members that the cell is not, so that the set can be widened one at a time.

@@ -26,7 +26,7 @@ impl Generaliser<'_, '_, '_> {
         if candidate == self.cube || self.bench.reachable(&candidate)?.is_some() {
             return Ok(false);
         }
-        let own = Lemma::from(candidate.clone());
+        let own = Lemma::tentative(&candidate);
         let assumed = self.frame.iter().chain(self.bench.invariants.iter()).chain([&own]).collect_vec();
         let Some(blocked) = self.bench.abstraction.block(&candidate, &assumed, self.from_start)? else {
             return Ok(false);

@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 
-use super::cube::{Cube, is_numeric, slots_of};
+use super::cube::{Cube, consequences, is_numeric, slots_of};
 use super::oracle::{Bits, Oracle};
 use crate::budget::GaveUp;
-use crate::logic::{Sort, Term};
+use crate::logic::{Constraint, Rational, Relation, Sort, Term};
 use crate::model::{Model, Role};
 
 /// Subsets are tried by size, as long as there are at most this many of the size.
@@ -72,9 +72,10 @@ pub fn smallest_unmet(
     accept: &mut dyn FnMut(&Cube) -> Result<bool, GaveUp>,
 ) -> Result<Option<Cube>, GaveUp> {
     let reach = oracle.reach();
+    let literals = [consequences(cube), cube.literals.clone()].concat();
     let by_width = (0..1u32 << cube.width).into_group_map_by(|slots| slots.count_ones() as usize);
     for width in 0..=cube.width.min(reach) {
-        let parts = by_width[&width].iter().map(|&slots| Part::new(oracle, &cube.literals, slots)).collect_vec();
+        let parts = by_width[&width].iter().map(|&slots| Part::new(oracle, &literals, slots)).collect_vec();
         let parts = parts
             .into_iter()
             .filter(|part| reach > 0 && !part.is_met(&(0..part.literals.len()).collect_vec()))
@@ -83,9 +84,7 @@ pub fn smallest_unmet(
         for size in (1..=most).take_while(|&size| subsets(most, size) <= MAX_SUBSETS) {
             let candidates =
                 parts.iter().flat_map(|part| part.unmet(size).into_iter().map(|subset| part.cube(&subset)));
-            for candidate in candidates
-                .sorted_by_key(|candidate| candidate.literals.iter().filter(|literal| is_numeric(literal)).count())
-            {
+            for candidate in candidates.sorted_by_key(|candidate| numeric_cost(candidate)) {
                 if accept(&candidate)? {
                     return Ok(Some(candidate));
                 }
@@ -98,6 +97,15 @@ pub fn smallest_unmet(
         }
     }
     Ok(None)
+}
+
+/// Simple comparisons make the lemmas that are most likely to be true, and to cover the most.
+fn numeric_cost(cube: &Cube) -> usize {
+    let cost = |Constraint { expression, relation }| {
+        let constant = usize::from(expression.constant.abs() > Rational::ONE);
+        2 + expression.terms.len() + 2 * constant + usize::from(relation == Relation::Eq)
+    };
+    cube.literals.iter().filter(|literal| is_numeric(literal)).filter_map(Constraint::of).map(cost).sum()
 }
 
 /// Drops literals one at a time, where there are too many subsets to try.

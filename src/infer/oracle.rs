@@ -38,6 +38,11 @@ pub struct Hit {
 
 pub struct Oracle<'i> {
     worlds: Vec<World<'i>>,
+    /// The instances that are not sampled yet, smallest first.
+    waiting: &'i [Instance<'i>],
+    semantics: &'i Semantics<'i>,
+    /// The random moves that each instance has had.
+    moves: usize,
     /// Only instances of this size count, if it is set.
     pub only: Option<usize>,
     budget: &'i Budget,
@@ -124,21 +129,25 @@ impl World<'_> {
 }
 
 impl<'i> Oracle<'i> {
-    pub fn new(budget: &'i Budget) -> Self {
-        Self { worlds: Vec::new(), only: None, budget }
+    pub fn new(semantics: &'i Semantics<'i>, instances: &'i [Instance<'i>], budget: &'i Budget) -> Self {
+        Self { worlds: Vec::new(), waiting: instances, semantics, moves: 0, only: None, budget }
     }
 
-    pub fn add_instance(
-        &mut self,
-        semantics: &Semantics,
-        instance: &'i Instance<'i>,
-        moves: usize,
-    ) -> Result<(), GaveUp> {
-        if let Some(mut samples) = Samples::new(semantics, instance, 0, self.budget)? {
-            samples.grow(moves, self.budget)?;
-            let codes =
-                instance.cell_variables().map(|variable| (variable.sort != Sort::Real).then(Vec::new)).collect();
-            self.worlds.push(World { samples, codes, truths: FxHashMap::default(), inspected: FxHashMap::default() });
+    /// Samples further instances, until one has at least `n` processes or there are no more.
+    pub fn extend_to(&mut self, n: usize) -> Result<(), GaveUp> {
+        while self.samples().all(|samples| samples.instance.n < n) {
+            let Some(instance) = self.waiting.split_off_first() else { break };
+            if let Some(mut samples) = Samples::new(self.semantics, instance, 0, self.budget)? {
+                samples.grow(self.moves, self.budget)?;
+                let codes =
+                    instance.cell_variables().map(|variable| (variable.sort != Sort::Real).then(Vec::new)).collect();
+                self.worlds.push(World {
+                    samples,
+                    codes,
+                    truths: FxHashMap::default(),
+                    inspected: FxHashMap::default(),
+                });
+            }
         }
         Ok(())
     }
@@ -157,6 +166,7 @@ impl<'i> Oracle<'i> {
     }
 
     pub fn grow(&mut self, moves: usize) -> Result<(), GaveUp> {
+        self.moves += moves;
         self.worlds
             .iter_mut()
             .filter(|world| !world.is_full())

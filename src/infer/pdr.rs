@@ -84,7 +84,7 @@ impl Pdr {
             self.enqueue(obligation, blocked_at + 1);
             return Ok(None);
         }
-        let (frame, own) = (self.frame(level - 1), Lemma::from(cube.clone()));
+        let (frame, own) = (self.frame(level - 1), Lemma::tentative(&cube));
         let assumed = frame.iter().chain(bench.invariants.iter()).chain([&own]).collect_vec();
         if let Some(blocked) = bench.abstraction.block(&cube, &assumed, level == 1)? {
             let general = Generaliser { bench, frame: &frame, from_start: level == 1, cube }.run(&blocked.literals)?;

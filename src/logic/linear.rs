@@ -88,13 +88,16 @@ impl Linear {
         Some(rest)
     }
 
+    pub fn is_integral(&self) -> bool {
+        self.constant.is_integer() && self.terms.iter().all(|(term, c)| term.sort().is_integral() && c.is_integer())
+    }
+
     pub fn to_term(&self) -> Term {
         match self.terms.as_slice() {
             [] => Term::number(self.constant.clone()),
             [(term, c)] if *c == Rational::ONE && self.constant.is_zero() => term.clone(),
             terms => {
-                let whole = terms.iter().all(|(term, c)| term.sort().is_integral() && c.is_integer());
-                let sort = if whole && self.constant.is_integer() { Sort::Int } else { Sort::Real };
+                let sort = if self.is_integral() { Sort::Int } else { Sort::Real };
                 let coefficients = terms.iter().map(|(_, c)| c).chain([&self.constant]).cloned().collect();
                 Term::raw(Op::Sum(coefficients), sort, terms.iter().map(|(term, _)| term.clone()))
             }
@@ -164,13 +167,22 @@ impl Constraint {
             (Op::Eq, [a, b]) if a.sort().is_id() => (Linear::difference(a, b), Relation::Eq),
             _ => return None,
         };
-        Some(match relation {
+        let constraint = match relation {
             _ if positive => Self { expression, relation },
             Relation::Eq => Self { expression, relation: Relation::Ne },
             Relation::Ne => Self { expression, relation: Relation::Eq },
             Relation::Le => Self { expression: expression.negated(), relation: Relation::Lt },
             Relation::Lt => Self { expression: expression.negated(), relation: Relation::Le },
-        })
+        };
+        Some(constraint.tightened())
+    }
+
+    /// Over the integers, `e < 0` is `e + 1 <= 0`.
+    pub(super) fn tightened(mut self) -> Self {
+        if self.relation == Relation::Lt && self.expression.is_integral() {
+            (self.relation, self.expression.constant) = (Relation::Le, &self.expression.constant + &Rational::ONE);
+        }
+        self
     }
 
     /// Whether this alone makes `other` true, judged only where both bound the same expression.

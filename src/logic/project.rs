@@ -100,7 +100,7 @@ fn oriented<V: Valuation + ?Sized>(constraint: Constraint, model: &mut Evaluator
     }
     let below = model.value(&constraint.expression.to_term()).sign().is_lt();
     let expression = if below { constraint.expression } else { constraint.expression.negated() };
-    Constraint { expression, relation: Relation::Lt }
+    Constraint { expression, relation: Relation::Lt }.tightened()
 }
 
 #[derive(Clone)]
@@ -125,16 +125,12 @@ struct Bounds {
 impl Bounds {
     fn on(unknown: &Term, constraints: impl IntoIterator<Item = Constraint>) -> Self {
         let mut bounds = Self::default();
-        for Constraint { mut expression, relation } in constraints {
+        for Constraint { expression, relation } in constraints {
             let Some(coefficient) = expression.coefficient(unknown).filter(|_| relation != Relation::Ne) else {
                 continue;
             };
             let side = if coefficient.sign().is_gt() { &mut bounds.upper } else { &mut bounds.lower };
-            let whole = expression.to_term().sort().is_integral();
-            if whole && relation == Relation::Lt {
-                expression.constant = &expression.constant + &Rational::ONE;
-            }
-            let strict = relation == Relation::Lt && !whole;
+            let strict = relation == Relation::Lt;
             side.extend(expression.solved_for(unknown).map(|limit| Bound { limit, strict }));
         }
         bounds

@@ -1,13 +1,14 @@
 //! Which processes a query names, and what becomes of quantifiers over them.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::budget::{Budget, GaveUp};
-use crate::logic::{Op, Term};
+use crate::logic::{BinderId, Op, Term};
 use crate::solver::Population;
 
-/// Instances of quantified formulas in one query, by weight. About a gigabyte in the solver.
-const MAX_INSTANTIATED_WEIGHT: usize = 30_000_000;
+/// Instances of quantified formulas in one query, by weight. More would take the solver a gigabyte.
+const MAX_INSTANTIATED_WEIGHT: usize = 12_000_000;
 /// Witnesses that instantiation introduces are numbered from here, clear of those named up front.
 const FIRST_LATE_WITNESS: usize = 1 << 20;
 
@@ -63,14 +64,36 @@ impl Processes {
 
     /// A formula that is satisfiable if `formula` is. `spent` counts the weight of the instances.
     pub fn ground(&mut self, formula: &Term, spent: &mut usize, budget: &Budget) -> Result<Term, GaveUp> {
-        let mut grounding = Grounding { processes: self, spent, budget, status: Ok(()) };
+        if !formula.has_quantifier() || matches!(self, Self::Quantified(_)) {
+            return Ok(formula.clone());
+        }
+        let ids: Vec<(Term, Term)> = match self {
+            Self::Window(window) => window.terms.iter().map(|id| (id.clone(), id.is_process())).collect(),
+            Self::Exactly(n) => (1..=*n).map(|process| (Term::id(process), Term::truth(true))).collect(),
+            Self::Quantified(_) => Vec::new(),
+        };
+        let late_witnesses = if let Self::Window(window) = self { Some(&mut window.late_witnesses) } else { None };
+        let (binders, values, atoms) = Default::default();
+        let mut grounding =
+            Grounding { ids: &ids, late_witnesses, binders, values, atoms, spent, budget, status: Ok(()) };
         let ground = grounding.ground(formula, true);
         grounding.status.map(|()| ground)
     }
 }
 
+/// The binders of an atom, and its instance for each of their values.
+type Instances = (Vec<BinderId>, FxHashMap<SmallVec<[Term; 2]>, Term>);
+
 struct Grounding<'a> {
-    processes: &'a mut Processes,
+    /// What universals range over, each with the condition that it is a process.
+    ids: &'a [(Term, Term)],
+    /// Without these, existentials are expanded too.
+    late_witnesses: Option<&'a mut FxHashMap<Term, Term>>,
+    /// The binders in scope and their values, the innermost first.
+    binders: Vec<BinderId>,
+    values: Vec<Term>,
+    /// Most atoms mention few of the binders in scope, so the same instance comes up again and again.
+    atoms: FxHashMap<Term, Instances>,
     spent: &'a mut usize,
     budget: &'a Budget,
     status: Result<(), GaveUp>,
@@ -78,34 +101,55 @@ struct Grounding<'a> {
 
 impl Grounding<'_> {
     fn ground(&mut self, formula: &Term, positive: bool) -> Term {
-        if !formula.has_quantifier() || self.status.is_err() {
-            return formula.clone();
+        let args = formula.args();
+        match formula.op() {
+            _ if !formula.has_bound() => formula.clone(),
+            _ if self.status.is_err() => Term::truth(false),
+            Op::Not if args[0].has_quantifier() => self.ground(&args[0], !positive).not(),
+            Op::And => Term::all(args.iter().map(|arg| self.ground(arg, positive))),
+            Op::Or => Term::any(args.iter().map(|arg| self.ground(arg, positive))),
+            Op::Forall(binder) => match self.late_witnesses.as_mut().filter(|_| !positive) {
+                Some(known) => {
+                    let next = Term::witness(FIRST_LATE_WITNESS + known.len());
+                    let witness = known.entry(formula.bind(&self.binders, &self.values)).or_insert(next).clone();
+                    self.instance(*binder, witness, &args[0], positive)
+                }
+                None => Term::all(self.ids.iter().map(|(id, is_process)| {
+                    let instance = self.instance(*binder, id.clone(), &args[0], positive);
+                    if is_process.is_true() { instance } else { is_process.implies(&instance) }
+                })),
+            },
+            _ => self.atom(formula),
         }
-        let Op::Forall(binder) = formula.op() else {
-            return formula.map_args(|arg| self.ground(arg, positive != (*formula.op() == Op::Not)));
+    }
+
+    fn instance(&mut self, binder: BinderId, value: Term, body: &Term, positive: bool) -> Term {
+        self.binders.insert(0, binder);
+        self.values.insert(0, value);
+        let instance = self.ground(body, positive);
+        self.binders.remove(0);
+        self.values.remove(0);
+        instance
+    }
+
+    fn atom(&mut self, atom: &Term) -> Term {
+        let (own, instances) =
+            self.atoms.entry(atom.clone()).or_insert_with(|| (atom.free_binders(), FxHashMap::default()));
+        let value = |binder: &BinderId| {
+            self.values[self.binders.iter().position(|bound| bound == binder).expect("the formula is closed")].clone()
         };
-        let instances = match &mut *self.processes {
-            Processes::Quantified(_) => return formula.clone(),
-            Processes::Exactly(n) => (1..=*n).map(|process| (Term::id(process), Term::truth(true))).collect(),
-            Processes::Window(window) if positive => {
-                window.terms.iter().map(|id| (id.clone(), id.is_process())).collect()
-            }
-            Processes::Window(window) => {
-                let next = Term::witness(FIRST_LATE_WITNESS + window.late_witnesses.len());
-                vec![(window.late_witnesses.entry(formula.clone()).or_insert(next).clone(), Term::truth(true))]
-            }
-        };
-        let body = &formula.args()[0];
-        self.spend(instances.len() * body.weight().min(1000));
-        Term::all(
-            instances
-                .into_iter()
-                .map(|(id, is_process)| is_process.implies(&self.ground(&body.bind(&[*binder], &[id]), positive))),
-        )
+        let mut cost = 1;
+        let instance = instances.entry(own.iter().map(value).collect()).or_insert_with_key(|values| {
+            cost = atom.weight().min(MAX_INSTANTIATED_WEIGHT / 1000);
+            atom.bind(own, values)
+        });
+        let instance = instance.clone();
+        self.spend(cost);
+        instance
     }
 
     fn spend(&mut self, weight: usize) {
-        const CLOCK_INTERVAL: usize = 20_000;
+        const CLOCK_INTERVAL: usize = 4096;
         let before = *self.spent;
         *self.spent += weight;
         if *self.spent > MAX_INSTANTIATED_WEIGHT {

@@ -48,6 +48,7 @@ pub struct Solver {
     asserted: Vec<Term>,
     budget: Budget,
     effort: Option<u32>,
+    has_quantifiers: bool,
 }
 
 impl Solver {
@@ -59,7 +60,13 @@ impl Solver {
             asserted: Vec::new(),
             budget: budget.clone(),
             effort: None,
+            has_quantifiers: false,
         }
+    }
+
+    /// Tunes it for formulas with quantifiers. Call it first.
+    pub fn expect_quantifiers(&mut self) {
+        self.has_quantifiers = true;
     }
 
     /// Caps each later query at about this many elementary steps, the same on every machine.
@@ -109,7 +116,7 @@ impl Solver {
     }
 
     fn start_z3(&mut self) {
-        let mut smt = Smt::new(self.lowering.size(), &self.budget);
+        let mut smt = Smt::new(self.lowering.size(), self.has_quantifiers, &self.budget);
         self.asserted.iter().for_each(|formula| smt.assert(formula));
         self.backend = Backend::Smt(Box::new(smt));
     }

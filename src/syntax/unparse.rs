@@ -123,7 +123,14 @@ impl Unparser<'_> {
         if denied.is_empty() { conclusion } else { self.conjunction(&denied).infix(Operator::Implies, conclusion) }
     }
 
-    fn comparison(&mut self, Constraint { expression, relation }: Constraint) -> Expr {
+    fn comparison(&mut self, Constraint { mut expression, mut relation }: Constraint) -> Expr {
+        if relation == Relation::Le
+            && expression.is_integral()
+            && expression.constant == Rational::ONE
+            && expression.terms.len() > 1
+        {
+            (relation, expression.constant) = (Relation::Lt, Rational::ZERO);
+        }
         let operator = match relation {
             Relation::Eq => Operator::Eq,
             Relation::Ne => Operator::Ne,

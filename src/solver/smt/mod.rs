@@ -48,7 +48,7 @@ pub(super) struct Smt {
 }
 
 impl Smt {
-    pub fn new(size: Term, budget: &Budget) -> Self {
+    pub fn new(size: Term, has_quantifiers: bool, budget: &Budget) -> Self {
         let context = Context::new(size);
         // The general solver takes milliseconds to set up tactics that incremental use never runs.
         let solver = unsafe { Z3_mk_simple_solver(context.raw) }.expect("Z3 makes solvers");
@@ -64,7 +64,14 @@ impl Smt {
             budget: budget.clone(),
             context,
         };
-        smt.configure(&[(c"ctrl_c", Setting::Flag(false))]);
+        // Measured on many small incremental queries: the older simplex is quicker, and relevancy
+        // and early equalities pay only by holding back quantifier instances.
+        smt.configure(&[
+            (c"ctrl_c", Setting::Flag(false)),
+            (c"arith.solver", Setting::Count(2)),
+            (c"relevancy", Setting::Count(if has_quantifiers { 2 } else { 0 })),
+            (c"arith.propagate_eqs", Setting::Flag(has_quantifiers)),
+        ]);
         smt
     }
 
