@@ -23,7 +23,7 @@ pub struct Network {
 /// What to change in a model as it is loaded. The default changes nothing.
 #[derive(Clone, Debug, Default)]
 pub struct Changes {
-    /// Files of properties, which take the place of the model's own.
+    /// Files of properties, which take the place of the model's own. If they hold only lemmas, those are added.
     pub queries: Vec<Arc<Source>>,
     /// Parameters, or `N`, each with an expression for its value.
     pub values: Vec<(String, String)>,

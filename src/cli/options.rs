@@ -74,7 +74,7 @@ pub struct Input {
     /// Look only at this property; may be repeated
     #[arg(long = "property", value_name = "NAME")]
     pub properties: Vec<String>,
-    /// Take the properties from this file instead of the model; may be repeated
+    /// Take the properties from this file instead of the model, or add its lemmas; may be repeated
     #[arg(long, value_name = "FILE")]
     queries: Vec<PathBuf>,
 }

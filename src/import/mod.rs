@@ -10,6 +10,7 @@ mod xml;
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::model::PropertyKind;
 use crate::source::{InputError, Source, Span};
 use crate::syntax::ast::Document;
 use crate::syntax::parse_document;
@@ -21,14 +22,16 @@ pub fn parse_model(source: &Arc<Source>) -> Imported<Document> {
     read(source, None)
 }
 
-/// Reads a model with the properties of `queries` in place of its own.
+/// Reads a model with the properties of `queries` in place of its own. Lemmas alone are added to its own.
 ///
 /// A `.q` file holds UPPAAL's queries. Any other holds properties, lemmas and predicates in `.rha`.
 pub fn parse_queries(source: &Arc<Source>, queries: &[Arc<Source>]) -> Imported<Document> {
     let (of_uppaal, others): (Vec<_>, Vec<_>) = queries.iter().cloned().partition(|file| extension(file) == "q");
-    let mut document = read(source, Some(&of_uppaal))?;
-    for file in &others {
-        let added = parse_document(file)?;
+    let files: Vec<Document> = others.iter().map(parse_document).collect::<Imported<_>>()?;
+    let only_lemmas =
+        files.iter().flat_map(|file| &file.properties).all(|property| property.kind == PropertyKind::Lemma);
+    let mut document = read(source, (!only_lemmas || !of_uppaal.is_empty()).then_some(&of_uppaal))?;
+    for added in files {
         if let Some(span) = model_parts(&added).min_by_key(|span| span.range().start) {
             return Err(span.error("a file of queries holds only properties, lemmas and predicates"));
         }

@@ -5,7 +5,7 @@
 
 use itertools::Itertools;
 
-use super::{Constraint, Evaluator, Linear, Op, Rational, Relation, Sort, Term, Valuation};
+use super::{Constraint, Evaluator, Linear, Op, Relation, Sort, Term, Valuation};
 
 /// Adds literals without `if` that hold in `model` and imply `formula`, which is quantifier-free.
 pub fn implicant<V: Valuation + ?Sized>(formula: &Term, model: &mut Evaluator<V>, literals: &mut Vec<Term>) {

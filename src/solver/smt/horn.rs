@@ -43,7 +43,7 @@ pub fn solve_horn(
 /// Safety, for the whole file: the model keeps alive every term that is reached from it.
 impl Smt {
     fn for_horn(budget: &Budget) -> Self {
-        let mut smt = Self::new(Term::size(), budget);
+        let mut smt = Self::new(Term::size(), true, budget);
         let raw = smt.context.raw;
         unsafe {
             Z3_solver_dec_ref(raw, smt.solver);
