@@ -115,8 +115,12 @@ impl SavedRuns {
         judge: impl Fn(&SavedRun, &Budget) -> Result<Ruling, GaveUp> + Send + 'static,
     ) -> Result<Replays, Error> {
         let (runs, (sender, rulings)) = (self.runs.clone(), channel());
-        Board::new(Outcome::default())
-            .run(budget, move |_, budget| runs.iter().try_for_each(|run| Ok(drop(sender.send(judge(run, budget)?)))))?;
+        Board::new(Outcome::default()).run(budget, move |_, budget| {
+            for run in &runs {
+                sender.send(judge(run, budget)?).ok();
+            }
+            Ok(())
+        })?;
         let unfinished = || Ruling::Unknown { reason: budget.check().err().unwrap_or(GaveUp::Undecided).to_string() };
         let rulings = rulings.try_iter().collect::<Vec<_>>().into_iter().chain(std::iter::repeat_with(unfinished));
         let replays = self.runs.iter().zip(rulings).map(|(SavedRun { property, trace }, ruling)| Replay {
