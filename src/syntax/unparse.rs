@@ -183,7 +183,14 @@ fn membership(atom: &Term) -> Option<(&Term, &Term)> {
 fn tidied(parts: &[Term]) -> Vec<Term> {
     let mut tidy: Vec<Term> = Vec::new();
     for part in parts {
-        let bound = Constraint::of(part).filter(|bound| bound.relation == Relation::Le);
+        let bound = Constraint::of(part).and_then(|mut bound| {
+            let is_whole = matches!(part.atom().0.op(), Op::Compare(_)) && part.atom().0.args()[0].sort() == Sort::Int;
+            if is_whole && bound.relation == Relation::Lt {
+                (bound.relation, bound.expression.constant) =
+                    (Relation::Le, &bound.expression.constant + &Rational::ONE);
+            }
+            (bound.relation == Relation::Le).then_some(bound)
+        });
         let opposite = bound.as_ref().map(|bound| bound.expression.negated().compare(Relation::Le));
         let excluded_from = |literal: &Term| {
             Some(literal)
