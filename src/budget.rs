@@ -91,6 +91,12 @@ impl Budget {
         child
     }
 
+    /// The same budget with only this part of the time that is left.
+    pub(crate) fn share(&self, part: f64) -> Self {
+        let left = self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+        self.clone().with_timeout(left.map_or(Duration::MAX, |left| left.mul_f64(part)))
+    }
+
     pub(crate) fn jobs(&self) -> usize {
         self.jobs
     }

@@ -7,7 +7,7 @@ use crate::budget::on_deep_stack;
 use crate::import::{parse_model, parse_queries};
 use crate::model::{Model, PropertyKind};
 use crate::source::{InputError, Source};
-use crate::syntax::ast::Document;
+use crate::syntax::ast::{Document, Property};
 use crate::syntax::expr::{Expr, Name, Operator};
 use crate::syntax::{elaborate, parse_formula};
 
@@ -65,6 +65,11 @@ impl Network {
             property_names: property_names(&document),
             document: Arc::new(document),
         })
+    }
+
+    /// The same automata, with these properties in place of its own.
+    pub(crate) fn with_properties(&self, properties: Vec<Property>) -> Result<Self, InputError> {
+        Self::from_document(Document { properties, ..(*self.document).clone() })
     }
 
     /// The model as `.rha` text, whatever format it came from.

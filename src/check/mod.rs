@@ -2,7 +2,7 @@
 
 mod all_n;
 mod auto;
-mod exact;
+pub mod exact;
 mod mbqi;
 pub mod obligations;
 

@@ -2,12 +2,14 @@
 
 mod batch;
 mod certificate;
+mod explore;
 mod export;
 mod mutate;
 mod options;
 mod output;
 mod replay;
 mod simulate;
+mod synth;
 mod verify;
 
 use std::sync::LazyLock;
@@ -39,6 +41,10 @@ enum Command {
     Prove(verify::Prove),
     /// Find a shortest run that violates each property
     Search(verify::Search),
+    /// Find the values of parameters for which the properties hold, for every N
+    Synth(synth::Synth),
+    /// Build an inductive invariant by hand, from counterexamples to induction
+    Explore(explore::Explore),
     /// Run many models and variants against expected verdicts
     Batch(batch::Batch),
     /// Make buggy variants, and see which the properties catch
@@ -84,6 +90,8 @@ pub fn main() -> Exit {
         Command::Check(check) => check.run(&common),
         Command::Prove(prove) => prove.run(&common),
         Command::Search(search) => search.run(&common),
+        Command::Synth(synth) => synth.run(&common),
+        Command::Explore(explore) => explore.run(&common),
         Command::Batch(batch) => batch.run(&common),
         Command::Mutate(mutate) => mutate.run(&common),
         Command::Simulate(simulate) => simulate.run(&common),

@@ -11,7 +11,7 @@ use indicatif::{ProgressBar, ProgressFinish};
 use throng::counting::Family;
 use throng::{Budget, Changes, InputError, Network, Source};
 
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
 /// Shorter jobs show no progress.
 const PATIENCE: Duration = Duration::from_millis(700);
 
@@ -36,10 +36,15 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 }
 
 impl Common {
+    /// Ends at the time-out, if the user gave one.
+    pub fn fresh_budget(&self) -> Budget {
+        let budget = Budget::default().with_timeout(self.timeout.unwrap_or(Duration::MAX));
+        self.jobs.map_or(budget.clone(), |jobs| budget.with_jobs(jobs.get()))
+    }
+
     /// Ends on Ctrl-C, and at the time-out only if the user gave one. Call it once.
     pub fn open_ended_budget(&self) -> Budget {
-        let budget = Budget::default().with_timeout(self.timeout.unwrap_or(Duration::MAX));
-        let budget = self.jobs.map_or(budget.clone(), |jobs| budget.with_jobs(jobs.get()));
+        let budget = self.fresh_budget();
         let cancelled = budget.clone();
         // Without a handler Ctrl-C still ends the program, only with no report.
         ctrlc::set_handler(move || cancelled.cancel()).ok();

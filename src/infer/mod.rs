@@ -5,7 +5,7 @@ mod campaign;
 mod certify;
 mod concretise;
 mod conjectures;
-mod cube;
+pub mod cube;
 mod generalise;
 mod guess;
 mod hunter;

@@ -2,6 +2,7 @@
 
 mod batch;
 mod dot;
+mod explore;
 mod html;
 mod instance;
 mod json;
@@ -9,11 +10,13 @@ mod junit;
 mod mutants;
 mod outline;
 mod runs;
+mod synth;
 mod template;
 mod text;
 
 pub use batch::batch_text;
 pub use dot::dot;
+pub use explore::reply_text;
 pub use html::{batch_html, html};
 pub use instance::instance_svg;
 pub use json::{FORMAT_VERSION, error_json, json};
@@ -21,6 +24,7 @@ pub use junit::junit;
 pub use mutants::mutants_text;
 pub use outline::Outline;
 pub use runs::{replay_text, simulation_text};
+pub use synth::synthesis_text;
 pub(crate) use template::render;
 pub(crate) use text::count;
 pub use text::{text, trace_text};

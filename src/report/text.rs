@@ -154,7 +154,7 @@ pub fn trace_text(trace: &Trace) -> String {
     table(&rows)
 }
 
-fn failed_step(name: &str, failed: &FailedStep) -> String {
+pub(super) fn failed_step(name: &str, failed: &FailedStep) -> String {
     let place = failed.place.as_ref().map(|place| format!(" ({place})")).unwrap_or_default();
     let step = match failed.step.action {
         Action::Transition { .. } => format!("transition{place}: {}", failed.step.title()),

@@ -85,6 +85,11 @@ impl Solver {
         self.assert_lowered(lowered);
     }
 
+    /// All that has been asserted, with enums as Booleans and with what the sorts promise.
+    pub fn asserted(&self) -> &[Term] {
+        &self.asserted
+    }
+
     /// Makes every model give these ids values that fit their sorts, even if no formula mentions them.
     pub fn introduce(&mut self, ids: &[Term]) {
         ids.iter().for_each(|id| drop(self.lowering.lower(id)));

@@ -5,11 +5,13 @@ mod counting;
 mod counting_cli;
 mod counting_random;
 mod counting_syntax;
+mod explore;
 mod html;
 mod import;
 mod mutate;
 mod process;
 mod runs;
+mod synth;
 
 // As in the binary: Z3 starts several times faster with it.
 #[global_allocator]

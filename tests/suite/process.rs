@@ -9,15 +9,19 @@ pub struct Ran {
 }
 
 impl Ran {
+    pub fn of(command: &mut assert_cmd::Command) -> Self {
+        let output = command.output().unwrap();
+        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Self { exit: output.status.code().unwrap(), out, err }
+    }
+
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.out).unwrap_or_else(|error| panic!("{error}: {}{}", self.out, self.err))
     }
 }
 
 pub fn throng(arguments: &[&str]) -> Ran {
-    let output = assert_cmd::cargo::cargo_bin_cmd!("throng").args(arguments).output().unwrap();
-    let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    Ran { exit: output.status.code().unwrap(), out, err }
+    Ran::of(assert_cmd::cargo::cargo_bin_cmd!("throng").args(arguments))
 }
 
 pub struct Folder(tempfile::TempDir);

@@ -1,0 +1,31 @@
+//! The answer of `synth`, for the terminal.
+
+use itertools::Itertools;
+
+use super::text::{count, remark_line, table, trace_text};
+use crate::outcome::Verdict;
+use crate::synth::Synthesis;
+
+/// The condition and what is claimed of it, then the last run that ruled values out.
+pub fn synthesis_text(synthesis: &Synthesis) -> String {
+    let Synthesis { verdict, condition, exact, known_unsafe, reason, assumptions, runs, .. } = synthesis;
+    let claim = match (verdict, exact) {
+        (Verdict::Proved, true) if runs.is_empty() => "exact: all allowed values are proved safe, for every N",
+        (Verdict::Proved, true) => "exact: proved for every N, and all other allowed values break a property",
+        (Verdict::Proved, false) => "sufficient: proved for every N, but other values may be safe too",
+        (Verdict::Violated, _) => "exact: no values are safe",
+        _ => "unknown: no values are proved safe",
+    };
+    let assumed = assumptions.iter().map(|assumption| ("assuming", Some(assumption.as_str())));
+    let rows = [("condition", condition.as_deref()), ("verdict", Some(claim)), ("reason", reason.as_deref())];
+    let rows = rows.into_iter().chain([("unsafe", (!exact && !runs.is_empty()).then_some(known_unsafe.as_str()))]);
+    let rows = rows.chain(assumed).filter_map(|(label, text)| Some(vec![label.to_owned(), text?.to_owned()]));
+    let example = runs
+        .last()
+        .map(|run| format!("With unsafe values, this run breaks `{}`:\n{}", run.property, trace_text(&run.trace)));
+    let warnings = synthesis.warnings.iter().map(|warning| remark_line("warning", warning));
+    let remarks = warnings.chain(synthesis.notes.iter().map(|note| remark_line("note", note))).join("\n");
+    let summary = format!("{} ruled values out ({:.3} s)", count(runs.len(), "run"), synthesis.seconds);
+    let sections = [table(&rows.collect_vec())].into_iter().chain(example).chain([remarks, summary]);
+    sections.filter(|section| !section.is_empty()).join("\n\n") + "\n"
+}

@@ -1,0 +1,94 @@
+//! What a satisfied formula says of some of its numbers, once everything else in it is eliminated.
+
+use itertools::Itertools;
+
+use crate::budget::{Budget, GaveUp};
+use crate::infer::cube::Cube;
+use crate::logic::{Constraint, Evaluator, Op, Rational, Relation, Sort, Term, implicant, project};
+use crate::solver::Solver;
+
+/// What to do with an integer that linear constraints cannot eliminate exactly, as `k` in `2 * k = P`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Integers {
+    /// Give it its value in the model. Every point of the shadow then extends to a solution.
+    Pinned,
+    /// Treat it as a real. The shadow may then have points that extend to none.
+    Relaxed,
+}
+
+/// Comparisons of the `kept` numbers that hold in the solver's model, in which the quantifier-free
+/// `formulas` hold too. Locations, flags and ids stay as the model has them.
+pub fn shadow(
+    formulas: &[Term],
+    solver: &Solver,
+    kept: impl Fn(&Term) -> bool,
+    integers: Integers,
+    budget: &Budget,
+) -> Result<Vec<Term>, GaveUp> {
+    let (model, mut found, mut literals) = (&mut solver.model(), Vec::new(), Vec::new());
+    for formula in formulas {
+        budget.check()?;
+        implicant(formula, model, &mut found);
+    }
+    for literal in found {
+        let numeric = numbers_only(&literal, model, &mut literals);
+        literals.push(numeric);
+    }
+    literals = literals.into_iter().filter(|literal| !literal.is_true()).unique().collect();
+    let mut unknowns = Term::raw(Op::And, Sort::Bool, literals.iter().cloned())
+        .collect(|part| part.as_symbol().is_some() && !kept(part));
+    while let Some(cheapest) = unknowns.iter().position_min_by_key(|unknown| cost(&literals, unknown)) {
+        budget.check()?;
+        let (unknown, before) = (unknowns.swap_remove(cheapest), literals.len());
+        if integers == Integers::Pinned && !projects_exactly(&literals, &unknown) {
+            literals.insert(0, unknown.equals(&Term::number(model.value(&unknown))));
+        }
+        literals = project(literals, &unknown, model);
+        if literals.len() > before {
+            literals = Cube::new(literals).literals;
+        }
+    }
+    match literals.iter().all(|literal| model.holds(literal)) {
+        true => Ok(Cube::new(literals).literals),
+        false => Err(GaveUp::Internal("a projection excludes the point that it started from".to_owned())),
+    }
+}
+
+/// `term` with the model's value for each subscript and for all that is no number. What fixes the
+/// subscripts joins `literals`.
+fn numbers_only(term: &Term, model: &mut Evaluator<Solver>, literals: &mut Vec<Term>) -> Term {
+    if term.as_symbol().is_none() {
+        return term.map_args(|arg| numbers_only(arg, model, literals));
+    }
+    let cell = term.map_args(|subscript| {
+        let (subscript, value) = (numbers_only(subscript, model, literals), model.value(subscript));
+        let value = Term::value(value, subscript.sort());
+        literals.push(subscript.equals(&value));
+        value
+    });
+    match term.sort() {
+        Sort::Int | Sort::Real => cell,
+        sort => Term::value(model.value(term), sort),
+    }
+}
+
+fn mentioning<'a>(literals: &'a [Term], unknown: &'a Term) -> impl Iterator<Item = &'a Term> {
+    literals.iter().filter(move |literal| literal.contains(|part| part == unknown))
+}
+
+/// Reals go before integers, and what an equation defines before what is only bounded.
+fn cost(literals: &[Term], unknown: &Term) -> (bool, bool, usize) {
+    let is_equation = |literal: &Term| *literal.op() == Op::Compare(Relation::Eq);
+    let touched = mentioning(literals, unknown).collect_vec();
+    (unknown.sort() == Sort::Int, !touched.iter().copied().any(is_equation), touched.len())
+}
+
+/// An integer lies between whole bounds whenever a real does.
+fn projects_exactly(literals: &[Term], unknown: &Term) -> bool {
+    let is_whole = |Constraint { expression, .. }: Constraint| {
+        expression.to_term().sort().is_integral()
+            && expression.coefficient(unknown).is_some_and(|coefficient| coefficient.abs() == Rational::ONE)
+    };
+    unknown.sort() == Sort::Real
+        || mentioning(literals, unknown).all(|literal| Constraint::of(literal).is_some_and(is_whole))
+}
