@@ -4,11 +4,11 @@ use itertools::Itertools;
 
 use crate::budget::{Budget, GaveUp};
 use crate::logic::{Op, Term, implicant, project};
-use crate::model::{Automaton, OWN, Role};
+use crate::model::{Automaton, OWN, Role, Variable};
 use crate::query::Query;
 use crate::semantics::{Choice, Processes, Semantics, Window};
 
-/// Convex pieces in the description of one stretch. With more, it gets no lemma.
+/// Convex pieces in the description of one stretch. With more, nothing is known of it.
 const MAX_CASES: usize = 32;
 /// Holds the state at the end of a step. Frame 1 is taken by what is read through `none` there.
 const RESULT_FRAME: u32 = 2;
@@ -24,16 +24,42 @@ pub struct Stretch<'a> {
 }
 
 impl<'a> Stretch<'a> {
+    /// Forgets cells until no step can change the rest: other processes take any number of steps meanwhile.
     pub fn lemma(&self) -> Result<Term, GaveUp> {
-        let (semantics, inside) = (self.semantics, self.inside());
-        let jump = Choice::new(semantics, semantics.transitions.clone());
-        let cells = self.undisturbed_cells(&jump)?;
-        let start = self.image(&semantics.initial.and(&inside), 0, &cells, &cells)?;
-        let mut reached = start.or(&self.after(&jump, &inside.not(), &cells)?);
-        for delay in &semantics.delays {
-            reached = self.after(&Choice::new(semantics, vec![delay.clone()]), &inside.and(&reached), &cells)?;
+        let jump = Choice::new(self.semantics, self.semantics.transitions.clone());
+        let mut cells = self.cells();
+        loop {
+            let reached = match self.reached(&jump, &cells) {
+                Err(GaveUp::TooLarge) => Term::truth(true),
+                reached => reached?,
+            };
+            let undisturbed = self.undisturbed(&jump, &reached, &cells)?;
+            if undisturbed.len() == cells.len() {
+                return Ok(self.inside().implies(&reached).fill_slots(&[Term::bound(OWN)]).closed());
+            }
+            cells = undisturbed;
         }
-        Ok(inside.implies(&reached).fill_slots(&[Term::bound(OWN)]).closed())
+    }
+
+    /// The shared cells and the process's own, but for its location.
+    fn cells(&self) -> Vec<Term> {
+        let is_followed = |variable: &&Variable| {
+            let is_in_view = variable.role != Role::Input && (variable.rank == 0 || self.automaton.replicated);
+            // On a cycle, time passes at one rate after another, which one delay does not cover.
+            is_in_view && variable.id != self.automaton.location && !(variable.continuous && self.locations.len() > 1)
+        };
+        let variables = self.semantics.model.variables.iter().filter(is_followed);
+        variables.map(|variable| variable.read(vec![Term::slot(0); variable.rank])).collect()
+    }
+
+    /// The values of `cells` at the start or on entry, and after any time from then on.
+    fn reached(&self, jump: &Choice, cells: &[Term]) -> Result<Term, GaveUp> {
+        let (semantics, inside) = (self.semantics, self.inside());
+        let start = self.image(&semantics.initial.and(&inside), 0, cells, cells)?;
+        let entered = start.or(&self.after(jump, &inside.not(), cells)?);
+        semantics.delays.iter().try_fold(entered, |reached, delay| {
+            self.after(&Choice::new(semantics, vec![delay.clone()]), &inside.and(&reached), cells)
+        })
     }
 
     fn inside(&self) -> Term {
@@ -46,28 +72,19 @@ impl<'a> Stretch<'a> {
         Query::empty(self.semantics, Processes::Window(Window::over(named.collect())), self.budget)
     }
 
-    /// The shared cells and the process's own that no step changes while it stays here.
-    ///
-    /// All else is forgotten: other processes take any number of steps meanwhile.
-    fn undisturbed_cells(&self, jump: &Choice) -> Result<Vec<Term>, GaveUp> {
+    /// Those of `cells` that no step changes where `reached` holds, unless it takes the process off the stretch.
+    fn undisturbed(&self, jump: &Choice, reached: &Term, cells: &[Term]) -> Result<Vec<Term>, GaveUp> {
         let ((possible, witnesses), inside) = (jump.possible_with_witnesses(), self.inside());
-        let (mut query, stays) = (self.query(witnesses), [possible, jump.after(&inside), inside]);
+        let (mut query, stays) = (self.query(witnesses), [possible, jump.after(&inside), inside, reached.clone()]);
         self.semantics.legal.iter().chain(self.known).chain(&stays).try_for_each(|fact| query.assert(fact))?;
-        let mut cells = Vec::new();
-        for variable in self.semantics.model.variables.iter().filter(|variable| variable.role != Role::Input) {
-            let is_relevant =
-                variable.id != self.automaton.location && (variable.rank == 0 || self.automaton.replicated);
-            // On a cycle, time passes at one rate after another, which one delay does not cover.
-            if !is_relevant || (variable.continuous && self.locations.len() > 1) {
-                continue;
-            }
-            let cell = variable.read(vec![Term::slot(0); variable.rank]);
-            let changes = query.ground(&jump.after(&cell).differs(&cell))?;
+        let mut undisturbed = Vec::new();
+        for cell in cells {
+            let changes = query.ground(&jump.after(cell).differs(cell))?;
             if !query.is_sat(&[changes])? {
-                cells.push(cell);
+                undisturbed.push(cell.clone());
             }
         }
-        Ok(cells)
+        Ok(undisturbed)
     }
 
     /// The values of `cells` after a `step` that starts where `before` holds and ends on the stretch.

@@ -17,7 +17,7 @@ use crate::outcome::{Outcome, Remark, Verdict};
 use crate::semantics::Semantics;
 use crate::source::Source;
 use crate::syntax::ast::Property;
-use crate::syntax::expr::Name;
+use crate::syntax::expr::{Expr, Name};
 use crate::syntax::{parse_document, unparse};
 use image::Stretch;
 
@@ -53,14 +53,16 @@ fn extend(network: &Network, budget: &Budget) -> Result<(Network, Vec<String>), 
         lemmas => lemmas.unwrap_or_default(),
     };
     let (mut document, mut property_names) = ((*network.document).clone(), network.property_names.clone());
-    let write = |(location, lemma): (String, Term)| {
+    let stated = document.properties.iter().map(|property| property.formula.to_string()).collect_vec();
+    let formulas = lemmas.into_iter().map(|(location, lemma)| (location, unparse(&network.model, &lemma)));
+    let write = |(location, formula): (String, Expr)| {
         let numbered = (2..).map(|k| format!("path_{location}_{k}"));
         let name = [format!("path_{location}")].into_iter().chain(numbered).find(|name| !property_names.contains(name));
-        let (name, formula) = (name.expect("there are ever more names"), unparse(&network.model, &lemma));
+        let name = name.expect("there are ever more names");
         property_names.push(name.clone());
         Property { name: Name::new(name, &formula.span), kind: PropertyKind::Lemma, formula }.to_string()
     };
-    let text = lemmas.into_iter().map(write).collect_vec();
+    let text = formulas.filter(|(_, formula)| !stated.contains(&formula.to_string())).map(write).collect_vec();
     let read_back = parse_document(&Source::new("<path lemmas>", &text.join("\n"))).and_then(|read| {
         document.properties.extend(read.properties);
         Network::from_document(document)

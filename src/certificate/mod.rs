@@ -15,6 +15,7 @@ use crate::sizes::Sizes;
 use crate::smtlib::comment;
 use crate::source::{InputError, Source};
 use crate::syntax::parse_document;
+use obligation::Obligation;
 
 /// Every file starts with this, after a comment sign. Only such a file is ever replaced or removed.
 const MARK: &str = "throng certificate";
@@ -99,8 +100,8 @@ fn obligations(network: &Network, budget: &Budget) -> Result<Vec<File>, NoCertif
     let all = [None].into_iter().chain(semantics.steps().into_iter().map(Some)).collect_vec();
     let scripts = budget.map(&all, |asked| obligation::write(semantics, sizes, asked, budget));
     let (count, digits) = (all.len(), all.len().to_string().len());
-    let file = |(number, (asked, script)): (usize, (_, Result<Option<String>, GaveUp>))| {
-        let title = obligation::title(semantics, asked);
+    let file = |(number, (asked, script)): (usize, (&Obligation, Result<Option<String>, GaveUp>))| {
+        let title = asked.as_ref().map_or("initiation".to_owned(), |step| semantics.title(step));
         let script = script?.ok_or_else(|| NoCertificate::NoInstances(title.clone()))?;
         let head = format!(
             "{MARK}: obligation {number} of {count}, {title}\n\

@@ -15,15 +15,6 @@ use crate::smtlib::comment;
 /// What is asked: `None` is initiation.
 pub type Obligation = Option<Step>;
 
-/// The obligation in a few words.
-pub fn title(semantics: &Semantics, obligation: &Obligation) -> String {
-    match obligation.as_ref().map(|step| &step.kind) {
-        None => "initiation".to_owned(),
-        Some(StepKind::Transition(position)) => format!("transition {}", semantics.model.transitions[*position].name),
-        Some(StepKind::Delay { .. }) => "trajectory".to_owned(),
-    }
-}
-
 /// The script, if its instances alone are found to be unsatisfiable.
 pub fn write(
     semantics: &Semantics,

@@ -63,7 +63,7 @@ impl<'s> Script<'s> {
             .constants
             .extend([(Term::size(), "N"), (Term::none(), "none")].map(|(term, name)| (term, script.names.fresh(name))));
         script.new_function("is_process", Meaning::IsProcess);
-        script.text += "(set-logic ALL)\n(set-info :status unsat)\n";
+        script.text += "(set-logic ALL)\n";
         script.section("The processes are 1 to N, for any N.");
         script.text += "(declare-const N Int)\n(assert (<= 1 N))\n(define-fun none () Int 0)\n";
         script.text += "(define-fun is_process ((i Int)) Bool (and (<= 1 i) (<= i N)))\n";

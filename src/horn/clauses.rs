@@ -7,7 +7,7 @@ use super::relation::{arguments, treats_all_alike};
 use crate::budget::{Budget, GaveUp};
 use crate::logic::{Op, Term};
 use crate::query::ground_ids;
-use crate::semantics::{Choice, Processes, Semantics, Step, StepKind, Window, name_witnesses};
+use crate::semantics::{Choice, Processes, Semantics, Step, Window, name_witnesses};
 
 /// Each pointer whose target joins a clause doubles the clauses. Further ones lead to an arbitrary state.
 const MAX_FOLLOWED_POINTERS: usize = 2;
@@ -89,10 +89,7 @@ impl<'s> System<'s> {
     }
 
     fn add_step(&mut self, step: Step, before: &Application) -> Result<(), GaveUp> {
-        let title = match step.kind {
-            StepKind::Transition(position) => format!("transition {}", self.semantics.model.transitions[position].name),
-            StepKind::Delay { .. } => "trajectory".to_owned(),
-        };
+        let title = self.semantics.title(&step);
         let (movers, choice) = (step.movers.len(), Choice::new(self.semantics, vec![step]));
         let (condition, witnesses) = choice.possible_with_witnesses();
         let head = Application {

@@ -15,7 +15,7 @@ use crate::outcome::Remark;
 use crate::solver::{HornAnswer, solve_horn};
 
 /// Spacer may never end on one k and be quick on the next, so each gets this much, and then more and more.
-const FIRST_EFFORT: u32 = 8_000_000;
+const FIRST_EFFORT: u32 = 40_000_000;
 const GROWTH: u32 = 4;
 
 /// How one k has fared.
@@ -118,8 +118,7 @@ fn lemmas(solution: &[Term], narrowed: bool) -> Vec<Term> {
             part.rename(&|op| slots.iter().position(|slot| slot.op() == op).map(|position| order[position].clone()))
         });
         // The least renaming stands for them all, so that mirror images are one lemma.
-        let sorted = renamings
-            .map(|body| if *body.op() == Op::Or { Term::any(body.args().iter().cloned().sorted()) } else { body });
+        let sorted = renamings.map(|body| Term::any(body.not().conjuncts().iter().sorted().map(Term::not)));
         Term::distinct(&binders).implies(&sorted.min().expect("there is a permutation")).closed()
     };
     let parts = (1..)

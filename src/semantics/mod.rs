@@ -106,6 +106,14 @@ impl<'m> Semantics<'m> {
         self.transitions.iter().chain(self.delays.first()).cloned().collect()
     }
 
+    /// What kind of step it is, in a few words.
+    pub fn title(&self, step: &Step) -> String {
+        match step.kind {
+            StepKind::Transition(position) => format!("transition {}", self.model.transitions[position].name),
+            StepKind::Delay { .. } => "trajectory".to_owned(),
+        }
+    }
+
     /// `None` for a solver's own flags.
     pub fn variable(&self, symbol: Symbol) -> Option<&Variable> {
         self.symbols.get(symbol.id as usize).filter(|_| symbol.frame != u32::MAX)

@@ -1,11 +1,14 @@
 //! All integration tests, in one crate so that they are linked once.
 
+mod assertions;
 mod batch;
+mod certificates;
 mod counting;
 mod counting_cli;
 mod counting_random;
 mod counting_syntax;
 mod explore;
+mod horn;
 mod html;
 mod import;
 mod mutate;

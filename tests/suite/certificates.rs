@@ -1,0 +1,202 @@
+//! Certificates, with cvc5 as the auditor.
+
+use std::fs;
+use std::path::Path;
+
+use itertools::Itertools;
+use throng::certificate::{Certificate, NoCertificate};
+use throng::{Budget, CheckOptions, Network, Outcome, PropertyKind, ProveOptions, Verdict};
+
+const FISCHER: &str = "case-studies/fischer-classic.rha";
+
+/// The model in this file, with its lemmas and assertions left out.
+pub fn without_lemmas(path: impl AsRef<Path>) -> Network {
+    let text = Network::load(path).unwrap().to_rha();
+    let is_help = |line: &&str| ["lemma ", "at ", "scc ", "loop "].iter().any(|word| line.starts_with(word));
+    let network = Network::parse(&text.lines().filter(|line| !is_help(line)).join("\n")).unwrap();
+    assert!(network.properties().all(|(_, kind)| kind != PropertyKind::Lemma));
+    network
+}
+
+/// The answers of cvc5, one for each query. `None` if it is not installed, which CI does not allow.
+pub fn cvc5(script: &str, options: &[&str]) -> Option<Vec<String>> {
+    let mut solver = assert_cmd::Command::new("cvc5");
+    match solver.args(["--lang=smt2", "--tlimit=120000"]).args(options).write_stdin(script).output() {
+        Ok(output) => {
+            let answers = String::from_utf8(output.stdout).unwrap();
+            assert!(output.status.success(), "{answers}{}", String::from_utf8_lossy(&output.stderr));
+            Some(answers.lines().map(str::to_owned).collect())
+        }
+        Err(error) => {
+            assert!(std::env::var_os("CI").is_none(), "cannot run cvc5: {error}");
+            eprintln!("skipped: cannot run cvc5: {error}");
+            None
+        }
+    }
+}
+
+fn check(network: &Network) -> Outcome {
+    throng::check(network, &CheckOptions::default(), &Budget::default()).unwrap()
+}
+
+/// Has cvc5 confirm the certificate of `outcome`, and `check` confirm its invariant.
+#[track_caller]
+pub fn audit(network: &Network, outcome: &Outcome) -> Certificate {
+    let certificate = Certificate::new(network, outcome, &Budget::default()).unwrap();
+    if let Some(answers) = cvc5(&certificate.clone().joined().obligations[0].text, &[]) {
+        assert_eq!(answers, vec!["unsat"; certificate.obligations.len()]);
+    }
+    let stated = check(&Network::parse(&certificate.statement.iter().map(|file| &file.text).join("")).unwrap());
+    let is_proof = |verdict| matches!(verdict, Some(Verdict::Proved | Verdict::Unreachable));
+    assert!(stated.properties.iter().all(|property| is_proof(Some(property.finding.verdict()))));
+    for property in &outcome.properties {
+        assert_eq!(stated.verdict(&property.name).is_some(), is_proof(outcome.verdict(&property.name)));
+    }
+    certificate
+}
+
+#[track_caller]
+fn audit_all_proved(text: &str) -> (Outcome, Certificate) {
+    let network = Network::parse(text).unwrap_or_else(|error| panic!("{error}"));
+    let outcome = check(&network);
+    assert_eq!(outcome.summary(), Verdict::Proved, "{}", throng::report::text(&outcome));
+    let certificate = audit(&network, &outcome);
+    (outcome, certificate)
+}
+
+fn case_studies() -> Vec<std::path::PathBuf> {
+    let paths = fs::read_dir("case-studies").unwrap().map(|entry| entry.unwrap().path());
+    let models = paths.filter(|path| path.extension().is_some_and(|extension| extension == "rha")).collect_vec();
+    assert!(models.len() >= 15);
+    models
+}
+
+#[test]
+fn cvc5_confirms_what_check_proves_of_each_case_study() {
+    for path in case_studies() {
+        println!("{}", path.display());
+        let network = Network::load(&path).unwrap();
+        audit(&network, &check(&network));
+    }
+}
+
+#[test]
+fn cvc5_confirms_what_prove_finds_for_each_case_study() {
+    for path in case_studies() {
+        println!("{}", path.display());
+        let network = without_lemmas(&path);
+        audit(&network, &throng::prove(&network, &ProveOptions::default(), &Budget::default()).unwrap());
+    }
+}
+
+#[test]
+fn cvc5_finds_a_model_once_a_lemma_is_removed() {
+    let (_, certificate) = audit_all_proved(&fs::read_to_string(FISCHER).unwrap());
+    let enter = certificate.obligations.iter().find(|file| file.name == "5-transition-enter.smt2").unwrap();
+    // As if the lemma had never been written: it is neither assumed nor claimed. The hints about it stay.
+    let weakened = enter.text.replace("(assert late_writer)\n", "").replace("|owner'| |late_writer'|", "|owner'|");
+    assert_eq!(enter.text.len() - weakened.len(), "(assert late_writer)\n |late_writer'|".len());
+    if let Some(answers) = cvc5(&weakened, &["--fmf-bound"]) {
+        assert_eq!(answers, ["sat"]);
+    }
+}
+
+#[test]
+fn a_claim_that_lacks_its_lemmas_gets_no_certificate() {
+    let claimed = check(&Network::load(FISCHER).unwrap());
+    let refusal = Certificate::new(&without_lemmas(FISCHER), &claimed, &Budget::default()).unwrap_err();
+    assert!(matches!(&refusal, NoCertificate::NoInstances(title) if title == "transition enter"), "{refusal}");
+}
+
+#[test]
+fn a_proof_by_a_sweep_over_few_processes_has_a_certificate() {
+    // Each node points to the next colour, so there are at least seven; no window of a few layers sees that.
+    let follows =
+        (0..7).map(|k| format!("(colour[j] = c{k} implies colour[next[j]] = c{})", (k + 1) % 7)).join(" and ");
+    let (outcome, _) = audit_all_proved(&format!(
+        "assume N <= 3
+         enum Colour {{ c0, c1, c2, c3, c4, c5, c6 }}
+         automaton node(i) {{
+             var colour: Colour; var next: index
+             initial location ok; location bad
+             transition ok -> bad {{ when forall j: next[j] != none and {follows} }}
+         }}
+         property never_bad: forall i: q[i] != bad"
+    ));
+    assert!(throng::report::text(&outcome).contains("for each allowed N"));
+}
+
+#[test]
+fn quantifiers_are_certified_wherever_they_stand() {
+    audit_all_proved(
+        "type Datum
+         global all_done: bool = false; global left: nat = 1; global kept: Datum; global share: real = 0
+         automaton worker(i) {
+             var buddy: index; var load: nat; var datum: Datum = kept
+             initial location busy; location done
+             transition busy -> done { when exists j: j = buddy[i]; datum[i] := datum[buddy[i]]; share := load[buddy[buddy[i]]] / 2 }
+             transition done { all_done := forall j: q[j] = done; left := if exists j: q[j] = busy then 1 else 0 }
+         }
+         property finished: all_done or left = 0 implies forall i: q[i] = done
+         property paired: forall i: q[i] = done implies exists j: buddy[i] = j
+         property shared: share >= 0 and forall i: datum[i] = kept
+         reachable early: all_done and exists i: q[i] = busy",
+    );
+}
+
+#[test]
+fn names_stay_text() {
+    let (_, certificate) = audit_all_proved(
+        "enum Int { `a|b`, `c\\d`, `check-sat`, `1` }
+         global `) (assert false) (`: int = 0; global abs, select, é, w, mover, is_process, `x'`, x: real = 0
+         global mode: Int = `a|b`
+         automaton set { var card: int = 0; initial location let; location `;`
+             transition `../../up`: let -> `;` { mode := `c\\d`; card := card + 1; x := x + 1 /* a
+             (assert false) */ + abs } }
+         property `and`: abs = 0 and x >= 0 and set.card >= 0 /* \r (assert false) */ and mode != `1`",
+    );
+    let step = &certificate.obligations[1];
+    assert_eq!(step.name, "2-transition-set-up.smt2");
+    let (hypotheses, _) = step.text.split_once("; The invariant is false").unwrap();
+    if let Some(answers) = cvc5(&format!("{hypotheses}(check-sat)"), &[]) {
+        assert_eq!(answers, ["sat"]);
+    }
+}
+
+/// The exit code and the output.
+fn certify(model: &str, folder: &Path, more: &[&str]) -> (i32, String) {
+    let mut command = assert_cmd::cargo::cargo_bin_cmd!("throng");
+    let output = command.args(["check", model, "--certificate"]).arg(folder).args(more).output().unwrap();
+    (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+}
+
+fn files_in(folder: &Path) -> String {
+    fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()).sorted().join(" ")
+}
+
+#[test]
+fn a_new_certificate_replaces_the_last_and_nothing_else() {
+    let scratch = tempfile::tempdir().unwrap();
+    let folder = &scratch.path().join("new/audit");
+    assert_eq!(certify(FISCHER, folder, &[]).0, 0);
+    fs::write(folder.join("9-mine.smt2"), "(check-sat)").unwrap();
+    fs::copy(folder.join("7-trajectory.smt2"), folder.join("copy.smt2")).unwrap();
+    assert_eq!(certify("case-studies/barrier.rha", folder, &["--joined"]).0, 0);
+    assert_eq!(files_in(folder), "9-mine.smt2 copy.smt2 invariant.rha model.rha obligations.smt2");
+
+    let (exit, output) = certify(FISCHER, folder, &["--property", "mutex"]);
+    assert!(exit == 3 && output.contains("there is no certificate: nothing is proved"), "{output}");
+    assert_eq!(files_in(folder), "9-mine.smt2 copy.smt2");
+
+    fs::write(folder.join("model.rha"), "// mine").unwrap();
+    let (exit, output) = certify(FISCHER, folder, &[]);
+    assert!(exit == 2 && output.contains("is no part of a certificate") && output.contains("4 proved"), "{output}");
+    assert_eq!(files_in(folder), "9-mine.smt2 copy.smt2 model.rha");
+    assert_eq!(fs::read_to_string(folder.join("model.rha")).unwrap(), "// mine");
+}
+
+#[test]
+fn a_grammar_has_no_certificate() {
+    let (exit, output) = certify("case-studies/grammars/star.gram", tempfile::tempdir().unwrap().path(), &[]);
+    assert!(exit == 2 && output.contains("has no certificate"), "{output}");
+}
