@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::clauses::System;
+use super::lemmas::{lemmas, without_repeats};
 use super::text::relation_name;
 use crate::budget::GaveUp;
 use crate::check::Task;
 use crate::infer::Certifier;
 use crate::limits::MAX_HORN_WIDTH;
-use crate::logic::{BinderId, Op, Term};
 use crate::outcome::Remark;
 use crate::solver::{HornAnswer, solve_horn};
 
@@ -88,8 +88,8 @@ impl<'a> Ascent<'a> {
             HornAnswer::Unreadable => return Ok(Attempt::Unconfirmed),
         };
         // A lemma reads better without the processes that it does not mention, and nearly always holds so.
-        for lemmas in [true, false].map(|narrowed| lemmas(&solution, narrowed)).iter().dedup() {
-            if self.certifier.certify(self.task, goal, lemmas)? {
+        for lemmas in [true, false].map(|narrowed| lemmas(&solution, narrowed)).into_iter().dedup() {
+            if self.certifier.certify(self.task, goal, &without_repeats(semantics, lemmas, budget)?)? {
                 return Ok(Attempt::Proved);
             }
         }
@@ -106,23 +106,4 @@ fn next_attempt(attempts: &[Attempt]) -> Option<(u64, usize, u32)> {
     };
     let left = (1..=MAX_HORN_WIDTH.min(attempts.len() + 1)).filter_map(|k| Some((k, effort(k)?)));
     (0..).zip(left).map(|(rank, (k, effort))| (u64::from(effort) * u64::from(GROWTH).pow(rank), k, effort)).min()
-}
-
-/// Each conjunct of each relation, said of all distinct processes.
-fn lemmas(solution: &[Term], narrowed: bool) -> Vec<Term> {
-    let lemma = |width: usize, part: Term| {
-        let mentioned = part.collect(|slot| matches!(slot.op(), Op::Slot(_)));
-        let slots = (0..width).map(Term::slot).filter(|slot| !narrowed || mentioned.contains(slot)).collect_vec();
-        let binders = (0..slots.len() as BinderId).map(Term::bound).collect_vec();
-        let renamings = binders.iter().permutations(binders.len()).map(|order| {
-            part.rename(&|op| slots.iter().position(|slot| slot.op() == op).map(|position| order[position].clone()))
-        });
-        // The least renaming stands for them all, so that mirror images are one lemma.
-        let sorted = renamings.map(|body| Term::any(body.not().conjuncts().iter().sorted().map(Term::not)));
-        Term::distinct(&binders).implies(&sorted.min().expect("there is a permutation")).closed()
-    };
-    let parts = (1..)
-        .zip(solution)
-        .flat_map(|(width, relation)| relation.conjuncts().into_iter().map(move |part| (width, part)));
-    parts.map(|(width, part)| lemma(width, part)).unique().collect()
 }

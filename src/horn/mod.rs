@@ -2,6 +2,7 @@
 
 mod clauses;
 mod engine;
+mod lemmas;
 mod relation;
 mod text;
 
