@@ -7,6 +7,8 @@ use itertools::Itertools;
 use throng::certificate::{Certificate, NoCertificate};
 use throng::{Budget, CheckOptions, Network, Outcome, PropertyKind, ProveOptions, Verdict};
 
+use crate::process::throng;
+
 const FISCHER: &str = "case-studies/fischer-classic.rha";
 
 /// The model in this file, with its lemmas and assertions left out.
@@ -165,9 +167,8 @@ fn names_stay_text() {
 
 /// The exit code and the output.
 fn certify(model: &str, folder: &Path, more: &[&str]) -> (i32, String) {
-    let mut command = assert_cmd::cargo::cargo_bin_cmd!("throng");
-    let output = command.args(["check", model, "--certificate"]).arg(folder).args(more).output().unwrap();
-    (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+    let ran = throng(&[&["check", model, "--certificate", folder.to_str().unwrap()], more].concat());
+    (ran.exit, ran.out + &ran.err)
 }
 
 fn files_in(folder: &Path) -> String {

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use throng::{Budget, Network, Outcome, ProveEngine, ProveOptions, Verdict, report};
 
 use crate::certificates::{audit, cvc5, without_lemmas};
+use crate::process::throng;
 
 const FISCHER: &str = "case-studies/fischer-classic.rha";
 
@@ -75,7 +76,7 @@ fn an_update_may_hold_a_quantifier() {
          }
          property together: forall i, j: q[i] = gone implies q[j] != busy",
     );
-    assert_eq!(ascent(&network.unwrap()), "k = 1 succeeds");
+    assert_eq!(ascent(&network.unwrap()), "k = 1 fails, k = 2 succeeds");
 }
 
 #[test]
@@ -149,8 +150,8 @@ fn the_export_is_well_formed_and_has_interference() {
 #[test]
 fn the_command_line_takes_k() {
     let export = |more: &[&str]| {
-        let output = assert_cmd::cargo::cargo_bin_cmd!("throng").args(["export", FISCHER]).args(more).output().unwrap();
-        (output.status.code().unwrap(), String::from_utf8(output.stdout).unwrap().matches("(declare-fun").count())
+        let ran = throng(&[&["export", FISCHER], more].concat());
+        (ran.exit, ran.out.matches("(declare-fun").count())
     };
     let with_k = |k| export(&["--format", "horn", "--k", k]);
     assert_eq!(
