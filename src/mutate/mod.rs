@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use itertools::Itertools;
 use serde::Serialize;
 
+use crate::assertions::with_paths;
 use crate::board::Halt;
 use crate::budget::on_deep_stack;
 use crate::check::{BY_ALL_N_QUERY, Task};
@@ -100,10 +101,11 @@ pub fn mutate(network: &Network, options: &MutateOptions, budget: &Budget) -> Re
         document.properties.retain(|property| judges.contains(&property.name.text));
         let (edits, done) = (edits::edits(&document), AtomicUsize::new(0));
         let quiet = budget.clone().with_jobs(1).with_progress(|_| {});
+        let judge_with_paths = |variant| with_paths(&variant, &quiet, |variant| judge(variant, *options, &quiet));
         budget.map(&edits, |edit| {
             let fate = match budget.check().map(|()| Network::from_document(edit.applied_to(&document))) {
                 Err(reason) => Fate::Unknown { reason: reason.to_string() },
-                Ok(variant) => match variant.map_err(Error::Input).and_then(|it| judge(&it, *options, &quiet)) {
+                Ok(variant) => match variant.map_err(Error::Input).and_then(judge_with_paths) {
                     Ok(outcome) => Fate::from(outcome),
                     Err(Error::Input(error)) => Fate::Invalid { reason: error.message().to_owned() },
                     Err(Error::Internal(fault)) => {

@@ -1,5 +1,6 @@
 //! Assertions attached to control flow.
 
+use throng::mutate::{Fate, MutateOptions, mutate};
 use throng::outcome::{FailedStep, Finding};
 use throng::trace::Action;
 use throng::{Budget, CheckOptions, Network, Outcome, ProveOptions, Verdict, report};
@@ -151,6 +152,13 @@ fn prove_builds_on_assertions() {
     let outcome = throng::prove(&network, &ProveOptions::default(), &Budget::default()).unwrap();
     assert_eq!(verdicts(&outcome), [("in_range", Verdict::Proved), ("scc fill", Verdict::Proved)]);
     assert!(matches!(&outcome.lemmas[..], [only] if only.starts_with("lemma path_boot")));
+}
+
+#[test]
+fn mutate_follows_the_paths_of_each_variant() {
+    let found = mutate(&Network::load(TANK).unwrap(), &MutateOptions::default(), &Budget::default()).unwrap();
+    let later = found.variants.iter().find(|variant| variant.change.ends_with("becomes `c[i] <= 4`")).unwrap();
+    assert!(matches!(later.fate, Fate::Survives));
 }
 
 #[test]
