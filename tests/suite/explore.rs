@@ -41,9 +41,9 @@ fn the_walk_in_the_manual_proves_fischer() {
     assert_eq!((ran.exit, ran.err.as_str()), (0, ""));
 
     let bare = folder.write("bare.rha", FISCHER.split("\nlemma ").next().unwrap());
-    let goal = folder.write("goal.rha", FISCHER.lines().find(|line| line.starts_with("property")).unwrap());
     assert_eq!(throng(&["check", &bare]).exit, 3);
-    assert_eq!(throng(&["check", &bare, "--queries", &goal, "--queries", &folder.path("lemmas.rha")]).exit, 0);
+    let checked = throng(&["check", &bare, "--queries", &folder.path("lemmas.rha"), "--json"]);
+    assert_eq!((checked.exit, checked.json()["properties"][0]["name"].as_str()), (0, Some("mutex")));
 }
 
 #[test]
