@@ -10,9 +10,11 @@ mod counting_syntax;
 mod explore;
 mod horn;
 mod html;
+mod differential;
 mod import;
 mod mutate;
 mod process;
+mod regressions;
 mod runs;
 mod synth;
 
