@@ -149,9 +149,12 @@ impl Model {
 
     /// Whether renaming the processes of a run gives another run.
     pub fn is_symmetric(&self) -> bool {
-        let mut updates = self.transitions.iter().flat_map(|transition| &transition.updates);
+        let keeps_ids_and_numbers_apart = |update: &Update| {
+            self.variables[update.variable].sort.is_id() == update.value.sort().is_id()
+                && update.subscripts.iter().all(|subscript| subscript.sort().is_id())
+        };
         self.terms().all(is_symmetric)
-            && updates.all(|update| self.variables[update.variable].sort.is_id() == update.value.sort().is_id())
+            && self.transitions.iter().flat_map(|transition| &transition.updates).all(keeps_ids_and_numbers_apart)
     }
 
     /// A value as the user writes it.
