@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::transitions::Part;
 use super::{Checked, Elaborator};
 use crate::logic::Term;
-use crate::model::{Fact, Role, Transition, Update, apply_updates, value_after};
+use crate::model::{Binder, Fact, Role, Transition, Update, apply_updates, value_after};
 
 impl<'a> Elaborator<'a> {
     pub(super) fn synchronise(&mut self, parts: &[Part<'a>]) -> Checked<Vec<Part<'a>>> {
@@ -37,7 +37,7 @@ impl<'a> Elaborator<'a> {
                 .collect_vec();
             let joined = match port.channel.broadcast {
                 true => vec![self.broadcast(part, &receivers)?],
-                false => receivers.iter().map(|receiver| self.handshake(part, receiver)).try_collect()?,
+                false => receivers.iter().map(|receiver| self.handshakes(part, receiver)).flatten_ok().try_collect()?,
             };
             if port.channel.urgent {
                 let enabling = if port.channel.broadcast { std::slice::from_ref(part) } else { &joined };
@@ -60,10 +60,33 @@ impl<'a> Elaborator<'a> {
         Ok(())
     }
 
+    /// The movers of one step are distinct, so there is a step for each way in which the two sides can name the
+    /// same processes, as in `with j { send go[j] }`. Only the sender and the receiver themselves always differ.
+    fn handshakes(&mut self, sender: &Part<'a>, receiver: &Part<'a>) -> Checked<Vec<Part<'a>>> {
+        let (own, others) = (&sender.transition.movers, &receiver.transition.movers);
+        self.scoped(|this| this.widen(own.len() + others.len(), &receiver.transition.span))?;
+        let is_itself = |part: &Part, mover: &Binder| part.own == Some(Term::bound(mover.id));
+        let aliases = others.iter().map(|other| {
+            let possible = own.iter().filter(move |mover| !(is_itself(sender, mover) && is_itself(receiver, other)));
+            [None].into_iter().chain(possible.map(move |mover| Some((other, mover))))
+        });
+        let mut steps = Vec::new();
+        for aliases in aliases.multi_cartesian_product() {
+            let aliases = aliases.into_iter().flatten().collect_vec();
+            if aliases.iter().map(|(_, mover)| mover.id).all_unique() {
+                steps.push(self.handshake(sender, &aliased(receiver, &aliases))?);
+            }
+        }
+        // If none can be taken they stay, so that a warning says so.
+        if steps.iter().any(may_be_taken) {
+            steps.retain(may_be_taken);
+        }
+        Ok(steps)
+    }
+
     fn handshake(&mut self, sender: &Part<'a>, receiver: &Part<'a>) -> Checked<Part<'a>> {
         let mut joined = sender.clone();
         let (step, received) = (&mut joined.transition, &receiver.transition);
-        self.scoped(|this| this.widen(step.movers.len() + received.movers.len(), &received.span))?;
         step.name = format!("{} & {}", step.name, received.name);
         step.movers.extend(received.movers.iter().cloned());
         step.choices.extend(&received.choices);
@@ -152,6 +175,27 @@ impl<'a> Elaborator<'a> {
         step.guards.push(Fact { formula: Term::forall(&pick.free_binders(), formula), span: step.span.clone() });
         taken
     }
+}
+
+/// `receiver`, where the first of each pair of movers is the second, who is one of the sender's.
+fn aliased<'a>(receiver: &Part<'a>, aliases: &[(&Binder, &Binder)]) -> Part<'a> {
+    let (binders, processes): (Vec<_>, Vec<_>) = aliases.iter().map(|(a, b)| (a.id, Term::bound(b.id))).unzip();
+    let rename = |term: &Term| term.bind(&binders, &processes);
+    let mut part = receiver.clone();
+    let Transition { name, movers, guards, updates, .. } = &mut part.transition;
+    name.extend(aliases.iter().map(|(a, b)| format!(" as {} = {}", b.name, a.name)));
+    movers.retain(|mover| !binders.contains(&mover.id));
+    updates.iter_mut().for_each(|update| *update = update.map_terms(rename));
+    let subscript = part.port.iter_mut().flat_map(|port| &mut port.subscript);
+    let formulas = guards.iter_mut().map(|guard| &mut guard.formula).chain([&mut part.leaves_committed]);
+    formulas.chain(subscript).for_each(|term| *term = rename(term));
+    part
+}
+
+fn may_be_taken(part: &Part) -> bool {
+    let (movers, distinct): (Vec<_>, Vec<_>) =
+        part.transition.movers.iter().enumerate().map(|(k, mover)| (mover.id, Term::slot(k))).unzip();
+    !part.transition.guard().bind(&movers, &distinct).is_false()
 }
 
 fn check_listener(receiver: &Part) -> Checked<()> {
