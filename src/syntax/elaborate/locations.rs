@@ -87,6 +87,12 @@ impl<'a> Elaborator<'a> {
 
     fn default_rates(&mut self, flows: &'a [Flow]) -> Checked<()> {
         for (id, rate) in self.rates(flows)? {
+            if !self.with_default_rate.insert(id) {
+                let flow = flows.iter().find(|flow| self.flowing_variable(&flow.variable).is_ok_and(|own| own == id));
+                let message = format!("`{}` already has a flow outside any location", self.model.variables[id].name);
+                let error = flow.expect("each rate comes from a flow").span.error(message);
+                return Err(error.with_help("keep one of the two, or move this one into the locations that it is for"));
+            }
             self.model.variables[id].rate = rate;
         }
         Ok(())

@@ -14,7 +14,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::ast::Document;
 use super::expr::{Expr, Name};
 use crate::logic::{BinderId, Sort, Term};
-use crate::model::{FIRST_WRITTEN_BINDER, Fact, Model, Role};
+use crate::model::{FIRST_WRITTEN_BINDER, Fact, Model, Role, VariableId};
 use crate::source::InputError;
 pub use declarations::is_built_in_type;
 use names::Meaning;
@@ -30,6 +30,7 @@ pub fn elaborate(document: &Document) -> Checked<Model> {
         globals: FxHashMap::default(),
         scope: Scope::default(),
         expanding: Vec::new(),
+        with_default_rate: FxHashSet::default(),
         next_binder: FIRST_WRITTEN_BINDER,
         work: 0,
         depth: 0,
@@ -51,6 +52,8 @@ struct Elaborator<'a> {
     scope: Scope<'a>,
     /// The definitions whose bodies are being read, to catch one that needs itself.
     expanding: Vec<String>,
+    /// The variables that have been given a flow outside any location.
+    with_default_rate: FxHashSet<VariableId>,
     next_binder: BinderId,
     /// The size of all that has been expanded so far.
     work: usize,
