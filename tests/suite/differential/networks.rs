@@ -1,5 +1,7 @@
 //! Random small networks, as text.
 
+use std::collections::HashSet;
+
 use fastrand::Rng;
 use itertools::Itertools;
 
@@ -37,6 +39,7 @@ pub struct Generator {
     pub channels: Vec<Channel>,
     pub transitions: usize,
     timed: bool,
+    with_default_flow: HashSet<String>,
     items: Vec<Item>,
 }
 
@@ -59,7 +62,8 @@ impl Generator {
             conditionals: writer.chance(30),
             indirection: writer.chance(30),
         };
-        Self { timed: writer.chance(45), writer, channels: Vec::new(), transitions: 0, items: Vec::new() }
+        let (channels, transitions, with_default_flow, items) = Default::default();
+        Self { timed: writer.chance(45), writer, channels, transitions, with_default_flow, items }
     }
 
     /// A network with no properties.
@@ -175,7 +179,7 @@ impl Generator {
     }
 
     fn automaton(&mut self, head: String, locations: &[String], mut members: Vec<String>) {
-        members.extend(self.writer.chance(20).then(|| self.flow()).flatten());
+        members.extend(self.writer.chance(20).then(|| self.default_flow()).flatten());
         for (k, name) in locations.iter().enumerate() {
             members.push(self.location(name, k == 0));
         }
@@ -202,6 +206,11 @@ impl Generator {
     fn flow(&mut self) -> Option<String> {
         let cell = self.flowing().filter(|_| self.timed)?;
         Some(format!("flow {cell}' {}", self.writer.pick(&RATES)))
+    }
+
+    fn default_flow(&mut self) -> Option<String> {
+        let flow = self.flow()?;
+        self.with_default_flow.insert(flow.split('\'').next()?.to_owned()).then_some(flow)
     }
 
     fn lasting_formula(&mut self) -> String {
@@ -246,7 +255,7 @@ impl Generator {
                 self.line(format!("{keyword} {formula}"));
             }
         }
-        if let Some(flow) = self.writer.chance(15).then(|| self.flow()).flatten() {
+        if let Some(flow) = self.writer.chance(15).then(|| self.default_flow()).flatten() {
             self.line(flow);
         }
     }

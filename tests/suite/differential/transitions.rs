@@ -40,6 +40,8 @@ impl Generator {
             movers: !listens,
             own_only: listens && processes > 0,
         };
+        // Time stops while a transition on an urgent channel is enabled.
+        self.writer.lasting = channel.is_some_and(|channel| channel.urgent);
         let port = channel.map(|channel| (channel.name.clone(), channel.subscripted));
         let counts: &[usize] = if processes > 0 { &[0, 0, 0, 0, 0, 0, 1] } else { &[0, 0, 1, 1, 2] };
         let movers = if rights.movers { self.writer.pick(counts) } else { 0 };
@@ -50,6 +52,7 @@ impl Generator {
             let subscript = if subscripted { format!("[{}]", self.writer.subscript(1)) } else { String::new() };
             format!("{} {name}{subscript}", if receives { "receive" } else { "send" })
         }));
+        self.writer.lasting = false;
         statements.extend(self.updates(rights));
         self.writer.variables.truncate(variables);
         (self.writer.processes.split_off(processes), statements.join("; "))

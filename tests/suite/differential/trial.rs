@@ -101,9 +101,9 @@ impl Trial {
 
     fn declare(&mut self, name: &str, (formula, broken): Candidate) -> String {
         broken.into_iter().for_each(|broken| self.ledger.claim(name, "simulate", broken));
-        match self.random.u8(..40) {
+        match self.random.u8(..100) {
             0 => format!("reachable {name}: not ({formula})"),
-            1..=5 => format!("lemma {name}: {formula}"),
+            1..=15 => format!("lemma {name}: {formula}"),
             _ => format!("property {name}: {formula}"),
         }
     }
