@@ -8,6 +8,7 @@ mod mutate;
 mod options;
 mod output;
 mod replay;
+mod setup;
 mod simulate;
 mod synth;
 mod verify;
@@ -55,6 +56,10 @@ enum Command {
     Replay(replay::Replay),
     /// Print a model in another form
     Export(export::Export),
+    /// Write a commented starter model
+    New(setup::New),
+    /// Print a script that completes throng's arguments in a shell
+    Completions(setup::Completions),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -97,6 +102,8 @@ pub fn main() -> Exit {
         Command::Simulate(simulate) => simulate.run(&common),
         Command::Replay(replay) => replay.run(&common),
         Command::Export(export) => export.run(&common),
+        Command::New(new) => new.run(&common),
+        Command::Completions(completions) => completions.run(),
     }));
     let error = match result {
         Ok(Ok(exit)) => return exit,
