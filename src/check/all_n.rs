@@ -17,8 +17,8 @@ const LAYERS: usize = 3;
 /// Instances of one hypothesis in a deeper window.
 const MAX_INSTANCES: usize = 20_000;
 
-/// For each goal, the assumed formulas that its proof needs, if it has one.
-pub type Proofs = Vec<Option<Vec<usize>>>;
+/// The assumed formulas that a goal's proof needs, if it has one.
+pub type Proof = Option<Vec<usize>>;
 
 /// The all-N query for a list of formulas.
 #[derive(Clone, Copy)]
@@ -35,7 +35,7 @@ pub struct Rounds<'s> {
     groups: Vec<(Vec<usize>, Option<Obligations<'s>>)>,
 }
 
-fn undecided_as_unproved(result: Result<Option<Vec<usize>>, GaveUp>) -> Result<Option<Vec<usize>>, GaveUp> {
+fn undecided_as_unproved(result: Result<Proof, GaveUp>) -> Result<Proof, GaveUp> {
     match result {
         Err(GaveUp::Undecided | GaveUp::TooLarge) => Ok(None),
         other => other,
@@ -62,7 +62,7 @@ impl<'s> AllN<'s> {
         solver: &mut Option<Obligations<'s>>,
         obligation: Obligation,
         wanted: &[usize],
-    ) -> Result<Vec<(usize, Option<Vec<usize>>)>, GaveUp> {
+    ) -> Result<Vec<(usize, Proof)>, GaveUp> {
         let mut prove = |goal| {
             let obligations = match &mut *solver {
                 Some(obligations) => obligations,
@@ -80,12 +80,7 @@ impl<'s> AllN<'s> {
     }
 
     /// Tries one goal in ever larger windows. With `patient`, a query takes as long as it needs.
-    pub fn prove_deeply(
-        &self,
-        obligation: Obligation,
-        goal: usize,
-        patient: bool,
-    ) -> Result<Option<Vec<usize>>, GaveUp> {
+    pub fn prove_deeply(&self, obligation: Obligation, goal: usize, patient: bool) -> Result<Proof, GaveUp> {
         let depth =
             self.formulas.iter().chain(&self.semantics.legal).map(Term::quantifier_depth).max().unwrap_or(0).max(1);
         let attempt = || {
@@ -115,7 +110,7 @@ impl<'s> AllN<'s> {
 
 impl Rounds<'_> {
     /// Tries each of `goals` in the first window, with limited effort.
-    pub fn prove(&mut self, obligation: Obligation, goals: &[usize]) -> Result<Proofs, GaveUp> {
+    pub fn prove(&mut self, obligation: Obligation, goals: &[usize]) -> Result<Vec<Proof>, GaveUp> {
         let all_n = self.all_n;
         let results = if goals.len() > GOALS_PER_SOLVER && matches!(obligation, Obligation::Consecution(_)) {
             let groups = self.groups.iter().map(|(group, _)| group).collect_vec();
@@ -132,9 +127,9 @@ impl Rounds<'_> {
 
     /// The greatest subset that the first window shows to be inductive, each with what its proof needs.
     /// Those that are `given` have been proved before.
-    pub fn inductive_subset(&mut self, given: &[usize]) -> Result<Proofs, GaveUp> {
+    pub fn inductive_subset(&mut self, given: &[usize]) -> Result<Vec<Proof>, GaveUp> {
         let all = (0..self.all_n.formulas.len()).collect_vec();
-        let mut proofs: Proofs = vec![Some(Vec::new()); all.len()];
+        let mut proofs: Vec<Proof> = vec![Some(Vec::new()); all.len()];
         let mut pending = all.iter().copied().filter(|goal| !given.contains(goal)).collect_vec();
         for (&goal, proof) in pending.iter().zip(self.prove(Obligation::Initiation, &pending)?) {
             proofs[goal] = proof;

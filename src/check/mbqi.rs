@@ -84,9 +84,9 @@ impl Decide for Mbqi<'_> {
                         Ok(Some(more)) => needed[k].extend(more),
                         Ok(None) => decisions[k] = Some(self.failure(obligation, goals[k], n)?),
                         Err(GaveUp::Undecided) => {
-                            drop(decisions[k].get_or_insert(Decision::Open(format!(
+                            decisions[k].get_or_insert(Decision::Open(format!(
                                 "the solver could not decide a query for N = {n}"
-                            ))))
+                            )));
                         }
                         Err(reason) => return Err(reason),
                     }

@@ -122,10 +122,11 @@ impl Conjectures {
         let mut accept = |guess: &Cube| {
             Ok(!self.refuted.iter().any(|reachable| guess.covers(reachable)) && !abstraction.meets_start(guess)?)
         };
-        if options.control_flow && cube.literals.iter().any(is_numeric) {
-            if let Some(discrete) = smallest_unmet(oracle, &cube.retain(|literal| !is_numeric(literal)), &mut accept)? {
-                return Ok(Some(discrete));
-            }
+        if options.control_flow
+            && cube.literals.iter().any(is_numeric)
+            && let Some(discrete) = smallest_unmet(oracle, &cube.retain(|literal| !is_numeric(literal)), &mut accept)?
+        {
+            return Ok(Some(discrete));
         }
         smallest_unmet(oracle, cube, &mut accept)
     }

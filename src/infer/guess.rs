@@ -84,7 +84,7 @@ pub fn smallest_unmet(
         for size in (1..=most).take_while(|&size| subsets(most, size) <= MAX_SUBSETS) {
             let candidates =
                 parts.iter().flat_map(|part| part.unmet(size).into_iter().map(|subset| part.cube(&subset)));
-            for candidate in candidates.sorted_by_key(|candidate| numeric_cost(candidate)) {
+            for candidate in candidates.sorted_by_key(numeric_cost) {
                 if accept(&candidate)? {
                     return Ok(Some(candidate));
                 }

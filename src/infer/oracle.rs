@@ -229,7 +229,9 @@ impl<'i> Oracle<'i> {
         const WALK_LENGTH: usize = 20;
         let world = &mut self.worlds[hit.world];
         if !world.is_full() {
-            (0..moves.div_ceil(WALK_LENGTH)).for_each(|_| drop(world.samples.walk_from(hit.sample, WALK_LENGTH)));
+            for _ in 0..moves.div_ceil(WALK_LENGTH) {
+                world.samples.walk_from(hit.sample, WALK_LENGTH);
+            }
         }
     }
 

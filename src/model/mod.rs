@@ -71,7 +71,6 @@ pub struct Automaton {
 pub struct Location {
     pub name: String,
     pub span: Span,
-    pub initial: bool,
     /// The formula that says that the automaton is here.
     pub occupied: Term,
     pub invariants: Vec<Fact>,

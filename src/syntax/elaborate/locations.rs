@@ -40,15 +40,7 @@ impl<'a> Elaborator<'a> {
             let (occupied, flows) = (place.equals(&Term::member(place.sort(), k)), self.rates(flows)?);
             starts.extend(initial.then(|| occupied.clone()));
             let (span, invariants, stops) = (name.span.clone(), Vec::new(), Vec::new());
-            let location = model::Location {
-                name: name.text.clone(),
-                span,
-                initial: *initial,
-                occupied,
-                invariants,
-                stops,
-                flows,
-            };
+            let location = model::Location { name: name.text.clone(), span, occupied, invariants, stops, flows };
             self.model.automata[position].locations.push(location);
         }
         let first = automaton.locations.iter().find(|location| location.initial).expect("checked when it was declared");
