@@ -3,19 +3,27 @@
 mod assertions;
 mod batch;
 mod certificates;
+mod check;
+mod cli;
 mod counting;
 mod counting_cli;
 mod counting_random;
 mod counting_syntax;
 mod differential;
+mod docs;
 mod explore;
 mod horn;
 mod html;
 mod import;
+mod language;
+mod library;
+mod meaning;
 mod mutate;
 mod process;
+mod prove;
 mod regressions;
 mod runs;
+mod search;
 mod synth;
 
 // As in the binary: Z3 starts several times faster with it.
