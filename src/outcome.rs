@@ -176,11 +176,13 @@ impl Finding {
     }
 }
 
-/// The part of a property that is false, and for which processes.
+/// The part of a property that fails, and for which processes.
 #[derive(Clone, Debug, Serialize)]
 pub struct Blame {
     /// The conjunct, as written.
     pub conjunct: String,
+    /// What that text comes to: `false`, unless it describes the bad states.
+    pub value: bool,
     /// Where it is written.
     pub place: Place,
     /// The process that each quantified name stands for.

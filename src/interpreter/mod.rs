@@ -257,7 +257,8 @@ impl<'m> Instance<'m> {
                 });
                 holds
             });
-            Some(Blame { conjunct: conjunct.span.excerpt(), place: conjunct.span.place(), processes: culprits? })
+            let (span, value) = (&conjunct.span, conjunct.is_written_negated);
+            culprits.map(|processes| Blame { conjunct: span.excerpt(), value, place: span.place(), processes })
         })
     }
 }

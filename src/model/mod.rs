@@ -107,6 +107,8 @@ pub struct Conjunct {
     pub binders: Vec<Binder>,
     pub formula: Term,
     pub span: Span,
+    /// The text at `span` describes the bad states, as Cubicle's `unsafe` does, so it is the negation of `formula`.
+    pub is_written_negated: bool,
 }
 
 /// Something that the user should know, which is not an error.

@@ -88,7 +88,7 @@ pub(super) fn evidence(property: &PropertyOutcome) -> Option<String> {
 pub(super) fn blame(blame: &Blame) -> String {
     let processes = blame.processes.iter().map(|(name, process)| format!("{name} = {process}")).join(", ");
     let whom = if processes.is_empty() { String::new() } else { format!(" for {processes}") };
-    format!("Now `{}` ({}) is false{whom}.", blame.conjunct, blame.place)
+    format!("Now `{}` ({}) is {}{whom}.", blame.conjunct, blame.place, blame.value)
 }
 
 fn assignments(values: &Values) -> String {

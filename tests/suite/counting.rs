@@ -277,7 +277,7 @@ fn replay_accepts_a_found_run_and_refuses_altered_ones() {
             Ruling::Unknown { reason } => reason,
         }
     };
-    assert_eq!(ruling("3", &found), "replays: not (station.(sending) > 1)");
+    assert_eq!(ruling("3", &found), "replays: station.(sending) > 1");
     assert_eq!(ruling("1", &found), "step 0: query 1 is about `patient_ring`, and the run about `hasty_ring`");
     assert_eq!(ruling("4", &found), "step 0: the file has no query `4`");
 

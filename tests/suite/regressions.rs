@@ -1,6 +1,6 @@
 //! The smallest model for each wrong answer that throng has given.
 
-use throng::{Budget, CheckOptions, Network, Outcome, ProveOptions, SearchOptions, Verdict};
+use throng::{Budget, Changes, CheckOptions, Network, Outcome, ProveOptions, SearchOptions, Source, Verdict};
 
 fn check(model: &str) -> Outcome {
     throng::check(&Network::parse(model).unwrap(), &CheckOptions::default(), &Budget::default()).unwrap()
@@ -58,4 +58,14 @@ fn one_default_flow_does_not_silently_replace_another() {
         automaton down { flow x' = -1  initial location b }";
     let error = Network::parse(model).unwrap_err();
     assert_eq!(error.message(), "`x` already has a flow outside any location");
+}
+
+#[test]
+fn blame_says_that_a_description_of_bad_states_is_true() {
+    let model = "array On[proc] : bool  init (z) { On[z] = False }  unsafe (x) { On[x] = True }
+        transition set (x) { On[x] := True }";
+    let network = Network::from_source(&Source::new("on.cub", model), &Changes::default()).unwrap();
+    let outcome = throng::search(&network, &SearchOptions::default(), &Budget::default()).unwrap();
+    let report = throng::report::text(&outcome);
+    assert!(report.contains("Now `On[x] = True` (on.cub:1:65) is true for x = 1."), "{report}");
 }

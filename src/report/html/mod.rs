@@ -141,7 +141,7 @@ fn failed_step(failed: &FailedStep, outline: &Outline) -> Value {
 }
 
 fn blame(blame: &Blame) -> Value {
-    context! { conjunct => blame.conjunct, place => blame.place.to_string(), processes => pairs(&blame.processes) }
+    context! { conjunct => blame.conjunct, value => blame.value.to_string(), place => blame.place.to_string(), processes => pairs(&blame.processes) }
 }
 
 /// In their own order, which a template's maps do not keep.

@@ -21,6 +21,7 @@ impl<'a> Elaborator<'a> {
                         binders: Vec::new(),
                         formula: formula.clone(),
                         span: written.formula.span.clone(),
+                        is_written_negated: true,
                     });
                     formula
                 }
@@ -61,6 +62,9 @@ impl<'a> Elaborator<'a> {
                     binders: binders.to_vec(),
                     formula: premise.implies(&formula),
                     span: expr.span.clone(),
+                    // A `not` that an importer added takes up no text.
+                    is_written_negated: matches!(expr.kind, Kind::Not)
+                        && expr.span.range() == expr.operands[0].span.range(),
                 });
                 Ok(formula)
             }
