@@ -58,8 +58,9 @@ pub fn write_file(path: &Path, content: &str) -> Result<()> {
         // A link is followed, and a device or a pipe is written to, never replaced.
         let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
         let existing = path.metadata().ok();
-        if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-            return std::fs::write(path, content);
+        let is_stream = ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|stream| path.starts_with(stream));
+        if is_stream || existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+            return std::fs::File::options().append(true).open(path)?.write_all(content.as_bytes());
         }
         let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let mut draft = tempfile::Builder::new().make_in(folder, |draft| std::fs::File::create_new(draft))?;

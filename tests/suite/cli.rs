@@ -126,6 +126,15 @@ fn lemmas_are_saved_only_with_a_proof_and_a_bad_path_loses_no_verdict() {
 }
 
 #[test]
+fn a_file_named_as_standard_output_is_added_to_the_report() {
+    let folder = Folder::new();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_throng"));
+    command.args(["prove", FISCHER, "--property", "f", "--lemmas", "/dev/stdout"]);
+    assert!(command.stdout(std::fs::File::create(folder.path("log")).unwrap()).status().unwrap().success());
+    assert_eq!(folder.read("log").matches("lemma inferred_1").count(), 2);
+}
+
+#[test]
 fn new_writes_a_model_that_is_proved_and_never_overwrites() {
     let folder = Folder::new();
     assert_eq!(throng(&["new", &folder.path("lock")]).exit, 0);
