@@ -8,7 +8,7 @@ use crate::logic::Term;
 use crate::semantics::{Processes, Semantics, name_witnesses};
 
 /// Goals that share a solver. More of them are split up, to be solved in parallel.
-const GOALS_PER_SOLVER: usize = 64;
+const GOALS_PER_SOLVER: usize = 200;
 /// Goals with up to this many witnesses share their window.
 const NARROW: usize = 2;
 /// A hard query is put off after this, so that it cannot keep the easy ones from their verdicts.

@@ -3,16 +3,20 @@
 use std::cell::RefCell;
 
 use indexmap::IndexMap;
+use indexmap::map::Slice;
 use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Semantics, Step, name_witnesses};
 use crate::budget::GaveUp;
-use crate::logic::{Evaluator, Sort, Term, Valuation};
+use crate::logic::{Evaluator, Op, Sort, Term, Valuation};
 use crate::model::{Role, VariableId, apply_updates, value_after};
 
-/// Beyond this, the chain of `if`s for one cell is too deep to walk.
+/// Beyond this, no solver gets through one step.
 const MAX_ALTERNATIVES: usize = 40_000;
+
+/// Values for a cell, each with the alternatives that write it.
+type Outcomes = IndexMap<Term, Vec<Term>, FxBuildHasher>;
 
 pub struct Choice<'s> {
     semantics: &'s Semantics<'s>,
@@ -101,13 +105,21 @@ impl<'s> Choice<'s> {
         if let Some(known) = self.cells_after.borrow().get(cell) {
             return known.clone();
         }
-        let mut outcomes: IndexMap<Term, Vec<Term>, FxBuildHasher> = IndexMap::default();
+        // By the condition under which the cell is written, and then by value. With the condition stated once, a
+        // test for one of many locations stays short.
+        let mut writes: IndexMap<Term, Outcomes, FxBuildHasher> = IndexMap::default();
         for &k in writers {
-            outcomes.entry(value_after(&self.steps[k].updates, cell)).or_default().push(self.selects(k));
+            let after = value_after(&self.steps[k].updates, cell);
+            let (condition, value) = match (after.op(), after.args()) {
+                _ if after == *cell => continue,
+                (Op::Ite, [condition, value, otherwise]) if otherwise == cell => (condition.clone(), value.clone()),
+                _ => (Term::truth(true), after),
+            };
+            writes.entry(condition).or_default().entry(value).or_default().push(self.selects(k));
         }
-        let changes = outcomes.into_iter().filter(|(value, _)| value != cell);
-        let value = changes
-            .fold(cell.clone(), |otherwise, (value, selected)| Term::ite(&Term::any(selected), value, otherwise));
+        let value = writes.into_iter().fold(cell.clone(), |otherwise, (condition, outcomes)| {
+            Term::ite(&any_selected(outcomes.as_slice()).and(&condition), value_among(outcomes.as_slice()), otherwise)
+        });
         self.cells_after.borrow_mut().insert(cell.clone(), value.clone());
         value
     }
@@ -126,5 +138,17 @@ impl<'s> Choice<'s> {
             }
             None => cell.clone(),
         }
+    }
+}
+
+fn any_selected(outcomes: &Slice<Term, Vec<Term>>) -> Term {
+    Term::any(outcomes.values().flatten().cloned())
+}
+
+/// The value of whichever of `outcomes` is selected, as a balanced tree of `if`s.
+fn value_among(outcomes: &Slice<Term, Vec<Term>>) -> Term {
+    match outcomes.split_at(outcomes.len() / 2) {
+        (left, only) if left.is_empty() => only.keys().next().expect("a write has a value").clone(),
+        (left, right) => Term::ite(&any_selected(left), value_among(left), value_among(right)),
     }
 }

@@ -1,6 +1,6 @@
 //! Which processes a query names, and what becomes of quantifiers over them.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::budget::{Budget, GaveUp};
@@ -81,8 +81,8 @@ impl Processes {
     }
 }
 
-/// The binders of an atom, and its instance for each of their values.
-type Instances = (Vec<BinderId>, FxHashMap<SmallVec<[Term; 2]>, Term>);
+/// The binders of an atom, the size of an instance, and the instance for each of their values.
+type Instances = (Vec<BinderId>, usize, FxHashMap<SmallVec<[Term; 2]>, Term>);
 
 struct Grounding<'a> {
     /// What universals range over, each with the condition that it is a process.
@@ -105,7 +105,9 @@ impl Grounding<'_> {
         match formula.op() {
             _ if !formula.has_bound() => formula.clone(),
             _ if self.status.is_err() => Term::truth(false),
-            Op::Not if args[0].has_quantifier() => self.ground(&args[0], !positive).not(),
+            Op::Not if matches!(args[0].op(), Op::And | Op::Or | Op::Forall(_)) => {
+                self.ground(&args[0], !positive).not()
+            }
             Op::And => Term::all(args.iter().map(|arg| self.ground(arg, positive))),
             Op::Or => Term::any(args.iter().map(|arg| self.ground(arg, positive))),
             Op::Forall(binder) => match self.late_witnesses.as_mut().filter(|_| !positive) {
@@ -126,21 +128,37 @@ impl Grounding<'_> {
     fn instance(&mut self, binder: BinderId, value: Term, body: &Term, positive: bool) -> Term {
         self.binders.insert(0, binder);
         self.values.insert(0, value);
-        let instance = self.ground(body, positive);
+        let instance = if self.repeats_a_process(body) { Term::truth(true) } else { self.ground(body, positive) };
         self.binders.remove(0);
         self.values.remove(0);
         instance
     }
 
+    /// Whether `body`, under further universals, speaks of distinct processes, and the newest binder repeats one.
+    /// Seeing that early spares all the instances of those universals.
+    fn repeats_a_process(&self, mut body: &Term) -> bool {
+        if !matches!(body.op(), Op::Forall(_)) || !self.values[1..].contains(&self.values[0]) {
+            return false;
+        }
+        while let Op::Forall(_) = body.op() {
+            body = &body.args()[0];
+        }
+        let twins = self.binders.iter().zip(&self.values).skip(1).filter(|(_, value)| **value == self.values[0]);
+        twins
+            .into_iter()
+            .any(|(&twin, _)| follows_from(&Term::bound(twin).equals(&Term::bound(self.binders[0])), body, true))
+    }
+
     fn atom(&mut self, atom: &Term) -> Term {
-        let (own, instances) =
-            self.atoms.entry(atom.clone()).or_insert_with(|| (atom.free_binders(), FxHashMap::default()));
+        let (own, size, instances) = self.atoms.entry(atom.clone()).or_insert_with(|| {
+            (atom.free_binders(), rebuilt_parts(atom, &mut FxHashSet::default()), FxHashMap::default())
+        });
         let value = |binder: &BinderId| {
             self.values[self.binders.iter().position(|bound| bound == binder).expect("the formula is closed")].clone()
         };
         let mut cost = 1;
         let instance = instances.entry(own.iter().map(value).collect()).or_insert_with_key(|values| {
-            cost = atom.weight().min(MAX_INSTANTIATED_WEIGHT / 1000);
+            cost = *size;
             atom.bind(own, values)
         });
         let instance = instance.clone();
@@ -157,6 +175,23 @@ impl Grounding<'_> {
         } else if before / CLOCK_INTERVAL != *self.spent / CLOCK_INTERVAL {
             self.status = self.budget.check();
         }
+    }
+}
+
+/// The size of what an instance of `term` cannot share with it.
+fn rebuilt_parts(term: &Term, seen: &mut FxHashSet<Term>) -> usize {
+    match term.has_bound() && seen.insert(term.clone()) {
+        true => 1 + term.args().iter().map(|arg| rebuilt_parts(arg, seen)).sum::<usize>(),
+        false => 1,
+    }
+}
+
+/// Whether `atom` alone gives `formula` this truth.
+fn follows_from(atom: &Term, formula: &Term, truth: bool) -> bool {
+    match (formula.op(), truth) {
+        (Op::Not, _) => follows_from(atom, &formula.args()[0], !truth),
+        (Op::Or, true) | (Op::And, false) => formula.args().iter().any(|arg| follows_from(atom, arg, truth)),
+        _ => truth && formula == atom,
     }
 }
 
