@@ -11,7 +11,7 @@ use crate::semantics::{Semantics, StepKind};
 
 const WALK_LENGTH: usize = 40;
 /// States whose numbers are longer than this are not walked on from.
-const MAX_BITS: u64 = 96;
+const MAX_BITS: u64 = 48;
 
 pub struct Sample {
     pub state: State,

@@ -10,6 +10,7 @@ use crate::model::Model;
 use crate::outcome::{Remark, Verdict};
 use crate::sample::Samples;
 use crate::search::Unrolling;
+use crate::semantics::StepKind;
 use crate::source::Span;
 
 /// How hard to look, after a proof, for parts of the model that never run.
@@ -175,10 +176,31 @@ impl Task<'_> {
         while coverage.missing() > 0 && fruitless < plan.patience {
             let missing = coverage.missing();
             samples.grow(BATCH, self.budget)?;
+            self.aim_at_untaken(&mut samples, seen, coverage)?;
             coverage.add(&samples, seen);
             (seen, fruitless) = (samples.found.len(), if coverage.missing() < missing { 0 } else { fruitless + BATCH });
         }
         Ok(samples.moves_made)
+    }
+
+    /// A walk misses some among many enabled transitions, and the end of a long chain. So those that are left are
+    /// tried from a few of the samples from `first` on, and again from wherever that leads.
+    fn aim_at_untaken(&self, samples: &mut Samples, first: usize, coverage: &Coverage) -> Result<(), GaveUp> {
+        let mut pending = (first..samples.found.len()).step_by(4).collect_vec();
+        while let Some(from) = pending.pop() {
+            self.budget.check()?;
+            let known = samples.found.len();
+            for transition in coverage.taken.iter().positions(|taken| !taken) {
+                if samples.taken[transition] == 0 {
+                    samples.branch(from, &StepKind::Transition(transition));
+                }
+            }
+            if let Some(delay) = self.semantics.delays.first().filter(|_| samples.found.len() > known) {
+                samples.branch(samples.found.len() - 1, &delay.kind);
+            }
+            pending.extend(known..samples.found.len());
+        }
+        Ok(())
     }
 
     /// Returns the depth to which all runs were searched, if to any.

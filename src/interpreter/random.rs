@@ -12,6 +12,8 @@ use crate::model::{Rate, Role, Variable};
 
 /// Ways to take a transition that one walker keeps; an instance with more has them sampled.
 const MAX_ACTIONS: usize = 20_000;
+/// Boundaries that one delay is aimed at; a model with more has them sampled.
+const MAX_BOUNDARIES: usize = 32;
 
 pub struct Walker<'i> {
     instance: &'i Instance<'i>,
@@ -58,11 +60,15 @@ impl<'i> Walker<'i> {
         let landmarks = comparisons
             .map(|comparison| -&Linear::of(&comparison.args()[0]).constant)
             .chain((0..6).map(Rational::from));
+        let mut boundaries = if model.is_timed() { Boundary::all_in(model, formulas()) } else { Vec::new() };
+        if boundaries.len() > MAX_BOUNDARIES {
+            random.shuffle(&mut boundaries);
+        }
         Self {
             instance,
             random: random.into(),
             actions,
-            boundaries: if model.is_timed() { Boundary::all_in(model, formulas()) } else { Vec::new() },
+            boundaries,
             landmarks: landmarks.unique().collect(),
             variables: instance.cell_variables().collect(),
         }
@@ -174,13 +180,19 @@ impl<'i> Walker<'i> {
         if *in_a_unit == *state {
             return None;
         }
-        let crossings = self.instance.crossings(&self.boundaries, state, &in_a_unit, &Arbitrary::plain());
-        let beyond = &crossings.last().map_or(Rational::ZERO, Rational::floor) + &(1 + self.below(3) as i64).into();
-        let stretches = [Rational::ZERO].into_iter().chain(crossings).tuple_windows();
-        let durations =
-            stretches.flat_map(|(from, to)| [simplest_between(&from, &to), to]).chain([beyond]).collect_vec();
-        let halving = std::iter::successors(Some(self.below(durations.len())), |&k| (k > 0).then_some(k / 2));
-        halving.map(|k| &durations[k]).find_map(|duration| {
+        let first = self.below(self.boundaries.len().saturating_sub(MAX_BOUNDARIES) + 1);
+        let boundaries = &self.boundaries[first..self.boundaries.len().min(first + MAX_BOUNDARIES)];
+        let crossings = self.instance.crossings(boundaries, state, &in_a_unit, &Arbitrary::plain());
+        let duration = |k: usize| {
+            let from = (k / 2).checked_sub(1).map_or(&Rational::ZERO, |previous| &crossings[previous]);
+            match crossings.get(k / 2) {
+                Some(to) if k.is_multiple_of(2) => simplest_between(from, to),
+                Some(to) => to.clone(),
+                None => &from.floor() + &(1 + self.below(3) as i64).into(),
+            }
+        };
+        let halving = std::iter::successors(Some(self.below(2 * crossings.len() + 1)), |&k| (k > 0).then_some(k / 2));
+        halving.map(duration).find_map(|ref duration| {
             self.attempt(state, known, |before, _| {
                 let end = along(state, &in_a_unit, duration);
                 self.instance.wait(state, duration, &end, before).ok()?;
