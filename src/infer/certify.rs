@@ -1,14 +1,15 @@
 //! Nothing that inference finds is trusted: it is printed, read back, and given to `check`.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use itertools::Itertools;
 
 use crate::board::Board;
 use crate::budget::GaveUp;
-use crate::check::Task;
+use crate::check::{AllN, Task};
 use crate::logic::Term;
-use crate::model::PropertyKind;
+use crate::model::{Model, PropertyKind};
 use crate::network::Network;
 use crate::outcome::{Finding, Verdict};
 use crate::semantics::{Semantics, name_witnesses};
@@ -18,16 +19,20 @@ use crate::syntax::ast::Property;
 use crate::syntax::expr::Name;
 use crate::syntax::{parse_document, unparse};
 
+const WITH_THE_OTHERS: &str = "inductive, with what else is proved";
+
 /// The properties that are proved so far, and the lemmas that it took.
 pub struct Certifier<'a> {
     network: &'a Network,
     pub proved: Vec<usize>,
     lemmas: Vec<(Term, Property)>,
+    /// How many lemmas there were when they were last tried on all the open properties.
+    tried_on_all: Option<usize>,
 }
 
 impl<'a> Certifier<'a> {
     pub fn new(network: &'a Network, proved: Vec<usize>) -> Self {
-        Self { network, proved, lemmas: Vec::new() }
+        Self { network, proved, lemmas: Vec::new(), tried_on_all: None }
     }
 
     fn written(&self, lemmas: &[Term]) -> Vec<(Term, Property)> {
@@ -73,18 +78,33 @@ impl<'a> Certifier<'a> {
         Ok(())
     }
 
+    /// The model with what is proved, the lemmas as they are printed, and then `goals`, in that order.
+    fn read_back(&self, lemmas: &[String], goals: &[usize]) -> Option<Arc<Model>> {
+        let own = |goals: &[usize]| goals.iter().map(|&k| self.network.document.properties[k].clone()).collect();
+        let lemmas = parse_document(&Source::new("<inferred lemmas>", &lemmas.join("\n"))).ok()?.properties;
+        Some(self.network.with_properties([own(&self.proved), lemmas, own(goals)].concat()).ok()?.model)
+    }
+
+    /// Posts, all at once, the open properties for which the lemmas so far are plainly enough.
+    fn reuse_lemmas(&mut self, task: &Task) -> Result<(), GaveUp> {
+        let (open, text) = (task.board.open(), self.lemmas.iter().map(|(_, lemma)| lemma.to_string()).collect_vec());
+        let Some(model) = self.read_back(&text, &open) else { return Ok(()) };
+        let formulas = &model.properties.iter().map(|property| property.formula.clone()).collect_vec();
+        let given = (0..formulas.len() - open.len()).collect_vec();
+        let all_n = AllN { semantics: &Semantics::new(&model), formulas, budget: task.budget };
+        let proofs = all_n.rounds().inductive_subset(&given)?;
+        for (&goal, _) in open.iter().zip(&proofs[given.len()..]).filter(|(_, proof)| proof.is_some()) {
+            self.proved.push(goal);
+            task.board.post(goal, Finding::Proved { method: WITH_THE_OTHERS.to_owned() })?;
+        }
+        Ok(())
+    }
+
     /// Posts `goal` as proved if `check` finds it inductive together with `lemmas` and what was proved before.
     pub fn certify(&mut self, task: &Task, goal: usize, lemmas: &[Term]) -> Result<bool, GaveUp> {
         let fresh = self.written(lemmas);
         let text = self.lemmas.iter().chain(&fresh).map(|(_, lemma)| lemma.to_string()).collect_vec();
-        let mut document = (*self.network.document).clone();
-        let own = |k: &usize| document.properties[*k].clone();
-        let (before, goal_property) = (self.proved.iter().map(own).collect_vec(), own(&goal));
-        let Ok(read_back) = parse_document(&Source::new("<inferred lemmas>", &text.join("\n"))) else {
-            return Ok(false);
-        };
-        document.properties = [before, read_back.properties, vec![goal_property]].concat();
-        let Ok(Network { model, .. }) = Network::from_document(document) else { return Ok(false) };
+        let Some(model) = self.read_back(&text, &[goal]) else { return Ok(false) };
         let (semantics, board) = (&Semantics::new(&model), &Board::for_model(&model));
         let formulas = &model.properties.iter().map(|property| property.formula.clone()).collect_vec();
         let given = self.proved.len() + self.lemmas.len();
@@ -95,15 +115,25 @@ impl<'a> Certifier<'a> {
         if !verdicts.into_iter().all(|verdict| matches!(verdict, Verdict::Proved | Verdict::Unreachable)) {
             return Ok(false);
         }
+        let fresh_count = fresh.len();
         self.lemmas.extend(fresh);
         self.proved.push(goal);
         task.board.edit(|outcome| outcome.lemmas = text);
         let method = match lemmas.len() {
-            0 => "inductive, with what else is proved".to_owned(),
+            0 => WITH_THE_OTHERS.to_owned(),
             1 => "inductive with 1 inferred lemma".to_owned(),
             count => format!("inductive with {count} inferred lemmas"),
         };
-        task.board.post(goal, Finding::Proved { method }).map(|()| true)
+        task.board.post(goal, Finding::Proved { method })?;
+        // Lemmas that have served twice are likely to serve again.
+        let is_reused = lemmas.len() > fresh_count || lemmas.is_empty();
+        if is_reused
+            && task.board.open().len() > 1
+            && self.tried_on_all.replace(self.lemmas.len()) != Some(self.lemmas.len())
+        {
+            self.reuse_lemmas(task)?;
+        }
+        Ok(true)
     }
 }
 

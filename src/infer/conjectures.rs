@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::abstraction::{Lemma, MAX_WIDTH};
 use super::cube::{Cube, is_numeric};
-use super::guess::smallest_unmet;
+use super::guess::{smallest_unmet, widened};
 use super::oracle::Hit;
 use super::workbench::{Path, Progress, Workbench};
 use crate::budget::GaveUp;
@@ -122,13 +122,14 @@ impl Conjectures {
         let mut accept = |guess: &Cube| {
             Ok(!self.refuted.iter().any(|reachable| guess.covers(reachable)) && !abstraction.meets_start(guess)?)
         };
-        if options.control_flow
-            && cube.literals.iter().any(is_numeric)
-            && let Some(discrete) = smallest_unmet(oracle, &cube.retain(|literal| !is_numeric(literal)), &mut accept)?
-        {
-            return Ok(Some(discrete));
+        let mut guess = None;
+        if options.control_flow && cube.literals.iter().any(is_numeric) {
+            guess = smallest_unmet(oracle, &cube.retain(|literal| !is_numeric(literal)), &mut accept)?;
         }
-        smallest_unmet(oracle, cube, &mut accept)
+        if guess.is_none() {
+            guess = smallest_unmet(oracle, cube, &mut accept)?;
+        }
+        guess.map(|guess| widened(oracle, guess, &mut accept)).transpose()
     }
 
     /// The steps from here to the nearest guess, and that guess; or to a root, if there is no guess on the way.

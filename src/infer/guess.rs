@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::cube::{Cube, consequences, is_numeric, slots_of};
+use super::cube::{Cube, as_exclusions, consequences, is_numeric, slots_of};
 use super::oracle::{Bits, Oracle};
 use crate::budget::GaveUp;
 use crate::logic::{Constraint, Rational, Relation, Sort, Term};
@@ -11,6 +11,8 @@ use crate::model::{Model, Role};
 /// Subsets are tried by size, as long as there are at most this many of the size.
 const MAX_SUBSETS: usize = 6000;
 const MAX_VOCABULARY: usize = 70;
+/// With fewer members than this, a lemma for each costs less than a wrong guess about all.
+const LARGE_ENUM: usize = 16;
 
 /// The literals that speak only of some of the slots, with their truth in the samples.
 struct Part<'a> {
@@ -97,6 +99,26 @@ pub fn smallest_unmet(
         }
     }
     Ok(None)
+}
+
+/// `guess`, said of nearly all the members of a large enum where the samples allow that. One lemma then does for many.
+pub fn widened(
+    oracle: &mut Oracle,
+    mut guess: Cube,
+    accept: &mut dyn FnMut(&Cube) -> Result<bool, GaveUp>,
+) -> Result<Cube, GaveUp> {
+    for literal in guess.literals.clone() {
+        let Some(exclusions) = as_exclusions(&literal).filter(|others| others.len() >= LARGE_ENUM) else { continue };
+        let rest = guess.literals.iter().filter(|other| **other != literal).cloned().collect_vec();
+        let with = |literals: Vec<Term>| Cube::new(rest.iter().cloned().chain(literals));
+        let most = exclusions.len() / 2;
+        let needed = exclusions.into_iter().filter(|exclusion| oracle.hit(&with(vec![exclusion.not()])).is_some());
+        let needed = needed.take(most + 1).collect_vec();
+        if (1..=most).contains(&needed.len()) && accept(&with(needed.clone()))? {
+            guess = with(needed);
+        }
+    }
+    Ok(guess)
 }
 
 /// Simple comparisons make the lemmas that are most likely to be true, and to cover the most.

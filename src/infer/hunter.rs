@@ -7,6 +7,7 @@ use itertools::Itertools;
 use crate::budget::GaveUp;
 use crate::check::Task;
 use crate::search::Hunt;
+use crate::semantics::name_witnesses;
 
 const SIZES: usize = 4;
 const MAX_DEPTH: usize = 60;
@@ -29,7 +30,10 @@ pub struct Hunter<'t> {
 
 impl<'t> Hunter<'t> {
     pub fn new(task: &'t Task<'t>) -> Self {
-        let fronts = task.sizes.allowed().take(SIZES).map(|n| Front {
+        // A property about many processes may need them all to break.
+        let widths = task.board.open().into_iter().map(|goal| name_witnesses(&task.formulas[goal].not(), 0).1);
+        let wide_enough = widths.filter_map(|width| task.sizes.allowed().find(|&n| n >= width));
+        let fronts = task.sizes.allowed().take(SIZES).chain(wide_enough).sorted().dedup().map(|n| Front {
             n,
             hunt: None,
             spent: Duration::ZERO,
@@ -70,7 +74,7 @@ impl<'t> Hunter<'t> {
             } else {
                 front.effort
             }));
-            hunt.next_depth(&goals)?;
+            hunt.next_depth_with(&goals, |goal, run| task.post_shortened(goal, run))?;
             Ok(hunt.searched > MAX_DEPTH || hunt.unrolling.size() > MAX_UNROLLED)
         };
         match deepen() {

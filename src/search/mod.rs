@@ -9,9 +9,10 @@ pub use unrolling::Unrolling;
 
 use crate::budget::GaveUp;
 use crate::check::Task;
-use crate::interpreter::Instance;
+use crate::interpreter::{Instance, Run};
 use crate::logic::Term;
 use crate::model::is_symmetric;
+use crate::outcome::Finding;
 
 /// How far `search` looks.
 #[derive(Clone, Copy, Debug)]
@@ -40,6 +41,12 @@ impl Task<'_> {
 
     pub fn is_symmetric(&self, goals: &[usize]) -> bool {
         self.semantics.model.is_symmetric() && goals.iter().all(|&goal| is_symmetric(&self.formulas[goal]))
+    }
+
+    /// What the interpreter makes of a run that breaks the property at `goal`.
+    pub fn violation(&self, goal: usize, run: &Run) -> Result<Finding, GaveUp> {
+        let model = self.semantics.model;
+        Instance::new(model, run.n).violation(run, &model.properties[goal], self.budget)
     }
 
     /// Posts a shortest run for each of `goals` that has one within the bounds.
@@ -79,26 +86,29 @@ impl Task<'_> {
 pub struct Hunt<'t> {
     task: &'t Task<'t>,
     pub unrolling: Unrolling<'t>,
-    instance: Instance<'t>,
     /// The number of depths that are done.
     pub searched: usize,
 }
 
 impl<'t> Hunt<'t> {
     pub fn new(task: &'t Task<'t>, goals: &[usize], n: usize) -> Result<Self, GaveUp> {
-        let model = task.semantics.model;
         let symmetric = task.is_symmetric(goals);
-        Ok(Self {
-            task,
-            unrolling: Unrolling::new(task.semantics, n, symmetric, task.budget)?,
-            instance: Instance::new(model, n),
-            searched: 0,
-        })
+        Ok(Self { task, unrolling: Unrolling::new(task.semantics, n, symmetric, task.budget)?, searched: 0 })
     }
 
     /// Posts a run for each of `goals` that has one of the next length.
     pub fn next_depth(&mut self, goals: &[usize]) -> Result<(), GaveUp> {
-        let Task { semantics, formulas, board, budget, .. } = *self.task;
+        let task = self.task;
+        self.next_depth_with(goals, |goal, run| task.board.post(goal, task.violation(goal, run)?))
+    }
+
+    /// `next_depth`, leaving it to `found` what becomes of each run.
+    pub fn next_depth_with(
+        &mut self,
+        goals: &[usize],
+        found: impl Fn(usize, &Run) -> Result<(), GaveUp>,
+    ) -> Result<(), GaveUp> {
+        let Task { semantics, formulas, .. } = *self.task;
         if (self.unrolling.depth as usize) < self.searched {
             self.unrolling.deepen()?;
         }
@@ -110,9 +120,7 @@ impl<'t> Hunt<'t> {
             let position = open.iter().position(|(_, broken)| self.unrolling.query.solver.model().holds(broken));
             let (goal, broken) =
                 open.remove(position.ok_or_else(|| GaveUp::Internal("a model breaks no property".to_owned()))?);
-            let property = &semantics.model.properties[goal];
-            let run = self.unrolling.run(&[broken], Some(property))?;
-            board.post(goal, self.instance.violation(&run, property, budget)?)?;
+            found(goal, &self.unrolling.run(&[broken], Some(&semantics.model.properties[goal]))?)?;
         }
         // What cannot happen here need not be considered again on the way to a later violation.
         open.iter().for_each(|(_, broken)| self.unrolling.query.solver.assert(&broken.not()));

@@ -151,3 +151,14 @@ fn lemmas_avoid_the_users_names() {
         ["lemma inferred_2: forall m: q[m] = `odd name` implies i"]
     );
 }
+
+#[test]
+fn one_lemma_does_for_a_long_chain_of_locations() {
+    let chain: String = (1..40).map(|k| format!("location s{k}  transition s{k} -> s{}\n", k + 1)).collect();
+    let text = format!(
+        "global owner: index = none  automaton p(i) {{ initial location s0  {chain}  location s40
+            transition s0 -> s1 {{ when owner = none; owner := i }}  transition s40 -> s0 {{ owner := none }} }}
+        property apart: forall i, j: q[i] = s1 and q[j] = s9 implies i = j"
+    );
+    assert!(assert_proved(&text, &ProveOptions::default(), 1).len() <= 3);
+}
