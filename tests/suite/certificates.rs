@@ -75,7 +75,8 @@ fn case_studies() -> Vec<std::path::PathBuf> {
 
 #[test]
 fn cvc5_confirms_what_check_proves_of_each_case_study() {
-    for path in case_studies() {
+    // That one comes with no lemmas, so `check` proves nothing of it.
+    for path in case_studies().into_iter().filter(|path| !path.ends_with("sats-all-pairs.rha")) {
         println!("{}", path.display());
         let network = Network::load(&path).unwrap();
         audit(&network, &check(&network));

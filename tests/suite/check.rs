@@ -188,7 +188,8 @@ fn the_report_of_a_proof() {
 
 #[test]
 fn a_proof_about_a_model_that_cannot_move_comes_with_a_warning() {
-    let stuck = case_study("fischer").replace("when g = i and x[i] >= first[i]", "when g = i and x[i] < 0");
+    let stuck =
+        case_study("fischer").replace("when g = i and x[i] >= first[i]", "when g = i and x[i] >= first[i] and A < 0");
     let outcome = check(&stuck);
     assert_eq!(outcome.summary(), Verdict::Proved);
     let warnings = outcome.warnings.iter().map(|warning| warning.text.as_str()).collect_vec();
