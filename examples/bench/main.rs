@@ -28,6 +28,8 @@ struct Arguments {
     /// A folder of .cub files with cubicle.tsv [default: ../shared/corpus/cubicle beside the checkout]
     #[arg(long)]
     corpus: Option<PathBuf>,
+    #[arg(long, hide = true)]
+    library: Option<PathBuf>,
 }
 
 /// Case studies to prove with their lemmas removed, and the seconds that each may take.
@@ -55,7 +57,10 @@ fn case_study(name: &str) -> String {
 }
 
 fn main() -> Result<ExitCode> {
-    let Arguments { parts, corpus } = Arguments::parse();
+    let Arguments { parts, corpus, library } = Arguments::parse();
+    if let Some(model) = library {
+        return scale::time_library(&model).map(|()| ExitCode::SUCCESS);
+    }
     let wanted = |part| parts.is_empty() || parts.contains(&part);
     let mut bench = Bench::new()?;
     if wanted(Part::Published) {

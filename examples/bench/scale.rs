@@ -1,5 +1,6 @@
 //! Generated inputs of the usual size and of 10 and 100 times that, through the commands and the library.
 
+use std::path::Path;
 use std::time::Instant;
 
 use anyhow::Result;
@@ -74,9 +75,17 @@ fn commands(bench: &Bench, title: &str, pipeline: &Pipeline) -> Result<()> {
         let expected = if arguments[0] == "search" { 4 } else { 0 };
         cells.push(format!("{:9.3}{}", run.seconds, if run.exit == Some(expected) { ' ' } else { '!' }));
     }
+    // In a process of its own: memory that this one took would count against every later child.
+    let library = bench.program(&std::env::current_exe()?, &["--library", &file])?;
+    println!("  {title:18}{}{:9.3}", cells.concat(), library.output.trim().parse::<f64>()?);
+    Ok(())
+}
+
+/// Prints the seconds that it takes to load and check a model through the library.
+pub fn time_library(model: &Path) -> Result<()> {
     let started = Instant::now();
-    throng::check(&Network::parse(&text)?, &CheckOptions::default(), &Budget::default())?;
-    println!("  {title:18}{}{:9.3}", cells.concat(), started.elapsed().as_secs_f64());
+    throng::check(&Network::load(model)?, &CheckOptions::default(), &Budget::default())?;
+    println!("{}", started.elapsed().as_secs_f64());
     Ok(())
 }
 
