@@ -12,8 +12,8 @@ use std::sync::Arc;
 
 use crate::model::PropertyKind;
 use crate::source::{InputError, Source, Span};
-use crate::syntax::ast::Document;
-use crate::syntax::parse_document;
+use crate::syntax::ast::{Document, Predicate};
+use crate::syntax::{is_built_in_predicate, parse_document};
 
 type Imported<T> = Result<T, InputError>;
 
@@ -35,10 +35,26 @@ pub fn parse_queries(source: &Arc<Source>, queries: &[Arc<Source>]) -> Imported<
         if let Some(span) = model_parts(&added).min_by_key(|span| span.range().start) {
             return Err(span.error("a file of queries holds only properties, lemmas and predicates"));
         }
+        if let Some(Predicate { name, .. }) =
+            added.predicates.iter().find(|predicate| hides_a_name(predicate, &document))
+        {
+            return Err(name.span.error(format!("`{}` already has a meaning in the model", name.text)));
+        }
         document.predicates.extend(added.predicates);
         document.properties.extend(added.properties);
     }
     Ok(document)
+}
+
+/// Whether the model's own text could come to mean `predicate`. A clash with a global is a plain repeat.
+fn hides_a_name(predicate: &Predicate, model: &Document) -> bool {
+    let of_automata = model.automata.iter().flat_map(|automaton| {
+        let variables = automaton.constants.iter().chain(&automaton.variables).map(|variable| &variable.name);
+        variables.chain(automaton.locations.iter().map(|location| &location.name))
+    });
+    let mut names = of_automata.chain(model.enums.iter().flat_map(|declared| &declared.members));
+    let own = &predicate.name.text;
+    is_built_in_predicate(own) || (predicate.parameters.is_empty() && names.any(|name| name.text == *own))
 }
 
 /// With `queries`, which are `.q` files, the model's own properties are left out.

@@ -12,6 +12,6 @@ mod print;
 mod print_expr;
 mod unparse;
 
-pub use elaborate::{elaborate, is_built_in_type};
+pub use elaborate::{elaborate, is_built_in_predicate, is_built_in_type};
 pub use parse::{parse_document, parse_formula};
 pub use unparse::unparse;

@@ -14,6 +14,14 @@ const LINEAR_ONLY: &str = "only linear arithmetic is supported: sums, and produc
 /// Expansion may deepen a term beyond what one expression is allowed.
 const MAX_EXPANDED_DEPTH: usize = 3 * MAX_NESTING;
 
+/// Each with the number of its arguments.
+const BUILT_IN_PREDICATES: [(&str, usize); 2] = [("between", 3), ("adjacent", 2)];
+
+/// Whether the language itself has a predicate of this name.
+pub fn is_built_in_predicate(name: &str) -> bool {
+    BUILT_IN_PREDICATES.iter().any(|(built_in, _)| *built_in == name)
+}
+
 impl<'a> Elaborator<'a> {
     pub(super) fn formula(&mut self, expr: &'a Expr) -> Checked<Term> {
         self.typed(expr, Sort::Bool)
@@ -65,6 +73,14 @@ impl<'a> Elaborator<'a> {
         }
     }
 
+    /// An atom over these is split on each quantified condition in them, so that is paid for before it is done.
+    pub(super) fn spend_on_cases(&mut self, operands: &[Term], span: &Span) -> Checked<()> {
+        let quantified = operands.iter().filter(|operand| operand.has_quantifier() && operand.sort() != Sort::Bool);
+        let choices = quantified.flat_map(|operand| operand.collect(|part| part.quantified_choice() == Some(part)));
+        let cases = 2usize.saturating_pow(choices.count() as u32) - 1;
+        self.spend(cases.saturating_mul(operands.iter().map(Term::weight).sum()), span)
+    }
+
     /// `expected` only settles which enum a member's name belongs to.
     pub(super) fn term(&mut self, expr: &'a Expr, expected: Option<Sort>) -> Checked<Term> {
         if self.depth > MAX_EXPANDED_DEPTH {
@@ -104,7 +120,7 @@ impl<'a> Elaborator<'a> {
             }
             Kind::If => {
                 let condition = self.formula(&operands[0])?;
-                let (then, otherwise) = self.alike(&operands[1], &operands[2], expected, &expr.span)?;
+                let (then, otherwise) = self.alike(&operands[1], &operands[2], expected, expr)?;
                 Term::ite(&condition, then, otherwise)
             }
             Kind::Forall(names) => {
@@ -125,7 +141,13 @@ impl<'a> Elaborator<'a> {
     }
 
     /// Two terms that can be compared. The one that surely has a sort is read first.
-    fn alike(&mut self, left: &'a Expr, right: &'a Expr, expected: Option<Sort>, span: &Span) -> Checked<(Term, Term)> {
+    fn alike(
+        &mut self,
+        left: &'a Expr,
+        right: &'a Expr,
+        expected: Option<Sort>,
+        whole: &Expr,
+    ) -> Checked<(Term, Term)> {
         let may_be_member = |expr: &Expr| match expr.as_name() {
             Some(name) => self.members.contains_key(name.text.as_str()) || self.meaning(&name.text).is_none(),
             None => matches!(expr.kind, Kind::If),
@@ -135,6 +157,8 @@ impl<'a> Elaborator<'a> {
         let a = self.term(first, expected)?;
         let b = self.term(second, Some(a.sort()))?;
         let misfit = |expr: &Expr, term: &Term, other: &Term| match expr.kind {
+            // As in `if i = N then none else i + 1`. Comparing an integer with `none` is more likely a slip.
+            Kind::None if matches!(whole.kind, Kind::If) => !other.sort().is_integral(),
             Kind::None => !other.sort().is_id() && other.as_value().is_none(),
             _ => is_written_as_id(expr, term) && other.sort() == Sort::Real,
         };
@@ -143,7 +167,7 @@ impl<'a> Elaborator<'a> {
         let (a, b) = if swapped { (b, a) } else { (a, b) };
         match fits {
             true => Ok((a, b)),
-            false => Err(span.error(format!(
+            false => Err(whole.span.error(format!(
                 "one side is {}, and the other {}",
                 self.describe(a.sort()),
                 self.describe(b.sort())
@@ -158,7 +182,8 @@ impl<'a> Elaborator<'a> {
             (_, Kind::Count(binder)) => return self.count(binder, &right.operands[0], operator.mirrored(), left),
             _ => {}
         }
-        let (a, b) = self.alike(left, right, None, &expr.span)?;
+        let (a, b) = self.alike(left, right, None, expr)?;
+        self.spend_on_cases(&[a.clone(), b.clone()], &expr.span)?;
         Ok(match operator {
             Operator::Eq => a.equals(&b),
             Operator::Ne => a.differs(&b),
@@ -218,15 +243,15 @@ impl<'a> Elaborator<'a> {
         if let Some(Meaning::Predicate(predicate)) = self.meaning(&name.text) {
             return self.expand(name, predicate, arguments);
         }
-        let arity = match name.text.as_str() {
-            "between" => 3,
-            "adjacent" => 2,
-            "sin" | "cos" | "tan" | "exp" | "log" | "sqrt" => {
+        let arity = match BUILT_IN_PREDICATES.iter().find(|(built_in, _)| *built_in == name.text) {
+            Some(&(_, arity)) => arity,
+            None if ["sin", "cos", "tan", "exp", "log", "sqrt"].contains(&name.text.as_str()) => {
                 return Err(name.span.error(format!("`{}` is not linear", name.text)).with_help(LINEAR_ONLY));
             }
-            _ => {
+            None => {
                 let predicates = self.globals.iter().filter(|(_, meaning)| matches!(meaning, Meaning::Predicate(_)));
-                let known = predicates.map(|(key, _)| key.as_str()).chain(["between", "adjacent"]);
+                let known =
+                    predicates.map(|(key, _)| key.as_str()).chain(BUILT_IN_PREDICATES.map(|(built_in, _)| built_in));
                 return Err(name
                     .span
                     .error(format!("unknown predicate `{}`", name.text))
@@ -234,6 +259,7 @@ impl<'a> Elaborator<'a> {
             }
         };
         let ids: Vec<Term> = arguments.iter().map(|argument| self.typed(argument, Sort::Id)).try_collect()?;
+        self.spend_on_cases(&ids, &name.span)?;
         match ids.as_slice() {
             [a, b, c] if arity == 3 => Ok(between(a, b, c)),
             [a, b] if arity == 2 => {

@@ -17,6 +17,7 @@ use crate::logic::{BinderId, Sort, Term};
 use crate::model::{FIRST_WRITTEN_BINDER, Fact, Model, Role, VariableId};
 use crate::source::InputError;
 pub use declarations::is_built_in_type;
+pub use expressions::is_built_in_predicate;
 use names::Meaning;
 
 type Checked<T> = Result<T, InputError>;

@@ -102,12 +102,16 @@ impl<'a> Elaborator<'a> {
         let member = expected.filter(|_| bare).and_then(|sort| self.member(&name.text, sort));
         let meaning = self.meaning(&name.text);
         if let Some(member) = member {
-            return match &meaning {
-                Some(Meaning::Variable(id)) if self.model.variables[*id].sort == member.sort() => {
-                    Err(name.span.error(format!("`{}` is both a variable and a member of its type", name.text)))
+            let is_local = self.scope.locals.iter().any(|(local, _)| *local == name.text);
+            match meaning.as_ref().and_then(|meaning| self.sort_of(name, meaning)) {
+                sort if sort != Some(member.sort()) => return Ok(member),
+                _ if is_local => {}
+                _ => {
+                    return Err(name
+                        .span
+                        .error(format!("`{}` is both a variable and a member of its type", name.text)));
                 }
-                _ => Ok(member),
-            };
+            }
         }
         if let Some((variable, subscripts)) = self.cell(expr)? {
             return Ok(self.model.variables[variable].read(subscripts));
@@ -124,6 +128,30 @@ impl<'a> Elaborator<'a> {
                     .error(format!("`{}` belongs to several types; compare it with a variable", name.text))),
                 None => Err(self.unknown(name, expected)),
             },
+        }
+    }
+
+    /// The sort of the name where it stands with no subscripts or arguments, if it can.
+    fn sort_of(&mut self, name: &Name, meaning: &Meaning<'a>) -> Option<Sort> {
+        match meaning {
+            Meaning::Value(value) => Some(value.sort()),
+            Meaning::Variable(id) => Some(self.model.variables[*id].sort),
+            Meaning::OwnVariable(id) => self.scope.own.as_ref().map(|_| self.model.variables[*id].sort),
+            Meaning::Definition(parameter, _) => self.types.get(parameter.type_name.text.as_str()).copied(),
+            Meaning::Predicate(predicate) => self.expand(name, predicate, &[]).ok().map(|value| value.sort()),
+        }
+    }
+
+    /// The process that a bare `x` belongs to, unless a quantifier has since taken that process's name.
+    fn own_process(&self, variable: &Name) -> Checked<Option<Term>> {
+        let is_own =
+            |meaning: &Meaning| matches!(meaning, Meaning::Value(value) if Some(value) == self.scope.own.as_ref());
+        match self.scope.locals.iter().find(|(_, meaning)| is_own(meaning)) {
+            Some((process, _)) if !self.meaning(process).as_ref().is_some_and(is_own) => Err(variable
+                .span
+                .error(format!("there are two processes named `{process}` here, so whose is `{}`?", variable.text))
+                .with_help("give the quantified one another name")),
+            _ => Ok(self.scope.own.clone()),
         }
     }
 
@@ -160,12 +188,13 @@ impl<'a> Elaborator<'a> {
             }
         }
         let (id, own) = match self.meaning(&name.text) {
-            Some(Meaning::Variable(id)) => (id, None),
-            Some(Meaning::OwnVariable(id)) => (id, self.scope.own.clone().filter(|_| expr.operands.is_empty())),
+            Some(Meaning::OwnVariable(id)) if expr.operands.is_empty() => (id, self.own_process(name)?),
+            Some(Meaning::Variable(id) | Meaning::OwnVariable(id)) => (id, None),
             _ => return Ok(None),
         };
         let written = expr.operands.iter().map(|subscript| self.typed(subscript, Sort::Id));
         let subscripts: Vec<Term> = own.into_iter().map(Ok).chain(written).try_collect()?;
+        self.spend_on_cases(&subscripts, &expr.span)?;
         match self.model.variables[id].rank {
             rank if rank == subscripts.len() => Ok(Some((id, subscripts))),
             0 => Err(expr.span.error(format!("`{}` takes no subscript", name.text))),

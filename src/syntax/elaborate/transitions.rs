@@ -105,6 +105,17 @@ impl<'a> Elaborator<'a> {
         for update in &written.updates {
             self.scoped(|this| this.add_update(update, &mut transition))?;
         }
+        for (position, automaton) in document.automata.iter().enumerate() {
+            let variable = self.model.automata[position].location;
+            let assigned = &transition.updates[transition.updates.len() - written.updates.len()..];
+            for update in assigned.iter().filter(|update| update.variable == variable) {
+                let is_committed =
+                    self.committed_locations(position, automaton).bind(&[model::OWN], &update.subscripts);
+                let applies =
+                    update.subscripts.iter().map(Term::is_process).chain([update.condition.clone(), is_committed]);
+                leaves_committed = leaves_committed.or(&Term::exists(&update.binders, Term::all(applies)));
+            }
+        }
         let port = self.port(document, written)?;
         Ok(Part { transition, automaton: self.scope.automaton, own: self.scope.own.clone(), port, leaves_committed })
     }
