@@ -10,6 +10,10 @@ use crate::search::Hunt;
 use crate::semantics::name_witnesses;
 
 const SIZES: usize = 4;
+/// Larger instances join, up to this size, for as long as short runs on the largest are cheap to search.
+const LARGEST: usize = 16;
+const SHORT_RUN: usize = 1;
+const CHEAP: Duration = Duration::from_millis(100);
 const MAX_DEPTH: usize = 60;
 /// Transitions times steps in one unrolling, to keep its memory small.
 const MAX_UNROLLED: usize = 6000;
@@ -23,6 +27,16 @@ struct Front<'t> {
     done: bool,
 }
 
+impl Front<'_> {
+    fn new(n: usize) -> Self {
+        Self { n, hunt: None, spent: Duration::ZERO, effort: FIRST_EFFORT, done: false }
+    }
+
+    fn is_cheap(&self) -> bool {
+        self.spent < CHEAP && self.hunt.as_ref().is_some_and(|hunt| hunt.searched > SHORT_RUN)
+    }
+}
+
 pub struct Hunter<'t> {
     task: &'t Task<'t>,
     fronts: Vec<Front<'t>>,
@@ -33,13 +47,7 @@ impl<'t> Hunter<'t> {
         // A property about many processes may need them all to break.
         let widths = task.board.open().into_iter().map(|goal| name_witnesses(&task.formulas[goal].not(), 0).1);
         let wide_enough = widths.filter_map(|width| task.sizes.allowed().find(|&n| n >= width));
-        let fronts = task.sizes.allowed().take(SIZES).chain(wide_enough).sorted().dedup().map(|n| Front {
-            n,
-            hunt: None,
-            spent: Duration::ZERO,
-            effort: FIRST_EFFORT,
-            done: false,
-        });
+        let fronts = task.sizes.allowed().take(SIZES).chain(wide_enough).sorted().dedup().map(Front::new);
         Self { task, fronts: fronts.collect() }
     }
 
@@ -49,9 +57,14 @@ impl<'t> Hunter<'t> {
 
     /// What has been ruled out.
     pub fn bounds(&self) -> Option<String> {
-        let mut searched = self.fronts.iter().filter_map(|front| {
-            Some(format!("{} steps for N = {}", front.hunt.as_ref()?.searched.checked_sub(1)?, front.n))
-        });
+        let depths =
+            self.fronts.iter().filter_map(|front| Some((front.hunt.as_ref()?.searched.checked_sub(1)?, front.n)));
+        let depths = depths.collect_vec();
+        let larger = depths.get(SIZES..).unwrap_or_default();
+        let each = depths.iter().take(SIZES).map(|(depth, n)| format!("{depth} steps for N = {n}"));
+        let least = larger.iter().map(|(depth, _)| depth).min();
+        let sizes = larger.iter().map(|(_, n)| n).join(", ");
+        let mut searched = each.chain(least.map(|depth| format!("{depth} steps for N = {sizes}")));
         Some(searched.join(", ")).filter(|bounds| !bounds.is_empty()).map(|bounds| format!("no violation in {bounds}"))
     }
 
@@ -59,9 +72,13 @@ impl<'t> Hunter<'t> {
     /// Unless `patient`, it returns soon, and a hard depth takes several calls.
     pub fn step(&mut self, patient: bool) -> Result<bool, GaveUp> {
         let (task, goals, started) = (self.task, self.task.board.open(), Instant::now());
+        if let Some(largest) = self.fronts.last().filter(|front| front.is_cheap()).map(|front| front.n) {
+            self.fronts.extend(task.sizes.up_to(LARGEST).find(|&n| n > largest).map(Front::new));
+        }
         let fronts = self.fronts.iter_mut().filter(|front| !front.done && !goals.is_empty());
-        // One process shows few bugs, so it gets less of the time.
-        let Some(front) = fronts.min_by_key(|front| front.spent * if front.n == 1 { 8 } else { 1 }) else {
+        // Few bugs take just one process, or many, so those sizes get less of the time.
+        let Some(front) = fronts.min_by_key(|front| front.spent * if (2..=SIZES).contains(&front.n) { 1 } else { 8 })
+        else {
             return Ok(false);
         };
         let mut deepen = || {
