@@ -17,7 +17,7 @@ const GAP: f64 = 28.0;
 /// The run's processes in their last states, with a line for those that synchronise, as an `<svg>` element.
 ///
 /// `None` unless the run belongs to a grammar.
-pub fn instance_svg(trace: &Trace) -> Option<String> {
+pub(super) fn instance_svg(trace: &Trace) -> Option<String> {
     let (instance, last) = (trace.instance.as_ref()?, trace.states().pop()?);
     let longest = last.iter().flat_map(|(cell, state)| [cell, state]).map(|text| text.chars().count()).max()?;
     let circle = Circle::new(last.len(), CHARACTER_WIDTH * (longest + 2) as f64);

@@ -123,7 +123,7 @@ impl Step {
 }
 
 /// A run, with only what changes at each step.
-pub fn trace_text(trace: &Trace) -> String {
+pub(super) fn trace_text(trace: &Trace) -> String {
     let row = |number: String, title: &str, values: String| vec![format!("  {number}"), title.to_owned(), values];
     let relies = |values: &Values| {
         (!values.is_empty()).then(|| row(String::new(), "relies on reading through none", assignments(values)))

@@ -336,10 +336,14 @@ fn pnml_holds_the_folded_net() {
 
 #[test]
 fn the_drawing_shows_each_process_and_keeps_names_as_text() {
-    let mut trace = prove(&study("token-ring")).properties[2].finding.trace().unwrap().clone();
+    let mut outcome = prove(&study("token-ring"));
+    outcome.properties = vec![outcome.properties.remove(2)];
+    let throng::outcome::Finding::Violated { trace, .. } = &mut outcome.properties[0].finding else { panic!() };
     trace.instance.as_mut().unwrap().synchronisations[0][0].label = "</title><script>&".into();
-    let svg = throng::report::instance_svg(&trace).unwrap();
-    let document = roxmltree::Document::parse(&svg).unwrap();
+    let page = throng::report::html("ring", &outcome, &Default::default());
+    let drawings = page.match_indices("<svg").map(|(start, _)| page[start..].split_inclusive("</svg>").next().unwrap());
+    let svg = drawings.into_iter().find(|svg| svg.contains("hasty[1].out")).unwrap();
+    let document = roxmltree::Document::parse(svg).unwrap();
     let texts = |tag: &str| {
         document.descendants().filter(|node| node.has_tag_name(tag)).filter_map(|node| node.text()).collect_vec()
     };
