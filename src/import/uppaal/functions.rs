@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::arrays::Role;
 use super::ast::{Base, Declaration, Function, Node, Statement, Variable};
 use super::translator::{Entity, ScopeId, Translator};
 use super::value::{Sort, Value};
@@ -13,6 +14,12 @@ use crate::syntax::expr::{Expr, Kind};
 /// The `return`s so far: when each is reached, and its value.
 type Returns = Vec<(Expr, Option<Value>)>;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Callee {
+    Function,
+    Template,
+}
+
 impl<'a> Translator<'a> {
     /// Its value, unless the function is `void`.
     pub fn call(&mut self, call: &'a Node) -> Imported<Option<Value>> {
@@ -23,7 +30,7 @@ impl<'a> Translator<'a> {
         if self.calls.iter().any(|other| std::ptr::eq(*other, function)) {
             return Err(callee.span.error("recursion is not supported"));
         }
-        let arguments = self.arguments(&function.parameters, arguments, &call.span)?;
+        let arguments = self.arguments(Callee::Function, &function.parameters, arguments, &call.span)?;
         let locals = self.locals.len();
         self.calls.push(function);
         let result = self.nested(&call.span, |this| this.expand(function, scope, arguments));
@@ -49,14 +56,27 @@ impl<'a> Translator<'a> {
     }
 
     /// A place for each parameter that is passed by reference, and a value for each other one.
-    pub fn arguments(&mut self, parameters: &[Variable], given: &'a [Node], span: &Span) -> Imported<Vec<Entity<'a>>> {
+    pub fn arguments(
+        &mut self,
+        callee: Callee,
+        parameters: &[Variable],
+        given: &'a [Node],
+        span: &Span,
+    ) -> Imported<Vec<Entity<'a>>> {
         if parameters.len() != given.len() {
             return Err(span.error(format!("expected {} arguments, found {}", parameters.len(), given.len())));
         }
         let argument = |(parameter, node): (&Variable, &'a Node)| {
+            let entity = self.entity(node)?;
+            let role = if let Entity::Place(place) = &entity { Some(place.array.role) } else { None };
+            // Only the old syntax lets a template take a variable with no `&`, and there it is a reference.
             let is_shared = matches!(parameter.of.base, Base::Channel | Base::Clock)
-                || parameter.of.constant && !parameter.dimensions.is_empty();
-            if parameter.by_reference || is_shared { self.entity(node) } else { self.value(node).map(Entity::Value) }
+                || parameter.of.constant && !parameter.dimensions.is_empty()
+                || callee == Callee::Template && role == Some(Role::Variable);
+            match parameter.by_reference || is_shared {
+                true => Ok(entity),
+                false => Ok(Entity::Value(self.load(&entity, &node.span)?.placed(&node.span))),
+            }
         };
         parameters.iter().zip(given).map(argument).collect()
     }

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::ast::{Form, Node, Variable};
+use super::functions::Callee;
 use super::size::Range;
 use super::system::Listed;
 use super::translator::{Entity, GLOBAL, Instance, Translator};
@@ -116,7 +117,7 @@ impl<'a> Translator<'a> {
                     .iter()
                     .zip(open)
                     .try_for_each(|(parameter, value)| this.define(&parameter.name, value))?;
-                this.arguments(&template.parameters, &one.arguments, &one.template.span)
+                this.arguments(Callee::Template, &template.parameters, &one.arguments, &one.template.span)
             })?,
         };
         let (constants, variables, flows, locations, transitions) = Default::default();
