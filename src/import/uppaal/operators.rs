@@ -16,6 +16,15 @@ pub fn comparison(symbol: &str) -> Option<Operator> {
     symbols.into_iter().find(|(other, _)| *other == symbol).map(|(_, operator)| operator)
 }
 
+pub fn connective(symbol: &str) -> Option<Operator> {
+    match symbol {
+        "&&" | "and" => Some(Operator::And),
+        "||" | "or" => Some(Operator::Or),
+        "imply" => Some(Operator::Implies),
+        _ => None,
+    }
+}
+
 /// Both as numbers, and the sort of their sum.
 fn numbers(a: Value, b: Value) -> (Expr, Expr, Sort) {
     match a.sort == Sort::Real || b.sort == Sort::Real {
@@ -54,14 +63,9 @@ fn fold(symbol: &str, a: i64, b: i64) -> Option<i64> {
 
 impl<'a> Translator<'a> {
     pub fn binary(&mut self, symbol: &Name, left: &'a Node, right: &'a Node) -> Imported<Value> {
-        let operator = match symbol.text.as_str() {
-            "&&" | "and" => Operator::And,
-            "||" | "or" => Operator::Or,
-            "imply" => Operator::Implies,
-            _ => {
-                let (a, b) = (self.value(left)?, self.value(right)?);
-                return self.operate(symbol, a, b);
-            }
+        let Some(operator) = connective(&symbol.text) else {
+            let (a, b) = (self.value(left)?, self.value(right)?);
+            return self.operate(symbol, a, b);
         };
         let a = self.truth(left)?;
         // What is never evaluated may name a cell that does not exist.

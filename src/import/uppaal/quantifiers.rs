@@ -1,7 +1,7 @@
 //! `forall`, `exists` and `sum`: over the processes, or spelled out over a fixed range.
 
 use super::ast::{Binding, Form, Node};
-use super::operators::comparison;
+use super::operators::{comparison, connective};
 use super::size::{Range, Size};
 use super::translator::{Entity, Translator};
 use super::value::{Sort, Value};
@@ -15,16 +15,27 @@ impl<'a> Translator<'a> {
     ///
     /// To UPPAAL, `sum (i : id_t) P(i).cs <= 1` adds up comparisons that are all true. Nobody means that as a condition.
     pub fn truth(&mut self, node: &'a Node) -> Imported<Expr> {
-        if let Form::Quantified(word, binding) = &node.form
-            && let Node { form: Form::Binary(symbol), operands, span } = &node.operands[0]
-            && let Some(operator) = comparison(&symbol.text).filter(|_| word == "sum")
-        {
-            let text = "the whole `sum` is compared here; UPPAAL needs parentheses round the sum for that";
-            self.document.notes.push(tree::note(text, span));
-            let (sum, limit) = (self.quantified(word, binding, &operands[0])?, self.pure(&operands[1])?);
-            return Ok(self.compare(operator, sum, limit));
+        match &node.form {
+            Form::Quantified(word, binding) if word == "sum" && starts_with_comparison(&node.operands[0]) => {
+                let text = "the whole `sum` is compared here; UPPAAL needs parentheses round the sum for that";
+                self.document.notes.push(tree::note(text, &node.operands[0].span));
+                self.compared_sum(binding, &node.operands[0])
+            }
+            _ => self.value(node).map(Value::into_formula),
         }
-        self.value(node).map(Value::into_formula)
+    }
+
+    /// The condition in which the sum ends at the first comparison of `rest`.
+    fn compared_sum(&mut self, binding: &'a Binding, rest: &'a Node) -> Imported<Expr> {
+        let (Form::Binary(symbol), [left, right]) = (&rest.form, rest.operands.as_slice()) else {
+            unreachable!("it starts with a comparison")
+        };
+        if let Some(operator) = connective(&symbol.text) {
+            let left = self.nested(&rest.span, |this| this.compared_sum(binding, left))?;
+            return left.infix(operator, self.formula(right)?).within_limit();
+        }
+        let (sum, limit) = (self.quantified("sum", binding, left)?, self.pure(right)?);
+        self.operate(symbol, sum, limit).map(Value::into_formula)
     }
 
     fn body(&mut self, word: &str, body: &'a Node) -> Imported<Value> {
@@ -69,17 +80,28 @@ impl<'a> Translator<'a> {
         Ok(match word {
             "forall" => Value::truth(tree::forall(&[binder], tree::implies(within, body.into_formula()))),
             "exists" => Value::truth(tree::exists(&[binder], tree::all([within, body.into_formula()], span))),
-            _ => Value::integer(Expr::new(Kind::Count(binder), [tree::all([within, counted(body)?], span)], span)),
+            _ => Value::integer(Expr::new(Kind::Count(binder), [tree::all([within, self.counted(body)?], span)], span)),
         })
+    }
+
+    /// The formula that says that a term is 1, if it can only be 0 or 1.
+    fn counted(&mut self, term: Value) -> Imported<Expr> {
+        let is = |expr: &Expr, wanted: Rational| matches!(&expr.kind, Kind::Number(number) if *number == wanted);
+        let flag = Range::starting_at(Rational::ZERO, &Size::fixed(2.into()));
+        match (&term.expr.kind, term.expr.operands.as_slice()) {
+            _ if term.sort == Sort::Bool => Ok(term.expr),
+            (Kind::If, [test, one, zero]) if is(one, Rational::ONE) && is(zero, Rational::ZERO) => Ok(test.clone()),
+            _ if term.sort == Sort::Int && self.range_of(&term.expr) == Some(flag) => Ok(term.into_formula()),
+            _ => Err(term
+                .expr
+                .span
+                .error("a `sum` over the processes is supported only for truth values and `int[0, 1]`")),
+        }
     }
 }
 
-/// The formula `f` of a term `f` or `f ? 1 : 0`.
-fn counted(term: Value) -> Imported<Expr> {
-    let is = |expr: &Expr, wanted: Rational| matches!(&expr.kind, Kind::Number(number) if *number == wanted);
-    match (&term.expr.kind, term.expr.operands.as_slice()) {
-        _ if term.sort == Sort::Bool => Ok(term.expr),
-        (Kind::If, [test, one, zero]) if is(one, Rational::ONE) && is(zero, Rational::ZERO) => Ok(test.clone()),
-        _ => Err(term.expr.span.error("a `sum` over the processes is supported only for truth values")),
-    }
+fn starts_with_comparison(node: &Node) -> bool {
+    let Form::Binary(symbol) = &node.form else { return false };
+    comparison(&symbol.text).is_some()
+        || connective(&symbol.text).is_some() && starts_with_comparison(&node.operands[0])
 }

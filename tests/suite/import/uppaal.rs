@@ -243,3 +243,10 @@ fn the_old_syntax_passes_variables_by_reference() {
         P1 := P(1, v, w); system P1;";
     assert_eq!(Model::new("old.xta", text).with_queries("old.q", "E<> v == 1 && w[1] == 3").runs(), [Some((1, 1))]);
 }
+
+#[test]
+fn a_sum_ends_at_its_comparison_among_other_conditions() {
+    let queries = "A[] sum (i : id_t) P(i).b <= 1 && n == 0\nA[] sum (i : id_t) flag[i] == 3 imply n == 1";
+    let model = xta("int[0, 1] flag[N];", "a -> b { assign flag[id] = 1; }", "", queries);
+    assert_eq!(model.runs(), [Some((2, 2)), Some((3, 3))]);
+}
