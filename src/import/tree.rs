@@ -204,9 +204,14 @@ pub struct Growth(std::cell::Cell<usize>);
 impl Growth {
     /// Passes `expr` on, unless it is too deep or brings the total past the limit.
     pub fn admit(&self, expr: Expr) -> Imported<Expr> {
-        self.0.set(self.0.get() + parts(&expr).count());
+        self.count(&expr).and_then(|()| expr.within_limit())
+    }
+
+    /// Adds the size of `expr` to the total.
+    pub fn count(&self, expr: &Expr) -> Imported<()> {
+        self.0.set(self.0.get() + parts(expr).count());
         match self.0.get() <= MAX_EXPANDED_SIZE {
-            true => expr.within_limit(),
+            true => Ok(()),
             false => {
                 Err(expr.span.error(format!("here the model expands past the limit of {MAX_EXPANDED_SIZE} terms")))
             }

@@ -62,7 +62,7 @@ pub struct Place {
 impl Translator<'_> {
     pub fn layout(&self, key: &Key, ranges: &[Range], role: Role, name: &Name) -> Imported<Vec<Dimension>> {
         let refuse = |what: &str| name.span.error(format!("the array `{}` is not supported: {what}", name.text));
-        if ranges.len() > if role == Role::Channel { 1 } else { MAX_RANK } {
+        if ranges.len() > MAX_RANK {
             return Err(refuse("it has too many dimensions"));
         }
         let (mut dimensions, mut room) = (Vec::new(), MAX_UNROLLED);
@@ -73,7 +73,9 @@ impl Translator<'_> {
             dimensions.push(match range.offset() {
                 Some(offset) if grows && count.at(&size) == size => Dimension::Processes { offset, spare: false },
                 // Sender and receiver only have to agree on a channel's subscript.
-                _ if role == Role::Channel || grows && count.at(&size) > size => {
+                _ if role == Role::Channel && (ranges.len() == 1 || count.as_fixed().is_none())
+                    || grows && count.at(&size) > size =>
+                {
                     Dimension::Processes { offset: self.id_offset(), spare: true }
                 }
                 _ if count.as_fixed().is_none() => {
@@ -114,13 +116,13 @@ impl Translator<'_> {
     }
 
     /// The cells that the place may be, each with the condition that it is.
-    fn cells(&mut self, Place { array, subscripts }: &Place, span: &Span) -> Imported<Vec<(Expr, Value)>> {
-        let name = &array.key.1;
+    fn cells(&mut self, place: &Place, span: &Span) -> Imported<Vec<(Expr, Value)>> {
+        let (Place { array, subscripts }, name) = (place, &place.array.key.1);
         if array.role == Role::Channel || subscripts.len() < array.dimensions.len() {
             return Err(span.error(format!("expected a single value, but `{name}` is an array or a channel")));
         }
-        let (mut tests, mut processes) = (Vec::new(), Vec::new());
-        for (position, (dimension, subscript)) in array.dimensions.iter().zip(subscripts).enumerate() {
+        let mut processes = Vec::new();
+        for (dimension, subscript) in array.dimensions.iter().zip(subscripts) {
             match dimension {
                 Dimension::Processes { offset, spare: true } if !self.is_process(subscript, offset) => {
                     let text = format!("`{name}` has cells that belong to no process, so only an id can subscript it");
@@ -129,28 +131,37 @@ impl Translator<'_> {
                         .with_help("queues and other arrays that grow with N are not supported"));
                 }
                 Dimension::Processes { offset, .. } => processes.push(self.process(subscript.clone(), offset)?),
-                Dimension::Fixed(values) => {
-                    if matches!(subscript.sort, Sort::Id(_)) && self.written_size() <= (values.len() as i64).into() {
-                        self.evidence.by_process.insert((array.key.clone(), position));
-                    }
-                    tests.push(self.tests(subscript, values));
-                }
+                Dimension::Fixed(_) => {}
             }
         }
-        let cell = |cell: &Value| match array.role {
+        let whole = |cell: Value| match array.role {
             Role::Variable => Value {
                 expr: Expr::new(cell.expr.kind.clone(), [&cell.expr.operands[..], &processes].concat(), span),
-                ..cell.clone()
+                ..cell
             },
-            _ => cell.clone().placed(span),
+            _ => cell.placed(span),
         };
+        Ok(self.fixed_cells(place, span)?.into_iter().map(|(test, cell)| (test, whole(cell))).collect())
+    }
+
+    /// Like `cells`, going by the subscripts of the fixed dimensions alone.
+    pub fn fixed_cells(&mut self, Place { array, subscripts }: &Place, span: &Span) -> Imported<Vec<(Expr, Value)>> {
+        let mut tests = Vec::new();
+        for (position, (dimension, subscript)) in array.dimensions.iter().zip(subscripts).enumerate() {
+            if let Dimension::Fixed(values) = dimension {
+                if matches!(subscript.sort, Sort::Id(_)) && self.written_size() <= (values.len() as i64).into() {
+                    self.evidence.by_process.insert((array.key.clone(), position));
+                }
+                tests.push(self.tests(subscript, values));
+            }
+        }
         let conditions =
             tests.into_iter().multi_cartesian_product().map(|tests| tests.into_iter().collect::<Option<Vec<_>>>());
         let cells = conditions
             .zip(&array.cells)
-            .filter_map(|(tests, one)| Some((tree::all(tests?, span), cell(one))))
+            .filter_map(|(tests, cell)| Some((tree::all(tests?, span), cell.clone())))
             .collect_vec();
-        if cells.is_empty() { Err(span.error(format!("`{name}` has no such cell"))) } else { Ok(cells) }
+        if cells.is_empty() { Err(span.error(format!("`{}` has no such cell", array.key.1))) } else { Ok(cells) }
     }
 
     /// For each value, the formula that says that the subscript has it, unless it cannot.

@@ -151,7 +151,7 @@ impl<'a> Translator<'a> {
         let (broadcast, urgent) =
             (of.written.broadcast || declared.of.broadcast, of.written.urgent || declared.of.urgent);
         self.document.channels.push(Channel { name: name.clone(), broadcast, urgent });
-        Value::integer(tree::named(&name))
+        Value::integer(Expr::reference(&name, self.own_process().map(tree::named)))
     }
 
     /// A parameter, so that the user can set it, unless it depends on N or on the process.
@@ -187,7 +187,7 @@ impl<'a> Translator<'a> {
         let mut declared = tree::variable(name.clone(), subscripts.collect(), type_name);
         declared.value = Some(initial.expr);
         self.ranges.extend(range.map(|range| (whole.text.clone(), range)));
-        let own = self.owner.and_then(|owner| self.document.automata[owner].process.as_ref()).map(tree::named);
+        let own = self.own_process().map(tree::named);
         self.owner
             .map_or(&mut self.document.globals, |owner| &mut self.document.automata[owner].variables)
             .push(declared);

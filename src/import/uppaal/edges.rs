@@ -2,7 +2,6 @@
 
 use itertools::Itertools;
 
-use super::arrays::{Dimension, Place, Role};
 use super::ast::{Binding, Edge, Form, Node, State};
 use super::size::Range;
 use super::translator::{Entity, Instance, Translator};
@@ -10,11 +9,13 @@ use super::value::{Sort, Value};
 use crate::import::{Imported, tree};
 use crate::limits::MAX_UNROLLED;
 use crate::logic::Rational;
-use crate::syntax::ast::{Flow, Location, Sync, Transition};
+use crate::syntax::ast::{Flow, Location, Transition};
 use crate::syntax::expr::{Expr, Kind, Name, Operator};
 
 /// A `select` over more values than this is a choice, and no longer an edge for each value.
 const MOST_COPIES: usize = 16;
+/// Each selected process that is a mover multiplies the copies of an edge.
+const MOST_MOVERS: usize = 3;
 
 impl<'a> Translator<'a> {
     pub fn fill(&mut self, Instance { automaton, template, scope }: Instance<'a>) -> Imported<()> {
@@ -33,6 +34,7 @@ impl<'a> Translator<'a> {
             let copies = self.inside(scope, |this| this.select(edge, &edge.selects, transition, MAX_UNROLLED))?;
             self.document.automata[automaton].transitions.extend(copies);
         }
+        self.check_broadcast_order(&self.document.automata[automaton])?;
         self.owner = None;
         Ok(())
     }
@@ -66,7 +68,7 @@ impl<'a> Translator<'a> {
         room: usize,
     ) -> Imported<Vec<Transition>> {
         let Some((Binding { name, of }, rest)) = selects.split_first() else {
-            return Ok(vec![self.edge(edge, transition)?]);
+            return self.edge(edge, transition);
         };
         let range = self.range(of)?;
         let with = |this: &mut Self, value, transition, room| {
@@ -77,14 +79,37 @@ impl<'a> Translator<'a> {
                 })
             })
         };
-        let Some(values) = range.values(room.min(MOST_COPIES)) else {
-            let value = self.choose(name, &range, edge, &mut transition)?;
-            return with(self, value, transition, room);
+        let (is_urgent, hears_broadcast) = self.limits_on_choice(edge);
+        let most = if is_urgent || hears_broadcast { room } else { room.min(MOST_COPIES) };
+        let cases = match (range.values(most), range.id_offset()) {
+            (Some(values), _) => {
+                values.into_iter().map(|value| (Value::number(value, &name.span), transition.clone())).collect()
+            }
+            _ if hears_broadcast => {
+                let text = "an edge that receives a broadcast can `select` only from a small range of a fixed size";
+                return Err(name.span.error(text));
+            }
+            (_, Some(offset)) if is_urgent && transition.movers.len() < MOST_MOVERS => {
+                self.as_mover(name, &offset, transition)?
+            }
+            _ => vec![(self.choose(name, &range, edge, &mut transition)?, transition)],
         };
-        let copies = values
-            .iter()
-            .map(|value| with(self, Value::number(value.clone(), &name.span), transition.clone(), room / values.len()));
-        copies.flatten_ok().collect()
+        let room = room / cases.len().max(1);
+        cases.into_iter().map(|(value, transition)| with(self, value, transition, room)).flatten_ok().collect()
+    }
+
+    /// The selected process is one that takes part already, or else one more mover.
+    fn as_mover(
+        &mut self,
+        name: &Name,
+        offset: &Rational,
+        transition: Transition,
+    ) -> Imported<Vec<(Value, Transition)>> {
+        let id = |process: &Name| Value { expr: tree::named(process), sort: Sort::Id(offset.clone()) };
+        let (mover, mut widened) = (self.bind(name, Range::up_to_processes(Rational::ONE))?, transition.clone());
+        widened.movers.push(mover.clone());
+        let known = self.own_process().into_iter().chain(&transition.movers);
+        Ok(known.map(|process| (id(process), transition.clone())).chain([(id(&mover), widened)]).collect())
     }
 
     fn choose(&mut self, name: &Name, range: &Range, edge: &Edge, transition: &mut Transition) -> Imported<Value> {
@@ -99,9 +124,8 @@ impl<'a> Translator<'a> {
             return Ok(Value::integer(tree::named(&choice)));
         };
         let process = self.bind(name, Range::up_to_processes(Rational::ONE))?;
-        let is_single = self.owner.is_some_and(|owner| self.document.automata[owner].process.is_none());
         // Movers are distinct, so the selected process can be one only if there is no other.
-        if is_single && edge.sync.is_none() && transition.movers.is_empty() {
+        if self.own_process().is_none() && edge.sync.is_none() && transition.movers.is_empty() {
             transition.movers.push(process.clone());
         } else {
             transition.guards.push(tree::named(&process).infix(Operator::Ne, Expr::new(Kind::None, [], span)).into());
@@ -110,34 +134,27 @@ impl<'a> Translator<'a> {
         Ok(Value { expr: tree::named(&process), sort: Sort::Id(offset) })
     }
 
-    fn edge(&mut self, edge: &'a Edge, mut transition: Transition) -> Imported<Transition> {
+    /// A transition for each channel that the edge may use.
+    fn edge(&mut self, edge: &'a Edge, mut transition: Transition) -> Imported<Vec<Transition>> {
         for guard in &edge.guards {
             transition.guards.push(self.formula(guard)?.into());
         }
-        transition.sync = edge.sync.as_ref().map(|(channel, sends)| self.sync(channel, *sends)).transpose()?;
+        let syncs = edge.sync.as_ref().map(|(channel, sends)| self.syncs(channel, *sends)).transpose()?;
         edge.updates.iter().try_for_each(|update| self.run(update))?;
         transition.updates.extend(self.writes.drain(..).map(|(cell, value)| {
             let span = cell.span.clone();
             tree::assignment(cell, value, &span)
         }));
-        Ok(transition)
-    }
-
-    fn sync(&mut self, node: &'a Node, sends: bool) -> Imported<Sync> {
-        let (array, subscripts) = match self.entity(node)? {
-            _ if !self.writes.is_empty() => return Err(node.span.error("a variable cannot change here")),
-            Entity::Place(Place { array, subscripts })
-                if array.role == Role::Channel && subscripts.len() == array.dimensions.len() =>
-            {
-                (array, subscripts)
+        let Some(syncs) = syncs else { return Ok(vec![transition]) };
+        let copy = |(test, sync)| {
+            let mut copy = Transition { sync: Some(sync), ..transition.clone() };
+            copy.guards.extend(Some(test).filter(|test| !tree::is_true(test)).map(Into::into));
+            let formulas = copy.guards.iter().map(|guard| &guard.formula);
+            for expr in formulas.chain(copy.updates.iter().flat_map(|update| &update.value)) {
+                self.growth.count(expr)?;
             }
-            _ => return Err(node.span.error("expected a single channel")),
+            Ok(copy)
         };
-        let subscript = match (array.dimensions.first(), subscripts.into_iter().next()) {
-            (Some(Dimension::Processes { offset, .. }), Some(subscript)) => Some(subscript.less(offset)),
-            _ => None,
-        };
-        let channel = Name::new(tree::referent(&array.cells[0].expr).unwrap_or_default(), &node.span);
-        Ok(Sync { channel, sends, subscript })
+        syncs.into_iter().map(copy).collect()
     }
 }

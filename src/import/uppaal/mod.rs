@@ -2,6 +2,7 @@
 
 mod arrays;
 mod ast;
+mod channels;
 mod declarations;
 mod edges;
 mod expressions;

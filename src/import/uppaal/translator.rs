@@ -138,6 +138,11 @@ impl<'a> Translator<'a> {
         })
     }
 
+    /// What the present automaton calls its own process, if it is the replicated one.
+    pub fn own_process(&self) -> Option<&Name> {
+        self.document.automata[self.owner?].process.as_ref()
+    }
+
     /// A name that means nothing yet, anywhere.
     pub fn claim(&mut self, wanted: &Name) -> Name {
         let name = tree::fresh(wanted, |text| self.taken.contains(text));

@@ -250,3 +250,40 @@ fn a_sum_ends_at_its_comparison_among_other_conditions() {
     let model = xta("int[0, 1] flag[N];", "a -> b { assign flag[id] = 1; }", "", queries);
     assert_eq!(model.runs(), [Some((2, 2)), Some((3, 3))]);
 }
+
+#[test]
+fn a_template_shares_its_own_channel_with_nobody() {
+    let model = xta("", "a -> b { sync k!; }, a -> c { sync k?; }", "", "E<> P(0).b\nE<> P(0).c");
+    assert_eq!(model.replacing("clock x;", "chan k;").runs(), [None, None]);
+    assert_eq!(model.replacing("clock x;", "broadcast chan k;").runs(), [Some((1, 1)), None]);
+}
+
+#[test]
+fn arrays_of_channels_have_several_dimensions() {
+    let edges = "a -> b { sync k[id][0]?; }, a -> c { sync k[id][1]?; }";
+    let queries = "E<> P(2).c\nE<> P(0).b";
+    let model =
+        xta("chan k[N][2];", edges, "u -> v { assign n = 1; }, v -> v { select e : id_t; sync k[e][n]!; }", queries);
+    assert_eq!(model.runs(), [Some((3, 2)), None]);
+    assert_eq!(model.replacing("k[N][2]", "k[2][2]").runs(), model.runs());
+    model.replacing("k[N][2]", "k[N][N]").assert_refused("several dimensions for the processes", "k[id][0]");
+}
+
+#[test]
+fn an_edge_on_an_urgent_channel_may_select_a_process() {
+    let queries = "E<> P(0).a && P(0).x > 0\nE<> P(1).b && P(1).x > 0";
+    let model = xta("urgent chan k[N];", "a -> b { sync k[id]?; }", "u -> u { select e : id_t; sync k[e]!; }", queries);
+    assert_eq!(model.runs(), [None, Some((2, 2))]);
+    let edges = "a -> b { select e : id_t; sync k[e]!; assign n = e - id; }";
+    let model =
+        xta("urgent chan k[N];", edges, "u -> v { select e : id_t; sync k[e]?; }", "E<> G.v && n == 0\nE<> n == 1");
+    assert_eq!(model.runs(), [Some((1, 1)), Some((2, 1))]);
+}
+
+#[test]
+fn receivers_of_a_broadcast_do_not_see_each_other() {
+    let with = |edge| xta("broadcast chan k[N]; int got[N];", edge, "u -> v { sync k[0]!; }", "E<> got[1] == 1");
+    assert_eq!(with("a -> b { sync k[0]?; assign got[id]++; }").runs(), [Some((2, 1))]);
+    with("a -> b { sync k[0]?; assign got[id] = got[0] + 1; }").assert_refused("another receiver", "got[0]");
+    with("a -> b { select e : id_t; sync k[e]?; }").assert_refused("receives a broadcast", "e : id_t");
+}
