@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::ast::{Binding, Edge, Form, Node, State};
+use super::division::Quotients;
 use super::size::Range;
 use super::translator::{Entity, Instance, Translator};
 use super::value::{Sort, Value};
@@ -136,11 +137,19 @@ impl<'a> Translator<'a> {
 
     /// A transition for each channel that the edge may use.
     fn edge(&mut self, edge: &'a Edge, mut transition: Transition) -> Imported<Vec<Transition>> {
+        let may_choose = self.limits_on_choice(edge) == (false, false);
+        self.quotients = may_choose.then(|| Quotients { binders: self.binders.len(), chosen: Vec::new() });
         for guard in &edge.guards {
             transition.guards.push(self.formula(guard)?.into());
         }
         let syncs = edge.sync.as_ref().map(|(channel, sends)| self.syncs(channel, *sends)).transpose()?;
+        // A guard cannot fix a quotient of what the sender has just written.
+        let early = self.quotients.take_if(|_| matches!(edge.sync, Some((_, false))));
         edge.updates.iter().try_for_each(|update| self.run(update))?;
+        for (name, definition) in early.or(self.quotients.take()).into_iter().flat_map(|all| all.chosen) {
+            transition.choices.push(tree::variable(name, Vec::new(), "int"));
+            transition.guards.push(definition.into());
+        }
         transition.updates.extend(self.writes.drain(..).map(|(cell, value)| {
             let span = cell.span.clone();
             tree::assignment(cell, value, &span)

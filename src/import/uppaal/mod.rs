@@ -4,6 +4,7 @@ mod arrays;
 mod ast;
 mod channels;
 mod declarations;
+mod division;
 mod edges;
 mod expressions;
 mod functions;

@@ -3,11 +3,9 @@
 use std::cmp::Ordering;
 
 use super::ast::{Form, Node};
-use super::size::{Range, Size};
 use super::translator::Translator;
 use super::value::{Sort, Value, id};
 use crate::import::{Imported, tree};
-use crate::limits::MAX_UNROLLED;
 use crate::syntax::expr::{Expr, Kind, Name, Operator};
 
 pub fn comparison(symbol: &str) -> Option<Operator> {
@@ -160,25 +158,9 @@ impl<'a> Translator<'a> {
             None if symbol.text == "/" || symbol.text == "%" => self.division(&a, &b, symbol.text == "%"),
             None => None,
         };
-        let help = "it works on constants; `/` and `%` also on a sum of variables whose declared ranges are small and not negative";
+        let help = "it works on constants; `/` and `%` also on variables whose declared ranges are not negative and hold few multiples of the divisor";
         self.growth.admit(result.ok_or_else(|| {
             symbol.span.error(format!("this use of `{}` is not supported", symbol.text)).with_help(help)
         })?)
-    }
-
-    /// A case for each quotient that the dividend's range allows.
-    fn division(&mut self, dividend: &Expr, divisor: &Expr, remainder: bool) -> Option<Expr> {
-        let (Range { lower, upper }, divisor, span) =
-            (self.range_of(dividend)?, self.size_of(divisor)?, &dividend.span);
-        let multiple = |k: i64| divisor.times(&k.into());
-        (Size::fixed((-1).into()).is_below(&lower) && multiple(0).is_below(&divisor)).then_some(())?;
-        let greatest = (0..MAX_UNROLLED as i64).find(|k| upper.is_below(&multiple(k + 1)))?;
-        let case = |k: i64| match (remainder, k) {
-            (false, _) => Expr::number(k.into(), span),
-            (true, 0) => dividend.clone(),
-            (true, _) => dividend.clone().infix(Operator::Sub, multiple(k).to_expr(span)),
-        };
-        let is_below = |k: i64| dividend.clone().infix(Operator::Lt, multiple(k + 1).to_expr(span));
-        Some((0..greatest).rfold(case(greatest), |otherwise, k| tree::conditional(is_below(k), case(k), otherwise)))
     }
 }

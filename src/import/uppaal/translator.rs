@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::arrays::Place;
 use super::ast::{File, Function, Template};
 use super::declarations::Type;
+use super::division::Quotients;
 use super::inference::{Evidence, Reading};
 use super::size::{Range, Size};
 use super::value::Value;
@@ -75,6 +76,8 @@ pub struct Translator<'a> {
     pub path: Vec<Expr>,
     /// The functions that are being expanded.
     pub calls: Vec<&'a Function>,
+    /// `None` where nothing can be chosen.
+    pub quotients: Option<Quotients>,
     pub growth: Growth,
     pub depth: usize,
 }
@@ -103,6 +106,7 @@ impl<'a> Translator<'a> {
             locals,
             path,
             calls,
+            quotients: None,
             growth,
             depth: 0,
         }

@@ -219,7 +219,7 @@ fn what_is_not_supported_is_refused_by_name() {
     with("").replacing("P, G", "P < G").assert_refused("priorities", "< G");
     with("").replacing("G()", "G(id_t k)").assert_refused("only one such template", "G;");
     xta("", "a -> b { guard n++ > 0; }", "", "").assert_refused("cannot change here", "n++");
-    xta("", "a -> b { guard n % 2; }", "", "").assert_refused("`%` is not supported", "% 2");
+    xta("", "a -> b { guard n % m; }", "", "").assert_refused("`%` is not supported", "% m");
     xml()
         .replacing("<init", "<branchpoint id=\"e\"/><init")
         .assert_refused("<branchpoint> is not supported", "branchpoint");
@@ -286,4 +286,24 @@ fn receivers_of_a_broadcast_do_not_see_each_other() {
     assert_eq!(with("a -> b { sync k[0]?; assign got[id]++; }").runs(), [Some((2, 1))]);
     with("a -> b { sync k[0]?; assign got[id] = got[0] + 1; }").assert_refused("another receiver", "got[0]");
     with("a -> b { select e : id_t; sync k[e]?; }").assert_refused("receives a broadcast", "e : id_t");
+}
+
+#[test]
+fn an_edge_divides_any_integer_by_a_constant() {
+    let with = |updates, state| xta("int k = -7;", updates, "", state).runs();
+    let edges = "a -> b { guard id % 2 == 1; assign n = k / 2, m = (n + 10) % 4 + k % 2; }";
+    assert_eq!(
+        with(edges, "E<> n == -3 && m == 2\nE<> P(2).b\nE<> n != 0 && (n != -3 || m != 2)"),
+        [Some((2, 1)), None, None]
+    );
+    xta("chan k;", "a -> b { sync k?; assign n = m / 2; }", "", "").assert_refused("`/` is not supported", "/ 2");
+    xta("", "a -> b { guard forall (i : id_t) i % 2 == 0; }", "", "").assert_refused("`%` is not supported", "% 2");
+}
+
+#[test]
+fn a_majority_grows_with_the_size() {
+    let queries = "E<> n == MOST && n == 2 && N == 3\nA[] 2 * MOST > N && 2 * MOST <= N + 2";
+    let model = xta("const int MOST = N / 2 + 1;", "a -> b { assign n++; }", "", queries);
+    assert_eq!(model.runs(), [Some((3, 2)), None]);
+    assert!(model.proofs()[1]);
 }
