@@ -1,5 +1,7 @@
 //! An UPPAAL model as written, whether it came from `.xml` or from `.xta`.
 
+use std::rc::Rc;
+
 use crate::logic::Rational;
 use crate::model::PropertyKind;
 use crate::source::Span;
@@ -56,6 +58,7 @@ pub enum Base {
     Clock,
     Channel,
     Void,
+    Struct(Rc<[Variable]>),
     Named(Name),
 }
 

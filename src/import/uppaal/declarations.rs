@@ -6,6 +6,8 @@ use itertools::Itertools;
 
 use super::arrays::{Array, Dimension, Place, Role};
 use super::ast::{self, Base, Declaration, Form, Node, Variable};
+use super::built_in;
+use super::records::{Fields, Record};
 use super::size::{Range, Size};
 use super::translator::{Entity, GLOBAL, Translator};
 use super::value::{Sort, Value};
@@ -17,11 +19,20 @@ use crate::syntax::expr::{Expr, Name};
 /// A type with its names resolved.
 #[derive(Clone)]
 pub struct Type<'a> {
-    /// With no `Base::Named`.
+    /// With no `Base::Named` but a built-in one.
     pub written: &'a ast::Type,
     pub constant: bool,
     pub range: Option<Range>,
     pub dimensions: Vec<Range>,
+    /// Empty unless it is a struct.
+    pub fields: Fields<'a>,
+}
+
+/// One level of an initialiser's braces.
+#[derive(Clone)]
+enum Level {
+    Cells(Range),
+    Field { position: usize, count: usize },
 }
 
 impl Type<'_> {
@@ -48,16 +59,21 @@ impl<'a> Translator<'a> {
 
     pub fn resolve(&mut self, written: &'a ast::Type) -> Imported<Type<'a>> {
         let range = match &written.base {
-            Base::Named(name) => match self.lookup(name)? {
-                Entity::Type(named) => return Ok(Type { constant: named.constant || written.constant, ..named }),
-                _ => return Err(name.span.error(format!("`{}` is not a type", name.text))),
+            Base::Named(name) => match self.lookup(name) {
+                Ok(Entity::Type(named)) => return Ok(Type { constant: named.constant || written.constant, ..named }),
+                Ok(_) => return Err(name.span.error(format!("`{}` is not a type", name.text))),
+                Err(unknown) => Some(built_in::range(name).ok_or(unknown)?),
             },
             Base::Range(lower, upper) => Some(Range { lower: self.bound(lower)?, upper: self.bound(upper)? }),
             Base::Scalar(count) => Some(Range::starting_at(Rational::ZERO, &self.bound(count)?)),
             Base::Bool => Some(Range::starting_at(Rational::ZERO, &Size::fixed(2.into()))),
             _ => None,
         };
-        Ok(Type { written, constant: written.constant, range, dimensions: Vec::new() })
+        let fields = match &written.base {
+            Base::Struct(fields) => self.fields(fields, &written.span)?,
+            _ => Fields::default(),
+        };
+        Ok(Type { written, constant: written.constant, range, dimensions: Vec::new(), fields })
     }
 
     /// The values that a `select`, a quantifier or a subscript runs over.
@@ -84,7 +100,7 @@ impl<'a> Translator<'a> {
     fn dimension(&mut self, written: &'a ast::Dimension) -> Imported<Range> {
         match written {
             ast::Dimension::Range(range) => self.range(range),
-            ast::Dimension::Size(size) => match size.as_name().map(|name| self.lookup(name)).transpose()? {
+            ast::Dimension::Size(size) => match size.as_name().and_then(|name| self.lookup(name).ok()) {
                 Some(Entity::Type(Type { range: Some(range), .. })) => Ok(range),
                 _ => Ok(Range::starting_at(Rational::ZERO, &self.bound(size)?)),
             },
@@ -93,7 +109,42 @@ impl<'a> Translator<'a> {
 
     /// Declares it with its own initialiser, or with the argument that a template is given.
     pub fn declare(&mut self, declared: &'a Variable, argument: Option<Value>) -> Imported<()> {
-        let (of, name) = (self.type_of(declared)?, &declared.name);
+        let of = self.type_of(declared)?;
+        let entity = self.allocate(declared, &declared.name, &of, Vec::new(), argument)?;
+        self.define(&declared.name, entity)
+    }
+
+    /// The part of `declared` that `levels` lead to, whose name may be `s.field`.
+    fn allocate(
+        &mut self,
+        declared: &'a Variable,
+        name: &Name,
+        of: &Type<'a>,
+        mut levels: Vec<Level>,
+        argument: Option<Value>,
+    ) -> Imported<Entity<'a>> {
+        levels.extend(of.dimensions.iter().cloned().map(Level::Cells));
+        if of.fields.is_empty() {
+            return self.place(declared, name, of, &levels, argument).map(Entity::Place);
+        }
+        let mut record = Record { rank: ranges(&levels).len(), fields: Vec::new() };
+        for (position, (field, inner)) in of.fields.iter().enumerate() {
+            let name = Name::new(format!("{}.{}", name.text, field.text), &name.span);
+            let inner = Type { constant: of.constant || inner.constant, ..inner.clone() };
+            let levels = [&levels[..], &[Level::Field { position, count: of.fields.len() }]].concat();
+            record.fields.push((field, self.allocate(declared, &name, &inner, levels, None)?));
+        }
+        Ok(Entity::Record(record))
+    }
+
+    fn place(
+        &mut self,
+        declared: &'a Variable,
+        name: &Name,
+        of: &Type<'a>,
+        levels: &[Level],
+        argument: Option<Value>,
+    ) -> Imported<Place> {
         let key = (self.owner, name.text.clone());
         let role = match of.written.base {
             Base::Void => return Err(declared.of.span.error("only a function can be `void`")),
@@ -101,10 +152,10 @@ impl<'a> Translator<'a> {
             _ if of.constant => Role::Constant,
             _ => Role::Variable,
         };
-        let dimensions = self.layout(&key, &of.dimensions, role, name)?;
+        let dimensions = self.layout(&key, &ranges(levels), role, name)?;
         let values = match (&declared.value, argument) {
             (_, Some(argument)) => vec![argument],
-            (Some(node), _) => self.initial_values(node, &dimensions, &of.dimensions)?,
+            (Some(node), _) => self.initial_values(node, levels, &dimensions)?,
             (None, _) if role == Role::Constant => {
                 return Err(name.span.error(format!("`{}` has no value", name.text)));
             }
@@ -113,30 +164,37 @@ impl<'a> Translator<'a> {
         let sort = self.reading.holders.get(&key).map_or(of.sort(), |offset| Sort::Id(offset.clone()));
         let mut array = Array { key, role, dimensions, cells: Vec::new() };
         for (suffix, value) in Dimension::suffixes(&array.dimensions).into_iter().zip(values) {
-            let name = Name::new(format!("{}{suffix}", name.text), &name.span);
+            let name = Name::new(format!("{}{suffix}", name.text.replace('.', "_")), &name.span);
+            self.growth.count(&value.expr)?;
             array.cells.push(match role {
-                Role::Channel => self.channel(&name, declared, &of),
-                Role::Constant if array.dimensions.is_empty() => self.constant(&name, declared, &of, value)?,
+                Role::Channel => self.channel(&name, declared, of),
+                Role::Constant if array.dimensions.is_empty() => self.constant(&name, declared, of, value)?,
                 Role::Constant => self.cast(value, &sort)?,
                 Role::Variable => {
                     let value = self.stored(value, &sort, &array.key)?;
-                    self.variable(&name, &array.dimensions, &of, Value { expr: value, sort: sort.clone() })
+                    self.variable(&name, &array.dimensions, of, Value { expr: value, sort: sort.clone() })
                 }
             });
         }
-        self.define(name, Entity::Place(Place { array: Rc::new(array), subscripts: Vec::new() }))
+        Ok(Place { array: Rc::new(array), subscripts: Vec::new() })
     }
 
     /// One value for each combination of the fixed subscripts.
-    fn initial_values(&mut self, node: &'a Node, dimensions: &[Dimension], ranges: &[Range]) -> Imported<Vec<Value>> {
-        let Some((first, rest)) = dimensions.split_first() else { return Ok(vec![self.pure(node)?]) };
-        let count = ranges[0].count().at(&self.written_size());
+    fn initial_values(&mut self, node: &'a Node, levels: &[Level], dimensions: &[Dimension]) -> Imported<Vec<Value>> {
+        let Some((level, inner)) = levels.split_first() else { return Ok(vec![self.pure(node)?]) };
+        let count = match level {
+            Level::Cells(range) => range.count().at(&self.written_size()),
+            Level::Field { count, .. } => (*count as i64).into(),
+        };
         if !matches!(node.form, Form::List) || count != (node.operands.len() as i64).into() || count.is_zero() {
             return Err(node.span.error(format!("expected a list of {count} values")));
         }
+        if let Level::Field { position, .. } = level {
+            return self.initial_values(&node.operands[*position], inner, dimensions);
+        }
         let mut rows: Vec<_> =
-            node.operands.iter().map(|row| self.initial_values(row, rest, &ranges[1..])).try_collect()?;
-        match first {
+            node.operands.iter().map(|row| self.initial_values(row, inner, &dimensions[1..])).try_collect()?;
+        match dimensions[0] {
             Dimension::Fixed(_) => Ok(rows.concat()),
             _ if rows.iter().map(|row| row.iter().map(|value| &value.expr).join(",")).all_equal() => Ok(rows.remove(0)),
             _ => Err(node
@@ -213,4 +271,8 @@ impl<'a> Translator<'a> {
         let whole = Name::new(whole(&name.text), &name.span);
         (name, self.claim(&whole))
     }
+}
+
+fn ranges(levels: &[Level]) -> Vec<Range> {
+    levels.iter().filter_map(|level| if let Level::Cells(range) = level { Some(range.clone()) } else { None }).collect()
 }

@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use super::arrays::{Array, Place};
 use super::ast::{Form, Node};
+use super::built_in;
 use super::parse_expr::MAX_DEPTH;
 use super::translator::{Entity, Translator};
 use super::value::{Sort, Value};
@@ -60,7 +60,15 @@ impl<'a> Translator<'a> {
             Form::Unary(operator) => self.value(&operands[0]).map(|operand| signed(operator, operand)),
             Form::Binary(operator) => self.binary(operator, &operands[0], &operands[1]),
             Form::Assign(operator) => {
-                let (target, value) = (self.entity(&operands[0])?, self.value(&operands[1])?);
+                let target = self.entity(&operands[0])?;
+                if target.is_compound() && operator.text.is_empty() {
+                    let source = self.entity(&operands[1])?;
+                    for (part, value) in self.paired(&target, &source, span)? {
+                        self.assign(&part, operator, value, span)?;
+                    }
+                    return Ok(Value::truth(Expr::truth(true, span)));
+                }
+                let value = self.value(&operands[1])?;
                 self.assign(&target, operator, value, span).and_then(|()| self.load(&target, span))
             }
             Form::StepAfter(operator) => {
@@ -105,13 +113,16 @@ impl<'a> Translator<'a> {
     /// What a name, a cell or a member stands for; for anything else, its value.
     pub fn entity(&mut self, node: &'a Node) -> Imported<Entity<'a>> {
         match &node.form {
-            Form::Name(name) => self.lookup(name),
-            Form::Member(name) => self.member(&node.operands[0], name),
+            Form::Name(name) => {
+                self.lookup(name).or_else(|unknown| built_in::constant(name).map(Entity::Value).ok_or(unknown))
+            }
+            Form::Member(name) if self.is_process_name(&node.operands[0]) => self.member(&node.operands[0], name),
+            Form::Member(name) => match self.nested(&node.span, |this| this.entity(&node.operands[0]))? {
+                Entity::Record(record) => record.field(name),
+                _ => Err(node.operands[0].span.error("this is not a struct")),
+            },
             Form::Subscript => match self.nested(&node.span, |this| this.entity(&node.operands[0]))? {
-                Entity::Place(mut place) if place.subscripts.len() < place.array.dimensions.len() => {
-                    place.subscripts.push(self.value(&node.operands[1])?);
-                    Ok(Entity::Place(place))
-                }
+                array if array.rank() > 0 => Ok(array.at(&self.value(&node.operands[1])?)),
                 _ => Err(node.operands[0].span.error("this is not an array")),
             },
             _ => self.value(node).map(Entity::Value),
@@ -123,6 +134,7 @@ impl<'a> Translator<'a> {
             Entity::Place(place) => return self.read(place, span),
             Entity::Value(value) => value.clone(),
             Entity::Local(position) => self.locals[*position].1.clone(),
+            Entity::Record(_) => return Err(span.error("expected a single value, found a struct")),
             Entity::Type(_) | Entity::Function(..) => {
                 return Err(span.error("expected a value, found a type or a function"));
             }
@@ -147,6 +159,14 @@ impl<'a> Translator<'a> {
         }
     }
 
+    /// Whether what stands before a `.` is meant as a process, and not as a struct.
+    fn is_process_name(&self, owner: &Node) -> bool {
+        match &owner.form {
+            Form::Name(name) => !matches!(self.lookup(name), Ok(Entity::Record(_))),
+            form => matches!(form, Form::Call),
+        }
+    }
+
     /// `P(1).cs`, `Gate.len` or `P(i).x`, in a query.
     fn member(&mut self, owner: &'a Node, name: &Name) -> Imported<Entity<'a>> {
         let (instance, process) = self.instance(owner)?;
@@ -160,15 +180,7 @@ impl<'a> Translator<'a> {
         let of_process =
             |value: &Value| Value { expr: tree::substitute(&value.expr, own, process.as_slice()), ..value.clone() };
         match self.declared_in(instance.scope, &name.text) {
-            Some(Entity::Value(value)) => Ok(Entity::Value(of_process(&value))),
-            Some(Entity::Place(Place { array, subscripts })) => {
-                let array = Array { cells: array.cells.iter().map(of_process).collect(), ..Array::clone(&array) };
-                Ok(Entity::Place(Place {
-                    array: array.into(),
-                    subscripts: subscripts.iter().map(of_process).collect(),
-                }))
-            }
-            Some(_) => Err(name.span.error("a template's function or type is not supported in a query")),
+            Some(entity) => Ok(entity.map(&of_process)),
             None => Err(name
                 .span
                 .error(format!("`{}` has no location or variable `{}`", instance.template.name.text, name.text))

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::arrays::Role;
-use super::ast::{Base, Declaration, Function, Node, Statement, Variable};
+use super::ast::{Base, Declaration, Form, Function, Node, Statement, Variable};
 use super::translator::{Entity, ScopeId, Translator};
 use super::value::{Sort, Value};
 use crate::import::{Imported, tree};
@@ -23,6 +23,9 @@ pub enum Callee {
 impl<'a> Translator<'a> {
     /// Its value, unless the function is `void`.
     pub fn call(&mut self, call: &'a Node) -> Imported<Option<Value>> {
+        if let Some(value) = self.absolute(call)? {
+            return Ok(Some(value));
+        }
         let (callee, arguments) = call.operands.split_first().expect("a call has a callee");
         let Entity::Function(function, scope) = self.entity(callee)? else {
             return Err(callee.span.error("this is not a function"));
@@ -36,7 +39,15 @@ impl<'a> Translator<'a> {
         let result = self.nested(&call.span, |this| this.expand(function, scope, arguments));
         self.calls.pop();
         self.locals.truncate(locals);
-        result.map_err(|cause| if self.calls.is_empty() { self.refusal(function, &cause) } else { cause })
+        let result =
+            result.map_err(|cause| if self.calls.is_empty() { self.refusal(function, &cause) } else { cause })?;
+        if !matches!(callee.form, Form::Member(_)) {
+            return Ok(result);
+        }
+        // In `P(1).f()`, the template's own process is the one that is named.
+        let (instance, process) = self.instance(&callee.operands[0])?;
+        let own = self.document.automata[instance.automaton].process.as_slice();
+        Ok(result.map(|value| Value { expr: tree::substitute(&value.expr, own, process.as_slice()), ..value }))
     }
 
     fn refusal(&self, function: &Function, cause: &InputError) -> InputError {
@@ -75,7 +86,7 @@ impl<'a> Translator<'a> {
                 || callee == Callee::Template && role == Some(Role::Variable);
             match parameter.by_reference || is_shared {
                 true => Ok(entity),
-                false => Ok(Entity::Value(self.load(&entity, &node.span)?.placed(&node.span))),
+                false => self.snapshot(&entity, &node.span),
             }
         };
         parameters.iter().zip(given).map(argument).collect()
@@ -90,7 +101,7 @@ impl<'a> Translator<'a> {
         self.inside(scope, |this| {
             for (parameter, argument) in function.parameters.iter().zip(arguments) {
                 match argument {
-                    Entity::Value(value) => this.local(parameter, value)?,
+                    Entity::Value(value) => this.local(parameter, |_| Ok(value))?,
                     shared => this.define(&parameter.name, shared)?,
                 }
             }
@@ -111,11 +122,12 @@ impl<'a> Translator<'a> {
         })
     }
 
-    fn local(&mut self, declared: &'a Variable, value: Value) -> Imported<()> {
+    fn local(&mut self, declared: &'a Variable, value: impl FnOnce(&mut Self) -> Imported<Value>) -> Imported<()> {
         let of = self.type_of(declared)?;
-        if !of.dimensions.is_empty() || of.sort() == Sort::Real {
-            return Err(declared.name.span.error("an array or a clock of a function's own is not supported"));
+        if !of.dimensions.is_empty() || !of.fields.is_empty() || of.sort() == Sort::Real {
+            return Err(declared.name.span.error("it has an array, a struct or a clock of its own"));
         }
+        let value = value(self)?;
         let value = self.cast(value, &of.sort())?;
         self.define(&declared.name, Entity::Local(self.locals.len()))?;
         self.locals.push((self.path.len(), value));
@@ -145,11 +157,8 @@ impl<'a> Translator<'a> {
                 Ok(())
             }),
             Statement::Local(declared) => declared.iter().try_for_each(|one| {
-                let value = one
-                    .value
-                    .as_ref()
-                    .map_or(Ok(Value::number(Rational::ZERO, &one.name.span)), |node| self.value(node))?;
-                self.local(one, value)
+                let zero = Value::number(Rational::ZERO, &one.name.span);
+                self.local(one, |this| one.value.as_ref().map_or(Ok(zero), |node| this.value(node)))
             }),
             Statement::Effects(nodes) => nodes.iter().try_for_each(|node| self.run(node)),
             Statement::If(tests, branches) => {

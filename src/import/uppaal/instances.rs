@@ -139,6 +139,9 @@ impl<'a> Translator<'a> {
     fn pass(&mut self, parameter: &'a Variable, argument: Entity<'a>) -> Imported<()> {
         let Entity::Value(value) = argument else { return self.define(&parameter.name, argument) };
         let of = self.type_of(parameter)?;
+        if !of.fields.is_empty() {
+            return Err(value.expr.span.error("expected a struct"));
+        }
         if !of.dimensions.is_empty() {
             return Err(parameter.name.span.error("an array must be passed by reference"));
         }
@@ -156,7 +159,8 @@ impl<'a> Translator<'a> {
             _ => (node, &[][..]),
         };
         let name = head.as_name().filter(|_| self.owner.is_none()).map(|name| name.text.as_str());
-        let name = name.ok_or_else(|| node.span.error("`.` is supported only after a process, in a query"))?;
+        let name =
+            name.ok_or_else(|| node.span.error("this is not a struct, and only a query can look into a process"))?;
         let mut ids: Vec<Value> = arguments.iter().map(|argument| self.pure(argument)).try_collect()?;
         let is_replicated = |instance: &Instance| self.document.automata[instance.automaton].process.is_some();
         if let Some((instance, fixed)) =

@@ -2,6 +2,7 @@
 
 mod arrays;
 mod ast;
+mod built_in;
 mod channels;
 mod declarations;
 mod division;
@@ -16,6 +17,7 @@ mod parse;
 mod parse_expr;
 mod quantifiers;
 mod queries;
+mod records;
 mod size;
 mod system;
 mod translator;

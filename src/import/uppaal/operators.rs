@@ -62,6 +62,9 @@ fn fold(symbol: &str, a: i64, b: i64) -> Option<i64> {
 impl<'a> Translator<'a> {
     pub fn binary(&mut self, symbol: &Name, left: &'a Node, right: &'a Node) -> Imported<Value> {
         let Some(operator) = connective(&symbol.text) else {
+            if matches!(symbol.text.as_str(), "==" | "!=") {
+                return self.equation(symbol, left, right);
+            }
             let (a, b) = (self.value(left)?, self.value(right)?);
             return self.operate(symbol, a, b);
         };
@@ -77,6 +80,22 @@ impl<'a> Translator<'a> {
             _ => self.given(a.clone(), |this| this.truth(right))?,
         };
         Ok(Value::truth(a.infix(operator, b)))
+    }
+
+    /// `==` or `!=`, which also compare structs and arrays.
+    fn equation(&mut self, symbol: &Name, left: &'a Node, right: &'a Node) -> Imported<Value> {
+        let (a, span) = (self.entity(left)?, left.span.to(&right.span));
+        if !a.is_compound() {
+            let (a, b) = (self.load(&a, &left.span)?.placed(&left.span), self.value(right)?);
+            return self.operate(symbol, a, b);
+        }
+        let (b, mut equations) = (self.entity(right)?, Vec::new());
+        for (part, other) in self.paired(&a, &b, &span)? {
+            let own = self.load(&part, &span)?;
+            equations.push(self.compare(Operator::Eq, own, other));
+        }
+        let all = tree::all(equations, &span);
+        Ok(Value::truth(if symbol.text == "==" { all } else { tree::not(all) }))
     }
 
     pub fn operate(&mut self, symbol: &Name, a: Value, b: Value) -> Imported<Value> {

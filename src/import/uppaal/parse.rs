@@ -126,6 +126,10 @@ impl<'a> Reader<'a> {
         let pair = parent.optional(Rule::type_expr);
         let base = pair.as_ref().map_or(Ok(Base::Int), |pair| self.base(pair))?;
         let pair = pair.as_ref().unwrap_or(parent);
+        if let Some(word) = pair.optional(Rule::kw_meta) {
+            let text = "a `meta` variable is read as an ordinary one, which is part of the state";
+            self.notes.borrow_mut().push(tree::note(text, &self.text.span(&word)));
+        }
         let [constant, urgent, broadcast] =
             [Rule::kw_const, Rule::kw_urgent, Rule::kw_broadcast].map(|prefix_word| pair.has(prefix_word));
         Ok(Type { base, constant, urgent, broadcast, span: self.text.span(pair) })
@@ -136,6 +140,12 @@ impl<'a> Reader<'a> {
         Ok(match (bounds.next(), bounds.next()) {
             (Some(lower), Some(upper)) => Base::Range(lower, upper),
             (Some(size), None) => Base::Scalar(size),
+            _ if pair.has(Rule::kw_struct) => {
+                let inner = self.deeper(pair)?;
+                let fields: Vec<Variable> =
+                    pair.all(Rule::variables).map(|item| inner.variables(&item)).flatten_ok().try_collect()?;
+                Base::Struct(fields.into())
+            }
             _ if pair.has(Rule::kw_int) => Base::Int,
             _ if pair.has(Rule::kw_bool) => Base::Bool,
             _ if pair.has(Rule::kw_clock) => Base::Clock,

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::ast::{Base, Declaration, File, Instantiation, Node, Template, Variable};
+use super::ast::{Base, Declaration, File, Form, Instantiation, Node, Template, Variable};
 use super::inference::Reading;
 use super::size::Size;
 use super::translator::{GLOBAL, Translator};
@@ -131,7 +131,7 @@ fn only_constant<'a>(file: &'a File, node: &Node) -> Option<(Option<&'a Name>, &
     let name = node.parts().filter_map(Node::as_name).map(|name| &name.text).unique().exactly_one().ok()?;
     file.declarations.iter().find_map(|declared| match declared {
         Declaration::Variable(constant) if constant.name.text == *name && constant.dimensions.is_empty() => {
-            Some((Some(&constant.name), constant.value.as_ref()?))
+            Some((Some(&constant.name), constant.value.as_ref().filter(|value| !matches!(value.form, Form::List))?))
         }
         _ => None,
     })

@@ -10,6 +10,7 @@ use super::ast::{File, Function, Template};
 use super::declarations::Type;
 use super::division::Quotients;
 use super::inference::{Evidence, Reading};
+use super::records::Record;
 use super::size::{Range, Size};
 use super::value::Value;
 use crate::import::Imported;
@@ -26,6 +27,7 @@ pub enum Entity<'a> {
     Value(Value),
     /// A variable, a channel, an array or a part of one.
     Place(Place),
+    Record(Record<'a>),
     /// A variable of a function, by its position in `locals`.
     Local(usize),
     Type(Type<'a>),

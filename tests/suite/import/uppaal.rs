@@ -211,9 +211,7 @@ fn query_files_have_comments_and_continued_lines() {
 #[test]
 fn what_is_not_supported_is_refused_by_name() {
     let with = |declarations| xta(declarations, "", "", "");
-    with("struct { int a; } s;").assert_refused("`struct` is not supported", "struct");
     with("double d;").assert_refused("`double` is not supported", "double");
-    with("meta int k;").assert_refused("`meta` is not supported", "meta");
     with("chan a, b; chan priority a < b;").assert_refused("`chan priority` is not supported", "chan priority");
     with("const int d[N] = { 1, 2 };").assert_refused("a different value for each process", "{ 1, 2 }");
     with("").replacing("P, G", "P < G").assert_refused("priorities", "< G");
@@ -306,4 +304,47 @@ fn a_majority_grows_with_the_size() {
     let model = xta("const int MOST = N / 2 + 1;", "a -> b { assign n++; }", "", queries);
     assert_eq!(model.runs(), [Some((3, 2)), None]);
     assert!(model.proofs()[1]);
+}
+
+#[test]
+fn a_struct_is_a_variable_for_each_field() {
+    let declarations = "typedef struct { int a; bool b[2]; } pair_t;
+        const pair_t FIRST = { 4, { false, true } }; pair_t p, all[2]; struct { pair_t inner; int a; } s;
+        void bump(pair_t &r) { r.a++; }";
+    assert!(reaches(
+        declarations,
+        "n = 1, all[n] = FIRST, bump(all[1])",
+        "all[1].a == 5 && all[1].b[1] && all[0] == p"
+    ));
+    assert!(reaches(declarations, "s.inner = FIRST, p.b = s.inner.b", "s.a == 0 && p.b[1] && p != FIRST"));
+    assert!(!reaches(declarations, "p = FIRST", "p != FIRST"));
+    let by_value = "typedef struct { int a; } t; t g; int old(t copy) { g.a = 7; return copy.a + 1; }";
+    assert!(reaches(by_value, "n = old(g)", "n == 1 && g.a == 7"));
+    xta(declarations, "a -> b { assign p.c = 1; }", "", "").assert_refused("no field `c`", "c = 1");
+    xta(declarations, "a -> b { assign p = s; }", "", "").assert_refused("same fields", "p = s");
+    xta(declarations, "a -> b { assign all.a = 1; }", "", "").assert_refused("needs a subscript", "a = 1");
+}
+
+#[test]
+fn structs_follow_the_ids() {
+    let declarations = "typedef struct { int from; bool full; } slot_t; slot_t slots[N];";
+    let edges = "a -> b { assign mine.from = id, mine.full = true, slots[id] = mine; }";
+    let queries = "E<> slots[2].from == 2 && P(2).mine.full\nE<> slots[1].full && P(1).a";
+    assert_eq!(
+        xta(declarations, edges, "", queries).replacing("clock x;", "slot_t mine;").runs(),
+        [Some((3, 1)), None]
+    );
+}
+
+#[test]
+fn meta_variables_and_built_in_names_are_read() {
+    assert!(reaches("meta int8_t k = INT8_MIN;", "n = abs(k), m = abs(3)", "n == 128 && m == 3"));
+    assert!(reaches("const int INT8_MAX = 1; int abs(int k) { return 9; }", "n = abs(0) + INT8_MAX", "n == 10"));
+    xta("meta int k;", "", "", "").assert_exports(&["read as an ordinary one"]);
+}
+
+#[test]
+fn a_query_may_call_the_functions_of_a_template() {
+    let model = xta("", "a -> b { assign k = 1; }", "", "E<> P(1).total() == 2 && P(0).total() == 0");
+    assert_eq!(model.replacing("clock x;", "int k; int total() { return k + id; }").runs(), [Some((2, 1))]);
 }
