@@ -65,10 +65,7 @@ pub fn add(conjuncts: &[&Expr], symbols: &Symbols, transition: &mut Transition) 
         let own =
             mentions.iter().filter(|mention| tree::referent(mention.cell) == tree::referent(variable)).collect_vec();
         let type_name = symbols.of(variable).expect("only a variable is primed").type_name;
-        if type_name == LOCATION {
-            let error = variable.span.error("a free choice of a location is not supported");
-            return Err(error.with_help("give each process's `q[j]'` by an equation, or list several destinations"));
-        }
+        let type_name = if type_name == LOCATION { "int" } else { type_name };
         let update = update(&own);
         transition.choices.push(tree::variable(choice_for(variable), update.binders.clone(), type_name));
         updates.push(update);
@@ -78,8 +75,12 @@ pub fn add(conjuncts: &[&Expr], symbols: &Symbols, transition: &mut Transition) 
             let name = is_primed(&part).then(|| choice_for(&part));
             match name.and_then(|name| transition.choices.iter().find(|choice| choice.name.text == name.text)) {
                 Some(choice) => {
-                    let subscripts = part.operands.into_iter().take(choice.subscripts.len());
-                    tree::placed(Expr::reference(&choice.name, subscripts), &part.span)
+                    let subscripts = part.operands.iter().take(choice.subscripts.len()).cloned();
+                    let chosen = tree::placed(Expr::reference(&choice.name, subscripts), &part.span);
+                    match symbols.has_type(&part, LOCATION) {
+                        true => numbered_mode(&chosen, &symbols.modes, 0),
+                        false => chosen,
+                    }
                 }
                 None => part,
             }
@@ -92,6 +93,17 @@ pub fn add(conjuncts: &[&Expr], symbols: &Symbols, transition: &mut Transition) 
         ..update
     }));
     Ok(())
+}
+
+/// The type of locations has no name, so one is chosen by its position, which is `first` for `modes[0]`.
+fn numbered_mode(position: &Expr, modes: &[(String, Option<String>)], first: usize) -> Expr {
+    let (half, span) = (modes.len() / 2, &position.span);
+    if half == 0 {
+        return tree::named(&Name::new(&modes[0].0, span));
+    }
+    let is_early = position.clone().infix(Operator::Lt, Expr::number(((first + half) as i64).into(), span));
+    let (early, late) = modes.split_at(half);
+    tree::conditional(is_early, numbered_mode(position, early, first), numbered_mode(position, late, first + half))
 }
 
 /// No name in the file starts with `_`.

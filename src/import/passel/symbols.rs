@@ -40,6 +40,9 @@ pub struct Symbols {
 
 impl Symbols {
     pub fn new(automaton: Element) -> Imported<Self> {
+        if automaton.all("mode").next().is_none() {
+            return Err(automaton.span().error("this <automaton> has no <mode>"));
+        }
         let word = |mode: Element, attribute| mode.attribute(attribute).map(|text| text.word().text);
         let modes = automaton.all("mode").map(|mode| Ok((super::automaton::mode_name(mode)?.text, word(mode, "id"))));
         let (renamed, declared) = Default::default();

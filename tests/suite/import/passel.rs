@@ -169,3 +169,14 @@ fn faults_are_located_through_entities() {
     with("").replacing("'safety'", "'safety' format='smt'").assert_refused("SMT-LIB", "smt");
     with("<transition source='a' destinaton='b'/>").assert_exports(&["`destinaton` means nothing"]);
 }
+
+#[test]
+fn an_action_may_choose_a_location() {
+    let properties = ["forall i q[i] != b", "forall i q[i] != c"];
+    let runs = |transition: String| model("", &transition, &properties).runs();
+    let stays = |action| step("action", action).replace(" destination='b'", "");
+    assert_eq!(runs(stays("q[i]' = a or q[i]' = c")), [None, Some((1, 1))]);
+    assert_eq!(runs(stays("q[i]' != c")), [Some((1, 1)), None]);
+    assert_eq!(runs(step("action", "exists j (q[j]' = c)")), [Some((2, 1)), Some((2, 1))]);
+    assert_eq!(runs(step("uguard", "q[j]' = c or q[j]' = q[j]")), [Some((1, 1)), Some((2, 1))]);
+}
