@@ -113,6 +113,13 @@ impl Symbols {
                     *side = tree::named(&mode);
                 }
             }
+            Kind::Reference(name) if side.operands.is_empty() && self.has_type(other, LOCATION) => {
+                // A mode keeps its name when a variable of the same name has to take another.
+                let is_renamed = |mode: &&String| self.renamed.get(&((*mode).clone(), false)) == Some(&name.text);
+                if let Some(mode) = self.modes.iter().map(|(mode, _)| mode).find(is_renamed) {
+                    *side = tree::named(&Name::new(mode, &span));
+                }
+            }
             Kind::Reference(_)
                 if self.of(side).is_none_or(|symbol| symbol.type_name == "index") && self.is_real(other) =>
             {

@@ -180,3 +180,11 @@ fn an_action_may_choose_a_location() {
     assert_eq!(runs(step("action", "exists j (q[j]' = c)")), [Some((2, 1)), Some((2, 1))]);
     assert_eq!(runs(step("uguard", "q[j]' = c or q[j]' = q[j]")), [Some((1, 1)), Some((2, 1))]);
 }
+
+#[test]
+fn a_mode_may_share_its_name_with_a_local_and_a_global() {
+    let variables = "<variable name='b[i]' type='boolean' update_type='discrete'/>
+        <variable name='b' type='integer' update_type='discrete'/>";
+    let model = model(variables, &step("guard", "b[i] and b == 2"), &["forall i q[i] != b"]);
+    assert_eq!(model.runs(), [Some((1, 1))]);
+}
