@@ -90,14 +90,11 @@ pub fn transitions(element: Element, symbols: &Symbols) -> Imported<Vec<Transiti
         return Err(span.error("this <transition> has a `destination` but no `source`"));
     }
     let own = (!sources.is_empty()).then(|| Name::new("i", &span));
-    let (relation, other) = relation(element, symbols, own.as_ref())?;
-    let moves_itself = |part: &Expr| {
-        tree::referent(part) == Some(&format!("q{PRIME}")) && tree::referent(&part.operands[0]) != Some(&other.text)
-    };
+    let (relation, moves_itself) = relation(element, symbols, own.as_ref())?;
     let targets = if destinations.is_empty() { vec![None] } else { destinations.into_iter().map(Some).collect() };
     let transition = |mut target: Option<Name>| {
         // If the action itself may say where the mover goes, the destination has to agree with it.
-        let arrival = target.take_if(|_| tree::parts(&relation).any(moves_itself)).map(|target| {
+        let arrival = target.take_if(|_| moves_itself).map(|target| {
             let place = Expr::reference(&Name::new(format!("q{PRIME}"), &span), own.iter().map(tree::named));
             place.infix(Operator::Eq, tree::named(&target))
         });
@@ -109,17 +106,22 @@ pub fn transitions(element: Element, symbols: &Symbols) -> Imported<Vec<Transiti
     targets.into_iter().map(transition).collect()
 }
 
-/// All that a transition says of the old and the new state, and our name for the `j` of its `uguard`.
-fn relation(element: Element, symbols: &Symbols, own: Option<&Name>) -> Imported<(Expr, Name)> {
+/// All that a transition says of the old and the new state, and whether that may say where the mover goes.
+fn relation(element: Element, symbols: &Symbols, own: Option<&Name>) -> Imported<(Expr, bool)> {
     let span = element.span();
     let mut scope = own.map_or_else(Scope::default, |_| Scope::own(&span)).allowing(Rule::prime);
     let (guards, actions) =
         (formulas(element, "guard", symbols, &scope)?, formulas(element, "action", symbols, &scope)?);
     let other = scope.bind(&Name::new("j", &span), symbols)?;
-    let for_others = formulas(element, "uguard", symbols, &scope)?.into_iter().map(|body| {
+    let uguards = formulas(element, "uguard", symbols, &scope)?;
+    let is_move = |part: &&Expr| tree::referent(part) == Some(&format!("q{PRIME}"));
+    let is_of_others = |place: &Expr| tree::same(&place.operands[0], &tree::named(&other));
+    let moves_itself = guards.iter().chain(&actions).flat_map(tree::parts).any(|part| is_move(&part))
+        || !uguards.iter().flat_map(tree::parts).filter(is_move).all(is_of_others);
+    let for_others = uguards.into_iter().map(|body| {
         let span = body.span.clone();
         let differs = own.map(|own| tree::named(&other).infix(Operator::Ne, tree::named(own)));
         tree::forall(std::slice::from_ref(&other), tree::implies(tree::all(differs, &span), body))
     });
-    Ok((tree::all(guards.into_iter().chain(for_others).chain(actions), &span), other))
+    Ok((tree::all(guards.into_iter().chain(for_others).chain(actions), &span), moves_itself))
 }

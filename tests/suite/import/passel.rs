@@ -188,3 +188,10 @@ fn a_mode_may_share_its_name_with_a_local_and_a_global() {
     let model = model(variables, &step("guard", "b[i] and b == 2"), &["forall i q[i] != b"]);
     assert_eq!(model.runs(), [Some((1, 1))]);
 }
+
+#[test]
+fn the_destination_must_agree_with_an_action_that_moves_everyone() {
+    let runs = |action| model("", &step("action", action), &["forall i q[i] != b", "forall i q[i] != c"]).runs();
+    assert_eq!(runs("forall j (q[j] == a implies q[j]' = c)"), [None, None]);
+    assert_eq!(runs("forall j (j != i implies q[j]' = c)"), [Some((1, 1)), Some((2, 1))]);
+}
