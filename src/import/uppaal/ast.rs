@@ -88,6 +88,18 @@ pub struct Template {
     pub edges: Vec<Edge>,
 }
 
+impl Template {
+    /// Whether it has a committed location, or talks to its own kind.
+    pub fn needs_an_automaton(&self) -> bool {
+        let channels = |sending: bool| {
+            let syncs = self.edges.iter().flat_map(|edge| &edge.sync).filter(move |(_, sends)| *sends == sending);
+            syncs.filter_map(|(channel, _)| Some(&channel.root()?.text))
+        };
+        self.states.iter().any(|state| state.urgency == Urgency::Committed)
+            || channels(true).any(|sent| channels(false).any(|received| received == sent))
+    }
+}
+
 pub struct State {
     pub name: Name,
     pub urgency: Urgency,
@@ -167,6 +179,11 @@ impl Node {
             Form::Name(name) => Some(name),
             _ => None,
         }
+    }
+
+    /// The `a` of `a[1][2]`.
+    pub fn root(&self) -> Option<&Name> {
+        std::iter::successors(Some(self), |node| node.operands.first()).last()?.as_name()
     }
 
     /// It and all that is inside it.

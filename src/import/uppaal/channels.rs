@@ -43,15 +43,14 @@ impl<'a> Translator<'a> {
     /// Whether the edge's channel is urgent, and whether it receives a broadcast. Neither kind of step has choices.
     pub fn limits_on_choice(&self, edge: &Edge) -> (bool, bool) {
         let limits = edge.sync.as_ref().and_then(|(node, sends)| {
-            let array = std::iter::successors(Some(node), |node| node.operands.first()).last()?;
-            let Entity::Place(place) = self.lookup(array.as_name()?).ok()? else { return None };
+            let Entity::Place(place) = self.lookup(node.root()?).ok()? else { return None };
             let channel = self.channel_named(tree::referent(&place.array.cells[0].expr)?)?;
             Some((channel.urgent, channel.broadcast && !sends))
         });
         limits.unwrap_or_default()
     }
 
-    fn channel_named(&self, name: &str) -> Option<&Channel> {
+    pub fn channel_named(&self, name: &str) -> Option<&Channel> {
         self.document.channels.iter().find(|channel| channel.name.text == name)
     }
 

@@ -173,7 +173,8 @@ impl<'a> Translator<'a> {
         let automaton = &self.document.automata[instance.automaton];
         if instance.template.states.iter().any(|state| state.name.text == name.text) {
             let whose = process.unwrap_or_else(|| tree::placed(tree::named(&automaton.name), &owner.span));
-            let place = Expr::reference(&Name::new("q", &owner.span), [whose]);
+            let array = self.companions.get(&instance.automaton).map_or("q", |array| &array.text);
+            let place = Expr::reference(&Name::new(array, &owner.span), [whose]);
             return Ok(Entity::Value(Value::truth(place.infix(Operator::Eq, tree::named(name)))));
         }
         let own = automaton.process.as_slice();

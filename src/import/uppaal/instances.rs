@@ -24,7 +24,7 @@ impl<'a> Translator<'a> {
             if replicated.first() == Some(&position) {
                 self.replicate(&replicated.iter().map(|&position| listed[position]).collect_vec())?;
             } else if !replicated.contains(&position) {
-                self.add_singles(one)?;
+                self.add_others(one)?;
             }
         }
         for instance in
@@ -57,16 +57,35 @@ impl<'a> Translator<'a> {
             [only] => *only,
             _ => Listed { name: &members[0].template.name, instantiation: None, ..members[0] },
         };
-        let own = self.claim(&listed.open_parameters()[0].name);
-        self.ranges.insert(own.text.clone(), Range::up_to_processes(Rational::ONE));
-        let id = Value { expr: tree::named(&own), sort: Sort::Id(self.id_offset()) };
-        let instance = self.add_automaton(listed, listed.name.clone(), Some(own), vec![id])?;
-        self.instances.insert(listed.name.text.clone(), (instance, None));
+        let instance = self.add_copies(listed)?;
         for &member in members {
             if let Some(id) = self.written_id(member) {
                 self.instances.insert(member.name.text.clone(), (instance, Some(Value::number(id, &member.name.span))));
             }
         }
+        Ok(())
+    }
+
+    /// An automaton with a copy for each id.
+    fn add_copies(&mut self, listed: Listed<'a>) -> Imported<Instance<'a>> {
+        let own = self.claim(&listed.open_parameters()[0].name);
+        self.ranges.insert(own.text.clone(), Range::up_to_processes(Rational::ONE));
+        let id = Value { expr: tree::named(&own), sort: Sort::Id(self.id_offset()) };
+        let instance = self.add_automaton(listed, listed.name.clone(), Some(own), vec![id])?;
+        self.instances.insert(listed.name.text.clone(), (instance, None));
+        Ok(instance)
+    }
+
+    fn add_others(&mut self, listed: Listed<'a>) -> Imported<()> {
+        let [parameter] = listed.open_parameters() else { return self.add_singles(listed) };
+        if self.range(&parameter.of)?.id_offset() != Some(self.id_offset()) {
+            return self.add_singles(listed);
+        }
+        let Name { text, span } = listed.name;
+        let (instance, array) = (self.add_copies(listed)?, self.claim(&Name::new(format!("{text}_at"), span)));
+        let text = format!("`{text}` also has a copy for each process, whose location is in `{}`", array.text);
+        self.document.notes.push(tree::note(text, span));
+        self.companions.insert(instance.automaton, array);
         Ok(())
     }
 
@@ -79,7 +98,7 @@ impl<'a> Translator<'a> {
                 name.span.error(match range.count().as_fixed() {
                     Some(_) => format!("`{}` has more than the limit of {MAX_UNROLLED} instances", name.text),
                     None => format!(
-                        "`{}` also has instances for each id, and only one such template is supported",
+                        "the number of instances of `{}` grows with N, which is supported only for one for each id",
                         name.text
                     ),
                 })

@@ -4,6 +4,7 @@ mod arrays;
 mod ast;
 mod built_in;
 mod channels;
+mod companions;
 mod declarations;
 mod division;
 mod edges;

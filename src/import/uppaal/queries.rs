@@ -40,6 +40,7 @@ impl Translator<'_> {
             }
         }
         self.pin_parameters();
+        self.dissolve_companions()?;
         let mut document = self.document;
         // Where nothing tells ids apart, what holds of some distinct processes holds of any.
         let model = elaborate(&Document { properties: general.clone(), ..document.clone() })

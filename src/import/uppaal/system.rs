@@ -63,7 +63,7 @@ pub struct Replication {
 }
 
 impl Replication {
-    /// The widest range that a template is instantiated over.
+    /// The widest range that a template is instantiated over. Of equals, the first that could not be a companion.
     pub fn find(file: &File) -> Imported<Option<Self>> {
         let (listed, as_written) = (Listed::all(file)?, Reading::default());
         let mut translator = Translator::new(file, &as_written);
@@ -81,7 +81,8 @@ impl Replication {
         let mut widest: Option<Self> = None;
         for (positions, parameter) in candidates {
             let found = Self::over(file, &mut translator, positions, parameter, listed.as_slice())?;
-            widest = [found, widest].into_iter().flatten().max_by_key(|one| one.count.clone());
+            let rank = |one: &Self| (one.count.clone(), listed[one.listed[0]].template.needs_an_automaton());
+            widest = [found, widest].into_iter().flatten().max_by_key(rank);
         }
         Ok(widest)
     }

@@ -59,6 +59,8 @@ pub struct Translator<'a> {
     pub owner: Option<usize>,
     /// By the name that a query uses, such as `Gate` or `P(1)`; with the process, if it is one of the N.
     pub instances: IndexMap<String, (Instance<'a>, Option<Value>)>,
+    /// The array of locations of each further automaton over the ids.
+    pub companions: FxHashMap<usize, Name>,
     /// Our names that mean something everywhere.
     pub taken: FxHashSet<String>,
     /// Our names for the quantified and selected processes in scope.
@@ -98,6 +100,7 @@ impl<'a> Translator<'a> {
             scope: GLOBAL,
             owner: None,
             instances,
+            companions: FxHashMap::default(),
             taken: automata.chain(["N", "q"]).map(str::to_owned).collect(),
             binders,
             constants: [("N".to_owned(), Size::processes_plus(Rational::ZERO))].into_iter().collect(),

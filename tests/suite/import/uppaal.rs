@@ -215,7 +215,7 @@ fn what_is_not_supported_is_refused_by_name() {
     with("chan a, b; chan priority a < b;").assert_refused("`chan priority` is not supported", "chan priority");
     with("const int d[N] = { 1, 2 };").assert_refused("a different value for each process", "{ 1, 2 }");
     with("").replacing("P, G", "P < G").assert_refused("priorities", "< G");
-    with("").replacing("G()", "G(id_t k)").assert_refused("only one such template", "G;");
+    with("").replacing("G()", "G(int[1, N - 1] k)").assert_refused("grows with N", "G;");
     xta("", "a -> b { guard n++ > 0; }", "", "").assert_refused("cannot change here", "n++");
     xta("", "a -> b { guard n % m; }", "", "").assert_refused("`%` is not supported", "% m");
     xml()
@@ -347,4 +347,40 @@ fn meta_variables_and_built_in_names_are_read() {
 fn a_query_may_call_the_functions_of_a_template() {
     let model = xta("", "a -> b { assign k = 1; }", "", "E<> P(1).total() == 2 && P(0).total() == 0");
     assert_eq!(model.replacing("clock x;", "int k; int total() { return k + id; }").runs(), [Some((2, 1))]);
+}
+
+/// `G` too has a copy for each id.
+fn two_templates(declarations: &str, edges: &str, second_edges: &str, queries: &str) -> Model {
+    xta(declarations, edges, second_edges, queries)
+        .replacing("G() { int own;", "G(const id_t id) { int own = id; clock x;")
+}
+
+#[test]
+fn a_second_template_over_the_ids_talks_to_the_first() {
+    let queries = "E<> P(1).b && G(1).v && n == 1\nE<> exists (i : id_t) P(i).b != G(i).v\nE<> P(0).c && G(0).u";
+    let edges = "a -> b { sync k[id]!; }, a -> c { sync all?; }";
+    let second_edges = "u -> v { sync k[id]?; assign n = own; }, u -> u { sync all!; }";
+    let model = two_templates("chan k[N]; broadcast chan all; int u, v;", edges, second_edges, queries);
+    assert_eq!(model.runs(), [Some((2, 1)), None, Some((1, 1))]);
+    assert!(model.clone().with_queries("more.q", "A[] P(0).b == G(0).v").proofs()[3]);
+    assert_eq!(model.replacing("system P, G", "system G, P").replacing("all?", "all!").runs(), model.runs());
+    model.replacing("all!", "all?").assert_refused("receiving a broadcast", "all?");
+}
+
+#[test]
+fn a_second_template_keeps_time() {
+    let queries = "E<> G(1).v && G(1).x > 2\nE<> G(1).v && G(1).x > 0\nE<> G(0).v && G(1).v";
+    let model = two_templates("", "", "u -> v { assign x = 0; }", queries);
+    assert_eq!(model.replacing("u, v;", "u, v { x <= 2 };").runs(), [None, Some((2, 1)), Some((2, 2))]);
+    assert_eq!(model.replacing("init u", "urgent v; init u").runs(), [None, None, Some((2, 2))]);
+    let committed = model.replacing("init u", "commit v; init u");
+    assert_eq!(committed.runs(), [None, None, None]);
+    committed.replacing("init a", "commit b; init a").assert_refused("a committed location", "v; commit");
+}
+
+#[test]
+fn a_copy_of_a_second_template_never_answers_itself() {
+    let model = two_templates("chan k;", "", "u -> v { sync k!; }, u -> v { sync k?; }", "E<> G(0).v");
+    assert_eq!(model.runs(), [Some((2, 1))]);
+    model.replacing("init a", "commit b; init a").assert_refused("on the same channel", "k?");
 }
