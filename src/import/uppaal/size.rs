@@ -65,9 +65,14 @@ impl Size {
 /// `expr + amount`, written plainly.
 pub fn shifted(expr: Expr, amount: &Rational) -> Expr {
     let span = expr.span.clone();
-    match &expr.kind {
-        Kind::Number(value) => Expr::number(value + amount, &span),
+    match (&expr.kind, expr.operands.last().map(|last| &last.kind)) {
+        (Kind::Number(value), _) => Expr::number(value + amount, &span),
         _ if amount.is_zero() => expr,
+        // Two writes to one cell are merged only if their subscripts are written alike.
+        (Kind::Infix(operator @ (Operator::Add | Operator::Sub)), Some(Kind::Number(earlier))) => {
+            let total = if *operator == Operator::Add { amount + earlier } else { amount - earlier };
+            tree::placed(shifted(expr.operands[0].clone(), &total), &span)
+        }
         _ => expr.infix(
             if amount.sign().is_lt() { Operator::Sub } else { Operator::Add },
             Expr::number(amount.abs(), &span),

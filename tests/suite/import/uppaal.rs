@@ -384,3 +384,9 @@ fn a_copy_of_a_second_template_never_answers_itself() {
     assert_eq!(model.runs(), [Some((2, 1))]);
     model.replacing("init a", "commit b; init a").assert_refused("on the same channel", "k?");
 }
+
+#[test]
+fn one_cell_may_be_reached_through_an_id_and_through_its_copy() {
+    let edges = "a -> b { assign n = id, cell[n] = 4, cell[id]++, n = 9; }";
+    assert_eq!(xta("int cell[N];", edges, "", "E<> cell[1] == 5").runs(), [Some((2, 1))]);
+}
