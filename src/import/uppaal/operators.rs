@@ -177,7 +177,8 @@ impl<'a> Translator<'a> {
             None if symbol.text == "/" || symbol.text == "%" => self.division(&a, &b, symbol.text == "%"),
             None => None,
         };
-        let help = "it works on constants; `/` and `%` also on variables whose declared ranges are not negative and hold few multiples of the divisor";
+        let help = "it works on constants; `/` and `%` also on variables whose declared ranges are not negative \
+            and hold few multiples of the divisor";
         self.growth.admit(result.ok_or_else(|| {
             symbol.span.error(format!("this use of `{}` is not supported", symbol.text)).with_help(help)
         })?)

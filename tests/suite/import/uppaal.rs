@@ -237,7 +237,8 @@ fn faults_are_located_through_cdata_and_entities() {
 #[test]
 fn the_old_syntax_passes_variables_by_reference() {
     let text = "int v, w[2];
-        process P(const pid; int[0, 5] to, row[2]) { state a, b; init a; trans a -> b { assign to := pid, row[1] := 3; }; }
+        process P(const pid; int[0, 5] to, row[2]) { state a, b; init a;
+            trans a -> b { assign to := pid, row[1] := 3; }; }
         P1 := P(1, v, w); system P1;";
     assert_eq!(Model::new("old.xta", text).with_queries("old.q", "E<> v == 1 && w[1] == 3").runs(), [Some((1, 1))]);
 }
