@@ -33,10 +33,10 @@ pub(crate) fn run(
 ) -> Result<Outcome, Error> {
     let model = network.model.clone();
     if model.properties.is_empty() {
-        let error = InputError::new("there is no property to verify");
-        return Err(error
-            .with_help("add one, as in `property safe: ...`, or name a file of them with `--queries`")
-            .into());
+        let help = "add one, as in `property safe: ...`, or name a file of them with `--queries`";
+        // The notes say which queries of an imported file were skipped, and why.
+        let help = model.notes.iter().map(|note| note.text.as_str()).chain([help]).join("\n");
+        return Err(InputError::new("there is no property to verify").with_help(help).into());
     }
     Board::for_model(&model).run(budget, move |board, budget| {
         let semantics = &Semantics::new(&model);

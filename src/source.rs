@@ -28,17 +28,17 @@ impl Source {
         Arc::new(Self { name: name.into(), text, line_starts })
     }
 
-    /// Reads a UTF-8 file.
+    /// Reads a UTF-8 file. Other bytes become U+FFFD, which does no harm in a comment and is no part of any name.
     pub fn read(path: &Path) -> Result<Arc<Self>, InputError> {
         let name = path.display().to_string();
-        let mut text = String::new();
-        let read = std::fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_string(&mut text));
+        let mut bytes = Vec::new();
+        let read = std::fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
         match read {
             Err(error) => Err(InputError::new(format!("cannot read {name}: {error}"))),
             Ok(size) if size as u64 > MAX_FILE_BYTES => {
                 Err(InputError::new(format!("{name} is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)))
             }
-            Ok(_) => Ok(Self::new(name, &text)),
+            Ok(_) => Ok(Self::new(name, &String::from_utf8_lossy(&bytes))),
         }
     }
 
@@ -101,7 +101,9 @@ impl Span {
     }
 
     pub fn error(&self, message: impl Into<String>) -> InputError {
-        InputError(Box::new(Details { message: message.into(), help: None, span: Some(self.clone()) }))
+        let is_undecoded = self.source.text[self.start as usize..].starts_with(char::REPLACEMENT_CHARACTER);
+        let help = is_undecoded.then(|| "this is not UTF-8: save the file in that encoding".to_owned());
+        InputError(Box::new(Details { message: message.into(), help, span: Some(self.clone()) }))
     }
 }
 

@@ -84,6 +84,28 @@ fn an_error_in_a_file_of_queries_points_into_that_file() {
 }
 
 #[test]
+fn bytes_that_are_not_utf8_matter_only_outside_comments() {
+    let folder = Folder::new();
+    let check = |bytes: &[u8]| {
+        std::fs::write(folder.path("m.rha"), bytes).unwrap();
+        throng(&["check", &folder.path("m.rha")])
+    };
+    assert_eq!(check(b"// Za\xefdi\nproperty p: true").exit, 0);
+    for bytes in [&b"property caf\xe9: true"[..], b"\xff\xfep\0r\0"] {
+        let ran = check(bytes);
+        assert!(ran.exit == 2 && ran.err.contains("m.rha:1:") && ran.err.contains("not UTF-8"), "{}", ran.err);
+    }
+}
+
+#[test]
+fn with_every_query_skipped_the_error_says_why() {
+    let folder = Folder::new();
+    let model = folder.write("m.xta", "process P() { state a; init a; } system P;");
+    let ran = throng(&["check", &model, "--queries", &folder.write("m.q", "A[] not deadlock")]);
+    assert!(ran.exit == 2 && ran.err.contains("query 1 is skipped"), "{}", ran.err);
+}
+
+#[test]
 fn a_time_out_keeps_the_verdicts_so_far() {
     let folder = Folder::new();
     let model = folder.write("hard.rha", &hard_model());
