@@ -13,11 +13,11 @@ mod oracle;
 mod pdr;
 mod preimage;
 mod shorten;
+mod standing;
 mod witnessed;
 mod workbench;
 
 use std::sync::mpsc::channel;
-use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
@@ -32,6 +32,7 @@ use crate::sanity::{Coverage, Sanity};
 use campaign::Campaign;
 pub use certify::Certifier;
 use hunter::Hunter;
+use standing::Standing;
 
 /// Most proofs take less than this, and the bounded search would only take a core from them.
 const HEAD_START: Duration = Duration::from_millis(100);
@@ -93,10 +94,10 @@ impl<'s> Task<'s> {
     }
 
     fn race(&self, certifier: Certifier, options: ProveOptions, coverage: &mut Coverage) -> Result<(), GaveUp> {
-        let searched = &Mutex::new(None);
+        let standing = &Standing::new(self.board);
         let hunts = options.engine != ProveEngine::Pdr;
         if !hunts || self.budget.jobs() == 1 {
-            return self.infer(certifier, options, hunts.then(|| Hunter::new(self)), searched, coverage);
+            return self.infer(certifier, options, hunts.then(|| Hunter::new(self)), standing, coverage);
         }
         std::thread::scope(|scope| {
             let (inference_ended, end_of_inference) = channel::<()>();
@@ -105,7 +106,7 @@ impl<'s> Task<'s> {
                 let mut hunter = Hunter::new(self);
                 let mut last_turn = None;
                 while last_turn.is_none_or(|end: Instant| Instant::now() < end) && hunter.step(true)? {
-                    *searched.lock().unwrap_or_else(PoisonError::into_inner) = hunter.bounds();
+                    standing.after_search(hunter.bounds());
                     if last_turn.is_none()
                         && end_of_inference.try_recv() == Err(std::sync::mpsc::TryRecvError::Disconnected)
                     {
@@ -123,7 +124,7 @@ impl<'s> Task<'s> {
             let hunter =
                 std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || settle(hunt()));
             let hunter = hunter.map_err(|error| GaveUp::Internal(format!("cannot start a thread: {error}")))?;
-            let inferred = settle(self.infer(certifier, options, None, searched, coverage));
+            let inferred = settle(self.infer(certifier, options, None, standing, coverage));
             drop(inference_ended);
             let hunted = hunter.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
             if matches!(hunted, Err(GaveUp::Internal(_))) { hunted } else { inferred.and(hunted) }
@@ -136,7 +137,7 @@ impl<'s> Task<'s> {
         certifier: Certifier,
         options: ProveOptions,
         mut hunter: Option<Hunter>,
-        searched: &Mutex<Option<String>>,
+        standing: &Standing,
         coverage: &mut Coverage,
     ) -> Result<(), GaveUp> {
         let (model, started) = (self.semantics.model, Instant::now());
@@ -144,14 +145,11 @@ impl<'s> Task<'s> {
             |n: usize| model.variables.iter().map(|variable| n.saturating_pow(variable.rank as u32)).sum::<usize>();
         let sizes = self.sizes.allowed().filter(|&n| n > 1 || self.sizes.largest.is_some()).take(4);
         let instances = sizes.filter(|&n| cells(n) <= MAX_SAMPLED_CELLS).map(|n| Instance::new(model, n)).collect_vec();
-        let mut hunt = |standing: &dyn Fn(usize) -> Vec<String>, share: Duration| {
+        let mut hunt = |obstacles: &dyn Fn(usize) -> Vec<String>, share: Duration| {
+            standing.after_inference(obstacles);
             if let Some(hunter) = &mut hunter {
                 while hunter.spent() < share && hunter.step(false)? {}
-                *searched.lock().unwrap_or_else(PoisonError::into_inner) = hunter.bounds();
-            }
-            let searched = searched.lock().unwrap_or_else(PoisonError::into_inner).clone();
-            for goal in self.board.open() {
-                self.board.establish(goal, standing(goal).into_iter().chain(searched.clone()).join("; "));
+                standing.after_search(hunter.bounds());
             }
             Ok(())
         };
