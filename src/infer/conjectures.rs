@@ -6,7 +6,7 @@
 use itertools::Itertools;
 
 use super::abstraction::{Lemma, MAX_WIDTH};
-use super::cube::{Cube, is_numeric};
+use super::cube::{Cube, is_numeric, with_outsiders_excluded};
 use super::guess::{smallest_unmet, widened};
 use super::oracle::Hit;
 use super::workbench::{Path, Progress, Workbench};
@@ -118,7 +118,9 @@ impl Conjectures {
     }
 
     fn guess(&self, bench: &mut Workbench, cube: &Cube) -> Result<Option<Cube>, GaveUp> {
-        let Workbench { abstraction, oracle, options, .. } = bench;
+        let Workbench { abstraction, oracle, options, invariants } = bench;
+        let denied = self.nodes.iter().filter(|node| node.alive).map(|node| &node.lemma).chain(invariants.iter());
+        let cube = &with_outsiders_excluded(cube, denied.map(|lemma| &*lemma.cube));
         let mut accept = |guess: &Cube| {
             Ok(!self.refuted.iter().any(|reachable| guess.covers(reachable)) && !abstraction.meets_start(guess)?)
         };

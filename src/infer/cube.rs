@@ -187,3 +187,19 @@ pub fn as_exclusions(literal: &Term) -> Option<Vec<Term>> {
     let others = (0..size as usize).map(|k| Term::member(cell.sort(), k)).filter(|other| other != member);
     (size > 2 && member.as_value().is_some()).then(|| others.map(|other| cell.differs(&other)).collect())
 }
+
+/// The term that `literal` says is one of the cube's processes.
+fn pointer_to_a_slot(literal: &Term) -> Option<&Term> {
+    let (Op::Eq, [a, b]) = (literal.op(), literal.args()) else { return None };
+    [(a, b), (b, a)].into_iter().find(|(_, slot)| matches!(slot.op(), Op::Slot(_))).map(|(pointer, _)| pointer)
+}
+
+/// `cube`, also saying that each pointer to one of its processes differs from the ids that `denied` shows to be no
+/// process. A lemma can say that without a process for the pointer's target.
+pub fn with_outsiders_excluded<'a>(cube: &Cube, denied: impl Iterator<Item = &'a Cube>) -> Cube {
+    let alone = denied.filter_map(|cube| cube.literals.iter().exactly_one().ok());
+    let outsiders = alone.filter_map(pointer_to_a_slot).filter(|id| slots_of(id) == 0).collect_vec();
+    let pointers = cube.literals.iter().filter_map(pointer_to_a_slot);
+    let differences = pointers.cartesian_product(outsiders).map(|(pointer, outsider)| pointer.differs(outsider));
+    Cube::new(cube.literals.iter().cloned().chain(differences.filter(|difference| !difference.is_false())))
+}
