@@ -75,6 +75,8 @@ fn a_choice_may_be_between_none_and_a_computed_id() {
     let model = "automaton p(i) { var next: index = none  initial location a
             transition a { next[i] := if i = N then none else i + 1 } }
         property unlinked: forall i: next[i] = none
+        predicate is_unset(k) = k = none
+        property sums: forall i: not is_unset(i + 1)
         property onwards: forall i: next[i] = none or next[i] > i";
     assert_eq!(shortest_run(model), Some((2, 1)));
     assert_eq!(check(model).verdict("onwards"), Some(Verdict::Proved));

@@ -156,14 +156,19 @@ impl<'a> Elaborator<'a> {
         let (first, second) = if swapped { (right, left) } else { (left, right) };
         let a = self.term(first, expected)?;
         let b = self.term(second, Some(a.sort()))?;
-        let misfit = |expr: &Expr, term: &Term, other: &Term| match expr.kind {
-            // As in `if i = N then none else i + 1`. Comparing an integer with `none` is more likely a slip.
-            Kind::None if matches!(whole.kind, Kind::If) => !other.sort().is_integral(),
-            Kind::None => !other.sort().is_id() && other.as_value().is_none(),
+        // `none` goes with any computed id, as in `if i = N then none else i + 1`. Comparing a variable that holds
+        // integers with it is more likely a slip.
+        let is_counter = |expr: &Expr, term: &Term| {
+            let is_variable =
+                |name: &Name| matches!(self.meaning(&name.text), Some(Meaning::Variable(_) | Meaning::OwnVariable(_)));
+            term.sort() == Sort::Int && matches!(&expr.kind, Kind::Reference(name) if is_variable(name))
+        };
+        let misfit = |(expr, term): (&Expr, &Term), (beside, other): (&Expr, &Term)| match expr.kind {
+            Kind::None => !other.sort().is_integral() || (!matches!(whole.kind, Kind::If) && is_counter(beside, other)),
             _ => is_written_as_id(expr, term) && other.sort() == Sort::Real,
         };
         let comparable = a.sort() == b.sort() || (a.sort().is_numeric() && b.sort().is_numeric());
-        let fits = comparable && !misfit(first, &a, &b) && !misfit(second, &b, &a);
+        let fits = comparable && !misfit((first, &a), (second, &b)) && !misfit((second, &b), (first, &a));
         let (a, b) = if swapped { (b, a) } else { (a, b) };
         match fits {
             true => Ok((a, b)),
