@@ -1,6 +1,7 @@
 //! What a satisfied formula says of some of its numbers, once everything else in it is eliminated.
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use crate::budget::{Budget, GaveUp};
 use crate::infer::cube::Cube;
@@ -37,7 +38,7 @@ pub fn shadow(
     literals = literals.into_iter().filter(|literal| !literal.is_true()).unique().collect();
     let mut unknowns = Term::raw(Op::And, Sort::Bool, literals.iter().cloned())
         .collect(|part| part.as_symbol().is_some() && !kept(part));
-    while let Some(cheapest) = unknowns.iter().position_min_by_key(|unknown| cost(&literals, unknown)) {
+    while let Some(cheapest) = cheapest(&literals, &unknowns) {
         budget.check()?;
         let (unknown, before) = (unknowns.swap_remove(cheapest), literals.len());
         if integers == Integers::Pinned && !projects_exactly(&literals, &unknown) {
@@ -77,10 +78,18 @@ fn mentioning<'a>(literals: &'a [Term], unknown: &'a Term) -> impl Iterator<Item
 }
 
 /// Reals go before integers, and what an equation defines before what is only bounded.
-fn cost(literals: &[Term], unknown: &Term) -> (bool, bool, usize) {
-    let is_equation = |literal: &Term| *literal.op() == Op::Compare(Relation::Eq);
-    let touched = mentioning(literals, unknown).collect_vec();
-    (unknown.sort() == Sort::Int, !touched.iter().copied().any(is_equation), touched.len())
+fn cheapest(literals: &[Term], unknowns: &[Term]) -> Option<usize> {
+    let mut uses: FxHashMap<Term, (bool, usize)> = FxHashMap::default();
+    for literal in literals {
+        for cell in literal.collect(|part| part.as_symbol().is_some()) {
+            let (is_defined, count) = uses.entry(cell).or_default();
+            (*is_defined, *count) = (*is_defined || *literal.op() == Op::Compare(Relation::Eq), *count + 1);
+        }
+    }
+    unknowns.iter().position_min_by_key(|unknown| {
+        let (is_defined, count) = uses.get(unknown).copied().unwrap_or_default();
+        (unknown.sort() == Sort::Int, !is_defined, count)
+    })
 }
 
 /// An integer lies between whole bounds whenever a real does.

@@ -22,6 +22,7 @@ pub fn write(
     obligation: &Obligation,
     budget: &Budget,
 ) -> Result<Option<String>, GaveUp> {
+    budget.check()?;
     let mut writer = Writer { script: Script::new(semantics), premises: Premises::default() };
     writer.script.section("What holds in every state: assumptions, types, location invariants and constraints.");
     let legal = legal_facts(semantics.model);
