@@ -17,6 +17,7 @@ enum Part {
     Published,
     Prove,
     Ablation,
+    Others,
     Scale,
     Cubicle,
 }
@@ -72,6 +73,9 @@ fn main() -> Result<ExitCode> {
     if wanted(Part::Ablation) {
         ablation(&bench)?;
     }
+    if wanted(Part::Others) {
+        others(&mut bench)?;
+    }
     if wanted(Part::Scale) {
         scale::run(&mut bench)?;
     }
@@ -92,8 +96,26 @@ fn published(bench: &mut Bench) -> Result<()> {
     bench.target(&format!("{ratio:.1} times faster, of 25"), ratio >= 25.0 && [auto.exit, mbqi.exit] == [Some(0); 2]);
     bench.target("under 150 MB", auto.megabytes < 150);
     bench.within("search, buggy Fischer", &["search", &case_study("fischer-buggy.rha")], 1, 0.3)?;
-    bench.within("mutate, Fischer", &["mutate", &case_study("fischer.rha")], 0, f64::INFINITY)?;
-    bench.within("mutate, SATS", &["mutate", &case_study("sats.rha")], 0, f64::INFINITY)
+    for model in ["fischer.rha", "sats.rha"] {
+        let run = bench.throng(&["mutate", &case_study(model), "--json"])?;
+        let variants =
+            serde_json::from_str::<serde_json::Value>(&run.output)?["variants"].as_array().map_or(0, Vec::len);
+        let rate = variants as f64 / run.seconds;
+        bench.target(&format!("mutate {model}: {variants} variants at {rate:.0} a second, of 20"), rate >= 20.0);
+    }
+    Ok(())
+}
+
+fn others(bench: &mut Bench) -> Result<()> {
+    println!("\nParameters and grammars");
+    let untimed = std::fs::read_to_string(case_study("fischer.rha"))?.replace("assume timing: A < B", "");
+    let untimed = bench.write("untimed.rha", &untimed)?;
+    bench.within("synth, Fischer", &["synth", &untimed, "--for=A,B"], 0, 2.0)?;
+    bench.within("synth, SATS separation", &["synth", &case_study("sats-separation.rha"), "--for=G"], 0, 2.0)?;
+    for name in ["key-ring", "token-ring", "star", "tree", "philosophers"] {
+        bench.within(name, &["prove", &case_study(&format!("grammars/{name}.gram"))], 1, 0.3)?;
+    }
+    Ok(())
 }
 
 /// The arguments that prove a case study from its property alone.

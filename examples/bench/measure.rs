@@ -50,7 +50,7 @@ impl Bench {
     fn once(&self, program: &Path, arguments: &[impl AsRef<OsStr>]) -> Result<Measurement> {
         let log = self.scratch.path().join("output");
         let mut command = Command::new(program);
-        command.args(arguments).stdout(std::fs::File::create(&log)?).stderr(Stdio::null());
+        command.args(arguments).stdin(Stdio::null()).stdout(std::fs::File::create(&log)?).stderr(Stdio::null());
         let started = Instant::now();
         let used = command.spawn().with_context(|| format!("cannot run {}", program.display()))?.wait4()?;
         Ok(Measurement {

@@ -1,11 +1,11 @@
 //! Generated inputs of the usual size and of 10 and 100 times that, through the commands and the library.
 
 use std::path::Path;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use itertools::Itertools;
-use throng::{Budget, CheckOptions, Network};
+use throng::{Budget, Error, Network, Outcome};
 
 use crate::case_study;
 use crate::measure::Bench;
@@ -26,9 +26,9 @@ impl Pipeline {
         let Self { locations, shortcuts, variables, properties } = *self;
         let stage = |k: usize| 1 + k % (locations - 1);
         let mut lines =
-            vec!["global owner: index = none\nautomaton worker(i) {\nvar x: clock = 0\ninitial location s0".to_owned()];
+            vec!["param D: real = 2\nglobal owner: index = none\nautomaton worker(i) {\nvar x: clock = 0\ninitial location s0".to_owned()];
         lines.extend((0..variables).map(|k| format!("var v{k}: int = 0")));
-        lines.extend((1..locations).map(|k| format!("location s{k} {{ invariant x[i] <= {} }}", 2 + k % 7)));
+        lines.extend((1..locations).map(|k| format!("location s{k} {{ invariant x[i] <= D + {} }}", k % 7)));
         lines.push("transition s0 -> s1 { when owner = none; owner := i; x[i] := 0 }".to_owned());
         for k in 1..locations {
             let counts =
@@ -57,45 +57,63 @@ impl Pipeline {
     }
 }
 
+const LIMIT: Duration = Duration::from_secs(20);
+const COMMANDS: [&str; 10] =
+    ["check", "prove", "search", "simulate", "replay", "synth", "explore", "mutate", "certify", "export"];
+
+/// The same model without the property that makes the others inductive.
+fn bare(text: &str) -> String {
+    text.lines().filter(|line| !line.starts_with("property held")).join("\n")
+}
+
 fn commands(bench: &Bench, title: &str, pipeline: &Pipeline) -> Result<()> {
     let text = pipeline.text();
-    let file = bench.write("pipeline.rha", &text)?;
-    let without_help =
-        bench.write("bare.rha", &text.lines().filter(|line| !line.starts_with("property held")).join("\n"))?;
-    let runs = [
-        vec!["check", &file],
-        vec!["prove", &without_help],
-        vec!["search", &file],
-        vec!["simulate", &file],
-        vec!["export", &file],
+    let (file, bare) = (bench.write("pipeline.rha", &text)?, bench.write("bare.rha", &bare(&text))?);
+    let (saved, folder) = (format!("{file}.json"), format!("{file}.proof"));
+    let runs: [(&[&str], i32); COMMANDS.len()] = [
+        (&["check", &file], 0),
+        (&["prove", &bare], 0),
+        (&["search", &file], 4),
+        (&["simulate", &file, "--save-run", &saved], 0),
+        (&["replay", &file, &saved], 0),
+        (&["synth", &file, "--for=D"], 0),
+        (&["explore", &bare], 3),
+        (&["mutate", &file], 0),
+        (&["check", &file, "--certificate", &folder], 0),
+        (&["export", &file], 0),
     ];
-    let mut cells = Vec::new();
-    for arguments in runs {
-        let run = bench.throng(&[&arguments[..], &["--timeout=20"]].concat())?;
-        let expected = if arguments[0] == "search" { 4 } else { 0 };
-        cells.push(format!("{:9.3}{}", run.seconds, if run.exit == Some(expected) { ' ' } else { '!' }));
+    print!("  {title:16}");
+    for (arguments, exit) in runs {
+        let run = bench.throng(&[arguments, &["--timeout", &LIMIT.as_secs().to_string()]].concat())?;
+        let is_done = run.exit == Some(exit) && run.seconds < LIMIT.as_secs_f64();
+        print!("{:>9}", if is_done { format!("{:.3}", run.seconds) } else { "-".to_owned() });
     }
     // In a process of its own: memory that this one took would count against every later child.
-    let library = bench.program(&std::env::current_exe()?, &["--library", &file])?;
-    println!("  {title:18}{}{:9.3}", cells.concat(), library.output.trim().parse::<f64>()?);
+    print!("  {}", bench.program(&std::env::current_exe()?, &["--library", &file])?.output);
     Ok(())
 }
 
-/// Prints the seconds that it takes to load and check a model through the library.
+/// Prints the seconds that the library takes to load a model and to check, prove and search it.
 pub fn time_library(model: &Path) -> Result<()> {
-    let started = Instant::now();
-    throng::check(&Network::load(model)?, &CheckOptions::default(), &Budget::default())?;
-    println!("{}", started.elapsed().as_secs_f64());
+    type Call<'a> = &'a dyn Fn(&Network, &Budget) -> Result<Outcome, Error>;
+    let text = std::fs::read_to_string(model)?;
+    let calls: [(&str, Call); 3] = [
+        (&text, &|network, budget| throng::check(network, &Default::default(), budget)),
+        (&bare(&text), &|network, budget| throng::prove(network, &Default::default(), budget)),
+        (&text, &|network, budget| throng::search(network, &Default::default(), budget)),
+    ];
+    for (text, call) in calls {
+        let started = Instant::now();
+        call(&Network::parse(text)?, &Budget::default().with_timeout(LIMIT))?;
+        print!("{:7.3}", started.elapsed().as_secs_f64());
+    }
+    println!();
     Ok(())
 }
 
 pub fn run(bench: &mut Bench) -> Result<()> {
-    println!("\nSeconds on generated models; ! is an unexpected exit code");
-    println!(
-        "  {:18}{}",
-        "",
-        ["check", "prove", "search", "simulate", "export", "library"].map(|title| format!("{title:>9} ")).concat()
-    );
+    println!("\nSeconds on generated models; - is not done in {} s", LIMIT.as_secs());
+    println!("  {:16}{}  library check, prove, search", "", COMMANDS.map(|title| format!("{title:>9}")).concat());
     commands(bench, "usual", &USUAL)?;
     for factor in [10, 100] {
         commands(bench, &format!("{} locations", 5 * factor), &Pipeline { locations: 5 * factor, ..USUAL })?;
