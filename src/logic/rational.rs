@@ -62,7 +62,7 @@ impl Rational {
     }
 
     /// Whether this is 0.
-    pub fn is_zero(&self) -> bool {
+    pub(crate) fn is_zero(&self) -> bool {
         matches!(self.0, Repr::Small(0, _))
     }
 
@@ -110,12 +110,12 @@ impl Rational {
     }
 
     /// The least whole number that is not below this.
-    pub fn ceil(&self) -> Self {
+    pub(crate) fn ceil(&self) -> Self {
         -&(-self).floor()
     }
 
     /// The positive denominator in lowest terms.
-    pub fn denominator(&self) -> Self {
+    pub(crate) fn denominator(&self) -> Self {
         BigRational::from(self.big().denom().clone()).into()
     }
 

@@ -7,15 +7,14 @@ use itertools::Itertools;
 use throng::certificate::{Certificate, NoCertificate};
 use throng::{Budget, CheckOptions, Network, Outcome, PropertyKind, ProveOptions, Verdict};
 
+use crate::library;
 use crate::process::throng;
 
 const FISCHER: &str = "case-studies/fischer-classic.rha";
 
 /// The model in this file, with its lemmas and assertions left out.
 pub fn without_lemmas(path: impl AsRef<Path>) -> Network {
-    let text = Network::load(path).unwrap().to_rha();
-    let is_help = |line: &&str| ["lemma ", "at ", "scc ", "loop "].iter().any(|word| line.starts_with(word));
-    let network = Network::parse(&text.lines().filter(|line| !is_help(line)).join("\n")).unwrap();
+    let network = library::network(&library::without_lemmas(&fs::read_to_string(path).unwrap()));
     assert!(network.properties().all(|(_, kind)| kind != PropertyKind::Lemma));
     network
 }

@@ -17,7 +17,8 @@ pub fn changed(text: &str, changes: Changes) -> Network {
 }
 
 pub fn without_lemmas(text: &str) -> String {
-    network(text).to_rha().lines().filter(|line| !line.starts_with("lemma ")).join("\n")
+    let is_help = |line: &&str| ["lemma ", "at ", "scc ", "loop "].iter().any(|word| line.starts_with(word));
+    network(text).to_rha().lines().filter(|line| !is_help(line)).join("\n")
 }
 
 pub fn check_with(engine: CheckEngine, text: &str) -> Outcome {

@@ -6,6 +6,7 @@ use serde_json::json;
 use throng::synth::{Synthesis, synth};
 use throng::{Budget, Changes, Network, ProveOptions, SearchOptions, Source, Verdict};
 
+use crate::library::without_lemmas;
 use crate::process::{Folder, throng};
 
 fn case_study(name: &str) -> String {
@@ -16,10 +17,6 @@ fn without_timing(name: &str) -> String {
     let text = case_study(name);
     assert!(text.contains("assume timing:"));
     text.replace("assume timing:", "//")
-}
-
-fn without_lemmas(text: &str) -> String {
-    text.split("\nlemma ").next().unwrap().to_owned()
 }
 
 fn budget() -> Budget {
