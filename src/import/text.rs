@@ -73,8 +73,8 @@ impl Text {
     /// All of it as the name of a location or an automaton, which `.rha` must be able to spell.
     pub fn label(&self) -> Imported<Name> {
         let name = self.word();
-        match name.text.contains(|c: char| c == '`' || c.is_control()) {
-            true => Err(name.span.error("a name cannot hold a backtick or a control character")),
+        match name.text.contains(|c: char| matches!(c, '`' | char::REPLACEMENT_CHARACTER) || c.is_control()) {
+            true => Err(name.span.error("a name cannot hold a backtick, a control character or bytes that are not UTF-8")),
             false => Ok(name),
         }
     }
