@@ -195,3 +195,11 @@ fn the_destination_must_agree_with_an_action_that_moves_everyone() {
     assert_eq!(runs("forall j (q[j] == a implies q[j]' = c)"), [None, None]);
     assert_eq!(runs("forall j (j != i implies q[j]' = c)"), [Some((1, 1)), Some((2, 1))]);
 }
+
+#[test]
+fn a_name_that_rha_cannot_spell_is_refused() {
+    for name in ["a`b", "g\u{fffd}n\u{fffd}ral"] {
+        let model = model("", &format!("<mode id='4' name='{name}'/>"), &["true"]);
+        assert!(model.load().unwrap_err().message().starts_with("a name cannot hold"), "{name}");
+    }
+}
