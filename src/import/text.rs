@@ -74,7 +74,9 @@ impl Text {
     pub fn label(&self) -> Imported<Name> {
         let name = self.word();
         match name.text.contains(|c: char| matches!(c, '`' | char::REPLACEMENT_CHARACTER) || c.is_control()) {
-            true => Err(name.span.error("a name cannot hold a backtick, a control character or bytes that are not UTF-8")),
+            true => {
+                Err(name.span.error("a name cannot hold a backtick, a control character or bytes that are not UTF-8"))
+            }
             false => Ok(name),
         }
     }

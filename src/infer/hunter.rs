@@ -6,22 +6,27 @@ use itertools::Itertools;
 
 use crate::budget::GaveUp;
 use crate::check::Task;
+use crate::report::count;
 use crate::search::Hunt;
 use crate::semantics::name_witnesses;
 
 const SIZES: usize = 4;
-/// Larger instances join, up to this size, for as long as short runs on the largest are cheap to search.
+/// Larger instances join, up to this size, if short runs on the largest are cheap to search or all are done.
 const LARGEST: usize = 16;
 const SHORT_RUN: usize = 1;
 const CHEAP: Duration = Duration::from_millis(100);
 const MAX_DEPTH: usize = 60;
 /// Transitions times steps in one unrolling, to keep its memory small.
 const MAX_UNROLLED: usize = 6000;
+const MAX_UNROLLED_OF_LARGER: usize = 600;
 const FIRST_EFFORT: u32 = 100_000;
 
 struct Front<'t> {
     n: usize,
+    /// Made on its first turn, and dropped after its last.
     hunt: Option<Hunt<'t>>,
+    /// The number of depths that are done.
+    searched: usize,
     spent: Duration,
     effort: u32,
     done: bool,
@@ -29,11 +34,11 @@ struct Front<'t> {
 
 impl Front<'_> {
     fn new(n: usize) -> Self {
-        Self { n, hunt: None, spent: Duration::ZERO, effort: FIRST_EFFORT, done: false }
+        Self { n, hunt: None, searched: 0, spent: Duration::ZERO, effort: FIRST_EFFORT, done: false }
     }
 
     fn is_cheap(&self) -> bool {
-        self.spent < CHEAP && self.hunt.as_ref().is_some_and(|hunt| hunt.searched > SHORT_RUN)
+        self.spent < CHEAP && self.searched > SHORT_RUN && !self.done
     }
 }
 
@@ -57,14 +62,13 @@ impl<'t> Hunter<'t> {
 
     /// What has been ruled out.
     pub fn bounds(&self) -> Option<String> {
-        let depths =
-            self.fronts.iter().filter_map(|front| Some((front.hunt.as_ref()?.searched.checked_sub(1)?, front.n)));
+        let depths = self.fronts.iter().filter_map(|front| Some((front.searched.checked_sub(1)?, front.n)));
         let depths = depths.collect_vec();
         let larger = depths.get(SIZES..).unwrap_or_default();
-        let each = depths.iter().take(SIZES).map(|(depth, n)| format!("{depth} steps for N = {n}"));
+        let each = depths.iter().take(SIZES).map(|(depth, n)| format!("{} for N = {n}", count(*depth, "step")));
         let least = larger.iter().map(|(depth, _)| depth).min();
         let sizes = larger.iter().map(|(_, n)| n).join(", ");
-        let mut searched = each.chain(least.map(|depth| format!("{depth} steps for N = {sizes}")));
+        let mut searched = each.chain(least.map(|depth| format!("{} for N = {sizes}", count(*depth, "step"))));
         Some(searched.join(", ")).filter(|bounds| !bounds.is_empty()).map(|bounds| format!("no violation in {bounds}"))
     }
 
@@ -72,12 +76,15 @@ impl<'t> Hunter<'t> {
     /// Unless `patient`, it returns soon, and a hard depth takes several calls.
     pub fn step(&mut self, patient: bool) -> Result<bool, GaveUp> {
         let (task, goals, started) = (self.task, self.task.board.open(), Instant::now());
-        if let Some(largest) = self.fronts.last().filter(|front| front.is_cheap()).map(|front| front.n) {
+        let is_idle = self.fronts.iter().all(|front| front.done);
+        if let Some(largest) = self.fronts.last().filter(|front| is_idle || front.is_cheap()).map(|front| front.n) {
             self.fronts.extend(task.sizes.up_to(LARGEST).find(|&n| n > largest).map(Front::new));
         }
         let fronts = self.fronts.iter_mut().filter(|front| !front.done && !goals.is_empty());
         // Few bugs take just one process, or many, so those sizes get less of the time.
-        let Some(front) = fronts.min_by_key(|front| front.spent * if (2..=SIZES).contains(&front.n) { 1 } else { 8 })
+        let is_among_smallest = |n: usize| task.sizes.allowed().take(SIZES).contains(&n);
+        let Some(front) =
+            fronts.min_by_key(|front| front.spent * if front.n > 1 && is_among_smallest(front.n) { 1 } else { 8 })
         else {
             return Ok(false);
         };
@@ -92,7 +99,9 @@ impl<'t> Hunter<'t> {
                 front.effort
             }));
             hunt.next_depth_with(&goals, |goal, run| task.post_shortened(goal, run))?;
-            Ok(hunt.searched > MAX_DEPTH || hunt.unrolling.size() > MAX_UNROLLED)
+            front.searched = hunt.searched;
+            let most = if is_among_smallest(front.n) { MAX_UNROLLED } else { MAX_UNROLLED_OF_LARGER };
+            Ok(hunt.searched > MAX_DEPTH || hunt.unrolling.size() > most)
         };
         match deepen() {
             Ok(done) => front.done = done,
@@ -102,6 +111,7 @@ impl<'t> Hunter<'t> {
             Err(GaveUp::TooLarge) => front.done = true,
             Err(reason) => return Err(reason),
         }
+        front.hunt.take_if(|_| front.done);
         front.spent += started.elapsed();
         Ok(true)
     }

@@ -162,3 +162,9 @@ fn one_lemma_does_for_a_long_chain_of_locations() {
     );
     assert!(assert_proved(&text, &ProveOptions::default(), 1).len() <= 3);
 }
+
+#[test]
+fn the_search_goes_on_to_larger_instances_where_that_is_cheap() {
+    let text = "global bad: bool = false  transition t() { when 2 * N = 14; bad := true }  property p: not bad";
+    assert_eq!(verdicts(&prove(text)), "violated 7/1");
+}
