@@ -62,6 +62,7 @@ mod source;
 mod syntax;
 pub mod synth;
 pub mod trace;
+mod wording;
 
 pub use budget::Budget;
 pub use check::CheckEngine;

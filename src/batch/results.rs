@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
 use crate::outcome::{Finding, Outcome, Verdict};
-use crate::report::{Outline, count};
+use crate::report::Outline;
+use crate::wording::count;
 
 /// The results of a batch.
 #[derive(Clone, Debug, Serialize)]

@@ -14,10 +14,10 @@ use crate::error::Error;
 use crate::limits::MAX_PROCESSES;
 use crate::model::PropertyKind;
 use crate::outcome::{Finding, Outcome, PropertyOutcome, Remark};
-use crate::report::count;
 use crate::runs::Ruling;
 use crate::search::SearchOptions;
 use crate::source::InputError;
+use crate::wording::count;
 
 /// Work for the search before any proof is tried. It finds most bugs sooner than the solver can start.
 const GLANCE_WORK: usize = 50_000;

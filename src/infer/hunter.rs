@@ -6,9 +6,9 @@ use itertools::Itertools;
 
 use crate::budget::GaveUp;
 use crate::check::Task;
-use crate::report::count;
 use crate::search::Hunt;
 use crate::semantics::name_witnesses;
+use crate::wording::count;
 
 const SIZES: usize = 4;
 /// Larger instances join, up to this size, if short runs on the largest are cheap to search or all are done.

@@ -3,9 +3,10 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::text::{count, evidence, remark_line, table, tally};
+use super::text::{evidence, remark_line, table, tally};
 use crate::batch::{BatchResults, JobResult, Status};
 use crate::outcome::{Finding, PropertyOutcome};
+use crate::wording::count;
 
 /// A line for each job, then what went wrong in each, then a summary.
 pub fn batch_text(results: &BatchResults) -> String {

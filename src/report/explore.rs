@@ -2,10 +2,11 @@
 
 use itertools::Itertools;
 
-use super::text::{count, evidence, failed_step, remark_line, table, tally, text};
+use super::text::{evidence, failed_step, remark_line, table, tally, text};
 use crate::explore::{COMMANDS, Counterexample, Group, Reply, Session};
 use crate::outcome::{Outcome, Verdict};
 use crate::trace::Action;
+use crate::wording::count;
 
 /// What to show after a command, given the session as it is afterwards.
 pub fn reply_text(session: &Session, reply: &Reply) -> String {

@@ -26,5 +26,4 @@ pub use outline::Outline;
 pub use runs::{replay_text, simulation_text};
 pub use synth::synthesis_text;
 pub(crate) use template::render;
-pub(crate) use text::count;
 pub use text::text;

@@ -2,8 +2,9 @@
 
 use itertools::Itertools;
 
-use super::text::{count, table};
+use super::text::table;
 use crate::mutate::{Fate, Mutant, Mutants};
+use crate::wording::count;
 
 /// Each class with its word in the summary and its heading. What needs attention comes last.
 const CLASSES: [(&str, &str); 5] = [

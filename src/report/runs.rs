@@ -2,9 +2,10 @@
 
 use itertools::Itertools;
 
-use super::text::{blame, count, remark_line, trace_text};
+use super::text::{blame, remark_line, trace_text};
 use crate::outcome::Finding;
 use crate::runs::{Ending, Refusal, Replay, Replays, Ruling, Simulation};
+use crate::wording::count;
 
 /// Whether each run replays, and if not, where it stops.
 pub fn replay_text(replays: &Replays) -> String {

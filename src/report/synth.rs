@@ -2,9 +2,10 @@
 
 use itertools::Itertools;
 
-use super::text::{count, remark_line, table, trace_text};
+use super::text::{remark_line, table, trace_text};
 use crate::outcome::Verdict;
 use crate::synth::Synthesis;
+use crate::wording::count;
 
 /// The condition and what is claimed of it, then the last run that ruled values out.
 pub fn synthesis_text(synthesis: &Synthesis) -> String {

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use crate::outcome::{Blame, FailedStep, Finding, Outcome, PropertyOutcome, Remark, Verdict};
 use crate::trace::{Action, Step, Trace, Values};
+use crate::wording::count;
 
 /// The verdicts, then the evidence for each failure, then lemmas, warnings and a summary.
 pub fn text(outcome: &Outcome) -> String {
@@ -35,10 +36,6 @@ pub(crate) fn table(rows: &[Vec<String>]) -> String {
             .to_owned()
     };
     rows.iter().map(line).join("\n")
-}
-
-pub(crate) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 fn row(property: &PropertyOutcome) -> Vec<String> {

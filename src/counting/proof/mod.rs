@@ -10,7 +10,7 @@ mod pnml;
 use super::meter::Meter;
 use super::model::{Query, System, Tag};
 use crate::budget::{Budget, GaveUp};
-use crate::report::count;
+use crate::wording::count;
 use equation::Equation;
 use folding::Precision;
 use net::{Net, fold};
