@@ -38,12 +38,22 @@ fn verdict(run: &Measurement) -> Result<String> {
         .to_owned())
 }
 
+/// The geometric means, by the clock and in CPU time, over the files that take Cubicle `least` seconds; and their number.
+fn speed_up(pairs: &[(Measurement, Measurement)], least: f64) -> (f64, f64, usize) {
+    let counted: Vec<_> = pairs.iter().filter(|(theirs, _)| theirs.seconds >= least).collect();
+    let mean = |time: fn(&Measurement) -> f64| {
+        let logs = counted.iter().map(|(theirs, ours)| (time(theirs) / time(ours)).ln());
+        (logs.sum::<f64>() / counted.len() as f64).exp()
+    };
+    (mean(|run| run.seconds), mean(|run| run.cpu_seconds), counted.len())
+}
+
 pub fn run(bench: &mut Bench, folder: &Path) -> Result<()> {
     let table = std::fs::read_to_string(folder.join("cubicle.tsv"))
         .with_context(|| format!("no cubicle.tsv in {}", folder.display()))?;
     let binary = std::env::var_os("CUBICLE").map(PathBuf::from);
     println!("\nCubicle's models, {SECONDS_A_FILE} s a file");
-    let (mut ratios, mut undecided, mut slow, mut beyond, mut megabytes) = (Vec::new(), Vec::new(), Vec::new(), 0, 0);
+    let (mut pairs, mut undecided, mut slow, mut beyond, mut megabytes) = (Vec::new(), Vec::new(), Vec::new(), 0, 0);
     for row in table.lines().skip(1) {
         let [name, answer, _, options] = row.split('\t').collect::<Vec<_>>()[..] else {
             anyhow::bail!("a row of cubicle.tsv has four columns")
@@ -64,10 +74,10 @@ pub fn run(bench: &mut Bench, folder: &Path) -> Result<()> {
         match (answer, theirs.flatten()) {
             ("timeout" | "doubtful", _) => beyond += usize::from(is_decided),
             _ if !is_decided => undecided.push(name),
-            (_, Some(theirs)) if theirs.seconds >= QUICK => {
-                ratios.push((theirs.seconds / ours.seconds, theirs.cpu_seconds / ours.cpu_seconds))
+            (_, Some(theirs)) => {
+                slow.extend((theirs.seconds < QUICK && ours.seconds >= QUICK).then_some(name));
+                pairs.push((theirs, ours));
             }
-            (_, Some(_)) if ours.seconds >= QUICK => slow.push(name),
             _ => {}
         }
     }
@@ -75,17 +85,12 @@ pub fn run(bench: &mut Bench, folder: &Path) -> Result<()> {
     bench.target(&format!("{beyond} of the files that it does not decide, of 6"), beyond >= 6);
     bench.target(&format!("at most {megabytes} MB, of 1024"), megabytes < 1024);
     if binary.is_some() {
-        let mean = |pick: fn(&(f64, f64)) -> f64| {
-            (ratios.iter().map(|ratio| pick(ratio).ln()).sum::<f64>() / ratios.len() as f64).exp()
-        };
-        let (wall, cpu) = (mean(|ratio| ratio.0), mean(|ratio| ratio.1));
-        bench.target(
-            &format!(
-                "{wall:.1} times faster ({cpu:.1} in CPU time) on the {} files that take it {QUICK} s, of 2",
-                ratios.len()
-            ),
-            wall >= 2.0,
-        );
+        let (wall, _, files) = speed_up(&pairs, 0.0);
+        println!("  {wall:.1} times faster on all {files} files that both decide");
+        let (wall, cpu, files) = speed_up(&pairs, QUICK);
+        let title =
+            format!("{wall:.1} times faster ({cpu:.1} in CPU time) on the {files} files that take it {QUICK} s");
+        bench.target(&format!("{title}, of 2"), wall >= 2.0);
         bench.target(&format!("under {QUICK} s on the rest, but for {slow:?}"), slow.is_empty());
     }
     Ok(())
