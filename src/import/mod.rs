@@ -63,6 +63,7 @@ fn read(source: &Arc<Source>, queries: Option<&[Arc<Source>]>) -> Imported<Docum
         None => Ok(document),
         Some([]) => {
             document.properties.clear();
+            document.skipped.clear();
             Ok(document)
         }
         Some([file, ..]) => Err(InputError::new(format!(
@@ -112,6 +113,7 @@ fn model_parts(document: &Document) -> impl Iterator<Item = &Span> {
         transitions,
         predicates: _,
         properties: _,
+        skipped: _,
         notes: _,
     } = document;
     let names = data_types

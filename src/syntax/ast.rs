@@ -24,6 +24,8 @@ pub struct Document {
     /// Transitions that belong to no automaton.
     pub transitions: Vec<Transition>,
     pub properties: Vec<Property>,
+    /// Queries of an imported file that no engine can answer. Each is reported as `unknown`.
+    pub skipped: Vec<Skipped>,
     /// What an importer wants the user to know about its reading of the file.
     pub notes: Vec<Note>,
 }
@@ -175,6 +177,14 @@ pub struct Property {
     pub name: Name,
     pub kind: PropertyKind,
     pub formula: Expr,
+}
+
+#[derive(Clone, Debug)]
+pub struct Skipped {
+    /// Its span is the place of the query.
+    pub name: Name,
+    /// Completes "it is skipped: ...".
+    pub reason: String,
 }
 
 impl Document {
