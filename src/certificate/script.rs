@@ -59,10 +59,10 @@ impl<'s> Script<'s> {
         let is_process = Symbol { id: semantics.symbols.len() as u32, frame: 0 };
         let mut script =
             Self { semantics, text, names, functions, constants, sorts, meanings, quantifiers, types, is_process };
-        script
-            .constants
-            .extend([(Term::size(), "N"), (Term::none(), "none")].map(|(term, name)| (term, script.names.fresh(name))));
-        script.new_function("is_process", Meaning::IsProcess);
+        script.constants.insert(Term::size(), script.names.own("N"));
+        script.constants.insert(Term::none(), script.names.own("none"));
+        script.functions.insert(is_process, script.names.own("is_process"));
+        script.meanings.insert(is_process, Meaning::IsProcess);
         script.text += "(set-logic ALL)\n";
         script.section("The processes are 1 to N, for any N.");
         script.text += "(declare-const N Int)\n(assert (<= 1 N))\n(define-fun none () Int 0)\n";
@@ -89,8 +89,8 @@ impl<'s> Script<'s> {
         self.command("assert", smtlib::print(formula, self));
     }
 
-    pub fn declare_process(&mut self, process: &Term, name: &str) {
-        let name = self.names.fresh(name);
+    pub fn declare_process(&mut self, process: &Term, name: &'static str) {
+        let name = self.names.own(name);
         self.text += &format!("(declare-const {name} Int) (assert (is_process {name}))\n");
         self.constants.insert(process.clone(), name);
     }
@@ -104,15 +104,15 @@ impl<'s> Script<'s> {
             Sort::Enum { id, .. } => {
                 let declared = &model.enums[id as usize];
                 let name =
-                    self.names.fresh(&format!("{}.type", declared.description.split('`').nth(1).unwrap_or("enum")));
-                let members = declared.members.iter().map(|member| self.names.fresh(member)).collect_vec();
+                    self.names.for_user(&format!("{}.type", declared.description.split('`').nth(1).unwrap_or("enum")));
+                let members = declared.members.iter().map(|member| self.names.for_user(member)).collect_vec();
                 let constructors = Sexp::list(members.iter().map(|member| Sexp::list([Sexp::atom(member)])));
                 self.command(&format!("declare-datatypes (({name} 0))"), Sexp::list([constructors]));
                 self.constants.extend((0..).map(|k| Term::member(sort, k)).zip(members));
                 name
             }
             Sort::Data(id) => {
-                let name = self.names.fresh(&format!("{}.type", model.data_types[id as usize]));
+                let name = self.names.for_user(&format!("{}.type", model.data_types[id as usize]));
                 self.text += &format!("(declare-sort {name} 0)\n");
                 name
             }
@@ -124,7 +124,7 @@ impl<'s> Script<'s> {
 
     fn declare(&mut self, variable: &Variable, symbol: Symbol) {
         let wanted = if symbol.frame == 0 { variable.name.clone() } else { format!("{}' outside", variable.name) };
-        let (name, sort) = (self.names.fresh(&wanted), self.sort(variable.sort));
+        let (name, sort) = (self.names.for_user(&wanted), self.sort(variable.sort));
         self.text += &format!("(declare-fun {name} ({}) {sort})\n", vec!["Int"; variable.rank].join(" "));
         self.functions.insert(symbol, name);
         let cell = Term::read(symbol, variable.sort, parameters(variable.rank));
@@ -153,7 +153,7 @@ impl<'s> Script<'s> {
     /// Its symbol comes after those of the semantics.
     fn new_function(&mut self, name: &str, meaning: Meaning) -> Symbol {
         let symbol = Symbol { id: self.is_process.id + self.meanings.len() as u32, frame: 0 };
-        self.functions.insert(symbol, self.names.fresh(name));
+        self.functions.insert(symbol, self.names.for_user(name));
         self.meanings.insert(symbol, meaning);
         symbol
     }
@@ -162,7 +162,7 @@ impl<'s> Script<'s> {
         let declare = |parameter: &Term| {
             let Op::Bound(position) = parameter.op() else { unreachable!("parameters are binders") };
             let letter = ["i", "j", "k", "l", "m"][*position as usize % 5];
-            format!("({} Int)", self.constants.entry(parameter.clone()).or_insert_with(|| self.names.fresh(letter)))
+            format!("({} Int)", self.constants.entry(parameter.clone()).or_insert_with(|| self.names.own(letter)))
         };
         format!("({})", parameters.iter().map(declare).join(" "))
     }

@@ -68,13 +68,15 @@ impl Family {
     /// The folded nets of every query, as one PNML document.
     pub fn to_pnml(&self, budget: &Budget) -> Result<String, Error> {
         let queries = self.queries()?.iter().map(|query| (self.system_of(query), query));
-        on_deep_stack(|| proof::to_pnml(queries, budget)).map_err(|stop| match stop {
+        let document = on_deep_stack(|| proof::to_pnml(queries, budget)).map_err(|stop| match stop {
             GaveUp::Internal(fault) => Error::Internal(fault),
             GaveUp::TooLarge => InputError::new("the folded nets are too large to export")
                 .with_help("`--property` exports those of one query")
                 .into(),
             stop => InputError::new(format!("the nets were not exported: {stop}")).into(),
-        })
+        })?;
+        let no_net = "there is no net to export: no instance has all the processes that a query chooses";
+        document.ok_or_else(|| self.0.queries[0].span.error(no_net).into())
     }
 
     fn queries(&self) -> Result<&[Query], InputError> {

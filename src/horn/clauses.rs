@@ -36,6 +36,7 @@ pub struct System<'s> {
     pub semantics: &'s Semantics<'s>,
     /// The arguments of the relations over 1, 2, ... k processes.
     pub relations: Vec<Vec<Term>>,
+    /// Those with no head come last.
     pub clauses: Vec<Clause>,
     pub symmetric: bool,
     /// What holds in every reachable state.

@@ -11,6 +11,9 @@ use crate::logic::{Op, Sort, Symbol, Term};
 use crate::semantics::Semantics;
 use crate::smtlib::{self, Names, Sexp, Vocabulary, built_in_sort, comment};
 
+/// The relation that holds if a property is broken.
+const BROKEN: &str = "Broken";
+
 pub fn relation_name(width: usize) -> String {
     format!("Inv{width}")
 }
@@ -28,15 +31,24 @@ impl Display for System<'_> {
             "; sat: the properties hold for every N. unsat: no such invariant shows it, which is not a bug."
         )?;
         writeln!(out, "(set-logic HORN)")?;
-        let mut names = Names::default();
         for (width, arguments) in (1..).zip(&self.relations) {
             let meaning = arguments.iter().map(|argument| self.describe(argument)).join("\n");
             let sorts = arguments.iter().map(|argument| built_in_sort(argument.sort())).join(" ");
             write!(out, "\n{}", comment(&format!("The arguments:\n{meaning}")))?;
-            writeln!(out, "(declare-fun {} ({sorts}) Bool)", names.fresh(&relation_name(width)))?;
+            writeln!(out, "(declare-fun {} ({sorts}) Bool)", relation_name(width))?;
+        }
+        // The format wants exactly one query, as the last clause. Any other number go through one more relation.
+        let has_one_query = self.clauses.iter().filter(|clause| clause.head.is_none()).count() == 1;
+        let failure = if has_one_query { "false" } else { BROKEN };
+        if !has_one_query {
+            writeln!(out, "\n; Some property is broken.\n(declare-fun {BROKEN} () Bool)")?;
         }
         for clause in &self.clauses {
-            writeln!(out, "\n{}{}", comment(&clause.title), Flat::new(self, names.clone()).clause(clause))?;
+            writeln!(out, "\n{}{}", comment(&clause.title), Flat::new(self).clause(clause, failure))?;
+        }
+        if !has_one_query {
+            writeln!(out, "\n; The query, which must bind a variable.")?;
+            writeln!(out, "(assert (forall ((unused Bool)) (=> {BROKEN} false)))")?;
         }
         writeln!(out, "\n(check-sat)")
     }
@@ -77,15 +89,16 @@ impl Vocabulary for Flat<'_> {
 }
 
 impl<'a> Flat<'a> {
-    fn new(system: &'a System<'a>, names: Names) -> Self {
-        let (variables, flattened, cells, facts) = Default::default();
+    fn new(system: &'a System<'a>) -> Self {
+        let (names, variables, flattened, cells, facts) = Default::default();
         Self { system, names, variables, flattened, cells, facts }
     }
 
-    fn clause(mut self, clause: &Clause) -> Sexp {
+    /// `failure` is the head of a clause that breaks a property.
+    fn clause(mut self, clause: &Clause, failure: &str) -> Sexp {
         let mut premises = clause.body.iter().map(|application| self.apply(application, "")).collect_vec();
         let constraint = self.flatten(&clause.constraint);
-        let head = clause.head.as_ref().map_or(Sexp::atom(false), |head| self.apply(head, "'"));
+        let head = clause.head.as_ref().map_or(Sexp::atom(failure), |head| self.apply(head, "'"));
         let slots = (0..clause.processes).map(|slot| self.flatten(&Term::slot(slot))).collect_vec();
         if let Some(size) = self.flattened.get(&Term::size()) {
             self.facts.extend(slots.iter().map(|slot| slot.at_most(size)));
@@ -129,7 +142,7 @@ impl<'a> Flat<'a> {
 
     fn variable(&mut self, name: &str, sort: Sort) -> Term {
         let variable = Term::read(Symbol { id: self.variables.len() as u32, frame: 0 }, sort, []);
-        self.variables.insert(variable.clone(), self.names.fresh(name));
+        self.variables.insert(variable.clone(), self.names.for_user(name));
         variable
     }
 

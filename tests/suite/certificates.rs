@@ -21,16 +21,25 @@ pub fn without_lemmas(path: impl AsRef<Path>) -> Network {
 
 /// The answers of cvc5, one for each query. `None` if it is not installed, which CI does not allow.
 pub fn cvc5(script: &str, options: &[&str]) -> Option<Vec<String>> {
-    let mut solver = assert_cmd::Command::new("cvc5");
-    match solver.args(["--lang=smt2", "--tlimit=120000"]).args(options).write_stdin(script).output() {
+    let answers = answers_of("cvc5", &[&["--lang=smt2", "--tlimit=120000"], options].concat(), script);
+    assert!(answers.is_some() || std::env::var_os("CI").is_none(), "cannot run cvc5");
+    answers
+}
+
+/// The answers of the Z3 program. `None` if it is not installed: the build needs only the library.
+pub fn z3(script: &str, options: &[&str]) -> Option<Vec<String>> {
+    answers_of("z3", &[&["-in", "-T:120"], options].concat(), script)
+}
+
+fn answers_of(solver: &str, options: &[&str], script: &str) -> Option<Vec<String>> {
+    match assert_cmd::Command::new(solver).args(options).write_stdin(script).output() {
         Ok(output) => {
             let answers = String::from_utf8(output.stdout).unwrap();
             assert!(output.status.success(), "{answers}{}", String::from_utf8_lossy(&output.stderr));
             Some(answers.lines().map(str::to_owned).collect())
         }
         Err(error) => {
-            assert!(std::env::var_os("CI").is_none(), "cannot run cvc5: {error}");
-            eprintln!("skipped: cannot run cvc5: {error}");
+            eprintln!("skipped: cannot run {solver}: {error}");
             None
         }
     }
@@ -96,8 +105,8 @@ fn cvc5_finds_a_model_once_a_lemma_is_removed() {
     let (_, certificate) = audit_all_proved(&fs::read_to_string(FISCHER).unwrap());
     let enter = certificate.obligations.iter().find(|file| file.name == "5-transition-enter.smt2").unwrap();
     // As if the lemma had never been written: it is neither assumed nor claimed. The hints about it stay.
-    let weakened = enter.text.replace("(assert late_writer)\n", "").replace("|owner'| |late_writer'|", "|owner'|");
-    assert_eq!(enter.text.len() - weakened.len(), "(assert late_writer)\n |late_writer'|".len());
+    let weakened = enter.text.replace("(assert $late_writer)\n", "").replace("|$owner'| |$late_writer'|", "|$owner'|");
+    assert_eq!(enter.text.len() - weakened.len(), "(assert $late_writer)\n |$late_writer'|".len());
     if let Some(answers) = cvc5(&weakened, &["--fmf-bound"]) {
         assert_eq!(answers, ["sat"]);
     }
@@ -162,6 +171,40 @@ fn names_stay_text() {
     let (hypotheses, _) = step.text.split_once("; The invariant is false").unwrap();
     if let Some(answers) = cvc5(&format!("{hypotheses}(check-sat)"), &[]) {
         assert_eq!(answers, ["sat"]);
+    }
+}
+
+/// Words that the standard, cvc5, Z3 or our own scripts use.
+const TAKEN_WORDS: &str = "bag choice Bag Set Seq Table Tuple Relation String Array Int Real Bool RoundingMode set.card \
+    bvadd str.len witness lambda match par as let select store abs mod pi exp nil insert is_process mover w Inv1 Broken \
+    unused check-sat @x .x :named #b01 ! _ $x x!1";
+
+/// Models that give each of those words to a variable, an array, a member, a type and a property, in turn.
+pub fn models_with_taken_words() -> Vec<String> {
+    let declarations = [
+        "global NAME: int = 0; transition tK() { NAME := NAME + 1 } property pK: NAME >= 0",
+        "global NAME[p]: int = 0; property pK: forall p: NAME[p] = 0",
+        "enum EK { NAME, otherK } global vK: EK = NAME; property pK: vK = NAME",
+        "enum NAME { aK, bK } global vK: NAME = aK; property pK: vK = aK",
+        "type NAME; global uK: NAME; global vK: NAME = uK; property pK: uK = vK",
+        "global vK: int = 0; property NAME: vK = 0",
+    ];
+    let model = |declaration: &str| {
+        let declare =
+            |(k, word): (usize, &str)| declaration.replace('K', &k.to_string()).replace("NAME", &format!("`{word}`"));
+        TAKEN_WORDS.split_whitespace().enumerate().map(declare).join("\n")
+    };
+    declarations.map(model).into()
+}
+
+#[test]
+fn no_name_is_one_that_a_solver_reserves() {
+    for model in models_with_taken_words() {
+        let (_, certificate) = audit_all_proved(&model);
+        let expected = vec!["unsat"; certificate.obligations.len()];
+        if let Some(answers) = z3(&certificate.joined().obligations[0].text, &[]) {
+            assert_eq!(answers, expected);
+        }
     }
 }
 

@@ -335,6 +335,19 @@ fn pnml_holds_the_folded_net() {
 }
 
 #[test]
+fn pnml_is_never_without_a_net() {
+    let export = |queries: &str| {
+        let grammar = "term peer(x) ::= { (a) -> [x] -> (b); token (a); }
+             gram g ::= { start S(); both: S() -> peer(x) || peer(x); }";
+        Family::parse(&format!("{grammar} {queries}")).unwrap().to_pnml(&Budget::default())
+    };
+    let two = "with g do { choose peer*u; choose peer*v; safety EF (peer*u.(b) > 0); }";
+    let three = "with g do { choose peer*u; choose peer*v; choose peer*w; safety EF (peer*u.(b) > 0); }";
+    assert!(export(three).unwrap_err().to_string().contains("there is no net to export"));
+    assert!(export(&format!("{three} {two}")).unwrap().contains("<net id=\"q2n1\""));
+}
+
+#[test]
 fn the_drawing_shows_each_process_and_keeps_names_as_text() {
     let mut outcome = prove(&study("token-ring"));
     outcome.properties = vec![outcome.properties.remove(2)];

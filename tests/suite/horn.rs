@@ -5,7 +5,7 @@ use std::time::Duration;
 use itertools::Itertools;
 use throng::{Budget, Network, Outcome, ProveEngine, ProveOptions, Verdict, report};
 
-use crate::certificates::{audit, cvc5, without_lemmas};
+use crate::certificates::{audit, cvc5, models_with_taken_words, without_lemmas, z3};
 use crate::process::throng;
 
 const FISCHER: &str = "case-studies/fischer-classic.rha";
@@ -147,11 +147,50 @@ fn the_export_is_well_formed_and_has_interference() {
     }
 }
 
+/// Checks that the export has one query, as its last clause, and that Z3 gives this answer.
+#[track_caller]
+fn assert_export_is(answer: &str, model: &str) {
+    let text = Network::parse(model).unwrap().to_horn(None, &Budget::default()).unwrap();
+    let commands = text.lines().filter(|line| !line.starts_with(';')).flat_map(str::split_whitespace).join(" ");
+    let clauses = commands.strip_suffix(" (check-sat)").unwrap().split(" (assert ").skip(1).collect_vec();
+    assert!(clauses.iter().all(|clause| clause.starts_with("(forall ((")), "{text}");
+    let queries = clauses.iter().positions(|clause| clause.ends_with(" false)))")).collect_vec();
+    assert_eq!(queries, [clauses.len() - 1], "{text}");
+    if let Some(answers) = cvc5(&text.replace("HORN", "ALL"), &["--parse-only"]) {
+        assert_eq!(answers, Vec::<String>::new());
+    }
+    let options = ["fp.xform.slice=false", "fp.xform.inline_eager=false", "fp.xform.inline_linear=false"];
+    if let Some(answers) = z3(&text, &options) {
+        assert_eq!(answers, [answer], "{text}");
+    }
+}
+
+#[test]
+fn the_export_has_exactly_one_query() {
+    for (properties, answer) in [
+        ("property a: true", "sat"),
+        ("property a: x >= 0", "sat"),
+        ("property a: x >= 1", "unsat"),
+        ("property a: x >= 0; property b: x != -1", "sat"),
+        ("property a: x >= 0; property b: x != 2", "unsat"),
+        ("property a: x != 2; property b: x >= 0", "unsat"),
+    ] {
+        assert_export_is(answer, &format!("global x: int = 0; transition up() {{ x := x + 1 }} {properties}"));
+    }
+}
+
+#[test]
+fn the_export_takes_any_name() {
+    for model in models_with_taken_words() {
+        assert_export_is("sat", &model);
+    }
+}
+
 #[test]
 fn the_command_line_takes_k() {
     let export = |more: &[&str]| {
         let ran = throng(&[&["export", FISCHER], more].concat());
-        (ran.exit, ran.out.matches("(declare-fun").count())
+        (ran.exit, ran.out.matches("(declare-fun Inv").count())
     };
     let with_k = |k| export(&["--format", "horn", "--k", k]);
     assert_eq!(

@@ -14,7 +14,12 @@ use crate::report::render;
 const MOST_ARCS: usize = 500_000;
 
 /// One document with the most precise nets that fit for each query. A query is safe if none of its nets is bad.
-pub fn to_pnml<'a>(queries: impl Iterator<Item = (System<'a>, &'a Query)>, budget: &Budget) -> Result<String, GaveUp> {
+///
+/// `None` if no query has a net, since a PNML document must hold one.
+pub fn to_pnml<'a>(
+    queries: impl Iterator<Item = (System<'a>, &'a Query)>,
+    budget: &Budget,
+) -> Result<Option<String>, GaveUp> {
     let (mut described, mut arcs) = (Vec::new(), 0);
     for (system, query) in queries {
         let mut foldings = [FINEST, SPLIT, MERGED_WITH_CONTRACTS, MERGED]
@@ -31,7 +36,10 @@ pub fn to_pnml<'a>(queries: impl Iterator<Item = (System<'a>, &'a Query)>, budge
                 .push(context! { id => format!("q{}n{}", query.name, k + 1), name, ..describe(system, query, net) });
         }
     }
-    Ok(render(&[("pnml", include_str!("pnml.xml"))], context! { nets => described }))
+    if described.is_empty() {
+        return Ok(None);
+    }
+    Ok(Some(render(&[("pnml", include_str!("pnml.xml"))], context! { nets => described })))
 }
 
 fn describe(system: System, query: &Query, net: &Net) -> Value {
