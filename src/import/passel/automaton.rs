@@ -12,7 +12,13 @@ use crate::syntax::ast::{Automaton, Flow, Location, Transition, Urgency};
 use crate::syntax::expr::{Expr, Kind, Name, Operator};
 
 pub fn mode_name(mode: Element) -> Imported<Name> {
-    mode.attribute("name").map_or_else(|| mode.required_attribute("id"), Ok)?.label()
+    let written = mode.attribute("name").map_or_else(|| mode.required_attribute("id"), Ok)?.label()?;
+    Ok(Name::new(location_for(&written.text), &written.span))
+}
+
+/// Our name for the mode that is written so. `N` is always the number of processes.
+pub fn location_for(written: &str) -> &str {
+    if written == "N" { "N_2" } else { written }
 }
 
 /// The automaton with nothing but its empty locations.

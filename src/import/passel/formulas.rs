@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::automaton::location_for;
 use super::symbols::{LOCATION, PRIME, Role, Symbols};
 use crate::import::text::Text;
 use crate::import::{Imported, tree};
@@ -59,7 +60,7 @@ impl Scope {
     /// Brings a process into scope, and gives our name for it.
     pub fn bind(&mut self, written: &Name, symbols: &Symbols) -> Imported<Name> {
         let is_bound = |text: &str| self.processes.iter().any(|(_, ours)| ours.text == text);
-        let ours = tree::fresh(written, |text| is_bound(text) || symbols.declared.contains_key(text));
+        let ours = tree::fresh(written, |text| is_bound(text) || symbols.is_taken(text));
         self.processes.push((written.text.clone(), ours.clone()));
         tree::check_width(&self.processes.iter().map(|(_, ours)| ours.clone()).collect_vec())?;
         Ok(ours)
@@ -114,9 +115,10 @@ impl Symbols {
                 }
             }
             Kind::Reference(name) if side.operands.is_empty() && self.has_type(other, LOCATION) => {
-                // A mode keeps its name when a variable of the same name has to take another.
-                let is_renamed = |mode: &&String| self.renamed.get(&((*mode).clone(), false)) == Some(&name.text);
-                if let Some(mode) = self.modes.iter().map(|(mode, _)| mode).find(is_renamed) {
+                // The name was read as a variable or as `N`, but beside a location it is the mode that is written alike.
+                let written = self.renamed.iter().find(|(_, ours)| **ours == name.text);
+                let wanted = written.map(|((written, _), _)| location_for(written));
+                if let Some((mode, _)) = self.modes.iter().find(|(mode, _)| Some(mode.as_str()) == wanted) {
                     *side = tree::named(&Name::new(mode, &span));
                 }
             }

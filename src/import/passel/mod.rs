@@ -7,10 +7,12 @@ mod parameters;
 mod relations;
 mod symbols;
 
+use itertools::Itertools;
+
 use super::xml::Element;
 use super::{Imported, tree};
 use crate::model::PropertyKind;
-use crate::syntax::ast::{Document, Property};
+use crate::syntax::ast::{Document, Property, Skipped};
 use crate::syntax::expr::{Expr, Name};
 use formulas::Scope;
 use symbols::Symbols;
@@ -26,6 +28,7 @@ pub fn import(root: Element, with_properties: bool) -> Imported<Document> {
     for declaration in both("parameter").chain(both("variable")) {
         symbols.declare(declaration, &mut document, &mut automaton)?;
     }
+    automaton.name = symbols.name_automaton(&automaton.name);
     parameters::assume(both("parameter").chain(both("assumption")), &mut symbols, &mut document)?;
     for (declaration, attribute) in
         both("variable").map(|e| (e, "initially")).chain(both("initial").map(|e| (e, "equn")))
@@ -43,7 +46,10 @@ pub fn import(root: Element, with_properties: bool) -> Imported<Document> {
         }
     }
     document.automata.push(automaton);
-    properties(both("property").filter(|_| with_properties), &symbols, &mut document)?;
+    if with_properties {
+        let in_file_order = both("property").sorted_by_key(|property| property.span().range().start);
+        properties(in_file_order, &symbols, &mut document)?;
+    }
     Ok(document)
 }
 
@@ -87,13 +93,13 @@ fn properties<'a>(
 ) -> Imported<()> {
     let mut skipped = None;
     for (element, number) in written.zip(1..) {
+        let name = Name::new(number.to_string(), &element.span());
         let kind = element.required_attribute("type")?.word();
         let polarity: fn(Expr) -> Expr = match kind.text.to_lowercase().as_str() {
             "safety" | "invariant" | "inductive_invariant" | "safety_weak" => |good| good,
             "bad" | "unreachable" => tree::opposite,
             "termination" | "eventually" => {
-                let text = format!("property {number} is skipped: `{}` is not a safety property", kind.text);
-                document.notes.push(tree::note(text, &kind.span));
+                document.skipped.push(Skipped { name, reason: format!("`{}` is not a safety property", kind.text) });
                 skipped.get_or_insert(kind);
                 continue;
             }
@@ -106,11 +112,27 @@ fn properties<'a>(
             return Err(error.with_help("write it like the other formulas"));
         }
         let formula = polarity(symbols.formula(&element.required_attribute("equn")?, Scope::default())?);
-        let name = Name::new(number.to_string(), &element.span());
         document.properties.push(Property { name, kind: PropertyKind::Property, formula });
     }
     match skipped.filter(|_| document.properties.is_empty()) {
         Some(kind) => Err(kind.span.error(format!("the file has no safety property: `{}` is not one", kind.text))),
         None => Ok(()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::import::parse_model;
+    use crate::source::Source;
+
+    #[test]
+    fn what_is_no_safety_property_is_listed_as_skipped() {
+        let text = "<holism><automaton><mode name='a' initial='true'/></automaton>
+            <property type='termination'/> <property type='safety' equn='true'/>
+            <property type='eventually' equn='true'/></holism>";
+        let document = parse_model(&Source::new("model.xml", text)).unwrap();
+        let skipped = document.skipped.iter().map(|one| format!("{}: {}", one.name.text, one.reason));
+        let expected = ["1: `termination` is not a safety property", "3: `eventually` is not a safety property"];
+        assert_eq!(skipped.collect::<Vec<_>>(), expected);
     }
 }

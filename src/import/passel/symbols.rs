@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::automaton::{location_for, mode_name};
 use super::formulas::{Grammar, Rule, describe};
 use crate::import::xml::Element;
 use crate::import::{Imported, tree};
@@ -36,6 +37,8 @@ pub struct Symbols {
     pub modes: Vec<(String, Option<String>)>,
     /// `N`, if an assumption fixes it.
     pub size: Option<Rational>,
+    /// Our name for the automaton.
+    automaton: Option<String>,
 }
 
 impl Symbols {
@@ -44,18 +47,31 @@ impl Symbols {
             return Err(automaton.span().error("this <automaton> has no <mode>"));
         }
         let word = |mode: Element, attribute| mode.attribute(attribute).map(|text| text.word().text);
-        let modes = automaton.all("mode").map(|mode| Ok((super::automaton::mode_name(mode)?.text, word(mode, "id"))));
+        let modes = automaton.all("mode").map(|mode| Ok((mode_name(mode)?.text, word(mode, "id"))));
         let (renamed, declared) = Default::default();
-        let mut symbols = Self { renamed, declared, modes: modes.collect::<Imported<_>>()?, size: None };
+        let mut symbols =
+            Self { renamed, declared, modes: modes.collect::<Imported<_>>()?, size: None, automaton: None };
         let name = |text| Name::new(text, &automaton.span());
         symbols.add(&name("N"), false, Symbol { type_name: "int", role: Role::Constant })?;
         symbols.add(&name("q"), true, Symbol { type_name: LOCATION, role: Role::Discrete })?;
         Ok(symbols)
     }
 
+    /// Whether we already call something so.
+    pub fn is_taken(&self, name: &str) -> bool {
+        self.declared.contains_key(name) || self.automaton.as_deref() == Some(name)
+    }
+
+    /// Gives our name for the automaton. No formula mentions it, so it gives way to the variables.
+    pub fn name_automaton(&mut self, written: &Name) -> Name {
+        let name = tree::fresh(written, |text| text == "i" || self.is_taken(text));
+        self.automaton = Some(name.text.clone());
+        name
+    }
+
     /// Gives our name for it. `i` is kept free for the automaton's own process.
     pub fn add(&mut self, written: &Name, is_local: bool, symbol: Symbol) -> Imported<Name> {
-        let name = tree::fresh(written, |text| text == "i" || self.declared.contains_key(text));
+        let name = tree::fresh(written, |text| text == "i" || self.is_taken(text));
         self.declared.insert(name.text.clone(), symbol);
         match self.renamed.insert((written.text.clone(), is_local), name.text.clone()) {
             Some(_) => Err(written.span.error(format!("`{}` is already declared", written.text))),
@@ -84,7 +100,7 @@ impl Symbols {
 
     /// The mode with this name or id.
     pub fn mode(&self, written: &Name) -> Imported<Name> {
-        let by_name = self.modes.iter().find(|(name, _)| *name == written.text);
+        let by_name = self.modes.iter().find(|(name, _)| name == location_for(&written.text));
         let mut by_id = self.modes.iter().filter(|(_, id)| id.as_ref() == Some(&written.text));
         match (by_name, by_id.next(), by_id.next()) {
             (Some((name, _)), ..) | (None, Some((name, _)), None) => Ok(Name::new(name, &written.span)),

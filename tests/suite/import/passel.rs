@@ -145,13 +145,31 @@ fn a_name_with_a_subscript_is_another_name() {
 #[test]
 fn properties_keep_their_numbers_when_one_is_skipped() {
     let others = "<property type='eventually' equn='g == 1'/> <property type='bad' equn='exists i j (q[i] = q[j])'/>";
-    model(others, "", &["true"]).assert_exports(&[
-        "property 1 is skipped",
-        "property 2: forall i, j",
-        "property 3: true",
-    ]);
-    assert_eq!(model(others, "", &[]).runs(), [Some((2, 0))]);
+    model(others, "", &["true"]).assert_exports(&["property 2: forall i, j", "property 3: true"]);
+    assert_eq!(model("<property type='bad' equn='exists i j (q[i] = q[j])'/>", "", &[]).runs(), [Some((2, 0))]);
     model("<property type='termination'/>", "", &[]).assert_refused("no safety property", "termination");
+}
+
+#[test]
+fn properties_are_numbered_in_file_order_wherever_they_stand() {
+    let inside = "<property type='safety' equn='g == 1'/>";
+    assert_eq!(model("", inside, &["g == 0"]).proofs(), [false, true]);
+    assert_eq!(model(inside, "", &["g == 0"]).proofs(), [false, true]);
+}
+
+#[test]
+fn the_automaton_may_share_its_name_with_a_subscript() {
+    let properties = ["forall k (k == g implies q[g] == b and q[k] == b)", "forall k (k == g implies q[g] == a)"];
+    for name in ["g", "i", "k", "N"] {
+        let model = model("", &step("action", "g' = i"), &properties).replacing("one of many", name);
+        assert_eq!(model.runs(), [None, Some((1, 1))], "{name}");
+    }
+}
+
+#[test]
+fn a_mode_may_be_called_n() {
+    let model = model("", "<transition source='a' destination='N'/>", &["forall i (q[i] != N or N == 1)"]);
+    assert_eq!(model.replacing("name='c'", "name='N'").runs(), [Some((2, 1))]);
 }
 
 #[test]
