@@ -1,6 +1,10 @@
 //! Cubicle's `.cub` files: arrays become globals, and transitions belong to no automaton.
 
 mod formulas;
+mod normal_form;
+mod order;
+mod states;
+mod ticks;
 mod transitions;
 
 use std::sync::Arc;
@@ -32,8 +36,18 @@ pub fn import(source: &Arc<Source>) -> Imported<Document> {
     let file = text.parse::<Grammar, _>(Rule::file, describe)?;
     let built_in = [("bool", "bool"), ("int", "int"), ("real", "real"), ("proc", "id")];
     let types = built_in.into_iter().map(|(theirs, ours)| (theirs, ours.to_owned())).collect();
-    let (document, symbols, taken, predicates, growth) = Default::default();
-    let mut reader = Reader { text: &text, document, types, symbols, taken, predicates, size: None, growth };
+    let mut reader = Reader {
+        text: &text,
+        document: Document::default(),
+        types,
+        symbols: FxHashMap::default(),
+        taken: FxHashSet::default(),
+        predicates: FxHashMap::default(),
+        size: None,
+        ticks: FxHashSet::default(),
+        growth: Growth::default(),
+        normal_growth: Growth::default(),
+    };
     let mut safe = Vec::new();
     for item in file.clone().into_inner() {
         match item.as_rule() {
@@ -55,7 +69,14 @@ pub fn import(source: &Arc<Source>) -> Imported<Document> {
     let span = safe.first().map_or(start, |first| first.span.clone());
     let (name, formula) = (Name::new("safe", &span), tree::all(safe, &span));
     reader.document.properties.insert(0, Property { name, kind: PropertyKind::Property, formula });
+    reader.refuse_order_of_outsiders()?;
+    reader.make_ticks_variables();
     Ok(reader.document)
+}
+
+/// The name of the value that a step chooses for `variable`. No name in the file starts with `_`.
+fn choice_name(variable: &Name) -> Name {
+    Name::new(format!("_new_{}", variable.text), &variable.span)
 }
 
 fn describe(rule: Rule) -> &'static str {
@@ -105,7 +126,11 @@ struct Reader<'i> {
     /// Each with the number of those before it, which are the ones that it may use.
     predicates: FxHashMap<&'i str, (usize, Pair<'i>)>,
     size: Option<Rational>,
+    /// The consts that some step picks anew.
+    ticks: FxHashSet<String>,
     growth: Growth,
+    /// Of the normal forms, which are no part of the model.
+    normal_growth: Growth,
 }
 
 impl<'i> Reader<'i> {
@@ -166,33 +191,6 @@ impl<'i> Reader<'i> {
             Some(_) => Err(self.text.span(&name).error(format!("`{}` is already declared", name.as_str()))),
             None => Ok(()),
         }
-    }
-
-    fn init(&mut self, item: &Pair<'i>) -> Imported<()> {
-        if !self.document.initially.is_empty() {
-            return Err(self.text.span(&item.required(Rule::kw_init)).error("there is already an `init`"));
-        }
-        let scope = self.scope_of(item)?;
-        let formula = self.expr(&item.required(Rule::expr), &scope)?;
-        let conjuncts = formula.conjuncts().into_iter().map(|part| tree::forall(&scope.parameters, part.clone()));
-        self.document.initially.extend(conjuncts);
-        Ok(())
-    }
-
-    /// That no distinct processes satisfy the formula of an `unsafe` or an `invariant`.
-    fn never(&self, item: &Pair<'i>) -> Imported<Expr> {
-        let scope = self.scope_of(item)?;
-        let bad = self.expr(&item.required(Rule::expr), &scope)?;
-        let (processes, span) = (tree::mentioned(&scope.parameters, &bad), self.text.span(item));
-        let good = tree::implies(tree::all(tree::distinct(&processes), &span), tree::opposite(bad));
-        Ok(tree::placed(tree::forall(&processes, good), &span))
-    }
-
-    fn lemma(&mut self, item: &Pair<'i>) -> Imported<()> {
-        let formula = self.never(item)?;
-        let name = Name::new(format!("invariant_{}", self.document.properties.len() + 1), &formula.span);
-        self.document.properties.push(Property { name, kind: PropertyKind::Lemma, formula });
-        Ok(())
     }
 
     fn scope_of(&self, item: &Pair) -> Imported<Scope> {

@@ -3,11 +3,11 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::{Pair, Reader, Rule, Scope};
+use super::{Pair, Reader, Rule, Scope, choice_name};
 use crate::import::{Imported, tree};
 use crate::limits::MAX_NESTING;
-use crate::syntax::ast::{Transition, Update};
-use crate::syntax::expr::{Expr, Kind, Name, Operator, too_deep};
+use crate::syntax::ast::{Transition, Update, Variable};
+use crate::syntax::expr::{Expr, Kind, Name, too_deep};
 use crate::syntax::pest_support::Children;
 
 /// A condition, and the value if it is the first to hold.
@@ -19,8 +19,9 @@ impl<'i> Reader<'i> {
         let mut transition = Transition::empty(&self.text.span(item));
         transition.name = Some(self.text.name(&item.required(Rule::title)));
         transition.movers = scope.parameters.clone();
-        for guard in self.exprs(item, &scope)? {
-            self.note_ticks(&guard);
+        let mut ticks = Vec::new();
+        if let Some(guard) = self.exprs(item, &scope)?.pop() {
+            ticks = self.ticks_of(&guard)?;
             transition.guards.push(guard.into());
         }
         for binding in item.all(Rule::binding) {
@@ -34,38 +35,33 @@ impl<'i> Reader<'i> {
         }
         for update in item.all(Rule::update) {
             if update.has(Rule::kw_case) {
-                self.case(&update, scope.clone(), &mut transition)?;
+                self.case(&update, scope.clone(), &ticks, &mut transition)?;
                 continue;
+            }
+            let written = update.required(Rule::cell).required(Rule::upper);
+            if self.symbol_named(&written)?.is_const {
+                let message = format!("`{}` is a const, so it cannot be assigned", written.as_str());
+                return Err(self.text.span(&written).error(message));
             }
             let (target, value) =
                 (self.operand(&update.required(Rule::cell), &scope)?, self.exprs(&update, &scope)?.pop());
             let span = self.text.span(&update);
             transition.updates.push(Update { binders: Vec::new(), condition: None, target, value, span });
         }
+        for tick in ticks {
+            self.pick_anew(tick, &mut transition);
+        }
         self.document.transitions.push(transition);
         Ok(())
     }
 
-    /// Cubicle forgets the value of a const after a step that requires it to be positive.
-    fn note_ticks(&mut self, guard: &Expr) {
-        for part in guard.conjuncts() {
-            let (zero, tick) = match part.operands.as_slice() {
-                [zero, tick] if part.is(Operator::Lt) => (zero, tick),
-                [tick, zero] if part.is(Operator::Gt) => (zero, tick),
-                _ => continue,
-            };
-            let is_const = |name: &&Name| self.document.parameters.iter().any(|other| other.name.text == name.text);
-            let Some(name) = tick.as_name().filter(is_const) else { continue };
-            let text =
-                format!("`{name}` has one value for the whole run; Cubicle picks a new one after each such guard");
-            let is_new = self.document.notes.iter().all(|note| note.text != text);
-            if is_new && matches!(&zero.kind, Kind::Number(value) if value.is_zero()) {
-                self.document.notes.push(tree::note(text, &part.span));
-            }
-        }
-    }
-
-    fn case(&mut self, update: &Pair<'i>, mut scope: Scope, transition: &mut Transition) -> Imported<()> {
+    fn case(
+        &mut self,
+        update: &Pair<'i>,
+        mut scope: Scope,
+        ticks: &[Variable],
+        transition: &mut Transition,
+    ) -> Imported<()> {
         let (cell, span) = (update.required(Rule::cell), self.text.span(update));
         let written: Vec<Name> = cell.all(Rule::expr).map(|index| self.case_binder(&index, &scope)).try_collect()?;
         let binders = scope.bind(&written)?;
@@ -81,12 +77,15 @@ impl<'i> Reader<'i> {
         if arms.len() > MAX_NESTING {
             return Err(too_deep(&span));
         }
+        for (condition, _) in &arms {
+            self.refuse_other_ticks(condition, true, ticks)?;
+            self.refuse_other_ticks(condition, false, ticks)?;
+        }
         let default = match update.optional(Rule::default_arm) {
             Some(arm) => self.expr(&arm.required(Rule::expr), &scope)?,
             None if arms.is_empty() => return Err(span.error("this `case` has no arm")),
             None => {
-                // No name in the file starts with `_`.
-                let choice = Name::new(format!("_new_{}", symbol.name), &span);
+                let choice = choice_name(&Name::new(&symbol.name, &span));
                 transition.choices.push(tree::variable(choice.clone(), binders.clone(), &symbol.type_name));
                 Expr::reference(&choice, target.operands.clone())
             }

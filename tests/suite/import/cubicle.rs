@@ -112,10 +112,88 @@ fn updates_are_simultaneous_and_let_is_substituted() {
 fn a_const_is_constant() {
     let model = model(
         "const C : real var X : real var Y : real init { X = 0. && Y = 0.0 } unsafe { X < Y }
-         transition t () requires { 0.0 < C } { X := X + C; Y := Y + 1 * C; C := case | _ : 2.5 }",
+         transition t () requires { 0.0 <= C } { X := X + C; Y := Y + 1 * C; C := case | _ : 2.5 }",
     );
     assert_eq!(model.proofs(), [true]);
-    model.assert_exports(&["`C` has one value for the whole run", "`C` is a const, so this update does nothing"]);
+    model.assert_exports(&["param C", "`C` is a const, so this update does nothing"]);
+}
+
+/// One step adds `C` to `X`, and the next adds it to `Y`, under these guards.
+fn two_steps(first: &str, second: &str) -> Model {
+    model(&format!(
+        "const C : real var X : real var Y : real var P : int
+         init {{ X = 0.0 && Y = 0.0 && P = 0 }} unsafe {{ P = 2 && X < Y }}
+         transition t () requires {{ P = 0 && {first} }} {{ X := X + C; P := 1 }}
+         transition u () requires {{ P = 1 && {second} }} {{ Y := Y + C; P := 2 }}"
+    ))
+}
+
+#[test]
+fn a_guard_that_a_const_is_positive_picks_a_new_one() {
+    for guard in ["0.0 < C", "C > 0.0", "not C <= 0.0", "0.0 < 2 * C", "X < X + C", "1.0 < C + 1.0"] {
+        assert_eq!(two_steps(guard, guard).runs(), [Some((1, 2))], "{guard}");
+    }
+    for guard in ["0.0 <= C", "1.0 < C", "C < 0.0", "-1 * C < 0.0", "0.0 < C + 1.0", "not 0.0 < C"] {
+        assert_eq!(two_steps(guard, guard).runs(), [None], "{guard}");
+    }
+}
+
+#[test]
+fn the_new_const_is_positive_serves_its_own_step_and_lasts() {
+    assert_eq!(two_steps("true", "0.0 < C").runs(), [Some((1, 2))]);
+    let lasting = two_steps("0.0 < C", "true");
+    assert_eq!(lasting.runs(), [None]);
+    assert_eq!(lasting.replacing("P = 2 && X < Y", "P = 1 && C <= 0.0").runs(), [None]);
+    let from_zero = lasting.replacing("init { ", "init { C = 0.0 && ");
+    assert_eq!(from_zero.replacing("P = 2 && X < Y", "X = 0.5").runs(), [Some((1, 1))]);
+    lasting.replacing("P := 2", "C := 1.0").assert_refused("cannot be assigned", "C := 1.0");
+}
+
+#[test]
+fn a_const_is_tested_for_being_positive_only_where_that_has_one_meaning() {
+    let refusal = "Cubicle may pick a new `C` here";
+    two_steps("(0.0 < C || P = 7)", "true").assert_refused(refusal, "0.0 < C");
+    two_steps("forall_other j. 0.0 < C", "true").assert_refused(refusal, "0.0 < C");
+    let plain = two_steps("true", "true");
+    plain.replacing("X < Y", "0.0 < C").assert_refused(refusal, "0.0 < C");
+    plain.replacing("P := 1", "P := case | C <= 0.0 : 0 | _ : 1").assert_refused(refusal, "C <= 0.0");
+    assert_eq!(plain.replacing("init { ", "init { 0.0 < C && ").runs(), [None]);
+}
+
+#[test]
+fn a_leading_exists_adds_distinct_processes() {
+    for bad in ["exists y. S[x] = Busy && S[y] = Busy", "not forall y. S[x] = Idle || S[y] = Idle"] {
+        let bad = format!("unsafe (x) {{ {bad} }}");
+        assert_eq!(lock("forall_other j. S[j] = Idle", &bad).proofs(), [true]);
+        assert_eq!(lock("true", &bad).runs(), [Some((2, 2))]);
+    }
+}
+
+#[test]
+fn a_disjunct_needs_only_the_processes_that_it_mentions() {
+    let alone = |bad: &str| lock("true", bad).replacing("type state", "number_procs 1 type state");
+    assert_eq!(alone("unsafe (x y) { S[x] = Busy || S[y] = Busy }").runs(), [Some((1, 1))]);
+    assert_eq!(alone("unsafe (x y) { S[y] = Busy && (S[x] = Busy => true) }").runs(), [Some((1, 1))]);
+    assert_eq!(alone("unsafe { exists x <> y. S[x] = Busy }").runs(), [Some((1, 1))]);
+    assert_eq!(alone("unsafe (x y) { S[x] = Busy && (S[y] = Busy || S[y] = Idle) }").proofs(), [true]);
+}
+
+#[test]
+fn init_cannot_ask_for_distinct_processes_by_a_quantifier() {
+    let text = "array M[proc, proc] : bool init { forall x <> y. M[x, y] = False } unsafe (x) { M[x, x] = True }";
+    model(text).assert_refused("lets the processes coincide", "forall");
+}
+
+#[test]
+fn a_pointer_that_may_lie_between_processes_is_not_ordered() {
+    let free = model("var P : proc init (z) { true } unsafe (x y) { x < P && P < y }");
+    assert_eq!(free.runs(), [Some((3, 0))]);
+    free.replacing("true", "P <> z").assert_refused("ordering a `proc` value", "x < P");
+    let two = free.replacing("var P", "number_procs 2 var P");
+    two.assert_refused("ordering a `proc` value", "x < P");
+    let set = two.replacing("true", "P = #1");
+    assert_eq!(set.proofs(), [true]);
+    set.replacing("unsafe", "transition t () { P := ? } unsafe").assert_refused("ordering a `proc` value", "x < P");
 }
 
 #[test]
