@@ -1,19 +1,14 @@
 //! The verdicts reached so far, so that a time-out or an interrupt loses none of them.
 
-use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use crate::budget::{Budget, GaveUp, STACK_BYTES};
+use crate::budget::{Budget, GaveUp};
 use crate::error::Error;
 use crate::model::{Model, PropertyKind};
 use crate::outcome::{Finding, Outcome, PropertyOutcome, Remark};
-use crate::solver::isolated;
 use crate::source::InputError;
-
-/// How long an engine gets to wind down once its budget has ended.
-const GRACE: Duration = Duration::from_millis(300);
-const POLL_INTERVAL: Duration = Duration::from_millis(20);
+use crate::threads::supervise;
 
 /// Why an engine returned early.
 #[derive(Debug, thiserror::Error)]
@@ -120,23 +115,12 @@ impl Board {
         budget: &Budget,
         engine: impl FnOnce(&Board, &Budget) -> Result<(), Halt> + Send + 'static,
     ) -> Result<Outcome, Error> {
-        let (started, board, (sender, receiver)) = (Instant::now(), Arc::new(self), channel());
-        let (own_board, own_budget) = (board.clone(), budget.clone());
-        let worker = std::thread::Builder::new()
-            .stack_size(STACK_BYTES)
-            .spawn(move || drop(sender.send(isolated(|| engine(&own_board, &own_budget)))));
-        worker.map_err(|error| Error::Internal(format!("cannot start a thread: {error}")))?;
-        let result = loop {
-            let status = budget.check();
-            match (receiver.recv_timeout(if status.is_ok() { POLL_INTERVAL } else { GRACE }), status) {
-                (Ok(result), _) => break result,
-                (Err(_), Err(reason)) => break Err(reason.into()),
-                (Err(RecvTimeoutError::Timeout), Ok(())) => {}
-                (Err(RecvTimeoutError::Disconnected), Ok(())) => {
-                    return Err(Error::Internal("an engine crashed".to_owned()));
-                }
-            }
-        };
+        let started = Instant::now();
+        let board = Arc::new(self);
+        let own_board = board.clone();
+        let own_budget = budget.clone();
+        let result = supervise(budget, move || engine(&own_board, &own_budget));
+        let result = result.unwrap_or_else(|reason| Err(reason.into()));
         let reason = match result {
             Ok(()) => None,
             Err(Halt::Input(error)) => return Err(Error::Input(error)),

@@ -1,4 +1,4 @@
-//! How long work may take, how many threads it may use, and why it stopped.
+//! How long work may take, how many threads and how much memory it may use, and why it stopped.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -6,10 +6,12 @@ use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
+use crate::error::Error;
+use crate::memory;
 use crate::solver::isolated;
-
-/// Terms are walked recursively, and a long chain of `if`s is as deep as a model has transitions.
-pub(crate) const STACK_BYTES: usize = 128 << 20;
+use crate::source::InputError;
+use crate::threads::{SHALLOW_STACK_BYTES, supervise};
+pub(crate) use crate::threads::{STACK_BYTES, on_deep_stack};
 
 /// Limits on one command. Clones share their deadline and are cancelled together.
 #[derive(Clone)]
@@ -18,6 +20,7 @@ pub struct Budget {
     /// The last is this budget's own; the others belong to the budgets that it was cut from.
     cancelled: Vec<Arc<AtomicBool>>,
     jobs: usize,
+    memory: Arc<memory::Limit>,
     progress: Option<Arc<Listener>>,
 }
 
@@ -29,6 +32,9 @@ pub enum GaveUp {
     /// The deadline passed.
     #[error("the time limit was reached")]
     OutOfTime,
+    /// The process holds more memory than the budget allows, or the system has refused it more.
+    #[error("the memory limit was reached")]
+    OutOfMemory,
     /// The budget was cancelled.
     #[error("interrupted")]
     Cancelled,
@@ -47,14 +53,26 @@ pub enum GaveUp {
 }
 
 impl Default for Budget {
-    /// No deadline, and one thread for each core.
+    /// No deadline, one thread for each core, and most of the memory that the system allows.
     fn default() -> Self {
-        let jobs = std::thread::available_parallelism().map_or(1, usize::from);
-        Self { deadline: None, cancelled: vec![Arc::default()], jobs, progress: None }
+        Self::for_jobs(std::thread::available_parallelism().map_or(1, usize::from))
     }
 }
 
 impl Budget {
+    /// The default budget for `jobs` threads. Under `ulimit -v`, their stacks lower its limit on memory.
+    pub fn for_jobs(jobs: usize) -> Self {
+        let jobs = jobs.max(1);
+        let memory = Arc::new(memory::Limit::new(memory::default_limit(jobs)));
+        Self { deadline: None, cancelled: vec![Arc::default()], jobs, memory, progress: None }
+    }
+
+    /// Ends once the whole process holds more than `bytes`. This replaces the earlier limit, even if that was reached.
+    pub fn with_memory(mut self, bytes: usize) -> Self {
+        self.memory = Arc::new(memory::Limit::new(bytes));
+        self
+    }
+
     /// Ends `limit` from now, or at the present deadline if that is sooner.
     pub fn with_timeout(mut self, limit: Duration) -> Self {
         self.deadline = self.deadline.into_iter().chain(Instant::now().checked_add(limit)).min();
@@ -101,8 +119,33 @@ impl Budget {
         self.jobs
     }
 
+    pub(crate) fn memory(&self) -> usize {
+        self.memory.bytes
+    }
+
+    /// Whether memory is what ended this budget.
+    pub(crate) fn ran_out_of_memory(&self) -> bool {
+        self.memory.was_reached()
+    }
+
+    /// If memory ended this budget, waits until the work that was stopped has freed it for the next budget.
+    pub fn recover_memory(&self) {
+        if self.ran_out_of_memory() {
+            memory::recover(self.memory());
+        }
+    }
+
     /// Once this fails, it always does.
     pub(crate) fn check(&self) -> Result<(), GaveUp> {
+        if self.memory.was_reached() {
+            return Err(GaveUp::OutOfMemory);
+        }
+        self.check_clock()?;
+        if self.memory.is_reached() { Err(GaveUp::OutOfMemory) } else { Ok(()) }
+    }
+
+    /// Like `check`, for the deadline and for cancellation alone.
+    pub(crate) fn check_clock(&self) -> Result<(), GaveUp> {
         if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
             Err(GaveUp::OutOfTime)
         } else if self.cancelled.iter().any(|flag| flag.load(Ordering::Relaxed)) {
@@ -112,24 +155,43 @@ impl Budget {
         }
     }
 
+    /// Why work under this budget panicked. A library that is refused memory can fail anywhere.
+    pub(crate) fn reason_for_crash(&self) -> GaveUp {
+        self.check().err().unwrap_or_else(|| GaveUp::Internal("a thread crashed".to_owned()))
+    }
+
+    /// Runs `read`, which reads and parses input, and gives it up soon after this budget ends.
+    pub fn load<R: Send + 'static>(
+        &self,
+        read: impl FnOnce() -> Result<R, InputError> + Send + 'static,
+    ) -> Result<R, Error> {
+        match supervise(self, read) {
+            Ok(result) => Ok(result?),
+            Err(GaveUp::Internal(fault)) => Err(Error::Internal(fault)),
+            Err(reason) => Err(Error::Unknown(format!("{reason} while the input was loading"))),
+        }
+    }
+
     /// Maps `items` on this budget's threads, keeping their order. Items are started in order too.
     pub(crate) fn map<T: Sync, R: Send>(&self, items: &[T], job: impl Fn(&T) -> R + Sync) -> Vec<R> {
+        self.map_with_stacks(STACK_BYTES, items, job)
+    }
+
+    /// Like `map`, for a `job` that leaves its deep recursion to other threads.
+    pub(crate) fn map_shallow<T: Sync, R: Send>(&self, items: &[T], job: impl Fn(&T) -> R + Sync) -> Vec<R> {
+        self.map_with_stacks(SHALLOW_STACK_BYTES, items, job)
+    }
+
+    fn map_with_stacks<T: Sync, R: Send>(&self, bytes: usize, items: &[T], job: impl Fn(&T) -> R + Sync) -> Vec<R> {
         let job = |item| if items.len() > 1 { isolated(|| job(item)) } else { job(item) };
-        let threads = self.jobs.min(items.len());
+        // Each job may start an engine, which has a stack of its own.
+        let threads = self.jobs.min(items.len()).min(memory::most_threads(bytes + STACK_BYTES));
         let pool =
-            (threads > 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build());
+            (threads > 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(bytes).build());
         let Some(Ok(pool)) = pool else { return items.iter().map(job).collect() };
         let mut results: Vec<(usize, R)> =
             pool.install(|| items.iter().enumerate().par_bridge().map(|(k, item)| (k, job(item))).collect());
         results.sort_by_key(|(k, _)| *k);
         results.into_iter().map(|(_, result)| result).collect()
     }
-}
-
-/// Runs `job` where recursion over the largest allowed input cannot overflow the stack.
-pub(crate) fn on_deep_stack<R: Send>(job: impl FnOnce() -> R + Send) -> R {
-    std::thread::scope(|scope| {
-        let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, job);
-        worker.expect("a thread can be started").join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })
 }

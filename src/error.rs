@@ -2,12 +2,15 @@
 
 use crate::source::InputError;
 
-/// Why a command has no outcome. Running out of time is not among them: that gives `unknown`.
+/// Why a command has no outcome. Once a model is loaded, running out of time or memory gives `unknown` verdicts.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
     /// The input is wrong. A model with no initial state is, too.
     #[error(transparent)]
     Input(#[from] InputError),
+    /// The budget ended before even the names of the properties were known.
+    #[error("unknown: {0}")]
+    Unknown(String),
     /// A fault in throng or in the solver.
     #[error("internal error: {0}")]
     Internal(String),
@@ -18,7 +21,7 @@ impl Error {
     pub(crate) fn headline(&self) -> String {
         match self {
             Self::Input(error) => error.message().to_owned(),
-            Self::Internal(_) => self.to_string(),
+            Self::Unknown(_) | Self::Internal(_) => self.to_string(),
         }
     }
 }

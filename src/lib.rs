@@ -40,8 +40,10 @@ mod horn;
 mod import;
 mod infer;
 mod interpreter;
+pub mod lemma_file;
 pub mod limits;
 mod logic;
+pub mod memory;
 mod model;
 pub mod mutate;
 mod network;
@@ -61,6 +63,7 @@ mod solver;
 mod source;
 mod syntax;
 pub mod synth;
+mod threads;
 pub mod trace;
 mod wording;
 

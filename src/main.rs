@@ -2,9 +2,11 @@
 
 mod cli;
 
+use throng::memory::Patient;
+
 // It serves Z3 too, which then starts a context in under a millisecond.
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: Patient<mimalloc::MiMalloc> = Patient(mimalloc::MiMalloc);
 
 fn main() -> std::process::ExitCode {
     cli::main().into()

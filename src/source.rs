@@ -13,33 +13,52 @@ use serde::Serialize;
 use crate::limits::MAX_FILE_BYTES;
 
 /// A named text: a file, or something given on the command line.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Source {
     name: String,
+    format: String,
     text: String,
     line_starts: Vec<usize>,
 }
 
 impl Source {
-    /// `name` is what errors call the text. A leading byte-order mark is dropped.
+    /// `name` is what errors call the text, and its ending gives the format. A leading byte-order mark is dropped.
     pub fn new(name: impl Into<String>, text: &str) -> Arc<Self> {
+        let name = name.into();
+        let format = Path::new(&name).extension().unwrap_or_default().to_string_lossy().to_lowercase();
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
         let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
-        Arc::new(Self { name: name.into(), text, line_starts })
+        Arc::new(Self { name, format, text, line_starts })
     }
 
-    /// Reads a UTF-8 file. Other bytes become U+FFFD, which does no harm in a comment and is no part of any name.
+    /// The same text, to be read as if its name had the ending `format`.
+    pub fn with_format(self: Arc<Self>, format: &str) -> Arc<Self> {
+        Arc::new(Self { format: format.to_owned(), ..Arc::unwrap_or_clone(self) })
+    }
+
+    /// Reads a file, as [`Self::from_reader`] does.
     pub fn read(path: &Path) -> Result<Arc<Self>, InputError> {
         let name = path.display().to_string();
+        let file = std::fs::File::open(path).map_err(|error| unreadable(&name, &error))?;
+        Self::from_reader(&name, file)
+    }
+
+    /// Reads UTF-8, unless a byte-order mark or an XML declaration names another encoding.
+    ///
+    /// Bytes that do not fit become U+FFFD, which does no harm in a comment and is no part of any name.
+    pub fn from_reader(name: &str, reader: impl Read) -> Result<Arc<Self>, InputError> {
         let mut bytes = Vec::new();
-        let read = std::fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
-        match read {
-            Err(error) => Err(InputError::new(format!("cannot read {name}: {error}"))),
-            Ok(size) if size as u64 > MAX_FILE_BYTES => {
-                Err(InputError::new(format!("{name} is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)))
-            }
-            Ok(_) => Ok(Self::new(name, &String::from_utf8_lossy(&bytes))),
+        let size = reader.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(|error| unreadable(name, &error))?;
+        if size as u64 > MAX_FILE_BYTES {
+            return Err(InputError::new(format!("{name} is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)));
         }
+        let (text, ..) = xmldecl::parse(&bytes).unwrap_or(encoding_rs::UTF_8).decode(&bytes);
+        Ok(Self::new(name, &text))
+    }
+
+    /// The ending that says how to read it, such as `rha`, in lower case.
+    pub fn format(&self) -> &str {
+        &self.format
     }
 
     /// The file name, as it was given.
@@ -56,6 +75,10 @@ impl Source {
         let clamp = |at| self.text.floor_char_boundary(at) as u32;
         Span { source: self.clone(), start: clamp(range.start), end: clamp(range.end.max(range.start)) }
     }
+}
+
+fn unreadable(name: &str, error: &std::io::Error) -> InputError {
+    InputError::new(format!("cannot read {name}: {error}"))
 }
 
 /// A stretch of a source.

@@ -2,12 +2,13 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
 use super::{BatchOptions, Expectation, JobResult, Mismatch, Status};
+use crate::budget::GaveUp;
 use crate::counting::{Bounds, Family};
 use crate::model::PropertyKind;
 use crate::network::unknown;
@@ -17,10 +18,10 @@ use crate::source::{InputError, Source, Span};
 use crate::syntax::expr::Name;
 use crate::{Budget, Changes, CheckOptions, Error, Network, ProveOptions};
 
-/// Every file that the jobs name, read once.
-pub type Files<'a> = FxHashMap<&'a Path, Result<Arc<Source>, InputError>>;
+/// Every file that the jobs name, read once, by the first job that needs it.
+pub type Files = FxHashMap<PathBuf, OnceLock<Result<Arc<Source>, InputError>>>;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct File {
     pub path: PathBuf,
     /// Where the batch file names it.
@@ -47,9 +48,15 @@ pub struct Job {
     pub expected: Vec<(Name, Expectation)>,
 }
 
+enum Loaded {
+    Network(Network),
+    Family(Family),
+}
+
 impl File {
     fn source(&self, files: &Files) -> Result<Arc<Source>, InputError> {
-        files[self.path.as_path()].clone().map_err(|error| error.or_at(&self.span))
+        let source = files[&self.path].get_or_init(|| Source::read(&self.path));
+        source.clone().map_err(|error| error.or_at(&self.span))
     }
 }
 
@@ -59,64 +66,92 @@ impl Job {
     }
 
     /// Whatever goes wrong stays inside the result.
-    pub fn run(&self, files: &Files, options: &BatchOptions, budget: &Budget) -> JobResult {
+    pub fn run(&self, files: &Arc<Files>, options: &BatchOptions, budget: &Budget) -> JobResult {
         let mut result = JobResult {
             name: self.name.clone(),
             model: self.model.path.display().to_string(),
             status: Status::Unfinished,
             outcome: Outcome::default(),
             mismatches: Vec::new(),
+            warnings_denied: false,
             error: None,
             outline: None,
         };
-        if budget.check().is_err() {
+        if budget.check_clock().is_err() {
             return result;
         }
         let own_budget = budget.clone().with_jobs(1).with_timeout(self.timeout);
         let decided = catch_unwind(AssertUnwindSafe(|| self.decide(files, options, &own_budget)));
-        match decided.unwrap_or_else(|_| Err(Error::Internal("the job crashed".to_owned()))) {
+        let crash = |_| match own_budget.reason_for_crash() {
+            GaveUp::Internal(fault) => Err(Error::Internal(fault)),
+            reason => Err(Error::Unknown(reason.to_string())),
+        };
+        match decided.unwrap_or_else(crash) {
             Ok((outcome, network)) => {
                 // An `unknown` that the end of the batch caused neither meets nor misses an expectation.
-                let was_cut_short = budget.check().is_err();
+                let was_cut_short = budget.check_clock().is_err();
                 let (open, decided): (Vec<_>, Vec<_>) = (outcome.properties.iter())
                     .partition(|property| was_cut_short && property.finding.verdict() == Verdict::Unknown);
-                result.mismatches = decided.iter().filter_map(|property| self.mismatch(property, &outcome)).collect();
-                result.status = match (result.mismatches.is_empty(), open.is_empty()) {
-                    (false, _) => Status::Failed,
-                    (true, false) => Status::Unfinished,
-                    (true, true) => Status::Ok,
+                result.mismatches = decided.iter().filter_map(|property| self.mismatch(property)).collect();
+                result.warnings_denied = options.deny_warnings && !outcome.warnings.is_empty();
+                result.status = if !result.mismatches.is_empty() || result.warnings_denied {
+                    Status::Failed
+                } else if open.is_empty() {
+                    Status::Ok
+                } else {
+                    Status::Unfinished
                 };
                 result.outcome = outcome;
                 result.outline = options.outlines.then(|| network.as_ref().map(Outline::from).unwrap_or_default());
             }
             Err(Error::Input(error)) => {
-                (result.status, result.error) = (Status::Error, Some(self.locate(error).into()))
+                result.status = Status::Error;
+                result.error = Some(self.locate(error).into());
             }
-            Err(error) => (result.status, result.error) = (Status::Error, Some(error)),
+            Err(error @ Error::Unknown(_)) => result.error = Some(error),
+            Err(error @ Error::Internal(_)) => {
+                result.status = Status::Error;
+                result.error = Some(error);
+            }
         }
         result
     }
 
+    fn load(&self, files: &Arc<Files>, budget: &Budget) -> Result<Loaded, Error> {
+        let files = files.clone();
+        let model = self.model.clone();
+        let queries = self.queries.clone();
+        let mut changes = self.changes.clone();
+        budget.load(move || {
+            let source = model.source(&files)?;
+            if let Some(file) = queries {
+                changes.queries.insert(0, file.source(&files)?);
+            }
+            if Family::is_named_by(&model.path) {
+                Family::from_source(&source, &changes).map(Loaded::Family)
+            } else {
+                Network::from_source(&source, &changes).map(Loaded::Network)
+            }
+        })
+    }
+
     fn decide(
         &self,
-        files: &Files,
+        files: &Arc<Files>,
         options: &BatchOptions,
         budget: &Budget,
     ) -> Result<(Outcome, Option<Network>), Error> {
-        let (source, mut changes) = (self.model.source(files)?, self.changes.clone());
-        if let Some(file) = &self.queries {
-            changes.queries.insert(0, file.source(files)?);
-        }
-        if Family::is_named_by(&self.model.path) {
-            let family = Family::from_source(&source, &changes)?;
-            self.require_expected(&family.properties().collect::<Vec<_>>())?;
-            let outcome = match self.command {
-                Command::Search(bounds) => family.search(bounds, budget),
-                _ => family.prove(Bounds::default(), budget),
-            };
-            return Ok((outcome?, None));
-        }
-        let network = Network::from_source(&source, &changes)?;
+        let network = match self.load(files, budget)? {
+            Loaded::Network(network) => network,
+            Loaded::Family(family) => {
+                self.require_expected(&family.properties().collect::<Vec<_>>())?;
+                let outcome = match self.command {
+                    Command::Search(bounds) => family.search(bounds, budget),
+                    _ => family.prove(Bounds::default(), budget),
+                };
+                return Ok((outcome?, None));
+            }
+        };
         self.require_expected(&network.properties().map(|(name, _)| name).collect::<Vec<_>>())?;
         let outcome = match &self.command {
             Command::Check(own) => {
@@ -144,14 +179,11 @@ impl Job {
         error.or_at(about.map_or(&self.model.span, |name| &name.span))
     }
 
-    fn mismatch(&self, property: &PropertyOutcome, outcome: &Outcome) -> Option<Mismatch> {
-        let is_query = |property: &PropertyOutcome| property.kind == PropertyKind::Reachable;
+    fn mismatch(&self, property: &PropertyOutcome) -> Option<Mismatch> {
         let expected = match self.expected.iter().find(|(name, _)| name.text == property.name) {
             Some((_, expected)) => *expected,
-            None if !is_query(property) => Verdict::Proved.into(),
-            // As for a command's exit code, queries count only where there is nothing else.
-            None if outcome.properties.iter().all(is_query) => Verdict::Reached.into(),
-            None => return None,
+            None if property.kind == PropertyKind::Reachable => Verdict::Reached.into(),
+            None => Verdict::Proved.into(),
         };
         let found = Expectation::from(&property.finding);
         (!expected.admits(&found)).then(|| Mismatch { property: property.name.clone(), expected, found })

@@ -17,7 +17,7 @@ mod results;
 
 use std::path::Path;
 use std::str::FromStr;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
@@ -42,6 +42,8 @@ pub struct BatchOptions {
     pub engine: Option<CheckEngine>,
     /// Keep what `report::batch_html` needs for its pictures.
     pub outlines: bool,
+    /// A job with a warning fails.
+    pub deny_warnings: bool,
 }
 
 /// The K-th of M parts of a batch, written `K/M`: jobs K, K + M, K + 2M and so on.
@@ -79,6 +81,11 @@ impl Batch {
         Self { jobs: self.jobs.into_iter().skip(shard.part - 1).step_by(shard.parts).collect() }
     }
 
+    /// The files that the jobs read.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.jobs.iter().flat_map(Job::files).unique()
+    }
+
     /// The number of jobs.
     pub fn job_count(&self) -> usize {
         self.jobs.len()
@@ -86,13 +93,30 @@ impl Batch {
 
     /// Runs each job on one thread of `budget`, and tells `on_result` of each as it ends.
     ///
-    /// When the budget ends, the results hold all that was decided until then.
+    /// When the budget ends, the results hold all that was decided until then. Its limit on memory ends only the job
+    /// that reaches it.
     pub fn run(&self, options: &BatchOptions, budget: &Budget, on_result: impl Fn(&JobResult) + Sync) -> BatchResults {
         let started = Instant::now();
-        let files: Files =
-            self.jobs.iter().flat_map(Job::files).unique().map(|path| (path, Source::read(path))).collect();
-        let jobs = budget.map(&self.jobs, |job| {
-            let result = job.run(&files, options, budget);
+        let files: Arc<Files> = Arc::new(self.files().map(|path| (path.to_owned(), OnceLock::new())).collect());
+        let turn = RwLock::new(());
+        let has_company = budget.jobs() > 1 && self.jobs.len() > 1;
+        let jobs = budget.map_shallow(&self.jobs, |job| {
+            let attempt = || {
+                let own = budget.clone().with_memory(budget.memory());
+                (job.run(&files, options, &own), own)
+            };
+            let shared_turn = turn.read().unwrap_or_else(PoisonError::into_inner);
+            let (mut result, mut own) = attempt();
+            drop(shared_turn);
+            if own.ran_out_of_memory() {
+                // Memory is measured for the whole process, so any running job may be to blame. Alone, it shows.
+                let _sole_turn = turn.write().unwrap_or_else(PoisonError::into_inner);
+                own.recover_memory();
+                if has_company && result.is_open() && budget.check_clock().is_ok() {
+                    (result, own) = attempt();
+                    own.recover_memory();
+                }
+            }
             on_result(&result);
             result
         });

@@ -106,6 +106,9 @@ impl Reader<'_> {
     fn value(&self, value: &Spanned<toml::Value>) -> Read<String> {
         match value.as_ref() {
             toml::Value::String(text) => Ok(text.clone()),
+            toml::Value::Float(number) if !number.is_finite() => {
+                Err(self.span(value).error("expected a finite number"))
+            }
             // As written, since the nearest binary fraction is another number.
             toml::Value::Float(_) => Ok(self.span(value).text().replace(['_', '+'], "")),
             plain @ (toml::Value::Integer(_) | toml::Value::Boolean(_)) => Ok(plain.to_string()),

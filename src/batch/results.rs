@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
-use crate::outcome::{Finding, Outcome, Verdict};
+use crate::outcome::{Finding, Outcome, PropertyOutcome, Verdict};
 use crate::report::Outline;
 use crate::wording::count;
 
@@ -39,6 +39,9 @@ pub struct JobResult {
     pub outcome: Outcome,
     /// The expectations that it missed.
     pub mismatches: Vec<Mismatch>,
+    /// Whether it fails because warnings are denied.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub warnings_denied: bool,
     /// Why it has no outcome.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<Error>,
@@ -47,17 +50,25 @@ pub struct JobResult {
     pub outline: Option<Outline>,
 }
 
+impl JobResult {
+    /// Whether it leaves anything undecided.
+    pub(super) fn is_open(&self) -> bool {
+        let is_unknown = |property: &PropertyOutcome| property.finding.verdict() == Verdict::Unknown;
+        self.status != Status::Ok || self.outcome.properties.iter().any(is_unknown)
+    }
+}
+
 /// Whether a job met its expectations.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     /// It met them all.
     Ok,
-    /// It missed some.
+    /// It missed some, or has a warning that is denied.
     Failed,
     /// It has no outcome.
     Error,
-    /// The batch was interrupted, or ran out of time, before the job was done.
+    /// The batch was interrupted, or ran out of time, before the job was done; or a limit ended its loading.
     Unfinished,
 }
 

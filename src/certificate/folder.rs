@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use super::{Certificate, MARK};
 
+const STATEMENT_FILES: [&str; 2] = ["model.rha", "invariant.rha"];
+
 impl Certificate {
     /// Replaces the certificate in `folder`, if there is one; with no files, it just removes that.
     /// Changes nothing if a file that is no part of a certificate is in the way.
@@ -15,12 +17,29 @@ impl Certificate {
             fs::create_dir_all(folder)?;
         }
         let earlier = earlier_files(folder)?;
-        let is_in_the_way = |path: &PathBuf| path.symlink_metadata().is_ok() && !earlier.contains(path);
-        if let Some(other) = files().map(|file| folder.join(&file.name)).find(is_in_the_way) {
-            return Err(Error::other(format!("{} exists, and is no part of a certificate", other.display())));
-        }
+        require_room(folder, files().map(|file| file.name.as_str()), &earlier)?;
         earlier.iter().try_for_each(fs::remove_file)?;
         files().try_for_each(|file| fs::File::create_new(folder.join(&file.name))?.write_all(file.text.as_bytes()))
+    }
+
+    /// The files that saving any certificate in `folder` deletes. Fails if another file is sure to be in the way.
+    pub fn replaced_in(folder: &Path) -> Result<Vec<PathBuf>> {
+        let earlier = earlier_files(folder)?;
+        require_room(folder, STATEMENT_FILES, &earlier)?;
+        Ok(earlier)
+    }
+
+    /// Whether a file of a certificate can have the name of `path`.
+    pub fn may_use_name_of(path: &Path) -> bool {
+        comment_sign(path).is_some()
+    }
+}
+
+fn require_room<'a>(folder: &Path, names: impl IntoIterator<Item = &'a str>, earlier: &[PathBuf]) -> Result<()> {
+    let is_in_the_way = |path: &PathBuf| path.symlink_metadata().is_ok() && !earlier.contains(path);
+    match names.into_iter().map(|name| folder.join(name)).find(is_in_the_way) {
+        Some(other) => Err(Error::other(format!("{} exists, and is no part of a certificate", other.display()))),
+        None => Ok(()),
     }
 }
 
@@ -39,16 +58,22 @@ fn earlier_files(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(earlier)
 }
 
+/// What starts a comment in the file of a certificate that has this name, if one can.
+fn comment_sign(path: &Path) -> Option<&'static str> {
+    let name = path.file_name()?.to_str()?;
+    let is_numbered = name.split_once('-').is_some_and(|(number, _)| number.parse::<usize>().is_ok());
+    if STATEMENT_FILES.contains(&name) {
+        Some("//")
+    } else if name == "obligations.smt2" || (is_numbered && name.ends_with(".smt2")) {
+        Some(";")
+    } else {
+        None
+    }
+}
+
 /// By its name and its first line. A copy under another name is the user's own.
 fn is_part_of_a_certificate(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let is_numbered = name.split_once('-').is_some_and(|(number, _)| number.parse::<usize>().is_ok());
-    let sign = match &*name {
-        "model.rha" | "invariant.rha" => "//",
-        "obligations.smt2" => ";",
-        _ if is_numbered && name.ends_with(".smt2") => ";",
-        _ => return false,
-    };
+    let Some(sign) = comment_sign(path) else { return false };
     let mark = format!("{sign} {MARK}:");
     let mut start = vec![0; mark.len()];
     fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == mark.as_bytes()

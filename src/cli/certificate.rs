@@ -1,12 +1,14 @@
 //! `--certificate`, for `check` and `prove`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::Args;
 use throng::certificate::Certificate;
 use throng::outcome::Remark;
 use throng::{Budget, Network, Outcome};
+
+use super::files::Files;
 
 #[derive(Args, Default)]
 pub struct Certification {
@@ -23,12 +25,16 @@ impl Certification {
         self.certificate.is_some()
     }
 
+    /// Fails unless the folder can take a certificate, and that deletes none of `files`.
+    pub fn reserve(&self, files: &mut Files) -> Result<()> {
+        let Some(folder) = &self.certificate else { return Ok(()) };
+        files.certificate(folder).with_context(|| failure(folder))
+    }
+
     /// Says in `outcome` what came of it. With no new certificate, an earlier one would mislead, so it goes.
     pub fn write(&self, network: &Network, outcome: &mut Outcome, budget: &Budget) -> Result<()> {
         let Some(folder) = &self.certificate else { return Ok(()) };
-        let save = |certificate: Certificate| {
-            certificate.save(folder).with_context(|| format!("cannot write the certificate to {}", folder.display()))
-        };
+        let save = |certificate: Certificate| certificate.save(folder).with_context(|| failure(folder));
         match Certificate::new(network, outcome, budget) {
             Ok(certificate) => {
                 let count = certificate.obligations.len();
@@ -43,4 +49,8 @@ impl Certification {
         }
         Ok(())
     }
+}
+
+fn failure(folder: &Path) -> String {
+    format!("cannot write the certificate to {}", folder.display())
 }

@@ -1,6 +1,6 @@
 //! `explore`.
 
-use std::io::{ErrorKind, IsTerminal, Write};
+use std::io::{ErrorKind, IsTerminal};
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -9,12 +9,14 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use rustyline::error::ReadlineError;
 use rustyline::{Behavior, Config, DefaultEditor};
-use throng::explore::{Command, Reply, Session, holds_only_lemmas};
-use throng::{Budget, Network, Outcome, Source, report};
+use throng::explore::{Command, Reply, Session};
+use throng::{Budget, Network, Outcome, report};
 
-use super::options::{Common, DEFAULT_TIMEOUT, Input};
-use super::output::{print, write_file};
-use super::{Exit, classify};
+use super::input::Input;
+use super::options::{Common, DEFAULT_TIMEOUT};
+use super::output::{print, print_aside, set_document};
+use super::signals::{self, Stop};
+use super::{Exit, classify, lemmas};
 
 const PROMPT: &str = "> ";
 
@@ -26,27 +28,40 @@ pub struct Explore {
 
 impl Explore {
     pub fn run(self, common: &Common) -> Result<Exit> {
-        let changes = self.input.changes()?;
-        let network = Network::from_source(&self.input.source()?, &changes)?;
-        let console = Console::open(common);
-        let mut session = console.within_budget(|budget| Session::start(&network, &changes.queries, budget))?;
-        let ended = console.converse(&mut session);
+        ensure!(!self.input.is_standard_input(), "`explore` reads commands from standard input, so name a file");
+        let console = Console::open(common, &self.input);
+        let mut work = console.within_budget(|budget| Work::start(&self.input, budget))?;
+        let ended = console.converse(&mut work);
         console.say(&console.shared().farewell)?;
         ended?;
-        if common.json {
-            print(&report::json(&Outcome { lemmas: session.lemmas(), ..session.outcome().clone() }))?;
-        }
-        Ok(session.outcome().summary().into())
+        Ok(work.session.outcome().summary().into())
+    }
+}
+
+struct Work {
+    network: Network,
+    session: Session,
+    /// Every lemma that the session has had. Those that it no longer has are taken out of a file on saving.
+    seen: Vec<String>,
+}
+
+impl Work {
+    fn start(input: &Input, budget: &Budget) -> Result<Self> {
+        let (network, queries) = input
+            .load(budget, |source, changes| Ok((Network::from_source(source, changes)?, changes.queries.clone())))?;
+        let session = Session::start(&network, &queries, budget)?;
+        Ok(Self { network, session, seen: Vec::new() })
     }
 }
 
 struct Console<'a> {
     common: &'a Common,
+    input: &'a Input,
     is_terminal: bool,
     shared: Arc<Mutex<Shared>>,
 }
 
-/// What Ctrl-C needs.
+/// What the handler of signals needs.
 #[derive(Default)]
 struct Shared {
     running: Option<Budget>,
@@ -56,30 +71,34 @@ struct Shared {
 
 /// With `--json`, standard output is kept for the one document.
 fn say(text: &str, json: bool) -> Result<()> {
-    if json { std::io::stderr().write_all(text.as_bytes()).context("cannot write the output") } else { print(text) }
+    if json {
+        print_aside(text);
+        return Ok(());
+    }
+    print(text)
 }
 
 fn complain(error: anyhow::Error) {
-    writeln!(std::io::stderr(), "{}", classify(error)).ok();
+    print_aside(&format!("{}\n", classify(error)));
 }
 
 impl<'a> Console<'a> {
-    /// On a terminal Ctrl-C stops the command that is running; otherwise it ends the session.
-    fn open(common: &'a Common) -> Self {
-        let (shared, is_terminal, json) =
-            (Arc::<Mutex<Shared>>::default(), std::io::stdin().is_terminal(), common.json);
-        let console = Self { common, is_terminal, shared: shared.clone() };
-        let interrupt = move || {
+    /// On a terminal Ctrl-C stops the command that is running. Otherwise it ends the session, as SIGTERM does.
+    fn open(common: &'a Common, input: &'a Input) -> Self {
+        let is_terminal = std::io::stdin().is_terminal();
+        let console = Self { common, input, is_terminal, shared: Arc::default() };
+        let shared = console.shared.clone();
+        let json = common.json;
+        signals::on_stop(move |stop| {
             let shared = shared.lock().unwrap_or_else(PoisonError::into_inner);
-            match &shared.running {
-                Some(budget) if is_terminal => budget.cancel(),
+            match (&shared.running, stop) {
+                (Some(budget), Stop::Interrupt) if is_terminal => budget.cancel(),
                 _ => {
                     say(&shared.farewell, json).ok();
-                    std::process::exit(Exit::Unknown as i32);
+                    signals::exit_now(json)
                 }
             }
-        };
-        ctrlc::set_handler(interrupt).ok();
+        });
         console
     }
 
@@ -97,15 +116,30 @@ impl<'a> Console<'a> {
         self.shared().running = Some(budget.clone());
         let result = job(&budget);
         self.shared().running = None;
+        budget.recover_memory();
         result
     }
 
-    fn converse(&self, session: &mut Session) -> Result<()> {
+    /// Records what has to be printed if the session ends now.
+    fn take_stock(&self, work: &mut Work) -> Result<()> {
+        let session = &work.session;
+        let lemmas = session.lemmas();
+        work.seen.retain(|lemma| !lemmas.contains(lemma));
+        work.seen.extend(lemmas.clone());
+        self.shared().farewell = match session.has_unsaved_lemmas() {
+            true => format!("These lemmas are not saved:\n{}", session.lemma_file()),
+            false => String::new(),
+        };
+        set_document(&Outcome { lemmas, ..session.outcome().clone() })
+    }
+
+    fn converse(&self, work: &mut Work) -> Result<()> {
+        self.take_stock(work)?;
         // The prompt goes to the terminal even if the output does not.
         let behavior = if self.is_terminal { Behavior::PreferTerm } else { Behavior::Stdio };
         let mut editor =
             DefaultEditor::with_config(Config::builder().auto_add_history(true).behavior(behavior).build())?;
-        self.say(&report::reply_text(session, &Reply::Standing))?;
+        self.say(&report::reply_text(&work.session, &Reply::Standing))?;
         if self.is_terminal {
             self.say("Type `help` for the commands.\n")?;
         }
@@ -120,26 +154,23 @@ impl<'a> Console<'a> {
             };
             // What is pasted comes in one piece.
             for line in line.lines().map(str::trim).filter(|line| !line.is_empty()) {
-                if self.answer(session, line)?.is_break() {
+                if self.answer(work, line)?.is_break() {
                     return Ok(());
                 }
             }
         }
     }
 
-    fn answer(&self, session: &mut Session, line: &str) -> Result<ControlFlow<()>> {
+    fn answer(&self, work: &mut Work, line: &str) -> Result<ControlFlow<()>> {
         if !self.is_terminal {
             self.say(&format!("{PROMPT}{line}\n"))?;
         }
         let reply = match line.parse() {
             Ok(Command::Quit) => return Ok(ControlFlow::Break(())),
-            Ok(command) => self.obey(session, &command),
+            Ok(command) => self.obey(work, &command),
             Err(error) => Err(error.into()),
         };
-        self.shared().farewell = match session.has_unsaved_lemmas() {
-            true => format!("These lemmas are not saved:\n{}", session.lemma_file()),
-            false => String::new(),
-        };
+        self.take_stock(work)?;
         match reply {
             Ok(text) => self.say(&text)?,
             Err(error) => complain(error),
@@ -147,20 +178,22 @@ impl<'a> Console<'a> {
         Ok(ControlFlow::Continue(()))
     }
 
-    fn obey(&self, session: &mut Session, command: &Command) -> Result<String> {
+    fn obey(&self, work: &mut Work, command: &Command) -> Result<String> {
         if let Command::Save(path) = command {
-            return save(session, path);
+            return self.save(work, path);
         }
-        let reply = self.within_budget(|budget| session.execute(command, budget))?;
-        Ok(report::reply_text(session, &reply))
+        let reply = self.within_budget(|budget| work.session.execute(command, budget))?;
+        Ok(report::reply_text(&work.session, &reply))
     }
-}
 
-fn save(session: &mut Session, path: &Path) -> Result<String> {
-    ensure!(!session.lemmas().is_empty(), "there is no lemma to save; `lemma` adds the conjecture");
-    let may_replace = !path.is_file() || Source::read(path).is_ok_and(|existing| holds_only_lemmas(&existing));
-    ensure!(may_replace, "{} holds more than lemmas, so it is not replaced; choose another name", path.display());
-    write_file(path, &session.lemma_file())?;
-    session.mark_saved();
-    Ok(format!("Saved to {}.\n", path.display()))
+    fn save(&self, work: &mut Work, path: &Path) -> Result<String> {
+        let kept = work.session.lemmas();
+        ensure!(!kept.is_empty(), "there is no lemma to save; `lemma` adds the conjecture");
+        lemmas::require_only_lemmas(path)?;
+        self.input.files(Some(path), self.common.json).output("save", Some(path))?;
+        let forgotten: Vec<String> = work.seen.iter().filter(|lemma| !kept.contains(lemma)).cloned().collect();
+        lemmas::add(path, &work.session.lemma_file(), &forgotten, &work.network)?;
+        work.session.mark_saved();
+        Ok(format!("Saved to {}.\n", path.display()))
+    }
 }

@@ -4,11 +4,13 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
-use throng::report;
+use throng::{Budget, report};
 
 use super::Exit;
-use super::options::{Common, Input};
-use super::output::{print_result, write_file};
+use super::files::write_file;
+use super::input::Input;
+use super::options::Common;
+use super::output::{print_text, set_document};
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Format {
@@ -37,25 +39,28 @@ pub struct Export {
     output: Option<PathBuf>,
 }
 
-#[derive(serde::Serialize)]
-struct Exported {
-    text: String,
-}
-
 impl Export {
     pub fn run(self, common: &Common) -> Result<Exit> {
-        let text = match self.format {
-            Format::Horn => common.with_budget(|budget| self.input.network()?.to_horn(self.k, budget))?,
-            _ if self.k.is_some() => bail!("`--k` goes with `--format horn`"),
-            Format::Rha => self.input.network()?.to_rha(),
-            Format::Dot => report::dot(&(&self.input.network()?).into()),
-            Format::Pnml if !self.input.is_grammar() => bail!("only a .gram file can be exported as PNML"),
-            Format::Pnml => common.with_budget(|budget| self.input.family()?.to_pnml(budget))?,
-        };
+        self.input.files(None, common.json).output("--output", self.output.as_deref())?;
+        let text = common.with_budget(|budget| self.text(budget))?;
         match &self.output {
-            Some(path) => write_file(path, &text)?,
-            None => print_result(&Exported { text }, |exported| exported.text.clone(), common)?,
+            Some(path) => {
+                write_file(path, &text)?;
+                set_document(&serde_json::json!({ "file": path.display().to_string() }))?;
+            }
+            None => print_text(&text, common.json)?,
         }
         Ok(Exit::Success)
+    }
+
+    fn text(&self, budget: &Budget) -> Result<String> {
+        Ok(match self.format {
+            Format::Horn => self.input.network(budget)?.to_horn(self.k, budget)?,
+            _ if self.k.is_some() => bail!("`--k` goes with `--format horn`"),
+            Format::Rha => self.input.network(budget)?.to_rha(),
+            Format::Dot => report::dot(&(&self.input.network(budget)?).into()),
+            Format::Pnml if !self.input.is_grammar() => bail!("only a .gram file can be exported as PNML"),
+            Format::Pnml => self.input.family(budget)?.to_pnml(budget)?,
+        })
     }
 }

@@ -1,14 +1,19 @@
-//! Arguments, progress and exit codes. Each command has a file; what they share is in `options` and `output`.
+//! Arguments, progress and exit codes. Each command has a file; the other files hold what they share.
 
+mod allocator;
 mod batch;
 mod certificate;
 mod explore;
 mod export;
+mod files;
+mod input;
+mod lemmas;
 mod mutate;
 mod options;
 mod output;
 mod replay;
 mod setup;
+mod signals;
 mod simulate;
 mod synth;
 mod verify;
@@ -31,8 +36,8 @@ struct Arguments {
     common: options::Common,
 }
 
-const EXIT_CODES: &str =
-    "Exit codes: 0 all proved, 1 violated, 2 bad usage or input, 3 not inductive, 4 unknown, 70 internal error.";
+const EXIT_CODES: &str = "Exit codes: 0 all proved or reached, 1 violated or unreachable, 2 bad usage or input, \
+    3 not inductive, 4 unknown, 5 a denied warning, 70 internal error.";
 
 #[derive(Subcommand)]
 enum Command {
@@ -69,6 +74,7 @@ pub enum Exit {
     BadInput = 2,
     NotInductive = 3,
     Unknown = 4,
+    Warned = 5,
     Internal = 70,
 }
 
@@ -82,16 +88,59 @@ impl From<Verdict> for Exit {
     fn from(verdict: Verdict) -> Self {
         match verdict {
             Verdict::Proved | Verdict::Reached => Self::Success,
-            Verdict::Violated => Self::Violated,
+            Verdict::Violated | Verdict::Unreachable => Self::Violated,
             Verdict::NotInductive => Self::NotInductive,
-            Verdict::Unknown | Verdict::Unreachable => Self::Unknown,
+            Verdict::Unknown => Self::Unknown,
         }
     }
 }
 
 pub fn main() -> Exit {
-    let Arguments { command, common } = Arguments::parse();
-    let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| match command {
+    allocator::set_up();
+    // This must be known even if the arguments cannot be parsed.
+    let json = std::env::args_os().take_while(|argument| argument != "--").any(|argument| argument == "--json");
+    signals::report_crashes(json);
+    let ended = match std::panic::catch_unwind(|| run(json)) {
+        Ok(ended) => ended.map_err(classify),
+        Err(_) => Err(Error::Internal("throng crashed".to_owned())),
+    };
+    let printed = output::finish(ended.as_ref().err(), json);
+    match (ended, printed) {
+        (Ok(exit), Ok(())) => exit,
+        (Ok(_), Err(error)) => {
+            output::print_aside(&format!("{}\n", classify(error)));
+            Exit::BadInput
+        }
+        (Err(Error::Input(_)), _) => Exit::BadInput,
+        (Err(Error::Unknown(_)), _) => Exit::Unknown,
+        (Err(Error::Internal(_)), _) => Exit::Internal,
+    }
+}
+
+/// Answers `--help`, `--version` or a mistake in the arguments.
+fn explain_usage(answer: &clap::Error, json: bool) -> anyhow::Result<Exit> {
+    let text = answer.render().to_string();
+    match (answer.use_stderr(), json) {
+        (true, true) => {
+            let message = text.trim_start_matches("error: ");
+            anyhow::bail!("{}", message.split("\n\nUsage:").next().unwrap_or(message).trim_end())
+        }
+        (true, false) => {
+            output::print_aside(&text);
+            Ok(Exit::BadInput)
+        }
+        (false, true) => output::print_text(&text, json).map(|()| Exit::Success),
+        // Help holds nothing of the user's, so it can keep its styles.
+        (false, false) => answer.exit(),
+    }
+}
+
+fn run(json: bool) -> anyhow::Result<Exit> {
+    let Arguments { command, common } = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(answer) => return explain_usage(&answer, json),
+    };
+    match command {
         Command::Check(check) => check.run(&common),
         Command::Prove(prove) => prove.run(&common),
         Command::Search(search) => search.run(&common),
@@ -103,15 +152,8 @@ pub fn main() -> Exit {
         Command::Replay(replay) => replay.run(&common),
         Command::Export(export) => export.run(&common),
         Command::New(new) => new.run(&common),
-        Command::Completions(completions) => completions.run(),
-    }));
-    let error = match result {
-        Ok(Ok(exit)) => return exit,
-        Ok(Err(error)) => classify(error),
-        Err(_) => Error::Internal("throng crashed".to_owned()),
-    };
-    output::print_error(&error, &common);
-    if matches!(error, Error::Input(_)) { Exit::BadInput } else { Exit::Internal }
+        Command::Completions(completions) => completions.run(&common),
+    }
 }
 
 /// What the library does not know of, such as a file that cannot be written, is bad usage.

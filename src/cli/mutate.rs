@@ -7,7 +7,8 @@ use throng::mutate::{Fate, MutateOptions, mutate};
 use throng::report;
 
 use super::Exit;
-use super::options::{Common, Input};
+use super::input::Input;
+use super::options::Common;
 use super::output::print_result;
 
 #[derive(Args)]
@@ -28,7 +29,7 @@ pub struct Mutate {
 impl Mutate {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let options = MutateOptions { prove: self.prove, max_n: self.max_n.map(|n| n as usize), depth: self.depth };
-        let mutants = common.with_budget(|budget| mutate(&self.input.network()?, &options, budget))?;
+        let mutants = common.with_budget(|budget| mutate(&self.input.network(budget)?, &options, budget))?;
         print_result(&mutants, report::mutants_text, common)?;
         let is_open = mutants.variants.iter().any(|variant| matches!(variant.fate, Fate::Unknown { .. }));
         Ok(if is_open { Exit::Unknown } else { Exit::Success })

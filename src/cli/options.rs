@@ -2,14 +2,14 @@
 
 use std::io::IsTerminal;
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use clap::Args;
 use indicatif::{ProgressBar, ProgressFinish};
-use throng::counting::Family;
-use throng::{Budget, Changes, InputError, Network, Source};
+use throng::Budget;
+
+use super::output::printable;
+use super::signals;
 
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
 /// Shorter jobs show no progress.
@@ -27,27 +27,50 @@ pub struct Common {
     /// Threads to use [default: one for each core]
     #[arg(long, global = true, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
+    /// Give up on what needs more memory, as in 512M or 4G [default: 3/4 of what the system allows]
+    #[arg(long, global = true, value_name = "SIZE", value_parser = bytes)]
+    memory: Option<usize>,
+}
+
+/// As a model may write it, with a typeset minus in the exponent too.
+fn positive_number(text: &str) -> Option<f64> {
+    text.trim().replace(['\u{2013}', '\u{2212}'], "-").parse().ok().filter(|number| *number > 0.0)
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let seconds =
-        text.parse::<f64>().ok().filter(|seconds| *seconds > 0.0).ok_or("expected a positive number of seconds")?;
+    let seconds = positive_number(text).ok_or("expected a positive number of seconds")?;
     Ok(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
+}
+
+/// As Slurm reads `--mem`: the units are powers of 1024, and a bare number is in mebibytes.
+fn bytes(text: &str) -> Result<usize, &'static str> {
+    const EXPECTED: &str = "expected a size, as in 512M or 4G";
+    let number = text.trim_end_matches(char::is_alphabetic);
+    let power = match text[number.len()..].to_lowercase().as_str() {
+        "k" | "kb" | "kib" => 1,
+        "" | "m" | "mb" | "mib" => 2,
+        "g" | "gb" | "gib" => 3,
+        "t" | "tb" | "tib" => 4,
+        _ => return Err(EXPECTED),
+    };
+    Ok((positive_number(number).ok_or(EXPECTED)? * 1024_f64.powi(power)) as usize)
 }
 
 impl Common {
     /// Ends at the time-out, if the user gave one.
     pub fn fresh_budget(&self) -> Budget {
-        let budget = Budget::default().with_timeout(self.timeout.unwrap_or(Duration::MAX));
-        self.jobs.map_or(budget.clone(), |jobs| budget.with_jobs(jobs.get()))
+        let mut budget = self.jobs.map_or_else(Budget::default, |jobs| Budget::for_jobs(jobs.get()));
+        if let Some(bytes) = self.memory {
+            budget = budget.with_memory(bytes);
+        }
+        budget.with_timeout(self.timeout.unwrap_or(Duration::MAX))
     }
 
-    /// Ends on Ctrl-C, and at the time-out only if the user gave one. Call it once.
+    /// Ends on Ctrl-C or SIGTERM, and at the time-out only if the user gave one. Call it once.
     pub fn open_ended_budget(&self) -> Budget {
         let budget = self.fresh_budget();
         let cancelled = budget.clone();
-        // Without a handler Ctrl-C still ends the program, only with no report.
-        ctrlc::set_handler(move || cancelled.cancel()).ok();
+        signals::stop_gracefully(self.json, move || cancelled.cancel());
         budget
     }
 
@@ -61,53 +84,10 @@ impl Common {
         let shown = spinner.clone();
         let result = job(&budget.with_progress(move |status| {
             if started.elapsed() > PATIENCE && !shown.is_finished() {
-                shown.set_message(format!("{} s: {status}", started.elapsed().as_secs()));
+                shown.set_message(format!("{} s: {}", started.elapsed().as_secs(), printable(status)));
             }
         }));
         spinner.finish_and_clear();
         result
-    }
-}
-
-#[derive(Args)]
-pub struct Input {
-    /// The model: .rha, .xml (Passel or UPPAAL), .xta, .cub or .gram
-    pub model: PathBuf,
-    /// Give a parameter, or N, a value
-    #[arg(long = "set", value_name = "NAME=VALUE", value_parser = assignment)]
-    values: Vec<(String, String)>,
-    /// Look only at this property; may be repeated
-    #[arg(long = "property", value_name = "NAME")]
-    pub properties: Vec<String>,
-    /// Take the properties from this file instead of the model, or add its lemmas; may be repeated
-    #[arg(long, value_name = "FILE")]
-    queries: Vec<PathBuf>,
-}
-
-fn assignment(text: &str) -> Result<(String, String), &'static str> {
-    let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
-    Ok((name.trim().to_owned(), value.to_owned()))
-}
-
-impl Input {
-    pub fn source(&self) -> Result<Arc<Source>, InputError> {
-        Source::read(&self.model)
-    }
-
-    pub fn changes(&self) -> Result<Changes, InputError> {
-        let queries = self.queries.iter().map(|path| Source::read(path)).collect::<Result<_, _>>()?;
-        Ok(Changes { queries, values: self.values.clone(), only: self.properties.clone(), ..Changes::default() })
-    }
-
-    pub fn is_grammar(&self) -> bool {
-        Family::is_named_by(&self.model)
-    }
-
-    pub fn family(&self) -> Result<Family, InputError> {
-        Family::from_source(&self.source()?, &self.changes()?)
-    }
-
-    pub fn network(&self) -> Result<Network, InputError> {
-        Network::from_source(&self.source()?, &self.changes()?)
     }
 }

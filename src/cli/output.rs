@@ -1,37 +1,86 @@
-//! Writing to the terminal and to files.
+//! Writing to the terminal. All that is printed goes through here.
 
 use std::io::{ErrorKind, Write};
-use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, PoisonError};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
-use throng::limits::MAX_FILE_BYTES;
-use throng::runs::SavedRuns;
+use serde_json::{Value, json};
 use throng::{Error, report};
 
 use super::options::Common;
 
+/// With `--json` the result waits here until the command ends, so that a later error can join it in one document.
+static RESULT: Mutex<Option<Value>> = Mutex::new(None);
+
+/// `text` with a visible sign for each character that a terminal would obey, but for line ends and tabs.
+pub fn printable(text: &str) -> String {
+    const CONTROL_PICTURES: u32 = 0x2400;
+    let visible = |character: char| match character {
+        '\n' | '\t' => character,
+        '\0'..' ' => char::from_u32(CONTROL_PICTURES + character as u32).expect("each C0 control has a picture"),
+        _ if report::is_control(character) => char::REPLACEMENT_CHARACTER,
+        _ => character,
+    };
+    text.chars().map(visible).collect()
+}
+
 /// A reader that has stopped reading is no error.
 pub fn print(text: &str) -> Result<()> {
     let mut out = std::io::stdout().lock();
-    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+    match out.write_all(printable(text).as_bytes()).and_then(|()| out.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error).context("cannot write the output"),
         _ => Ok(()),
     }
 }
 
-/// As JSON if the user asked for it, else as `text` has it.
-pub fn print_result<T: Serialize>(result: &T, text: impl FnOnce(&T) -> String, common: &Common) -> Result<()> {
-    print(&if common.json { report::json(result) } else { text(result) })
+/// On standard error.
+pub fn print_aside(text: &str) {
+    // There is nowhere left to report a failure to report.
+    std::io::stderr().write_all(printable(text).as_bytes()).ok();
 }
 
-pub fn print_error(error: &Error, common: &Common) {
-    // There is nowhere left to report a failure to report.
-    writeln!(std::io::stderr(), "{error}").ok();
-    if common.json {
-        print(&report::error_json(error)).ok();
+/// As JSON if the user asked for it, else as `text` has it.
+pub fn print_result<T: Serialize>(result: &T, text: impl FnOnce(&T) -> String, common: &Common) -> Result<()> {
+    if common.json { set_document(result) } else { print(&text(result)) }
+}
+
+/// A result that is nothing but text.
+pub fn print_text(text: &str, json: bool) -> Result<()> {
+    if json { set_document(&json!({ "text": text })) } else { print(text) }
+}
+
+/// Makes `result` the document that `finish` prints.
+pub fn set_document(result: &impl Serialize) -> Result<()> {
+    let document = serde_json::to_value(result)?;
+    *RESULT.lock().unwrap_or_else(PoisonError::into_inner) = Some(document);
+    Ok(())
+}
+
+/// True for the first caller alone, who then prints the one document.
+pub fn claim_document() -> bool {
+    static IS_CLAIMED: AtomicBool = AtomicBool::new(false);
+    !IS_CLAIMED.swap(true, Ordering::SeqCst)
+}
+
+/// Prints the error that ends the command, if any, and with `--json` the document.
+pub fn finish(error: Option<&Error>, json: bool) -> Result<()> {
+    if let Some(error) = error {
+        print_aside(&format!("{error}\n"));
     }
+    if !json {
+        return Ok(());
+    }
+    // The lock stays held, so that a second caller cannot end the program before the document is out.
+    let mut result = RESULT.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut document = result.take().unwrap_or_else(|| json!({}));
+    if let Some(error) = error {
+        document["error"] = json!(error);
+    }
+    let text = report::json(&document);
+    if claim_document() { print(&text) } else { Ok(()) }
 }
 
 /// Shows on standard error, and only if that is a terminal.
@@ -42,31 +91,4 @@ pub fn progress_bar(length: usize, things: &'static str) -> ProgressBar {
         bar.enable_steady_tick(std::time::Duration::from_millis(500));
     }
     bar
-}
-
-/// Writes nothing that `replay` would refuse to read.
-pub fn save_runs(path: &Path, runs: &SavedRuns) -> Result<()> {
-    let document = report::json(runs);
-    let fits = document.len() as u64 <= MAX_FILE_BYTES;
-    ensure!(fits, "cannot write {}: the runs are past the limit of {} MiB", path.display(), MAX_FILE_BYTES >> 20);
-    write_file(path, &document)
-}
-
-/// Replaces the file whole or not at all.
-pub fn write_file(path: &Path, content: &str) -> Result<()> {
-    let write = || -> std::io::Result<()> {
-        // A link is followed, and a device or a pipe is written to, never replaced.
-        let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        let existing = path.metadata().ok();
-        let is_stream = ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|stream| path.starts_with(stream));
-        if is_stream || existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-            return std::fs::File::options().append(true).open(path)?.write_all(content.as_bytes());
-        }
-        let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let mut draft = tempfile::Builder::new().make_in(folder, |draft| std::fs::File::create_new(draft))?;
-        draft.write_all(content.as_bytes())?;
-        existing.map_or(Ok(()), |metadata| draft.as_file().set_permissions(metadata.permissions()))?;
-        draft.persist(&target).map(drop).map_err(|failure| failure.error)
-    };
-    write().map_err(|error| anyhow::anyhow!("cannot write {}: {}", path.display(), error.kind()))
 }

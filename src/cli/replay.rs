@@ -8,7 +8,8 @@ use throng::report;
 use throng::runs::{Ruling, SavedRuns};
 
 use super::Exit;
-use super::options::{Common, Input};
+use super::input::Input;
+use super::options::Common;
 use super::output::print_result;
 
 #[derive(Args)]
@@ -21,12 +22,16 @@ pub struct Replay {
 
 impl Replay {
     pub fn run(self, common: &Common) -> Result<Exit> {
-        let (mut saved, only) = (SavedRuns::load(&self.run)?, &self.input.properties);
-        saved.runs.retain(|run| only.is_empty() || run.property.as_ref().is_some_and(|name| only.contains(name)));
-        ensure!(!saved.runs.is_empty(), "{} holds no run for `{}`", self.run.display(), only.join("` or `"));
-        let replays = common.with_budget(|budget| match self.input.is_grammar() {
-            true => self.input.family()?.replay(&saved, budget),
-            false => saved.replay(&self.input.network()?, budget),
+        let replays = common.with_budget(|budget| {
+            let path = self.run.clone();
+            let mut saved = budget.load(move || SavedRuns::load(path))?;
+            let only = &self.input.properties;
+            saved.runs.retain(|run| only.is_empty() || run.property.as_ref().is_some_and(|name| only.contains(name)));
+            ensure!(!saved.runs.is_empty(), "{} holds no run for `{}`", self.run.display(), only.join("` or `"));
+            Ok(match self.input.is_grammar() {
+                true => self.input.family(budget)?.replay(&saved, budget)?,
+                false => saved.replay(&self.input.network(budget)?, budget)?,
+            })
         })?;
         print_result(&replays, report::replay_text, common)?;
         Ok(match replays.runs.iter().any(|run| matches!(run.ruling, Ruling::Refused(_))) {

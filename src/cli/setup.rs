@@ -8,7 +8,7 @@ use clap::{Args, CommandFactory};
 use clap_complete::Shell;
 
 use super::options::Common;
-use super::output::{print, print_result};
+use super::output::{print_result, print_text};
 use super::{Arguments, Exit};
 
 #[derive(Args)]
@@ -50,9 +50,9 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub fn run(self) -> Result<Exit> {
+    pub fn run(self, common: &Common) -> Result<Exit> {
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut Arguments::command(), "throng", &mut script);
-        print(&String::from_utf8(script)?).map(|()| Exit::Success)
+        print_text(&String::from_utf8(script)?, common.json).map(|()| Exit::Success)
     }
 }

@@ -8,8 +8,10 @@ use throng::report;
 use throng::runs::{Ending, SavedRuns, SimulateOptions, simulate};
 
 use super::Exit;
-use super::options::{Common, Input};
-use super::output::{print_result, save_runs};
+use super::files::save_runs;
+use super::input::Input;
+use super::options::Common;
+use super::output::print_result;
 
 #[derive(Args)]
 pub struct Simulate {
@@ -31,8 +33,9 @@ pub struct Simulate {
 
 impl Simulate {
     pub fn run(self, common: &Common) -> Result<Exit> {
+        self.input.files(None, common.json).output("--save-run", self.save_run.as_deref())?;
         let options = SimulateOptions { n: self.n, steps: self.steps, seed: self.seed };
-        let simulation = common.with_budget(|budget| simulate(&self.input.network()?, &options, budget))?;
+        let simulation = common.with_budget(|budget| simulate(&self.input.network(budget)?, &options, budget))?;
         print_result(&simulation, report::simulation_text, common)?;
         if let Some(path) = &self.save_run {
             save_runs(path, &SavedRuns::from(&simulation))?;

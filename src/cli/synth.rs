@@ -6,7 +6,8 @@ use throng::report;
 use throng::synth::synth;
 
 use super::Exit;
-use super::options::{Common, Input};
+use super::input::Input;
+use super::options::Common;
 use super::output::print_result;
 
 #[derive(Args)]
@@ -20,7 +21,7 @@ pub struct Synth {
 
 impl Synth {
     pub fn run(self, common: &Common) -> Result<Exit> {
-        let synthesis = common.with_budget(|budget| synth(&self.input.network()?, &self.parameters, budget))?;
+        let synthesis = common.with_budget(|budget| synth(&self.input.network(budget)?, &self.parameters, budget))?;
         print_result(&synthesis, report::synthesis_text, common)?;
         Ok(synthesis.verdict.into())
     }

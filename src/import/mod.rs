@@ -1,13 +1,13 @@
 //! Picks the reader for a file. Importers only translate: each builds the syntax tree of `.rha`.
 
 mod cubicle;
+mod entities;
 mod passel;
 mod text;
 mod tree;
 mod uppaal;
 mod xml;
 
-use std::path::Path;
 use std::sync::Arc;
 
 use crate::model::PropertyKind;
@@ -26,7 +26,7 @@ pub fn parse_model(source: &Arc<Source>) -> Imported<Document> {
 ///
 /// A `.q` file holds UPPAAL's queries. Any other holds properties, lemmas and predicates in `.rha`.
 pub fn parse_queries(source: &Arc<Source>, queries: &[Arc<Source>]) -> Imported<Document> {
-    let (of_uppaal, others): (Vec<_>, Vec<_>) = queries.iter().cloned().partition(|file| extension(file) == "q");
+    let (of_uppaal, others): (Vec<_>, Vec<_>) = queries.iter().cloned().partition(|file| file.format() == "q");
     let files: Vec<Document> = others.iter().map(parse_document).collect::<Imported<_>>()?;
     let only_lemmas =
         files.iter().flat_map(|file| &file.properties).all(|property| property.kind == PropertyKind::Lemma);
@@ -72,7 +72,7 @@ fn read(source: &Arc<Source>, queries: Option<&[Arc<Source>]>) -> Imported<Docum
             source.name()
         ))),
     };
-    match extension(source).as_str() {
+    match source.format() {
         "rha" => not_uppaal(parse_document(source)?),
         "cub" => not_uppaal(cubicle::import(source)?),
         "xta" => uppaal::import_xta(source, queries.unwrap_or_default()),
@@ -90,10 +90,6 @@ fn read(source: &Arc<Source>, queries: Option<&[Arc<Source>]>) -> Imported<Docum
         _ => Err(InputError::new(format!("cannot tell the format of {} from its name", source.name()))
             .with_help("a model's name ends in .rha, .xml (Passel or UPPAAL), .xta, .cub or .gram")),
     }
-}
-
-fn extension(source: &Source) -> String {
-    Path::new(source.name()).extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
 /// The places of all declarations but properties and predicates.

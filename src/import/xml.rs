@@ -6,12 +6,14 @@ use itertools::Itertools;
 use roxmltree::{Document, Node, ParsingOptions};
 
 use super::Imported;
+use super::entities::require_bounded_expansion;
 use super::text::Text;
 use crate::source::{Source, Span};
 use crate::syntax::expr::Name;
 
 /// Parses the file, and gives its root element to `read`.
 pub fn with_root<T>(source: &Arc<Source>, read: impl FnOnce(Element) -> Imported<T>) -> Imported<T> {
+    require_bounded_expansion(source)?;
     let options = ParsingOptions { allow_dtd: true, ..ParsingOptions::default() };
     let document = Document::parse_with_options(source.text(), options).map_err(|error| {
         let (row, column) = (error.pos().row as usize, error.pos().col as usize);

@@ -123,7 +123,7 @@ impl<'s> Task<'s> {
             };
             let hunter =
                 std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || settle(hunt()));
-            let hunter = hunter.map_err(|error| GaveUp::Internal(format!("cannot start a thread: {error}")))?;
+            let hunter = hunter.map_err(|_| GaveUp::OutOfMemory)?;
             let inferred = settle(self.infer(certifier, options, None, standing, coverage));
             drop(inference_ended);
             let hunted = hunter.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));

@@ -108,6 +108,7 @@ pub fn mutate(network: &Network, options: &MutateOptions, budget: &Budget) -> Re
                 Ok(variant) => match variant.map_err(Error::Input).and_then(judge_with_paths) {
                     Ok(outcome) => Fate::from(outcome),
                     Err(Error::Input(error)) => Fate::Invalid { reason: error.message().to_owned() },
+                    Err(Error::Unknown(reason)) => Fate::Unknown { reason },
                     Err(Error::Internal(fault)) => {
                         return Err(Error::Internal(format!("{}: {fault}", edit.description)));
                     }

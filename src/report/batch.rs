@@ -39,7 +39,8 @@ fn details(job: &JobResult) -> Option<String> {
         [mismatch.to_string()].into_iter().chain(property.and_then(explanation)).join("\n")
     });
     let warnings = job.outcome.warnings.iter().map(|warning| remark_line("warning", warning));
-    let body = errors.chain(mismatches).chain(warnings).join("\n");
+    let denial = job.warnings_denied.then(|| "it fails because warnings are denied".to_owned());
+    let body = errors.chain(mismatches).chain(warnings).chain(denial).join("\n");
     (!body.is_empty()).then(|| format!("{}:\n  {}", printable(&job.name), body.lines().join("\n  ")))
 }
 

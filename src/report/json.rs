@@ -18,7 +18,21 @@ struct Versioned<'a, T> {
 /// An outcome, or any other result, with the format version.
 pub fn json(content: &impl Serialize) -> String {
     let document = serde_json::to_string_pretty(&Versioned { version: FORMAT_VERSION, content });
-    document.expect("results have only strings for keys") + "\n"
+    let mut text = String::new();
+    for character in document.expect("results have only strings for keys").chars() {
+        // JSON needs no escape for these, but a terminal does. They can only be inside strings.
+        if character > '~' && is_control(character) {
+            text += &format!("\\u{:04x}", character as u32);
+        } else {
+            text.push(character);
+        }
+    }
+    text + "\n"
+}
+
+/// Whether a terminal may obey `character`, and not show it: a control code, or a change of writing direction.
+pub fn is_control(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// An error as a document of its own.
@@ -32,6 +46,7 @@ impl Serialize for Error {
             Self::Input(error) => {
                 json!({ "kind": "input", "message": error.message(), "place": error.place(), "help": error.help() })
             }
+            Self::Unknown(message) => json!({ "kind": "unknown", "message": message }),
             Self::Internal(message) => json!({ "kind": "internal", "message": message }),
         }
         .serialize(serializer)

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::batch::explanation;
 use super::template::render;
+use super::text::remark_line;
 use crate::batch::{BatchResults, JobResult, Status};
 use crate::outcome::Verdict;
 
@@ -55,5 +56,11 @@ fn cases(job: &JobResult) -> Vec<Case<'_>> {
         let details = problem.and_then(|_| explanation(property)).unwrap_or_default();
         Case { name: &property.name, problem, message, details }
     });
-    cases.collect()
+    let denied = job.warnings_denied.then(|| Case {
+        name: &job.model,
+        problem: Some("failure"),
+        message: "the job has a warning, and warnings are denied".to_owned(),
+        details: job.outcome.warnings.iter().map(|warning| remark_line("warning", warning) + "\n").collect(),
+    });
+    cases.chain(denied).collect()
 }

@@ -19,7 +19,7 @@ pub use dot::dot;
 pub use explore::reply_text;
 pub use html::{batch_html, html};
 pub(crate) use json::FORMAT_VERSION;
-pub use json::{error_json, json};
+pub use json::{error_json, is_control, json};
 pub use junit::junit;
 pub use mutants::mutants_text;
 pub use outline::Outline;

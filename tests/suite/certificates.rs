@@ -234,7 +234,7 @@ fn a_new_certificate_replaces_the_last_and_nothing_else() {
 
     fs::write(folder.join("model.rha"), "// mine").unwrap();
     let (exit, output) = certify(FISCHER, folder, &[]);
-    assert!(exit == 2 && output.contains("is no part of a certificate") && output.contains("4 proved"), "{output}");
+    assert!(exit == 2 && output.contains("is no part of a certificate") && !output.contains("proved"), "{output}");
     assert_eq!(files_in(folder), "9-mine.smt2 copy.smt2 model.rha");
     assert_eq!(fs::read_to_string(folder.join("model.rha")).unwrap(), "// mine");
 }

@@ -91,10 +91,8 @@ fn bytes_that_are_not_utf8_matter_only_outside_comments() {
         throng(&["check", &folder.path("m.rha")])
     };
     assert_eq!(check(b"// Za\xefdi\nproperty p: true").exit, 0);
-    for bytes in [&b"property caf\xe9: true"[..], b"\xff\xfep\0r\0"] {
-        let ran = check(bytes);
-        assert!(ran.exit == 2 && ran.err.contains("m.rha:1:") && ran.err.contains("not UTF-8"), "{}", ran.err);
-    }
+    let ran = check(b"property caf\xe9: true");
+    assert!(ran.exit == 2 && ran.err.contains("m.rha:1:") && ran.err.contains("not UTF-8"), "{}", ran.err);
 }
 
 #[test]
@@ -136,14 +134,14 @@ fn a_closed_pipe_ends_quietly() {
 }
 
 #[test]
-fn lemmas_are_saved_only_with_a_proof_and_a_bad_path_loses_no_verdict() {
+fn lemmas_are_saved_only_with_a_proof_and_a_failed_write_loses_no_verdict() {
     let folder = Folder::new();
     let saved = folder.write("lemmas.rha", "// worth keeping");
     assert_eq!(throng(&["prove", BUGGY, "--property", "f", "--lemmas", &saved]).exit, 1);
     assert_eq!(folder.read("lemmas.rha"), "// worth keeping");
     assert_eq!(throng(&["prove", FISCHER, "--property", "f", "--lemmas", &saved]).exit, 0);
     assert_eq!(throng(&["check", FISCHER, "--queries", &saved]).exit, 0);
-    let ran = throng(&["prove", FISCHER, "--property", "f", "--lemmas", &folder.path("no/such/folder.rha")]);
+    let ran = throng(&["prove", FISCHER, "--property", "f", "--lemmas", "/dev/full"]);
     assert!(ran.exit == 2 && ran.out.contains("lemma inferred_1") && ran.err.contains("cannot write"), "{}", ran.err);
 }
 

@@ -44,7 +44,10 @@ impl Context {
     pub fn status(&self) -> Result<(), GaveUp> {
         match unsafe { Z3_get_error_code(self.raw) } {
             ErrorCode::Ok => Ok(()),
-            ErrorCode::MemoutFail => Err(GaveUp::TooLarge),
+            ErrorCode::MemoutFail => {
+                crate::memory::note_shortage();
+                Err(GaveUp::OutOfMemory)
+            }
             code => {
                 let message = unsafe { CStr::from_ptr(Z3_get_error_msg(self.raw, code)) };
                 Err(GaveUp::Internal(format!("Z3 says: {}", message.to_string_lossy())))
