@@ -14,7 +14,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::limits::MAX_DIGITS;
 
-/// An exact rational number. It prints as `7`, `-7` or `49/3`, and also parses from `12.25`.
+/// An exact rational number. It prints as `7`, `-7` or `49/3`, and also parses from `12.25`, `.5` and `1e-3`.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Rational(Repr);
 
@@ -27,7 +27,7 @@ enum Repr {
 
 /// The text is not a decimal or a fraction, divides by zero, or has too many digits.
 #[derive(Debug, thiserror::Error)]
-#[error("expected a number such as 7, 12.25 or 49/3, of at most {MAX_DIGITS} digits")]
+#[error("expected a number such as 7, 12.25, 1e-3 or 49/3, of at most {MAX_DIGITS} digits")]
 pub struct NotANumber;
 
 impl Rational {
@@ -201,7 +201,7 @@ impl PartialOrd for Rational {
 }
 
 impl Rational {
-    /// Like `parse`, without the limit on digits: a solver's answers may be longer than any input.
+    /// A decimal or a fraction, with no exponent and no limit on digits: a solver's answers may be longer than any input.
     pub(crate) fn parse_unbounded(text: &str) -> Option<Self> {
         if let Ok(whole) = text.parse::<i64>() {
             return Some(whole.into());
@@ -221,12 +221,31 @@ fn decimal(text: &str) -> Option<BigRational> {
     Some(BigRational::new(digits, BigInt::from(10).pow(fraction.len() as u32)))
 }
 
+/// A decimal with an optional exponent. Each place that the exponent shifts counts as a digit, so that a short text
+/// cannot stand for a huge number.
+fn scientific(text: &str) -> Option<BigRational> {
+    let (mantissa, exponent) = text.trim().split_once(['e', 'E']).unwrap_or((text.trim(), "0"));
+    let exponent: i16 = exponent.parse().ok()?;
+    let digits = mantissa.bytes().filter(u8::is_ascii_digit).count() + usize::from(exponent.unsigned_abs());
+    if digits > MAX_DIGITS {
+        return None;
+    }
+    Some(decimal(mantissa)? * BigRational::from(BigInt::from(10)).pow(exponent.into()))
+}
+
 impl FromStr for Rational {
     type Err = NotANumber;
 
     fn from_str(text: &str) -> Result<Self, NotANumber> {
-        let fits = text.split('/').all(|part| part.bytes().filter(u8::is_ascii_digit).count() <= MAX_DIGITS);
-        fits.then(|| Self::parse_unbounded(text.trim())).flatten().ok_or(NotANumber)
+        // Text copied from a paper has the minus sign or the en dash for `-`.
+        let text = text.replace(['−', '–'], "-");
+        let Some((numerator, denominator)) = text.split_once('/') else {
+            return scientific(&text).map(Self::from).ok_or(NotANumber);
+        };
+        match (scientific(numerator), scientific(denominator)) {
+            (Some(numerator), Some(denominator)) if !denominator.is_zero() => Ok((numerator / denominator).into()),
+            _ => Err(NotANumber),
+        }
     }
 }
 
@@ -279,10 +298,13 @@ mod tests {
 
     #[test]
     fn parses_decimals_and_fractions_exactly() {
-        for (text, shown) in [("12.25", "49/4"), ("-0.5", "-1/2"), ("1/-2", "-1/2"), ("2.", "2")] {
+        let plain =
+            [("12.25", "49/4"), ("-0.5", "-1/2"), ("1/-2", "-1/2"), ("2.", "2"), (".5", "1/2"), ("-.5", "-1/2")];
+        let typeset = [("1e-3", "1/1000"), ("2.5E+2", "250"), ("−5e−1", "-1/2"), ("–1", "-1"), ("1e2/3", "100/3")];
+        for (text, shown) in plain.into_iter().chain(typeset) {
             assert_eq!(text.parse::<Rational>().unwrap().to_string(), shown);
         }
-        for text in ["", "1/0", "1.-5", "1,5", "x", "."] {
+        for text in ["", "1/0", "1.-5", "1,5", "x", ".", "1e", "e1", "1e1.5", "1e1000", "1e-1000", "1e99999999999"] {
             assert!(text.parse::<Rational>().is_err(), "{text}");
         }
     }

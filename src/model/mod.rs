@@ -4,7 +4,7 @@ mod graph;
 mod transition;
 mod variable;
 
-pub use transition::{Edge, Transition, Update, apply_updates, value_after};
+pub use transition::{Edge, Receiver, Transition, Update, apply_updates, value_after};
 pub use variable::{Floor, Rate, Role, Variable, VariableId, admits};
 
 use crate::limits::MAX_RANK;
@@ -35,6 +35,8 @@ pub struct Model {
     pub transitions: Vec<Transition>,
     pub properties: Vec<Property>,
     pub notes: Vec<Note>,
+    /// Reasons, plain from the text, to doubt that the model means what its author thinks.
+    pub warnings: Vec<Note>,
 }
 
 #[derive(Clone, Debug)]

@@ -18,6 +18,18 @@ pub struct Transition {
     pub updates: Vec<Update>,
     /// The written edges that it is made of, for drawings and messages.
     pub edges: Vec<Edge>,
+    /// For a broadcast, the written transitions that may receive it.
+    pub receivers: Vec<Receiver>,
+}
+
+/// A written transition that receives a broadcast. Whether it is taken shows in no guard, as the sender never waits.
+#[derive(Clone, Debug)]
+pub struct Receiver {
+    /// With its automaton, if that exists once: `gate: up -> down`.
+    pub title: String,
+    pub span: Span,
+    /// Some party takes it in this step. Like a guard, this reads the old state, the movers and the step's choices.
+    pub taken: Term,
 }
 
 #[derive(Clone, Debug)]

@@ -267,9 +267,10 @@ impl Reader<'_> {
 
     fn update(self, pair: &Pair) -> Parsed<Update> {
         let written = pair.optional(Rule::condition).map(|condition| self.only_expr(&condition)).transpose()?;
+        let binders = self.binders(pair);
         Ok(Update {
-            binders: self.binders(pair),
-            condition: written.or_else(|| self.exclusions(pair)),
+            condition: written.or(self.exclusions(&binders, pair)?),
+            binders,
             target: self.operand(&pair.required(Rule::reference), 0)?,
             value: self.optional_expr(pair)?,
             span: self.span(pair),

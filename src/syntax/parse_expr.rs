@@ -73,15 +73,16 @@ impl Reader<'_> {
                 Rule::not => Token::prefix(Kind::Not, Vec::new(), NOT, self.span(&part)),
                 Rule::minus => Token::prefix(Kind::Negate, Vec::new(), NEGATE, self.span(&part)),
                 Rule::conditional => Token::prefix(Kind::If, self.exprs(&part, depth)?, OPEN_ENDED, self.span(&part)),
-                Rule::quantifier => self.quantifier(&part),
+                Rule::quantifier => self.quantifier(&part)?,
                 _ => Token::Operand(self.operand(&part, depth)?),
             });
         }
         group(tokens)
     }
 
-    fn quantifier(self, pair: &Pair) -> Token {
-        let (binders, exclusions) = (self.binders(pair), self.exclusions(pair));
+    fn quantifier(self, pair: &Pair) -> Result<Token, InputError> {
+        let binders = self.binders(pair);
+        let exclusions = self.exclusions(&binders, pair)?;
         let (kind, link) = match pair.has(Rule::forall) {
             true => (Kind::Forall(binders), Operator::Implies),
             false => (Kind::Exists(binders), Operator::And),
@@ -90,15 +91,27 @@ impl Reader<'_> {
             Some(exclusions) => Expr::new(kind, [exclusions.infix(link, body)], span),
             None => Expr::new(kind, [body], span),
         };
-        Token::Prefix { power: OPEN_ENDED, span: self.span(pair), complete: Box::new(complete) }
+        Ok(Token::Prefix { power: OPEN_ENDED, span: self.span(pair), complete: Box::new(complete) })
     }
 
-    /// What `j, k != i` says of the binders `j` and `k`.
-    pub fn exclusions(self, parent: &Pair) -> Option<Expr> {
-        let others = parent.optional(Rule::others)?;
-        let pairs = self.binders(parent).into_iter().cartesian_product(self.binders(&others));
-        let differences = pairs.map(|(a, b)| Expr::reference(&a, []).infix(Operator::Ne, Expr::reference(&b, [])));
-        Some(Expr::all(differences, &self.span(&others)))
+    /// What `j, k != i` says of the binders `j` and `k`. In `i, j != i`, the binder `i` is not excluded from itself.
+    pub fn exclusions(self, binders: &[Name], parent: &Pair) -> Result<Option<Expr>, InputError> {
+        let Some(others) = parent.optional(Rule::others) else { return Ok(None) };
+        let mut differences = Vec::new();
+        for excluded in self.binders(&others) {
+            let restricted = binders.iter().filter(|binder| binder.text != excluded.text).collect_vec();
+            if restricted.is_empty() {
+                let error = excluded.span.error(format!("`{}` cannot differ from itself", excluded.text));
+                return Err(error.with_help(format!(
+                    "to leave out an outer `{}`, give the new process another name",
+                    excluded.text
+                )));
+            }
+            for binder in restricted {
+                differences.push(Expr::reference(binder, []).infix(Operator::Ne, Expr::reference(&excluded, [])));
+            }
+        }
+        Ok(Some(Expr::all(differences, &self.span(&others))))
     }
 
     pub fn operand(self, pair: &Pair, depth: usize) -> Result<Expr, InputError> {
@@ -109,7 +122,13 @@ impl Reader<'_> {
             Rule::truth => Kind::Truth(true),
             Rule::falsity => Kind::Truth(false),
             Rule::none => Kind::None,
-            Rule::count => Kind::Count(self.only_name(pair)),
+            Rule::count => {
+                let binder = self.only_name(pair);
+                if let Some(exclusions) = self.exclusions(std::slice::from_ref(&binder), pair)? {
+                    operands = vec![exclusions.infix(Operator::And, operands.remove(0))];
+                }
+                Kind::Count(binder)
+            }
             Rule::call => Kind::Call(self.only_name(pair)),
             Rule::reference => {
                 let qualified = pair.required(Rule::qualified);

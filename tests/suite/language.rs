@@ -2,7 +2,7 @@
 
 use throng::{Network, limits};
 
-use crate::library::{check, network, verdicts};
+use crate::library::{check, network, prove, verdicts};
 
 const HEAD: &str = "enum Colour { red, green }
 param A: real
@@ -36,6 +36,14 @@ fn operators_group_as_documented() {
         "∀i, j ∈ [N]. ¬(i ≠ j) ∨ i ≤ j ∨ i ≥ j ∧ i ≠ ⊥ ⇒ true",
         "forall i: !(i == none) && (false || true) => 1 <= i <= N",
         "forall i: forall j != i: N >= 2",
+        "1e-3 = 1/1000 and .5 = 5E-1 and 2.5e+2 – 250. = 0 and −1e−1 = –.1",
+        "(exists i, j != i: true) iff N >= 2",
+        "(forall i, j != i: false) iff N = 1",
+        "(exists i, j != j, i: true) iff N >= 2",
+        "(exists i, j, k != i: j != k) iff N >= 3",
+        "forall i: (exists j, k != i: j = k) iff N >= 2",
+        "forall i: not exists j, k != i: j = i or k = i",
+        "forall i: count(j != i: true) >= 2 iff N >= 3",
         "count(i: i = 1) = 1 and count(i: false) < 1",
         "forall i, j: adjacent(i, j) iff (j = i + 1 or i = N and j = 1)",
         "N >= 3 implies between(2, 3, 1) and not between(2, 1, 3)",
@@ -108,6 +116,17 @@ fn near_misses_are_located_and_explained() {
         ("", "param B: real = C  param C: real = B", "12:36 `B` is defined in terms of itself"),
         ("", "predicate f(a) = f(a)  property p: f(1)", "12:18 `f` is defined in terms of itself"),
         ("", "global N: int", "12:8 `N` is already the number of processes"),
+        ("", "property p: forall i: exists i != i: true", "12:35 `i` cannot differ from itself"),
+        ("transition idle { forall i != i: x[i] := 0 }", "", "10:31 `i` cannot differ from itself"),
+        ("transition idle { choose i: index }", "", "10:26 there is already a mover or a choice named `i`"),
+        ("", "automaton r { var q: int  initial location a }", "12:19 `q` is already the location"),
+        ("", "global red: Colour  property p: red = green", "12:33 `red` is both a variable and a member of its type"),
+        (
+            "",
+            "enum E { a, b }  global a: Colour  global red: E  property p: a = red",
+            "12:63 either of `a` and `red` could be the variable",
+        ),
+        ("", "property p: A < 1e99999999999", "12:17 expected a number such as"),
         ("", "automaton r(i) { initial location a }", "12:11 only one automaton can be replicated"),
         ("", "automaton r { location a }", "12:11 `r` has no initial location"),
         ("", "// é終\r\nproperty é: (true", "13:18 expected "),
@@ -115,6 +134,82 @@ fn near_misses_are_located_and_explained() {
     for (members, rest, expected) in cases {
         let found = error(members, rest);
         assert!(found.starts_with(expected), "expected: {expected}\n   found: {found}");
+    }
+}
+
+fn refusal(text: &str) -> String {
+    Network::parse(text).expect_err(text).message().to_owned()
+}
+
+#[test]
+fn nothing_hides_the_number_of_processes() {
+    let texts = [
+        "param N: int",
+        "predicate N = 3",
+        "predicate unused(N) = N",
+        "global x[N]: int",
+        "automaton p(N) { initial location a }",
+        "automaton p(i) { var N: int  initial location a }",
+        "automaton p(i) { initial location a  transition a with N }",
+        "automaton p(i) { initial location a  at a(N): true }",
+        "automaton ctl { const N: int = 3  initial location a }",
+        "automaton ctl { var `N`: int  initial location a }",
+        "transition t(N) {}",
+        "transition t { choose N: int }",
+        "transition t { choose d[N]: int }",
+        "global x[i]: int  transition t { forall N: x[N] := 0 }",
+        "property p: forall i, N: true",
+        "property p: exists N: true",
+        "property p: count(N: true) = 1",
+    ];
+    for text in texts {
+        assert_eq!(refusal(text), "`N` is already the number of processes", "{text}");
+    }
+    // A member is told from the number by its type.
+    let compass = "enum Way { N, S }  global way: Way = N  property p: way = N and N = way  property size: N <= 3";
+    assert_eq!(verdicts(&prove(compass)), "proved, violated 4/0");
+}
+
+#[test]
+fn a_bare_name_in_an_automaton_is_never_that_of_another() {
+    let gate = "automaton gate { var y: real = 0  const c: int = 1  initial location a }";
+    let strays = [
+        "automaton ctl { initial location a  transition a { y := 0 } }",
+        "automaton ctl { initial location a { flow y' = 1 } }",
+        "automaton ctl { const d: int = c  initial location a }",
+        "automaton p(i) { initial location b { invariant y < 1 } }",
+        "automaton p(i) { initial location b }  at b: y = 0",
+    ];
+    for stray in strays {
+        assert!(refusal(&format!("{gate} {stray}")).ends_with("belongs to the automaton `gate`"), "{stray}");
+    }
+    let qualified = "automaton ctl { initial location a  transition a { gate.y := gate.c } }  property p: y = 0";
+    assert_eq!(verdicts(&prove(&format!("{gate} {qualified}"))), "violated 1/1");
+    let lookalike = "global z, `gate.z`: int  initially z != `gate.z`  at gate.a: z != `gate.z`";
+    assert_eq!(verdicts(&check(&format!("{gate} {lookalike}"))), "proved");
+}
+
+#[test]
+fn the_subscript_of_a_location_has_one_meaning() {
+    let model = |name: &str, members: &str, rest: &str| {
+        format!(
+            "automaton {name} {{ initial location idle }}
+             automaton p(i) {{ initial location idle  location cs  transition idle -> cs  {members} }} {rest}"
+        )
+    };
+    let ambiguous = [
+        model("lock", "", "global lock: index"),
+        model("lock", "", "param lock: int = 1"),
+        model("lock", "", "predicate lock = N"),
+        model("N", "", ""),
+        model("lock", "var lock: index  transition idle { when q[lock] = idle }", ""),
+    ];
+    for text in ambiguous {
+        assert!(refusal(&text).ends_with("is ambiguous"), "{text}");
+    }
+    for (members, rest) in [("", "global lock: bool"), ("", "global lock[i]: index"), ("var lock: index", "")] {
+        let properties = "property single: q[lock] = idle  property hidden: forall lock: q[lock] = idle";
+        assert_eq!(verdicts(&prove(&model("lock", members, &format!("{rest} {properties}")))), "proved, violated 1/1");
     }
 }
 
@@ -142,6 +237,7 @@ fn input_past_a_limit_is_refused() {
         ),
         "property p: count(i: true) <= 1000000000".to_owned(),
         format!("property p: {} > 0", "9".repeat(limits::MAX_DIGITS + 1)),
+        "property p: 1e30000 > 0".to_owned(),
         format!("param a0: int = 10\n{squaring}"),
         format!("global x: int\npredicate p0(a) = a > 0\n{doubling}property p: p39(x)"),
     ];

@@ -152,6 +152,49 @@ fn urgency_stops_time_and_commitment_takes_priority() {
 }
 
 #[test]
+fn a_binder_is_not_excluded_from_itself() {
+    let model = "automaton p(i) { initial location idle  location cs  transition idle -> cs }";
+    assert_meaning(model, "forall i, j != i: N > 1", "forall i, j != i: not (q[i] = cs and q[j] = cs)", "2/2");
+    let links = "global link[i, j]: bool = false  transition connect { forall i, j != i: link[i, j] := true }";
+    assert_meaning(links, "forall i: not link[i, i]", "forall i, j: not link[i, j]", "2/1");
+}
+
+#[test]
+fn a_receiver_leaves_the_committed_location_that_the_sender_points_it_to() {
+    let pointed = "channel c  global g: index = none  global fast: bool = false
+        automaton p(i) { initial committed location a  location b }
+        transition s(j) { send c; g := j; fast := fast or q[j] = a }
+        transition r { receive c; q[g] := b; g := none }";
+    assert_meaning(pointed, "g = none", "not fast", "1/1");
+    let receivers = [
+        ("channel c", "transition r { receive c; q[g] := b }"),
+        ("channel c", "transition r { receive c; forall j where j = g: q[j] := b }"),
+        ("broadcast channel c", "automaton r { initial location l  transition l { receive c; q[g] := b } }"),
+    ];
+    for (channel, receiver) in receivers {
+        let model = |old: &str, new: &str| {
+            format!(
+                "{channel}  global g: index = {old}  global moved: bool = false  {receiver}
+                 automaton p(i) {{ initial committed location a  location b }}
+                 transition s {{ send c; g := {new}; moved := true }}  property stuck: not moved"
+            )
+        };
+        assert_eq!(verdicts(&prove(&model("1", "none"))), "proved", "{receiver}");
+        assert_eq!(verdicts(&prove(&model("none", "1"))), "violated 1/1", "{receiver}");
+    }
+}
+
+#[test]
+fn a_run_shows_the_choices_of_both_parties() {
+    let outcome = search(
+        "channel c  global a, b: int = 0  reachable r: a = 1 and b = 2
+         transition s { send c; choose d: int; a := d }  transition r { receive c; choose d: int; b := d }",
+    );
+    let report = crate::library::report(&outcome);
+    assert!(report.contains("d = 1") && report.contains("receiver's d = 2"), "{report}");
+}
+
+#[test]
 fn reachable_asks_for_a_run() {
     let text =
         "global k: int = 0  transition up() { when k < 2; k := k + 1 }  reachable two: k = 2  reachable three: k > 2";

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::transitions::Part;
 use super::{Checked, Elaborator};
 use crate::logic::Term;
-use crate::model::{Binder, Fact, Role, Transition, Update, apply_updates, value_after};
+use crate::model::{Binder, Fact, Receiver, Role, Transition, Update, apply_updates, value_after};
 
 impl<'a> Elaborator<'a> {
     pub(super) fn synchronise(&mut self, parts: &[Part<'a>]) -> Checked<Vec<Part<'a>>> {
@@ -25,15 +25,12 @@ impl<'a> Elaborator<'a> {
             if !port.sends {
                 continue;
             }
-            let is_another = |receiver: &&Part| {
-                receiver.automaton.is_none() || receiver.automaton != part.automaton || part.own.is_some()
-            };
             let receivers = listeners
                 .get(port.channel.name.text.as_str())
                 .into_iter()
                 .flatten()
                 .copied()
-                .filter(is_another)
+                .filter(|receiver| part.can_meet(receiver))
                 .collect_vec();
             let joined = match port.channel.broadcast {
                 true => vec![self.broadcast(part, &receivers)?],
@@ -65,6 +62,7 @@ impl<'a> Elaborator<'a> {
     fn handshakes(&mut self, sender: &Part<'a>, receiver: &Part<'a>) -> Checked<Vec<Part<'a>>> {
         let (own, others) = (&sender.transition.movers, &receiver.transition.movers);
         self.scoped(|this| this.widen(own.len() + others.len(), &receiver.transition.span))?;
+        self.tell_choices_apart(&sender.transition, &receiver.transition);
         let is_itself = |part: &Part, mover: &Binder| part.own == Some(Term::bound(mover.id));
         let aliases = others.iter().map(|other| {
             let possible = own.iter().filter(move |mover| !(is_itself(sender, mover) && is_itself(receiver, other)));
@@ -84,6 +82,16 @@ impl<'a> Elaborator<'a> {
         Ok(steps)
     }
 
+    /// A run lists the choices of a step by name, so the two parties may not share one.
+    fn tell_choices_apart(&mut self, sender: &Transition, receiver: &Transition) {
+        let variables = &mut self.model.variables;
+        for &choice in &receiver.choices {
+            if sender.choices.iter().any(|&other| variables[other].name == variables[choice].name) {
+                variables[choice].name.insert_str(0, "receiver's ");
+            }
+        }
+    }
+
     fn handshake(&mut self, sender: &Part<'a>, receiver: &Part<'a>) -> Checked<Part<'a>> {
         let mut joined = sender.clone();
         let (step, received) = (&mut joined.transition, &receiver.transition);
@@ -94,7 +102,7 @@ impl<'a> Elaborator<'a> {
         step.guards.extend(received.guards.iter().cloned());
         step.guards.push(Fact { formula: same_subscript(sender, receiver)?, span: received.span.clone() });
         step.updates.extend(received.updates.iter().map(|update| after(&sender.transition.updates, update)));
-        joined.leaves_committed = sender.leaves_committed.or(&receiver.leaves_committed);
+        joined.loops_in_committed = sender.loops_in_committed.or(&receiver.loops_in_committed);
         self.spend_on(&joined.transition)?;
         Ok(joined)
     }
@@ -138,9 +146,13 @@ impl<'a> Elaborator<'a> {
                 update.condition = taken.and(&update.condition);
                 joined.transition.updates.push(update);
             }
-            let leaves_committed =
-                Term::exists(&binders, taken.and(&as_listener(receiver, &receiver.leaves_committed)));
-            joined.leaves_committed = joined.leaves_committed.or(&leaves_committed);
+            let loops = Term::exists(&binders, taken.and(&as_listener(receiver, &receiver.loops_in_committed)));
+            joined.loops_in_committed = joined.loops_in_committed.or(&loops);
+            joined.transition.receivers.push(Receiver {
+                title: receiver.transition.name.clone(),
+                span: receiver.transition.span.clone(),
+                taken: Term::exists(&binders, taken.clone()),
+            });
             joined.transition.edges.extend(receiver.transition.edges.iter().cloned());
         }
         Ok(())
@@ -187,7 +199,7 @@ fn aliased<'a>(receiver: &Part<'a>, aliases: &[(&Binder, &Binder)]) -> Part<'a> 
     movers.retain(|mover| !binders.contains(&mover.id));
     updates.iter_mut().for_each(|update| *update = update.map_terms(rename));
     let subscript = part.port.iter_mut().flat_map(|port| &mut port.subscript);
-    let formulas = guards.iter_mut().map(|guard| &mut guard.formula).chain([&mut part.leaves_committed]);
+    let formulas = guards.iter_mut().map(|guard| &mut guard.formula).chain([&mut part.loops_in_committed]);
     formulas.chain(subscript).for_each(|term| *term = rename(term));
     part
 }

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::names::Meaning;
+use super::names::{Meaning, check_local_names, reject_size};
 use super::{Checked, Elaborator, reject_repeats};
 use crate::limits::MAX_RANK;
 use crate::logic::{Rational, Sort, Term};
@@ -51,10 +51,17 @@ impl<'a> Elaborator<'a> {
         let ids: Vec<Option<VariableId>> =
             declarations.iter().map(|declared| self.declare_variable(declared)).try_collect()?;
         for predicate in &document.predicates {
-            reject_repeats(&predicate.parameters, "a parameter")?;
+            check_local_names(&predicate.parameters, "a parameter")?;
             self.define(&predicate.name, predicate.name.text.clone(), Meaning::Predicate(predicate))?;
         }
-        declarations.iter().zip(ids).try_for_each(|(declared, id)| self.scoped(|this| this.give_value(declared, id)))
+        for (declared, id) in declarations.iter().zip(ids) {
+            self.scoped(|this| this.give_value(declared, id))?;
+        }
+        // Runs and inferred lemmas speak of `q[gate]` even if the model does not, so it must have one meaning.
+        for automaton in &document.automata {
+            self.location_of(&automaton.name)?;
+        }
+        Ok(())
     }
 
     fn declare_types(&mut self, document: &'a Document) -> Checked<()> {
@@ -96,6 +103,7 @@ impl<'a> Elaborator<'a> {
             return Err(error.with_help("give each kind of process its own initial location in one automaton"));
         }
         for Automaton { name, process, locations, .. } in &document.automata {
+            process.iter().try_for_each(reject_size)?;
             reject_repeats(locations.iter().map(|location| &location.name), "a location")?;
             if !locations.iter().any(|location| location.initial) {
                 return Err(name
@@ -146,7 +154,7 @@ impl<'a> Elaborator<'a> {
         id
     }
 
-    fn type_of(&self, name: &Name) -> Checked<(Sort, Option<Floor>)> {
+    pub(super) fn type_of(&self, name: &Name) -> Checked<(Sort, Option<Floor>)> {
         let built_in =
             BUILT_IN_TYPES.iter().find(|(built_in, ..)| *built_in == name.text).map(|&(_, sort, floor)| (sort, floor));
         built_in.or_else(|| self.types.get(name.text.as_str()).map(|&sort| (sort, None))).ok_or_else(|| {
@@ -163,6 +171,10 @@ impl<'a> Elaborator<'a> {
         role: Role,
     ) -> Checked<VariableId> {
         let (sort, floor) = self.type_of(&declared.type_name)?;
+        for subscript in &declared.subscripts {
+            let help = "an array has a cell for each process, and is declared with a name for it, as in `x[i]`";
+            reject_size(subscript).map_err(|error| error.with_help(help))?;
+        }
         let rank = own_subscripts + declared.subscripts.len();
         if rank > MAX_RANK {
             return Err(declared.name.span.error(format!("an array has at most {MAX_RANK} subscripts")));
@@ -183,7 +195,10 @@ impl<'a> Elaborator<'a> {
     fn declare_variable(&mut self, &(declared, role, owner): &Declared<'a>) -> Checked<Option<VariableId>> {
         let replicated = owner.is_some_and(|(_, automaton)| automaton.process.is_some());
         let key = match owner {
-            Some((_, automaton)) if !replicated => format!("{}.{}", automaton.name.text, declared.name.text),
+            Some((position, automaton)) if !replicated => {
+                self.owners.entry(&declared.name.text).or_default().push(position);
+                format!("{}.{}", automaton.name.text, declared.name.text)
+            }
             _ => declared.name.text.clone(),
         };
         if role == Role::Constant && declared.value.is_some() && declared.subscripts.is_empty() && !replicated {

@@ -153,6 +153,9 @@ impl<'a> Elaborator<'a> {
             None => matches!(expr.kind, Kind::If),
         };
         let swapped = may_be_member(left) && !may_be_member(right);
+        if expected.is_none() {
+            self.reject_crossed_members(left, right, whole)?;
+        }
         let (first, second) = if swapped { (right, left) } else { (left, right) };
         let a = self.term(first, expected)?;
         let b = self.term(second, Some(a.sort()))?;
@@ -245,7 +248,7 @@ impl<'a> Elaborator<'a> {
     }
 
     fn call(&mut self, name: &'a Name, arguments: &'a [Expr]) -> Checked<Term> {
-        if let Some(Meaning::Predicate(predicate)) = self.meaning(&name.text) {
+        if let Some(&Meaning::Predicate(predicate)) = self.globals.get(&name.text) {
             return self.expand(name, predicate, arguments);
         }
         let arity = match BUILT_IN_PREDICATES.iter().find(|(built_in, _)| *built_in == name.text) {

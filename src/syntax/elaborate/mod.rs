@@ -2,11 +2,14 @@
 
 mod assertions;
 mod channels;
+mod committed;
 mod declarations;
 mod expressions;
 mod locations;
 mod names;
+mod partners;
 mod properties;
+mod references;
 mod transitions;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -29,6 +32,7 @@ pub fn elaborate(document: &Document) -> Checked<Model> {
         types: FxHashMap::default(),
         members: FxHashMap::default(),
         globals: FxHashMap::default(),
+        owners: FxHashMap::default(),
         scope: Scope::default(),
         expanding: Vec::new(),
         with_default_rate: FxHashSet::default(),
@@ -50,6 +54,8 @@ struct Elaborator<'a> {
     /// Enum members and locations, which different enums may share.
     members: FxHashMap<&'a str, Vec<Term>>,
     globals: FxHashMap<String, Meaning<'a>>,
+    /// For each name, the automata that exist once and declare it. In `globals` it is `automaton.name`.
+    owners: FxHashMap<&'a str, Vec<usize>>,
     scope: Scope<'a>,
     /// The definitions whose bodies are being read, to catch one that needs itself.
     expanding: Vec<String>,

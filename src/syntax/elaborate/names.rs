@@ -6,9 +6,9 @@ use super::{Checked, Elaborator, Scope, reject_repeats};
 use crate::limits::MAX_QUANTIFIED;
 use crate::logic::{BinderId, Sort, Term};
 use crate::model::{Binder, OWN, VariableId};
-use crate::source::{InputError, Span};
+use crate::source::Span;
 use crate::syntax::ast::{Automaton, Predicate, Variable};
-use crate::syntax::expr::{Expr, Kind, Name};
+use crate::syntax::expr::{Expr, Name};
 
 #[derive(Clone)]
 pub(super) enum Meaning<'a> {
@@ -22,21 +22,16 @@ pub(super) enum Meaning<'a> {
 }
 
 impl<'a> Elaborator<'a> {
+    /// Declares `name`, which `key` spells as it is written outside any automaton.
     pub(super) fn define(&mut self, name: &Name, key: String, meaning: Meaning<'a>) -> Checked<()> {
-        let taken = match key.as_str() {
-            "N" => "the number of processes",
-            "q" if self.globals.contains_key("q")
-                || self.model.automata.iter().any(|automaton| !automaton.replicated) =>
-            {
-                "the location"
-            }
-            _ if self.globals.contains_key(&key) => "declared",
-            _ => {
-                self.globals.insert(key, meaning);
-                return Ok(());
-            }
-        };
-        Err(name.span.error(format!("`{}` is already {taken}", name.text)))
+        reject_size(name)?;
+        if name.text == "q" && !self.model.automata.is_empty() {
+            return Err(name.span.error("`q` is already the location"));
+        }
+        if self.globals.insert(key, meaning).is_some() {
+            return Err(name.span.error(format!("`{}` is already declared", name.text)));
+        }
+        Ok(())
     }
 
     pub(super) fn fresh_binder(&mut self) -> BinderId {
@@ -46,7 +41,7 @@ impl<'a> Elaborator<'a> {
 
     /// Brings processes into scope.
     pub(super) fn bind(&mut self, names: impl IntoIterator<Item = &'a Name> + Clone) -> Checked<Vec<Binder>> {
-        reject_repeats(names.clone(), "a process")?;
+        check_local_names(names.clone(), "a process")?;
         let bind = |name: &'a Name| {
             self.widen(1, &name.span)?;
             let id = self.fresh_binder();
@@ -77,12 +72,21 @@ impl<'a> Elaborator<'a> {
 
     /// Where `name` is in `globals`: the present automaton's own comes first.
     fn key(&self, name: &str) -> Option<String> {
-        let own = self.scope.automaton.map(|automaton| format!("{}.{name}", self.model.automata[automaton].name));
-        let of_one_automaton = || {
-            let qualified = self.model.automata.iter().map(|automaton| format!("{}.{name}", automaton.name));
-            qualified.filter(|key| self.globals.contains_key(key)).exactly_one().ok()
-        };
-        own.into_iter().chain([name.to_owned()]).find(|key| self.globals.contains_key(key)).or_else(of_one_automaton)
+        let automata = &self.model.automata;
+        let qualified = |owner: usize| format!("{}.{name}", automata[owner].name);
+        let owners = self.owners.get(name).map_or(&[][..], Vec::as_slice);
+        match (self.scope.automaton, owners) {
+            (Some(present), _) if owners.contains(&present) => Some(qualified(present)),
+            _ if self.globals.contains_key(name) => Some(name.to_owned()),
+            // Inside an automaton, another's variable would pass for one of its own that was never declared.
+            (None, &[only]) if automata.iter().all(|automaton| automaton.name != name) => Some(qualified(only)),
+            _ => None,
+        }
+    }
+
+    /// Whether a binder, a mover, a choice or a predicate's parameter has this name here.
+    pub(super) fn is_local(&self, name: &str) -> bool {
+        self.scope.locals.iter().any(|(local, _)| *local == name)
     }
 
     pub(super) fn meaning(&self, name: &str) -> Option<Meaning<'a>> {
@@ -95,114 +99,6 @@ impl<'a> Elaborator<'a> {
 
     pub(super) fn member(&self, name: &str, sort: Sort) -> Option<Term> {
         self.members.get(name)?.iter().find(|member| member.sort() == sort).cloned()
-    }
-
-    pub(super) fn reference(&mut self, expr: &'a Expr, name: &'a Name, expected: Option<Sort>) -> Checked<Term> {
-        let bare = expr.operands.is_empty();
-        let member = expected.filter(|_| bare).and_then(|sort| self.member(&name.text, sort));
-        let meaning = self.meaning(&name.text);
-        if let Some(member) = member {
-            let is_local = self.scope.locals.iter().any(|(local, _)| *local == name.text);
-            match meaning.as_ref().and_then(|meaning| self.sort_of(name, meaning)) {
-                sort if sort != Some(member.sort()) => return Ok(member),
-                _ if is_local => {}
-                _ => {
-                    return Err(name
-                        .span
-                        .error(format!("`{}` is both a variable and a member of its type", name.text)));
-                }
-            }
-        }
-        if let Some((variable, subscripts)) = self.cell(expr)? {
-            return Ok(self.model.variables[variable].read(subscripts));
-        }
-        match meaning {
-            Some(_) if !bare => Err(expr.span.error(format!("`{}` takes no subscript", name.text))),
-            Some(Meaning::Value(value)) => Ok(value),
-            Some(Meaning::Definition(parameter, automaton)) => self.definition(name, parameter, automaton),
-            Some(Meaning::Predicate(predicate)) => self.expand(name, predicate, &[]),
-            _ => match self.members.get(name.text.as_str()).filter(|_| bare).map(Vec::as_slice) {
-                Some([member]) => Ok(member.clone()),
-                Some(_) => Err(name
-                    .span
-                    .error(format!("`{}` belongs to several types; compare it with a variable", name.text))),
-                None => Err(self.unknown(name, expected)),
-            },
-        }
-    }
-
-    /// The sort of the name where it stands with no subscripts or arguments, if it can.
-    fn sort_of(&mut self, name: &Name, meaning: &Meaning<'a>) -> Option<Sort> {
-        match meaning {
-            Meaning::Value(value) => Some(value.sort()),
-            Meaning::Variable(id) => Some(self.model.variables[*id].sort),
-            Meaning::OwnVariable(id) => self.scope.own.as_ref().map(|_| self.model.variables[*id].sort),
-            Meaning::Definition(parameter, _) => self.types.get(parameter.type_name.text.as_str()).copied(),
-            Meaning::Predicate(predicate) => self.expand(name, predicate, &[]).ok().map(|value| value.sort()),
-        }
-    }
-
-    /// The process that a bare `x` belongs to, unless a quantifier has since taken that process's name.
-    fn own_process(&self, variable: &Name) -> Checked<Option<Term>> {
-        let is_own =
-            |meaning: &Meaning| matches!(meaning, Meaning::Value(value) if Some(value) == self.scope.own.as_ref());
-        match self.scope.locals.iter().find(|(_, meaning)| is_own(meaning)) {
-            Some((process, _)) if !self.meaning(process).as_ref().is_some_and(is_own) => Err(variable
-                .span
-                .error(format!("there are two processes named `{process}` here, so whose is `{}`?", variable.text))
-                .with_help("give the quantified one another name")),
-            _ => Ok(self.scope.own.clone()),
-        }
-    }
-
-    pub(super) fn unknown(&self, name: &Name, expected: Option<Sort>) -> InputError {
-        let owners = self.globals.keys().filter(|key| key.split_once('.').is_some_and(|(_, own)| own == name.text));
-        if let Some(qualified) = owners.min() {
-            return name
-                .span
-                .error(format!("several automata have a `{}`", name.text))
-                .with_help(format!("say whose, as in `{qualified}`"));
-        }
-        let fitting = self
-            .members
-            .iter()
-            .filter(|(_, members)| members.iter().any(|m| expected.is_none_or(|sort| m.sort() == sort)));
-        let globals = self.globals.keys().flat_map(|key| [key.as_str(), key.rsplit('.').next().unwrap_or(key)]);
-        let known =
-            self.scope.locals.iter().map(|(local, _)| *local).chain(globals).chain(fitting.map(|(member, _)| *member));
-        name.span
-            .error(format!("unknown name `{}`", name.text))
-            .suggesting(&name.text, known.chain(["none", "true", "false"]))
-    }
-
-    /// The variable and the subscripts that `expr` names, if it names a cell.
-    pub(super) fn cell(&mut self, expr: &'a Expr) -> Checked<Option<(VariableId, Vec<Term>)>> {
-        let Kind::Reference(name) = &expr.kind else { return Ok(None) };
-        if let ("q", [subscript]) = (name.text.as_str(), expr.operands.as_slice()) {
-            let name =
-                subscript.as_name().filter(|name| self.scope.locals.iter().all(|(local, _)| *local != name.text));
-            if let Some(single) =
-                self.model.automata.iter().find(|a| !a.replicated && name.is_some_and(|name| name.text == a.name))
-            {
-                return Ok(Some((single.location, Vec::new())));
-            }
-        }
-        let (id, own) = match self.meaning(&name.text) {
-            Some(Meaning::OwnVariable(id)) if expr.operands.is_empty() => (id, self.own_process(name)?),
-            Some(Meaning::Variable(id) | Meaning::OwnVariable(id)) => (id, None),
-            _ => return Ok(None),
-        };
-        let written = expr.operands.iter().map(|subscript| self.typed(subscript, Sort::Id));
-        let subscripts: Vec<Term> = own.into_iter().map(Ok).chain(written).try_collect()?;
-        self.spend_on_cases(&subscripts, &expr.span)?;
-        match self.model.variables[id].rank {
-            rank if rank == subscripts.len() => Ok(Some((id, subscripts))),
-            0 => Err(expr.span.error(format!("`{}` takes no subscript", name.text))),
-            rank => {
-                let example = ["i", "j", "k", "l"][..rank].join(", ");
-                Err(expr.span.error(format!("`{0}` has a value for each process: write `{0}[{example}]`", name.text)))
-            }
-        }
     }
 
     /// Reads a body where it was declared, not where it is used.
@@ -256,4 +152,18 @@ impl<'a> Elaborator<'a> {
         let scope = Scope { locals: locals.collect(), width: self.scope.width, ..Scope::default() };
         self.in_body(name, name.text.clone(), scope, |this| this.term(&predicate.body, None))
     }
+}
+
+/// Checks names that come into scope together.
+pub(super) fn check_local_names<'n>(names: impl IntoIterator<Item = &'n Name> + Clone, what: &str) -> Checked<()> {
+    names.clone().into_iter().try_for_each(reject_size)?;
+    reject_repeats(names, what)
+}
+
+/// `N` is the number of processes everywhere, so nothing may hide it.
+pub(super) fn reject_size(name: &Name) -> Checked<()> {
+    if name.text == "N" {
+        return Err(name.span.error("`N` is already the number of processes").with_help("choose another name"));
+    }
+    Ok(())
 }

@@ -3,11 +3,12 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::names::Meaning;
+use super::committed::{Commitment, in_committed_location};
+use super::names::{Meaning, check_local_names};
 use super::{Checked, Elaborator, reject_repeats};
 use crate::logic::{BinderId, Sort, Term};
 use crate::model::{self, Edge, Fact, Role, VariableId};
-use crate::syntax::ast::{Automaton, Channel, Document, Transition, Update, Urgency};
+use crate::syntax::ast::{Automaton, Channel, Document, Transition, Update};
 use crate::syntax::expr::{Expr, Kind, Name};
 
 /// One written transition.
@@ -18,7 +19,8 @@ pub(super) struct Part<'a> {
     /// The process that takes it, in the replicated automaton.
     pub own: Option<Term>,
     pub port: Option<Port<'a>>,
-    pub leaves_committed: Term,
+    /// It takes an edge with no target in a committed location. Every other way to leave one is among its updates.
+    pub loops_in_committed: Term,
 }
 
 #[derive(Clone)]
@@ -26,6 +28,13 @@ pub(super) struct Port<'a> {
     pub channel: &'a Channel,
     pub sends: bool,
     pub subscript: Option<Term>,
+}
+
+impl Part<'_> {
+    /// Whether the two can be different parties to one step. An automaton that exists once cannot answer itself.
+    pub fn can_meet(&self, other: &Part) -> bool {
+        self.automaton.is_none() || self.automaton != other.automaton || self.own.is_some()
+    }
 }
 
 impl<'a> Elaborator<'a> {
@@ -39,16 +48,12 @@ impl<'a> Elaborator<'a> {
         let written = owned.chain(document.transitions.iter().map(|transition| (transition, None)));
         let parts: Vec<Part> =
             written.map(|(written, owner)| self.scoped(|this| this.part(document, written, owner))).try_collect()?;
-        let committed = Term::any(
-            document
-                .automata
-                .iter()
-                .enumerate()
-                .map(|(position, automaton)| self.committed_locations(position, automaton).not().closed().not()),
-        );
+        self.warn_of_missing_partners(&parts);
+        let commitment = Commitment::of(document, &self.model);
         let mut uses: FxHashMap<String, usize> = FxHashMap::default();
-        for Part { mut transition, leaves_committed, .. } in self.synchronise(&parts)? {
-            let priority = leaves_committed.or(&committed.not());
+        for step in self.synchronise(&parts)? {
+            let priority = commitment.allows(&step);
+            let mut transition = step.transition;
             if !priority.is_true() {
                 transition.guards.push(Fact { formula: priority, span: transition.span.clone() });
             }
@@ -59,15 +64,6 @@ impl<'a> Elaborator<'a> {
             self.model.transitions.push(transition);
         }
         Ok(())
-    }
-
-    fn committed_locations(&self, position: usize, automaton: &Automaton) -> Term {
-        let locations = automaton.locations.iter().zip(&self.model.automata[position].locations);
-        Term::any(
-            locations
-                .filter(|(written, _)| written.urgency == Urgency::Committed)
-                .map(|(_, location)| location.occupied.clone()),
-        )
     }
 
     fn part(
@@ -84,16 +80,26 @@ impl<'a> Elaborator<'a> {
             Some((_, automaton)) if process.is_none() => format!("{}: {}", automaton.name.text, written.title()),
             _ => written.title(),
         };
-        let (choices, guards, updates, edges) = Default::default();
-        let mut transition =
-            model::Transition { name, span: written.span.clone(), movers, choices, guards, updates, edges };
-        let mut leaves_committed = Term::truth(false);
+        let mut transition = model::Transition {
+            name,
+            span: written.span.clone(),
+            movers,
+            choices: Vec::new(),
+            guards: Vec::new(),
+            updates: Vec::new(),
+            edges: Vec::new(),
+            receivers: Vec::new(),
+        };
+        let mut loops_in_committed = Term::truth(false);
         if let Some((position, automaton)) = owner {
             self.add_move(position, written, &mut transition)?;
-            leaves_committed =
-                self.committed_locations(position, automaton).bind(&[model::OWN], self.scope.own.as_slice());
+            if written.target.is_none() {
+                let committed = in_committed_location(automaton, &self.model.automata[position]);
+                loops_in_committed = committed.bind(&[model::OWN], self.scope.own.as_slice());
+            }
         }
-        reject_repeats(written.choices.iter().map(|choice| &choice.name), "a choice")?;
+        let chosen = written.choices.iter().map(|choice| &choice.name);
+        check_local_names(process.into_iter().chain(&written.movers).chain(chosen), "a mover or a choice")?;
         for choice in &written.choices {
             let id = self.typed_variable(choice.name.text.clone(), choice, 0, Role::Input)?;
             self.scope.locals.push((&choice.name.text, Meaning::Variable(id)));
@@ -105,19 +111,8 @@ impl<'a> Elaborator<'a> {
         for update in &written.updates {
             self.scoped(|this| this.add_update(update, &mut transition))?;
         }
-        for (position, automaton) in document.automata.iter().enumerate() {
-            let variable = self.model.automata[position].location;
-            let assigned = &transition.updates[transition.updates.len() - written.updates.len()..];
-            for update in assigned.iter().filter(|update| update.variable == variable) {
-                let is_committed =
-                    self.committed_locations(position, automaton).bind(&[model::OWN], &update.subscripts);
-                let applies =
-                    update.subscripts.iter().map(Term::is_process).chain([update.condition.clone(), is_committed]);
-                leaves_committed = leaves_committed.or(&Term::exists(&update.binders, Term::all(applies)));
-            }
-        }
         let port = self.port(document, written)?;
-        Ok(Part { transition, automaton: self.scope.automaton, own: self.scope.own.clone(), port, leaves_committed })
+        Ok(Part { transition, automaton: self.scope.automaton, own: self.scope.own.clone(), port, loops_in_committed })
     }
 
     fn add_move(&mut self, automaton: usize, written: &Transition, transition: &mut model::Transition) -> Checked<()> {
