@@ -79,6 +79,17 @@ fn choice_name(variable: &Name) -> Name {
     Name::new(format!("_new_{}", variable.text), &variable.span)
 }
 
+/// All that a translated file reads its variables in.
+fn formulas(document: &Document) -> Vec<&Expr> {
+    let mut formulas: Vec<&Expr> = document.initially.iter().collect();
+    formulas.extend(document.properties.iter().map(|property| &property.formula));
+    for transition in &document.transitions {
+        formulas.extend(transition.guards.iter().map(|guard| &guard.formula));
+        formulas.extend(transition.updates.iter().flat_map(|update| &update.value));
+    }
+    formulas
+}
+
 fn describe(rule: Rule) -> &'static str {
     use Rule::*;
     match rule {

@@ -2,9 +2,8 @@
 //!
 //! Cubicle lets such a value lie between two processes. Our processes are 1 to N, which leaves no id between them.
 
-use super::Reader;
+use super::{Reader, formulas};
 use crate::import::{Imported, tree};
-use crate::syntax::ast::Document;
 use crate::syntax::expr::{Expr, Kind, Operator};
 
 impl Reader<'_> {
@@ -68,14 +67,4 @@ impl Reader<'_> {
         });
         is_chosen || !self.pointers().all(is_set)
     }
-}
-
-fn formulas(document: &Document) -> Vec<&Expr> {
-    let mut formulas: Vec<&Expr> = document.initially.iter().collect();
-    formulas.extend(document.properties.iter().map(|property| &property.formula));
-    for transition in &document.transitions {
-        formulas.extend(transition.guards.iter().map(|guard| &guard.formula));
-        formulas.extend(transition.updates.iter().flat_map(|update| &update.value));
-    }
-    formulas
 }

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::{Reader, choice_name};
+use super::{Reader, choice_name, formulas};
 use crate::import::{Imported, tree};
 use crate::logic::Rational;
 use crate::syntax::ast::{Transition, Variable};
@@ -85,10 +85,19 @@ impl Reader<'_> {
         transition.choices.push(Variable { name: choice, ..tick });
     }
 
-    /// A const that some step picks anew is a variable.
+    /// A const that some step picks anew is a variable. If nothing reads the stored value, it stays out of the state.
     pub(super) fn make_ticks_variables(&mut self) {
         let ticks = self.document.parameters.extract_if(.., |parameter| self.ticks.contains(&parameter.name.text));
-        self.document.globals.extend(ticks);
+        for tick in ticks.collect_vec() {
+            let name = tick.name.text.as_str();
+            if formulas(&self.document).into_iter().any(|formula| tree::mentions(formula, name)) {
+                self.document.globals.push(tick);
+                continue;
+            }
+            for transition in &mut self.document.transitions {
+                transition.updates.retain(|update| tree::referent(&update.target) != Some(name));
+            }
+        }
     }
 }
 

@@ -143,6 +143,8 @@ fn the_new_const_is_positive_serves_its_own_step_and_lasts() {
     assert_eq!(two_steps("true", "0.0 < C").runs(), [Some((1, 2))]);
     let lasting = two_steps("0.0 < C", "true");
     assert_eq!(lasting.runs(), [None]);
+    lasting.assert_exports(&["global C"]);
+    assert!(!two_steps("0.0 < C", "0.0 < C").rha().contains("global C"));
     assert_eq!(lasting.replacing("P = 2 && X < Y", "P = 1 && C <= 0.0").runs(), [None]);
     let from_zero = lasting.replacing("init { ", "init { C = 0.0 && ");
     assert_eq!(from_zero.replacing("P = 2 && X < Y", "X = 0.5").runs(), [Some((1, 1))]);
