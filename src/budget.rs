@@ -131,7 +131,7 @@ impl Budget {
     /// If memory ended this budget, waits until the work that was stopped has freed it for the next budget.
     pub fn recover_memory(&self) {
         if self.ran_out_of_memory() {
-            memory::recover(self.memory());
+            memory::recover();
         }
     }
 

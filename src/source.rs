@@ -72,6 +72,7 @@ impl Source {
     }
 
     pub(crate) fn span(self: &Arc<Self>, range: Range<usize>) -> Span {
+        crate::threads::stop_if_abandoned();
         let clamp = |at| self.text.floor_char_boundary(at) as u32;
         Span { source: self.clone(), start: clamp(range.start), end: clamp(range.end.max(range.start)) }
     }

@@ -1,6 +1,6 @@
 //! Threads with stacks deep enough for any allowed input, and work that is left behind if it will not stop.
 
-use std::cell::Cell;
+use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -22,17 +22,36 @@ const GRACE: Duration = Duration::from_millis(300);
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 thread_local! {
-    static IS_SUPERVISED: Cell<bool> = const { Cell::new(false) };
+    static TETHER: RefCell<Option<Arc<Tether>>> = const { RefCell::new(None) };
 }
 
 static ABANDONED: AtomicUsize = AtomicUsize::new(0);
 
 /// Whether `supervise` started the present thread.
 pub fn is_supervised() -> bool {
-    IS_SUPERVISED.get()
+    // An allocation can ask while the thread's own variables are being dropped.
+    TETHER.try_with(|tether| tether.borrow().is_some()).unwrap_or(false)
+}
+
+/// Unwinds the present thread if it has been left behind, which frees its memory.
+///
+/// Parsers and elaboration have no budget to ask, so making a span or a term calls this.
+#[inline]
+pub fn stop_if_abandoned() {
+    #[cold]
+    fn stop_if_this_one() {
+        let is_abandoned = |tether: &Arc<Tether>| tether.0.load(Ordering::Relaxed);
+        if TETHER.with_borrow(|tether| tether.as_ref().is_some_and(is_abandoned)) && !std::thread::panicking() {
+            resume_unwind(Box::new("abandoned"));
+        }
+    }
+    if abandoned() > 0 {
+        stop_if_this_one();
+    }
 }
 
 /// How many threads that `supervise` left behind are still running.
+#[inline]
 pub fn abandoned() -> usize {
     ABANDONED.load(Ordering::Relaxed)
 }
@@ -62,8 +81,7 @@ pub fn supervise<R: Send + 'static>(budget: &Budget, job: impl FnOnce() -> R + S
     let tether = Arc::new(Tether::default());
     let held = tether.clone();
     let work = move || {
-        let _held = held;
-        IS_SUPERVISED.set(true);
+        TETHER.set(Some(held));
         sender.send(catch_unwind(AssertUnwindSafe(|| isolated(job)))).ok();
     };
     let Ok(worker) = Builder::new().stack_size(STACK_BYTES).spawn(work) else {

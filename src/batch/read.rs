@@ -54,7 +54,14 @@ struct Reader<'a>(&'a Arc<Source>);
 
 impl Reader<'_> {
     fn parse<T: DeserializeOwned>(&self) -> Read<T> {
-        toml::from_str(self.0.text()).map_err(|error| self.0.span(error.span().unwrap_or(0..0)).error(error.message()))
+        toml::from_str(self.0.text()).map_err(|error| {
+            let span = self.0.span(error.span().unwrap_or(0..0));
+            let located = span.error(error.message());
+            match span.text().contains(|c: char| c.is_whitespace() && !c.is_ascii()) {
+                true => located.with_help("there is a no-break space or the like here: TOML needs a plain one"),
+                false => located,
+            }
+        })
     }
 
     fn span<T>(&self, value: &Spanned<T>) -> Span {

@@ -5,9 +5,6 @@ use std::sync::LazyLock;
 
 use crate::threads::STACK_BYTES;
 
-/// The address space that the program and its libraries take.
-const CODE_BYTES: usize = 128 << 20;
-
 /// The lower of `ulimit -v` and `ulimit -d`, in bytes. Both count what is only reserved, such as stacks.
 pub fn address_space_limit() -> Option<usize> {
     static LIMIT: LazyLock<Option<usize>> = LazyLock::new(|| {
@@ -41,7 +38,7 @@ pub fn default_limit(jobs: usize) -> usize {
     let heap = address_space_limit().map_or(usize::MAX, |space| {
         // A job can have a thread that waits for an engine, and the engine's own.
         let stacks = jobs.saturating_mul(2 * STACK_BYTES).min(room_for_stacks(space));
-        (space - stacks).saturating_sub(CODE_BYTES)
+        space - stacks
     });
     heap.min(*PHYSICAL) / 4 * 3
 }

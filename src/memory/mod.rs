@@ -7,7 +7,7 @@ mod allowance;
 
 use std::alloc::{GlobalAlloc, Layout};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::sync::{LazyLock, OnceLock};
+use std::sync::{LazyLock, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 pub use allowance::address_space_limit;
@@ -17,7 +17,12 @@ const SAMPLING_INTERVAL: Duration = Duration::from_millis(5);
 const RETRY_INTERVAL: Duration = Duration::from_millis(50);
 /// How long work that was stopped may take to give its memory back.
 const PATIENCE: Duration = Duration::from_secs(10);
+/// By then the work that was refused memory has been left behind, and will not take the reserve for itself.
+const RESERVE_DELAY: Duration = Duration::from_millis(600);
+const RESERVE_BYTES: usize = 16 << 20;
 
+/// Address space that is held back, so that work can unwind and be reported when there is no other.
+static RESERVE: Mutex<Vec<u8>> = Mutex::new(Vec::new());
 /// How often the system has refused memory.
 static SHORTAGES: AtomicU64 = AtomicU64::new(0);
 static RELEASE: OnceLock<fn()> = OnceLock::new();
@@ -55,6 +60,12 @@ pub(crate) struct Limit {
 
 impl Limit {
     pub fn new(bytes: usize) -> Self {
+        if address_space_limit().is_some()
+            && crate::threads::abandoned() == 0
+            && let Ok(mut reserve) = RESERVE.try_lock()
+        {
+            reserve.try_reserve(RESERVE_BYTES).ok();
+        }
         Self { bytes, earlier_shortages: SHORTAGES.load(Relaxed), was_reached: AtomicBool::new(false) }
     }
 
@@ -71,20 +82,17 @@ impl Limit {
     }
 }
 
-/// After work has been stopped at a limit of `bytes`: waits for it to wind down and free its memory.
-pub(crate) fn recover(bytes: usize) {
+/// Waits for work that was stopped to wind down and free its memory.
+pub(crate) fn recover() {
     let started = Instant::now();
-    loop {
-        let is_last_round = crate::threads::abandoned() == 0 || started.elapsed() > PATIENCE;
-        if let Some(release) = RELEASE.get() {
-            release();
-        }
-        // This also outlasts the sample that was taken before the release.
+    while crate::threads::abandoned() > 0 && started.elapsed() < PATIENCE {
         std::thread::sleep(RETRY_INTERVAL);
-        if is_last_round || resident() < bytes / 2 {
-            return;
-        }
     }
+    if let Some(release) = RELEASE.get() {
+        release();
+    }
+    // This outlasts the last sample, and lets threads that have ended give up their stacks.
+    std::thread::sleep(RETRY_INTERVAL);
 }
 
 /// Repeats `attempt`, which needs memory, while other work stops and frees some.
@@ -95,6 +103,11 @@ pub(crate) fn insist<T>(mut attempt: impl FnMut() -> Option<T>) -> Option<T> {
     let started = Instant::now();
     while crate::threads::is_supervised() || started.elapsed() < PATIENCE {
         std::thread::sleep(RETRY_INTERVAL);
+        if started.elapsed() > RESERVE_DELAY
+            && let Ok(mut reserve) = RESERVE.try_lock()
+        {
+            *reserve = Vec::new();
+        }
         if let Some(success) = attempt() {
             return Some(success);
         }

@@ -145,3 +145,20 @@ fn a_job_that_runs_out_of_time_fails_alone() {
     assert_eq!(of_jobs(&ran, "status"), json!(["failed", "ok"]));
     assert_eq!(ran.json()["jobs"][0]["properties"][0]["verdict"], "unknown");
 }
+
+#[test]
+fn a_query_with_no_expectation_must_be_reached() {
+    let job = |name: &str, goal: &str, expect: &str| {
+        let inline = format!("property p: forall i: x[i] >= 0  reachable r: exists i: {goal}");
+        format!("[[job]]\nname = '{name}'\nmodel = 'lock.rha'\ninline = '{inline}'\n{expect}\n")
+    };
+    let jobs =
+        [job("a", "q[i] = idle", ""), job("b", "x[i] < 0", ""), job("c", "x[i] < 0", "expect.r = 'unreachable'")];
+    assert_eq!(of_jobs(&batch(&jobs.concat(), &["--json"]), "status"), json!(["ok", "failed", "ok"]));
+}
+
+#[test]
+fn a_space_that_cannot_be_seen_is_named() {
+    let ran = batch("version = 1\u{a0}\n[[job]]\nmodel = 'lock.rha'", &[]);
+    assert!(ran.exit == 2 && ran.err.contains("no-break space"), "{}", ran.err);
+}

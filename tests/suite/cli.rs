@@ -12,7 +12,7 @@ const FISCHER: &str = "case-studies/fischer.rha";
 const BUGGY: &str = "case-studies/fischer-buggy.rha";
 
 /// A quick property, and one that asks for a pigeonhole argument on many integers.
-fn hard_model() -> String {
+pub fn hard_model() -> String {
     let pigeons = (0..16).map(|k| format!("x{k}")).collect_vec();
     let holes = pigeons.iter().map(|pigeon| format!("1 <= {pigeon} <= 15"));
     let crowded = holes.chain(pigeons.iter().tuple_combinations().map(|(a, b)| format!("{a} != {b}"))).join(" and ");
@@ -168,4 +168,24 @@ fn new_writes_a_model_that_is_proved_and_never_overwrites() {
 fn version_names_z3_and_completions_know_the_commands() {
     assert!(throng(&["--version"]).out.contains(&format!("(Z3 {})", throng::z3_version())));
     assert!(throng(&["completions", "bash"]).out.contains("--max-n"));
+}
+
+#[test]
+fn a_denied_warning_fails_what_would_have_passed() {
+    let folder = Folder::new();
+    let lock = include_str!("../fixtures/lock.rha");
+    folder.write("clean.rha", lock);
+    folder.write("dead.rha", &lock.replace("location busy", "location lost  location busy"));
+    folder.write("false.rha", &format!("{}property p: false", folder.read("dead.rha")));
+    for command in ["check", "prove"] {
+        let options =
+            ["dead.rha", "dead.rha --deny-warnings", "clean.rha --deny-warnings", "false.rha --deny-warnings"];
+        assert_eq!(options.map(|options| folder.throng(&format!("{command} {options}")).exit), [0, 5, 0, 1]);
+    }
+    folder.write("b.toml", "job = [{ model = 'clean.rha' }, { model = 'dead.rha' }]");
+    assert_eq!(folder.throng("batch b.toml").exit, 0);
+    let ran = folder.throng("batch b.toml --deny-warnings --json --junit out.xml");
+    let jobs = &ran.json()["jobs"];
+    assert_eq!(json!([ran.exit, jobs[0]["status"], jobs[1]["status"]]), json!([1, "ok", "failed"]));
+    assert_eq!(folder.read("out.xml").matches("<failure").count(), 1);
 }

@@ -15,15 +15,18 @@ mod explore;
 mod horn;
 mod html;
 mod import;
+mod inputs;
 mod language;
 mod library;
 mod meaning;
 mod mutate;
+mod outputs;
 mod process;
 mod prove;
 mod regressions;
 mod runs;
 mod search;
+mod survival;
 mod synth;
 
 // As in the binary: Z3 starts several times faster with it.

@@ -43,6 +43,25 @@ impl Folder {
         self.path(name)
     }
 
+    /// The binary, to run in this folder. Spaces part the arguments.
+    pub fn command(&self, arguments: &str) -> assert_cmd::Command {
+        let mut command = assert_cmd::cargo::cargo_bin_cmd!("throng");
+        command.current_dir(self.0.path()).args(arguments.split_whitespace());
+        command
+    }
+
+    pub fn throng(&self, arguments: &str) -> Ran {
+        Ran::of(&mut self.command(arguments))
+    }
+
+    /// A shell in this folder, whose `script` can call `throng`.
+    pub fn shell(&self, script: &str) -> assert_cmd::Command {
+        let script = format!("throng() {{ \"$0\" \"$@\"; }}; {script}");
+        let mut command = assert_cmd::Command::new("sh");
+        command.current_dir(self.0.path()).args(["-c", &script, env!("CARGO_BIN_EXE_throng")]);
+        command
+    }
+
     pub fn read(&self, name: &str) -> String {
         std::fs::read_to_string(self.path(name)).unwrap()
     }

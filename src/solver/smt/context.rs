@@ -56,7 +56,11 @@ impl Context {
     }
 
     pub fn own(&self, ast: Option<Z3_ast>) -> Dynamic {
-        let ast = ast.unwrap_or_else(|| panic!("Z3 refused a term: {:?}", self.status()));
+        let ast = ast.unwrap_or_else(|| match self.status() {
+            // This is no fault of the program, so it unwinds with no message. The budget holds the reason.
+            Err(reason @ GaveUp::OutOfMemory) => std::panic::resume_unwind(Box::new(reason)),
+            status => panic!("Z3 refused a term: {status:?}"),
+        });
         unsafe { Dynamic::wrap(&self.session.context, ast) }
     }
 
