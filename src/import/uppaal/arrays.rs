@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 
+use super::faults::grown_for_ids;
 use super::inference::Key;
 use super::size::Range;
 use super::translator::Translator;
@@ -26,10 +27,10 @@ pub enum Role {
 #[derive(Clone)]
 pub enum Dimension {
     Fixed(Vec<Rational>),
-    /// UPPAAL's subscript is the process plus `offset`. With `spare` cells, which belong to no process.
+    /// UPPAAL's subscript is the process plus `offset`. If some cells belong to no process, `spare` is the whole range.
     Processes {
         offset: Rational,
-        spare: bool,
+        spare: Option<Range>,
     },
 }
 
@@ -48,6 +49,8 @@ impl Dimension {
 pub struct Array {
     pub key: Key,
     pub role: Role,
+    /// The values that a cell may be given.
+    pub limits: Option<Range>,
     pub dimensions: Vec<Dimension>,
     /// One for each combination of the fixed subscripts.
     pub cells: Vec<Value>,
@@ -57,7 +60,12 @@ pub struct Array {
 pub struct Place {
     pub array: Rc<Array>,
     pub subscripts: Vec<Value>,
+    /// If it was passed by value, the position of its own writes in `copies`.
+    pub copy: Option<usize>,
 }
+
+/// Cells that have been written, each with its new value in terms of the old state.
+pub type Writes = Vec<(Expr, Expr)>;
 
 impl Translator<'_> {
     pub fn layout(&self, key: &Key, ranges: &[Range], role: Role, name: &Name) -> Imported<Vec<Dimension>> {
@@ -71,12 +79,12 @@ impl Translator<'_> {
             let grows =
                 count.beyond_processes().is_some() || self.reading.by_process.contains(&(key.clone(), position));
             dimensions.push(match range.offset() {
-                Some(offset) if grows && count.at(&size) == size => Dimension::Processes { offset, spare: false },
+                Some(offset) if grows && count.at(&size) == size => Dimension::Processes { offset, spare: None },
                 // Sender and receiver only have to agree on a channel's subscript.
                 _ if role == Role::Channel && (ranges.len() == 1 || count.as_fixed().is_none())
                     || grows && count.at(&size) > size =>
                 {
-                    Dimension::Processes { offset: self.id_offset(), spare: true }
+                    Dimension::Processes { offset: self.id_offset(), spare: Some(range.clone()) }
                 }
                 _ if count.as_fixed().is_none() => {
                     return Err(refuse("its size grows with N, but not by a cell for each process"));
@@ -95,8 +103,14 @@ impl Translator<'_> {
 
     /// Our number for the process that UPPAAL calls `subscript`.
     pub fn process(&mut self, subscript: Value, offset: &Rational) -> Imported<Expr> {
+        let is_written = self.is_written_process(&subscript, offset);
         let expr = subscript.less(offset);
         let Some(size) = self.size_of(&expr) else { return Ok(expr) };
+        // The file may never evaluate it, so it must not leave out the file's own size.
+        if is_written == Some(false) {
+            let is_below = size.as_fixed().is_some_and(|number| number.sign().is_le());
+            return Ok(if is_below { id(Rational::ZERO, &expr.span) } else { size.to_expr(&expr.span) });
+        }
         let least = match (size.as_fixed(), size.beyond_processes()) {
             (Some(number), _) if number.sign().is_gt() && number.is_integer() => number.clone(),
             (_, Some(excess)) if excess.sign().is_le() => &Rational::ONE - excess,
@@ -106,25 +120,30 @@ impl Translator<'_> {
         Ok(size.to_expr(&expr.span))
     }
 
+    /// For a constant subscript, whether the written system has that process.
+    pub fn is_written_process(&self, subscript: &Value, offset: &Rational) -> Option<bool> {
+        let number = self.peek_size(&subscript.clone().less(offset))?.at(&self.written_size());
+        Some((Rational::ONE..=self.written_size()).contains(&number))
+    }
+
     /// Whether the subscript is a process for every N.
     fn is_process(&mut self, subscript: &Value, offset: &Rational) -> bool {
-        let expr = subscript.clone().less(offset);
-        match self.peek_size(&expr) {
-            Some(size) => (Rational::ONE..=self.written_size()).contains(&size.at(&self.written_size())),
-            None => self.range_of(&expr) == Some(Range::up_to_processes(Rational::ONE)),
-        }
+        self.is_written_process(subscript, offset).unwrap_or_else(|| {
+            self.range_of(&subscript.clone().less(offset)) == Some(Range::up_to_processes(Rational::ONE))
+        })
     }
 
     /// The cells that the place may be, each with the condition that it is.
     fn cells(&mut self, place: &Place, span: &Span) -> Imported<Vec<(Expr, Value)>> {
-        let (Place { array, subscripts }, name) = (place, &place.array.key.1);
+        let Place { array, subscripts, .. } = place;
+        let name = &array.key.1;
         if array.role == Role::Channel || subscripts.len() < array.dimensions.len() {
             return Err(span.error(format!("expected a single value, but `{name}` is an array or a channel")));
         }
         let mut processes = Vec::new();
         for (dimension, subscript) in array.dimensions.iter().zip(subscripts) {
             match dimension {
-                Dimension::Processes { offset, spare: true } if !self.is_process(subscript, offset) => {
+                Dimension::Processes { offset, spare: Some(_) } if !self.is_process(subscript, offset) => {
                     let text = format!("`{name}` has cells that belong to no process, so only an id can subscript it");
                     return Err(span
                         .error(text)
@@ -145,7 +164,11 @@ impl Translator<'_> {
     }
 
     /// Like `cells`, going by the subscripts of the fixed dimensions alone.
-    pub fn fixed_cells(&mut self, Place { array, subscripts }: &Place, span: &Span) -> Imported<Vec<(Expr, Value)>> {
+    pub fn fixed_cells(
+        &mut self,
+        Place { array, subscripts, .. }: &Place,
+        span: &Span,
+    ) -> Imported<Vec<(Expr, Value)>> {
         let mut tests = Vec::new();
         for (position, (dimension, subscript)) in array.dimensions.iter().zip(subscripts).enumerate() {
             if let Dimension::Fixed(values) = dimension {
@@ -161,7 +184,8 @@ impl Translator<'_> {
             .zip(&array.cells)
             .filter_map(|(tests, cell)| Some((tree::all(tests?, span), cell.clone())))
             .collect_vec();
-        if cells.is_empty() { Err(span.error(format!("`{}` has no such cell", array.key.1))) } else { Ok(cells) }
+        // A constant subscript past the end is a fault only where it is evaluated, so any cell can stand for it.
+        Ok(if cells.is_empty() { vec![(Expr::truth(false, span), array.cells[0].clone())] } else { cells })
     }
 
     /// For each value, the formula that says that the subscript has it, unless it cannot.
@@ -179,7 +203,7 @@ impl Translator<'_> {
         let mut result: Option<Value> = None;
         for (test, cell) in self.cells(place, span)?.into_iter().rev() {
             let value = if place.array.role == Role::Variable {
-                Value { expr: self.content(&cell.expr)?, ..cell }
+                Value { expr: self.content(place, &cell.expr)?, ..cell }
             } else {
                 cell
             };
@@ -192,9 +216,15 @@ impl Translator<'_> {
         Ok(Value { expr: self.growth.admit(value.expr)?, ..value })
     }
 
-    /// What the cell holds after the writes so far.
-    fn content(&self, cell: &Expr) -> Imported<Expr> {
-        let mut writes = self.writes.iter().filter(|(target, _)| tree::referent(target) == tree::referent(cell));
+    /// The writes that a read of the place sees.
+    pub fn writes_to(&self, place: &Place) -> &Writes {
+        place.copy.map_or(&self.writes, |position| &self.copies[position])
+    }
+
+    /// What a cell of the place holds after the writes so far.
+    fn content(&self, place: &Place, cell: &Expr) -> Imported<Expr> {
+        let mut writes =
+            self.writes_to(place).iter().filter(|(target, _)| tree::referent(target) == tree::referent(cell));
         writes.try_fold(cell.clone(), |earlier, (target, value)| {
             let unlike = target.operands.iter().zip(&cell.operands).filter(|(a, b)| !tree::same(a, b));
             let meets = tree::all(unlike.map(|(a, b)| a.clone().infix(Operator::Eq, b.clone())), &cell.span);
@@ -204,20 +234,35 @@ impl Translator<'_> {
 
     pub fn write(&mut self, place: &Place, value: Value, span: &Span) -> Imported<()> {
         if place.array.role == Role::Constant {
-            return Err(span.error(format!("`{}` is a constant, so it cannot change", place.array.key.1)));
+            let error = span.error(format!("`{}` is a constant, so it cannot change", place.array.key.1));
+            return Err(
+                error.with_help("changing a constant array or struct that is passed by value is not supported either")
+            );
         }
+        self.require_fit(&place.array, &value, span)?;
         for (test, cell) in self.cells(place, span)? {
             let (value, test) = (
                 self.stored(value.clone(), &cell.sort, &place.array.key)?,
                 tree::all([self.condition(0, span), test], span),
             );
-            let value = self.growth.admit(tree::conditional(test, value, self.content(&cell.expr)?))?;
-            self.writes.retain(|(target, _)| {
+            let value = self.growth.admit(tree::conditional(test, value, self.content(place, &cell.expr)?))?;
+            let writes = place.copy.map_or(&mut self.writes, |position| &mut self.copies[position]);
+            writes.retain(|(target, _)| {
                 tree::referent(target) != tree::referent(&cell.expr) || !tree::same(target, &cell.expr)
             });
-            self.writes.push((cell.expr, value));
+            writes.push((cell.expr, value));
         }
         Ok(())
+    }
+
+    /// Requires that the value is one that the array's cells may be given.
+    pub fn require_fit(&mut self, array: &Array, value: &Value, span: &Span) -> Imported<()> {
+        let Some(limits) = &array.limits else { return Ok(()) };
+        let limits = match self.reading.holders.contains_key(&array.key) {
+            true => grown_for_ids(limits, value, &self.written_size()),
+            false => limits.clone(),
+        };
+        self.require(value, &limits, &format!("`{}`", array.key.1), span)
     }
 
     /// The value as a variable of this sort holds it.

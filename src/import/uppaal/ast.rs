@@ -2,9 +2,10 @@
 
 use std::rc::Rc;
 
+use crate::import::tree;
 use crate::logic::Rational;
 use crate::model::PropertyKind;
-use crate::source::Span;
+use crate::source::{InputError, Span};
 use crate::syntax::ast::Urgency;
 use crate::syntax::expr::Name;
 
@@ -46,6 +47,7 @@ pub struct Type {
     pub constant: bool,
     pub urgent: bool,
     pub broadcast: bool,
+    pub meta: bool,
     pub span: Span,
 }
 
@@ -81,6 +83,8 @@ pub enum Statement {
 
 pub struct Template {
     pub name: Name,
+    /// How many of the file's declarations come before it.
+    pub globals: usize,
     pub parameters: Vec<Variable>,
     pub declarations: Vec<Declaration>,
     pub states: Vec<State>,
@@ -89,6 +93,15 @@ pub struct Template {
 }
 
 impl Template {
+    /// Our name for one of its locations. In `.rha`, `N` is the number of processes.
+    pub fn location(&self, written: &Name) -> Name {
+        if written.text != "N" {
+            return written.clone();
+        }
+        let is_taken = |text: &str| self.states.iter().any(|state| state.name.text == text);
+        tree::fresh(&Name::new("at_N", &written.span), is_taken)
+    }
+
     /// Whether it has a committed location, or talks to its own kind.
     pub fn needs_an_automaton(&self) -> bool {
         let channels = |sending: bool| {
@@ -126,6 +139,10 @@ pub struct Binding {
 /// `name(parameters) = template(arguments)`.
 pub struct Instantiation {
     pub name: Name,
+    /// How many of the file's declarations come before it.
+    pub globals: usize,
+    /// Whether it is written with `:=`.
+    pub has_old_sign: bool,
     pub parameters: Vec<Variable>,
     pub template: Name,
     pub arguments: Vec<Node>,
@@ -135,6 +152,7 @@ pub enum Query {
     Checked(PropertyKind, Node),
     /// With the reason.
     Skipped(String, Span),
+    Malformed(InputError, Span),
 }
 
 /// An expression.

@@ -16,10 +16,24 @@ const INTEGERS: [(&str, i64, i64); 5] = [
     ("int32", i32::MIN as i64, i32::MAX as i64),
 ];
 
+/// The range of `int`.
+pub fn plain_integer() -> Range {
+    between(i16::MIN.into(), i16::MAX.into())
+}
+
+/// The values that a clock can be set to.
+pub fn clock_values() -> Range {
+    between(0, i32::MAX.into())
+}
+
+fn between(lower: i64, upper: i64) -> Range {
+    Range { lower: Size::fixed(lower.into()), upper: Size::fixed(upper.into()) }
+}
+
 /// The range of a type such as `int8_t`.
 pub fn range(name: &Name) -> Option<Range> {
     let (_, lower, upper) = INTEGERS.into_iter().find(|(stem, ..)| name.text.strip_suffix("_t") == Some(stem))?;
-    Some(Range { lower: Size::fixed(lower.into()), upper: Size::fixed(upper.into()) })
+    Some(between(lower, upper))
 }
 
 /// The value of a constant such as `INT8_MAX`.

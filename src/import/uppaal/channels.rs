@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::arrays::{Dimension, Role};
-use super::ast::{Edge, Node};
+use super::ast::{Declaration, Edge, Node, Template};
 use super::translator::{Entity, Translator};
 use crate::import::{Imported, tree};
 use crate::syntax::ast::{Automaton, Channel, Sync};
@@ -42,12 +42,34 @@ impl<'a> Translator<'a> {
 
     /// Whether the edge's channel is urgent, and whether it receives a broadcast. Neither kind of step has choices.
     pub fn limits_on_choice(&self, edge: &Edge) -> (bool, bool) {
-        let limits = edge.sync.as_ref().and_then(|(node, sends)| {
-            let Entity::Place(place) = self.lookup(node.root()?).ok()? else { return None };
-            let channel = self.channel_named(tree::referent(&place.array.cells[0].expr)?)?;
-            Some((channel.urgent, channel.broadcast && !sends))
+        let Some((node, sends)) = &edge.sync else { return (false, false) };
+        match node.root().and_then(|name| self.channel_called(name)) {
+            Some(channel) => (channel.urgent, channel.broadcast && !sends),
+            None => (false, false),
+        }
+    }
+
+    /// Whether an edge with updates may receive a broadcast. Only the global names need to be declared.
+    pub fn may_update_on_broadcast(&self, template: &Template) -> bool {
+        let variables = template.declarations.iter().filter_map(|declared| match declared {
+            Declaration::Variable(variable) => Some(variable),
+            _ => None,
         });
-        limits.unwrap_or_default()
+        let own = template.parameters.iter().chain(variables).map(|variable| &variable.name.text).collect_vec();
+        let may_broadcast = |name: &Name| match own.contains(&&name.text) {
+            true => self.document.channels.iter().any(|channel| channel.broadcast),
+            false => self.channel_called(name).is_some_and(|channel| channel.broadcast),
+        };
+        template.edges.iter().any(|edge| match &edge.sync {
+            Some((channel, false)) => !edge.updates.is_empty() && channel.root().is_some_and(may_broadcast),
+            _ => false,
+        })
+    }
+
+    /// The channel that the file calls `name`, or the first of that array.
+    fn channel_called(&self, name: &Name) -> Option<&Channel> {
+        let Entity::Place(place) = self.lookup(name).ok()? else { return None };
+        self.channel_named(tree::referent(&place.array.cells[0].expr)?)
     }
 
     pub fn channel_named(&self, name: &str) -> Option<&Channel> {

@@ -1,32 +1,20 @@
-//! Types, constants, variables and channels.
+//! Constants, variables and channels.
 
 use std::rc::Rc;
 
 use itertools::Itertools;
 
 use super::arrays::{Array, Dimension, Place, Role};
-use super::ast::{self, Base, Declaration, Form, Node, Variable};
-use super::built_in;
-use super::records::{Fields, Record};
-use super::size::{Range, Size};
+use super::ast::{Base, Declaration, Form, Node, Variable};
+use super::records::Record;
+use super::size::Range;
 use super::translator::{Entity, GLOBAL, Translator};
+use super::types::Type;
 use super::value::{Sort, Value};
 use crate::import::{Imported, tree};
 use crate::logic::Rational;
 use crate::syntax::ast::Channel;
 use crate::syntax::expr::{Expr, Name};
-
-/// A type with its names resolved.
-#[derive(Clone)]
-pub struct Type<'a> {
-    /// With no `Base::Named` but a built-in one.
-    pub written: &'a ast::Type,
-    pub constant: bool,
-    pub range: Option<Range>,
-    pub dimensions: Vec<Range>,
-    /// Empty unless it is a struct.
-    pub fields: Fields<'a>,
-}
 
 /// One level of an initialiser's braces.
 #[derive(Clone)]
@@ -35,20 +23,10 @@ enum Level {
     Field { position: usize, count: usize },
 }
 
-impl Type<'_> {
-    pub fn sort(&self) -> Sort {
-        match self.written.base {
-            Base::Bool => Sort::Bool,
-            Base::Clock => Sort::Real,
-            _ => Sort::Int,
-        }
-    }
-}
-
 impl<'a> Translator<'a> {
     pub fn declare_all(&mut self, declarations: &'a [Declaration]) -> Imported<()> {
         declarations.iter().try_for_each(|declaration| match declaration {
-            Declaration::Function(function) => self.define(&function.name, Entity::Function(function, self.scope)),
+            Declaration::Function(function) => self.define_function(function),
             Declaration::Type(declared) => {
                 let of = self.type_of(declared)?;
                 self.define(&declared.name, Entity::Type(of))
@@ -57,60 +35,11 @@ impl<'a> Translator<'a> {
         })
     }
 
-    pub fn resolve(&mut self, written: &'a ast::Type) -> Imported<Type<'a>> {
-        let range = match &written.base {
-            Base::Named(name) => match self.lookup(name) {
-                Ok(Entity::Type(named)) => return Ok(Type { constant: named.constant || written.constant, ..named }),
-                Ok(_) => return Err(name.span.error(format!("`{}` is not a type", name.text))),
-                Err(unknown) => Some(built_in::range(name).ok_or(unknown)?),
-            },
-            Base::Range(lower, upper) => Some(Range { lower: self.bound(lower)?, upper: self.bound(upper)? }),
-            Base::Scalar(count) => Some(Range::starting_at(Rational::ZERO, &self.bound(count)?)),
-            Base::Bool => Some(Range::starting_at(Rational::ZERO, &Size::fixed(2.into()))),
-            _ => None,
-        };
-        let fields = match &written.base {
-            Base::Struct(fields) => self.fields(fields, &written.span)?,
-            _ => Fields::default(),
-        };
-        Ok(Type { written, constant: written.constant, range, dimensions: Vec::new(), fields })
-    }
-
-    /// The values that a `select`, a quantifier or a subscript runs over.
-    pub fn range(&mut self, written: &'a ast::Type) -> Imported<Range> {
-        let of = self.resolve(written)?;
-        of.range
-            .filter(|_| of.dimensions.is_empty())
-            .ok_or_else(|| written.span.error("expected a range, such as `int[0, 3]`"))
-    }
-
-    fn bound(&mut self, node: &'a Node) -> Imported<Size> {
-        let expr = self.pure(node)?.into_number();
-        let size = self.size_of(&expr).filter(|size| size.constant.is_integer());
-        let size = size.ok_or_else(|| node.span.error("expected a whole number that is the same for every process"))?;
-        Ok(self.grown(node, &size).unwrap_or(size))
-    }
-
-    pub fn type_of(&mut self, declared: &'a Variable) -> Imported<Type<'a>> {
-        let of = self.resolve(&declared.of)?;
-        let own: Vec<Range> = declared.dimensions.iter().map(|dimension| self.dimension(dimension)).try_collect()?;
-        Ok(Type { dimensions: [own, of.dimensions].concat(), ..of })
-    }
-
-    fn dimension(&mut self, written: &'a ast::Dimension) -> Imported<Range> {
-        match written {
-            ast::Dimension::Range(range) => self.range(range),
-            ast::Dimension::Size(size) => match size.as_name().and_then(|name| self.lookup(name).ok()) {
-                Some(Entity::Type(Type { range: Some(range), .. })) => Ok(range),
-                _ => Ok(Range::starting_at(Rational::ZERO, &self.bound(size)?)),
-            },
-        }
-    }
-
     /// Declares it with its own initialiser, or with the argument that a template is given.
     pub fn declare(&mut self, declared: &'a Variable, argument: Option<Value>) -> Imported<()> {
         let of = self.type_of(declared)?;
         let entity = self.allocate(declared, &declared.name, &of, Vec::new(), argument)?;
+        self.settle_initial_faults()?;
         self.define(&declared.name, entity)
     }
 
@@ -130,7 +59,7 @@ impl<'a> Translator<'a> {
         let mut record = Record { rank: ranges(&levels).len(), fields: Vec::new() };
         for (position, (field, inner)) in of.fields.iter().enumerate() {
             let name = Name::new(format!("{}.{}", name.text, field.text), &name.span);
-            let inner = Type { constant: of.constant || inner.constant, ..inner.clone() };
+            let inner = Type { constant: of.constant || inner.constant, meta: of.meta || inner.meta, ..inner.clone() };
             let levels = [&levels[..], &[Level::Field { position, count: of.fields.len() }]].concat();
             record.fields.push((field, self.allocate(declared, &name, &inner, levels, None)?));
         }
@@ -162,21 +91,28 @@ impl<'a> Translator<'a> {
             (None, _) => vec![Value::number(Rational::ZERO, &name.span); Dimension::suffixes(&dimensions).len()],
         };
         let sort = self.reading.holders.get(&key).map_or(of.sort(), |offset| Sort::Id(offset.clone()));
-        let mut array = Array { key, role, dimensions, cells: Vec::new() };
+        let mut array = Array { key, role, limits: of.limits(), dimensions, cells: Vec::new() };
         for (suffix, value) in Dimension::suffixes(&array.dimensions).into_iter().zip(values) {
             let name = Name::new(format!("{}{suffix}", name.text.replace('.', "_")), &name.span);
             self.growth.count(&value.expr)?;
+            self.check_constant(&value.expr)?;
+            self.require_fit(&array, &value, &value.expr.span)?;
             array.cells.push(match role {
-                Role::Channel => self.channel(&name, declared, of),
+                Role::Channel => self.channel(&name, of),
                 Role::Constant if array.dimensions.is_empty() => self.constant(&name, declared, of, value)?,
                 Role::Constant => self.cast(value, &sort)?,
                 Role::Variable => {
                     let value = self.stored(value, &sort, &array.key)?;
-                    self.variable(&name, &array.dimensions, of, Value { expr: value, sort: sort.clone() })
+                    let initial = Value { expr: value, sort: sort.clone() };
+                    let cell = self.variable(&name, &array.dimensions, of.range.as_ref(), initial);
+                    if of.meta {
+                        self.meta.extend(tree::referent(&cell.expr).map(|ours| (ours.to_owned(), array.key.1.clone())));
+                    }
+                    cell
                 }
             });
         }
-        Ok(Place { array: Rc::new(array), subscripts: Vec::new() })
+        Ok(Place { array: Rc::new(array), subscripts: Vec::new(), copy: None })
     }
 
     /// One value for each combination of the fixed subscripts.
@@ -204,11 +140,9 @@ impl<'a> Translator<'a> {
         }
     }
 
-    fn channel(&mut self, name: &Name, declared: &Variable, of: &Type) -> Value {
+    fn channel(&mut self, name: &Name, of: &Type) -> Value {
         let name = self.claim(name);
-        let (broadcast, urgent) =
-            (of.written.broadcast || declared.of.broadcast, of.written.urgent || declared.of.urgent);
-        self.document.channels.push(Channel { name: name.clone(), broadcast, urgent });
+        self.document.channels.push(Channel { name: name.clone(), broadcast: of.broadcast, urgent: of.urgent });
         Value::integer(Expr::reference(&name, self.own_process().map(tree::named)))
     }
 
@@ -230,12 +164,21 @@ impl<'a> Translator<'a> {
         Ok(Value::integer(tree::named(&name)))
     }
 
-    fn variable(&mut self, name: &Name, dimensions: &[Dimension], of: &Type, initial: Value) -> Value {
+    pub fn variable(
+        &mut self,
+        name: &Name,
+        dimensions: &[Dimension],
+        declared: Option<&Range>,
+        initial: Value,
+    ) -> Value {
         let (type_name, range) = match &initial.sort {
             Sort::Bool => ("bool", None),
-            Sort::Int => ("int", of.range.clone()),
+            Sort::Int => ("int", declared.cloned()),
             Sort::Real => ("clock", None),
-            Sort::Id(_) => ("index", Some(Range::up_to_processes(Rational::ZERO))),
+            Sort::Id(offset) => {
+                let is_never_none = declared.and_then(Range::offset).is_some_and(|below| below >= *offset);
+                ("index", Some(Range::up_to_processes(is_never_none.into())))
+            }
         };
         let (name, whole) = self.variable_name(name);
         let by_process = dimensions.iter().filter(|dimension| !matches!(dimension, Dimension::Fixed(_)));
@@ -245,6 +188,7 @@ impl<'a> Translator<'a> {
         let mut declared = tree::variable(name.clone(), subscripts.collect(), type_name);
         declared.value = Some(initial.expr);
         self.ranges.extend(range.map(|range| (whole.text.clone(), range)));
+        self.variables.insert(whole.text.clone());
         let own = self.own_process().map(tree::named);
         self.owner
             .map_or(&mut self.document.globals, |owner| &mut self.document.automata[owner].variables)

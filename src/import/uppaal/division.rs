@@ -52,6 +52,9 @@ impl Translator<'_> {
         match &mut self.quotients {
             Some(quotients) if !is_constant => quotients.chosen.push((name.clone(), definition)),
             _ => {
+                let written = &self.peek_size(dividend)?.at(&self.written_size()) / &divisor;
+                let truncated = if written.sign().is_lt() { -&written.abs().floor() } else { written.floor() };
+                self.written_quotients.insert(name.text.clone(), truncated);
                 self.document.parameters.push(tree::variable(name.clone(), Vec::new(), "int"));
                 self.document.assumptions.push(definition.into());
             }

@@ -4,13 +4,14 @@ use itertools::Itertools;
 
 use super::ast::{Binding, Edge, Form, Node, State};
 use super::division::Quotients;
+use super::faults::{Fault, absences};
 use super::size::Range;
 use super::translator::{Entity, Instance, Translator};
 use super::value::{Sort, Value};
 use crate::import::{Imported, tree};
 use crate::limits::MAX_UNROLLED;
 use crate::logic::Rational;
-use crate::syntax::ast::{Flow, Location, Transition};
+use crate::syntax::ast::{Flow, Location, Sync, Transition};
 use crate::syntax::expr::{Expr, Kind, Name, Operator};
 
 /// A `select` over more values than this is a choice, and no longer an edge for each value.
@@ -27,10 +28,12 @@ impl<'a> Translator<'a> {
         self.owner = Some(automaton);
         for state in &template.states {
             let location = self.inside(scope, |this| this.location(state, initial))?;
-            self.document.automata[automaton].locations.push(location);
+            let name = template.location(&state.name);
+            self.document.automata[automaton].locations.push(Location { name, ..location });
         }
         for edge in &template.edges {
-            let (sources, target) = (vec![edge.source.clone()], Some(edge.target.clone()));
+            let sources = vec![template.location(&edge.source)];
+            let target = Some(template.location(&edge.target));
             let transition = Transition { sources, target, ..Transition::empty(&edge.span) };
             let copies = self.inside(scope, |this| this.select(edge, &edge.selects, transition, MAX_UNROLLED))?;
             self.document.automata[automaton].transitions.extend(copies);
@@ -56,6 +59,7 @@ impl<'a> Translator<'a> {
                 _ => invariants.push(self.formula(part)?),
             }
         }
+        invariants.extend(absences(&self.take_faults(), &[]));
         let (name, initial) = (state.name.clone(), state.name.text == initial.text);
         Ok(Location { name, initial, urgency: state.urgency, invariants, stops: Vec::new(), flows })
     }
@@ -138,14 +142,39 @@ impl<'a> Translator<'a> {
     /// A transition for each channel that the edge may use.
     fn edge(&mut self, edge: &'a Edge, mut transition: Transition) -> Imported<Vec<Transition>> {
         let may_choose = self.limits_on_choice(edge) == (false, false);
+        let receives = matches!(edge.sync, Some((_, false)));
         self.quotients = may_choose.then(|| Quotients { binders: self.binders.len(), chosen: Vec::new() });
         for guard in &edge.guards {
-            transition.guards.push(self.formula(guard)?.into());
+            let formula = self.formula(guard)?;
+            self.path.push(formula);
         }
         let syncs = edge.sync.as_ref().map(|(channel, sends)| self.syncs(channel, *sends)).transpose()?;
-        // A guard cannot fix a quotient of what the sender has just written.
-        let early = self.quotients.take_if(|_| matches!(edge.sync, Some((_, false))));
+        let guards = std::mem::take(&mut self.path);
+        let guard_faults = self.take_faults();
+
+        // A receiver's updates read what the sender has just written, of which its guards know nothing.
+        let early = self.quotients.take_if(|_| receives);
+        self.guards = if receives { Vec::new() } else { guards.clone() };
         edge.updates.iter().try_for_each(|update| self.run(update))?;
+        self.guards.clear();
+        let update_faults = self.take_faults();
+
+        // On an urgent or a broadcast channel, an edge that is merely disabled would let time or the sender go on.
+        let mut variants = Vec::new();
+        if !may_choose && !guard_faults.is_empty() {
+            let mut invalid = transition.clone();
+            invalid.guards.push(Expr::any(guard_faults.iter().map(Fault::formula), &edge.span).into());
+            self.fail_where(Expr::truth(true, &edge.span), &mut invalid);
+            variants.push(invalid);
+        }
+        let checks = absences(&guard_faults, &guards);
+        transition.guards.extend(guards.into_iter().chain(checks).map(Into::into));
+        if may_choose && !receives {
+            transition.guards.extend(absences(&update_faults, &[]).into_iter().map(Into::into));
+        } else if !update_faults.is_empty() {
+            self.fail_where(Expr::any(update_faults.iter().map(Fault::formula), &edge.span), &mut transition);
+        }
+
         for (name, definition) in early.or(self.quotients.take()).into_iter().flat_map(|all| all.chosen) {
             transition.choices.push(tree::variable(name, Vec::new(), "int"));
             transition.guards.push(definition.into());
@@ -154,16 +183,40 @@ impl<'a> Translator<'a> {
             let span = cell.span.clone();
             tree::assignment(cell, value, &span)
         }));
-        let Some(syncs) = syncs else { return Ok(vec![transition]) };
-        let copy = |(test, sync)| {
-            let mut copy = Transition { sync: Some(sync), ..transition.clone() };
-            copy.guards.extend(Some(test).filter(|test| !tree::is_true(test)).map(Into::into));
-            let formulas = copy.guards.iter().map(|guard| &guard.formula);
-            for expr in formulas.chain(copy.updates.iter().flat_map(|update| &update.value)) {
-                self.growth.count(expr)?;
+        variants.insert(0, transition);
+        let Some(syncs) = syncs else { return Ok(variants) };
+        let copies = variants.iter().cartesian_product(syncs);
+        copies.map(|(transition, (test, sync))| self.on_channel(transition, test, sync)).collect()
+    }
+
+    /// The transition on one of its channels, which it uses where `test` holds.
+    fn on_channel(&self, transition: &Transition, test: Expr, sync: Sync) -> Imported<Transition> {
+        let mut copy = Transition { sync: Some(sync), ..transition.clone() };
+        copy.guards.extend(Some(test).filter(|test| !tree::is_true(test)).map(Into::into));
+        let formulas = copy.guards.iter().map(|guard| &guard.formula);
+        for expr in formulas.chain(copy.updates.iter().flat_map(|update| &update.value)) {
+            self.growth.count(expr)?;
+        }
+        Ok(copy)
+    }
+
+    /// Leaves the edge enabled, but rules out its step where `fault` holds: it sets a flag that its target forbids.
+    fn fail_where(&mut self, fault: Expr, transition: &mut Transition) {
+        let owner = self.owner.expect("an edge belongs to an automaton");
+        let span = &transition.span;
+        if !self.error_flags.contains_key(&owner) {
+            let flag =
+                self.variable(&Name::new("range_error", span), &[], None, Value::truth(Expr::truth(false, span)));
+            self.error_flags.insert(owner, flag.expr);
+        }
+        let flag = &self.error_flags[&owner];
+        transition.updates.push(tree::assignment(flag.clone(), fault, span));
+        let forbidden = tree::not(flag.clone());
+        for location in &mut self.document.automata[owner].locations {
+            let is_target = transition.target.as_ref().is_some_and(|target| target.text == location.name.text);
+            if is_target && !location.invariants.iter().any(|invariant| tree::same(invariant, &forbidden)) {
+                location.invariants.push(forbidden.clone());
             }
-            Ok(copy)
-        };
-        syncs.into_iter().map(copy).collect()
+        }
     }
 }

@@ -20,8 +20,9 @@ impl<'a> Translator<'a> {
 
     fn without_effects<T>(&mut self, node: &'a Node, read: fn(&mut Self, &'a Node) -> Imported<T>) -> Imported<T> {
         let state = |this: &Self| {
-            let written = this.writes.iter().map(|(cell, value)| format!("{cell}={value}"));
-            written.chain(this.locals.iter().map(|(_, value)| value.expr.to_string())).collect_vec()
+            let writes = this.writes.iter().chain(this.copies.iter().flatten());
+            let written = writes.map(|(cell, value)| format!("{cell}={value}"));
+            written.chain(this.locals.iter().map(|local| local.value.expr.to_string())).collect_vec()
         };
         let (before, value) = (state(self), read(self, node)?);
         if state(self) == before { Ok(value) } else { Err(node.span.error("a variable cannot change here")) }
@@ -122,7 +123,11 @@ impl<'a> Translator<'a> {
                 _ => Err(node.operands[0].span.error("this is not a struct")),
             },
             Form::Subscript => match self.nested(&node.span, |this| this.entity(&node.operands[0]))? {
-                array if array.rank() > 0 => Ok(array.at(&self.value(&node.operands[1])?)),
+                array if array.rank() > 0 => {
+                    let subscript = self.value(&node.operands[1])?;
+                    self.require_cell(&array, &subscript, &node.span)?;
+                    Ok(array.at(&subscript))
+                }
                 _ => Err(node.operands[0].span.error("this is not an array")),
             },
             _ => self.value(node).map(Entity::Value),
@@ -133,7 +138,7 @@ impl<'a> Translator<'a> {
         let value = match entity {
             Entity::Place(place) => return self.read(place, span),
             Entity::Value(value) => value.clone(),
-            Entity::Local(position) => self.locals[*position].1.clone(),
+            Entity::Local(position) => self.locals[*position].value.clone(),
             Entity::Record(_) => return Err(span.error("expected a single value, found a struct")),
             Entity::Type(_) | Entity::Function(..) => {
                 return Err(span.error("expected a value, found a type or a function"));
@@ -149,12 +154,7 @@ impl<'a> Translator<'a> {
         }
         match target {
             Entity::Place(place) => self.write(place, value, span),
-            Entity::Local(position) => {
-                let before = self.load(target, span)?;
-                let value = self.cast(value, &before.sort)?;
-                self.locals[*position].1 = self.either(self.condition(self.locals[*position].0, span), value, before);
-                Ok(())
-            }
+            Entity::Local(position) => self.assign_local(*position, value, span),
             _ => Err(span.error("only a variable can change")),
         }
     }
@@ -172,10 +172,15 @@ impl<'a> Translator<'a> {
         let (instance, process) = self.instance(owner)?;
         let automaton = &self.document.automata[instance.automaton];
         if instance.template.states.iter().any(|state| state.name.text == name.text) {
+            if self.declared_in(instance.scope, &name.text).is_some() {
+                return Err(name.span.error(format!("`{}` is both a location and a declared name", name.text)));
+            }
             let whose = process.unwrap_or_else(|| tree::placed(tree::named(&automaton.name), &owner.span));
             let array = self.companions.get(&instance.automaton).map_or("q", |array| &array.text);
             let place = Expr::reference(&Name::new(array, &owner.span), [whose]);
-            return Ok(Entity::Value(Value::truth(place.infix(Operator::Eq, tree::named(name)))));
+            return Ok(Entity::Value(Value::truth(
+                place.infix(Operator::Eq, tree::named(&instance.template.location(name))),
+            )));
         }
         let own = automaton.process.as_slice();
         let of_process =

@@ -2,22 +2,34 @@
 
 use itertools::Itertools;
 
-use super::arrays::Role;
 use super::ast::{Base, Declaration, Form, Function, Node, Statement, Variable};
+use super::faults::grown_for_ids;
+use super::size::Range;
 use super::translator::{Entity, ScopeId, Translator};
 use super::value::{Sort, Value};
 use crate::import::{Imported, tree};
 use crate::logic::Rational;
 use crate::source::{InputError, Span};
-use crate::syntax::expr::{Expr, Kind};
+use crate::syntax::expr::{Expr, Kind, Name};
 
-/// The `return`s so far: when each is reached, and its value.
-type Returns = Vec<(Expr, Option<Value>)>;
+/// A variable of a function, or a parameter that is passed by value.
+pub struct Local<'a> {
+    name: &'a Name,
+    limits: Option<Range>,
+    /// The length of the path where it was declared.
+    start: usize,
+    pub value: Value,
+}
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Callee {
-    Function,
-    Template,
+/// A call that is being expanded.
+struct Frame<'a> {
+    name: &'a Name,
+    /// The values that it may return.
+    limits: Option<Range>,
+    /// The length of the path where it was called.
+    start: usize,
+    /// The `return`s so far: when each is reached, and its value.
+    returns: Vec<(Expr, Option<Value>)>,
 }
 
 impl<'a> Translator<'a> {
@@ -33,12 +45,15 @@ impl<'a> Translator<'a> {
         if self.calls.iter().any(|other| std::ptr::eq(*other, function)) {
             return Err(callee.span.error("recursion is not supported"));
         }
-        let arguments = self.arguments(Callee::Function, &function.parameters, arguments, &call.span)?;
+        let copies = self.copies.len();
+        let arguments = self.function_arguments(&function.parameters, arguments, &call.span)?;
         let locals = self.locals.len();
+        let faults = self.faults.len();
         self.calls.push(function);
         let result = self.nested(&call.span, |this| this.expand(function, scope, arguments));
         self.calls.pop();
         self.locals.truncate(locals);
+        self.copies.truncate(copies);
         let result =
             result.map_err(|cause| if self.calls.is_empty() { self.refusal(function, &cause) } else { cause })?;
         if !matches!(callee.form, Form::Member(_)) {
@@ -47,6 +62,9 @@ impl<'a> Translator<'a> {
         // In `P(1).f()`, the template's own process is the one that is named.
         let (instance, process) = self.instance(&callee.operands[0])?;
         let own = self.document.automata[instance.automaton].process.as_slice();
+        for condition in self.faults[faults..].iter_mut().flat_map(|fault| &mut fault.conditions) {
+            *condition = tree::substitute(condition, own, process.as_slice());
+        }
         Ok(result.map(|value| Value { expr: tree::substitute(&value.expr, own, process.as_slice()), ..value }))
     }
 
@@ -66,32 +84,6 @@ impl<'a> Translator<'a> {
         function.name.span.error(text).with_help(help)
     }
 
-    /// A place for each parameter that is passed by reference, and a value for each other one.
-    pub fn arguments(
-        &mut self,
-        callee: Callee,
-        parameters: &[Variable],
-        given: &'a [Node],
-        span: &Span,
-    ) -> Imported<Vec<Entity<'a>>> {
-        if parameters.len() != given.len() {
-            return Err(span.error(format!("expected {} arguments, found {}", parameters.len(), given.len())));
-        }
-        let argument = |(parameter, node): (&Variable, &'a Node)| {
-            let entity = self.entity(node)?;
-            let role = if let Entity::Place(place) = &entity { Some(place.array.role) } else { None };
-            // Only the old syntax lets a template take a variable with no `&`, and there it is a reference.
-            let is_shared = matches!(parameter.of.base, Base::Channel | Base::Clock)
-                || parameter.of.constant && !parameter.dimensions.is_empty()
-                || callee == Callee::Template && role == Some(Role::Variable);
-            match parameter.by_reference || is_shared {
-                true => Ok(entity),
-                false => self.snapshot(&entity, &node.span),
-            }
-        };
-        parameters.iter().zip(given).map(argument).collect()
-    }
-
     fn expand(
         &mut self,
         function: &'a Function,
@@ -99,20 +91,23 @@ impl<'a> Translator<'a> {
         arguments: Vec<Entity<'a>>,
     ) -> Imported<Option<Value>> {
         self.inside(scope, |this| {
+            // The result's type is written before the parameters, which may hide names in it.
+            let of = this.resolve(&function.returns)?;
             for (parameter, argument) in function.parameters.iter().zip(arguments) {
                 match argument {
-                    Entity::Value(value) => this.local(parameter, |_| Ok(value))?,
+                    Entity::Value(value) => this.local(parameter, Some(value))?,
                     shared => this.define(&parameter.name, shared)?,
                 }
             }
-            let (mut returns, span) = (Returns::new(), &function.name.span);
-            this.statement(&function.body, this.path.len(), &mut returns, span)?;
-            let of = this.resolve(&function.returns)?;
+            let span = &function.name.span;
+            let mut frame =
+                Frame { name: &function.name, limits: of.limits(), start: this.path.len(), returns: Vec::new() };
+            this.statement(&function.body, &mut frame)?;
             if matches!(of.written.base, Base::Void) {
                 return Ok(None);
             }
             let mut result = None;
-            for (test, value) in returns.into_iter().rev() {
+            for (test, value) in frame.returns.into_iter().rev() {
                 let value =
                     this.cast(value.ok_or_else(|| test.span.error("this `return` has no value"))?, &of.sort())?;
                 let value = result.take().map_or(value.clone(), |otherwise| this.either(test, value, otherwise));
@@ -122,33 +117,50 @@ impl<'a> Translator<'a> {
         })
     }
 
-    fn local(&mut self, declared: &'a Variable, value: impl FnOnce(&mut Self) -> Imported<Value>) -> Imported<()> {
+    /// Declares it with the argument, or else with its own initialiser.
+    fn local(&mut self, declared: &'a Variable, argument: Option<Value>) -> Imported<()> {
         let of = self.type_of(declared)?;
         if !of.dimensions.is_empty() || !of.fields.is_empty() || of.sort() == Sort::Real {
             return Err(declared.name.span.error("it has an array, a struct or a clock of its own"));
         }
-        let value = value(self)?;
-        let value = self.cast(value, &of.sort())?;
-        self.define(&declared.name, Entity::Local(self.locals.len()))?;
-        self.locals.push((self.path.len(), value));
+        let name = &declared.name;
+        let given = match &declared.value {
+            Some(node) if argument.is_none() => Some(self.value(node)?),
+            _ => argument,
+        };
+        if let Some(value) = &given {
+            self.require_of_local(value, of.limits().as_ref(), &format!("`{}`", name.text))?;
+        }
+        let value = self.cast(given.unwrap_or_else(|| Value::number(Rational::ZERO, &name.span)), &of.sort())?;
+        self.define(name, Entity::Local(self.locals.len()))?;
+        self.locals.push(Local { name, limits: of.limits(), start: self.path.len(), value });
         Ok(())
     }
 
-    /// `start` is the length of the path where the function was called.
-    fn statement(
-        &mut self,
-        statement: &'a Statement,
-        start: usize,
-        returns: &mut Returns,
-        span: &Span,
-    ) -> Imported<()> {
+    pub fn assign_local(&mut self, position: usize, value: Value, span: &Span) -> Imported<()> {
+        let before = self.load(&Entity::Local(position), span)?;
+        let value = self.cast(value, &before.sort)?;
+        let Local { name, limits, start, .. } = &self.locals[position];
+        let condition = self.condition(*start, span);
+        self.require_of_local(&value, limits.clone().as_ref(), &format!("`{}`", name.text))?;
+        self.locals[position].value = self.either(condition, value, before);
+        Ok(())
+    }
+
+    fn require_of_local(&mut self, value: &Value, limits: Option<&Range>, subject: &str) -> Imported<()> {
+        let Some(limits) = limits else { return Ok(()) };
+        self.require(value, &grown_for_ids(limits, value, &self.written_size()), subject, &value.expr.span)
+    }
+
+    fn statement(&mut self, statement: &'a Statement, frame: &mut Frame<'a>) -> Imported<()> {
+        let span = &frame.name.span;
         match statement {
             Statement::Block(statements) => self.inside(self.scope, |this| {
                 let outer = this.path.len();
                 for statement in statements {
-                    let earlier = returns.len();
-                    this.nested(span, |this| this.statement(statement, start, returns, span))?;
-                    this.path.extend(returns[earlier..].iter().map(|(test, _)| tree::not(test.clone())));
+                    let earlier = frame.returns.len();
+                    this.nested(span, |this| this.statement(statement, frame))?;
+                    this.path.extend(frame.returns[earlier..].iter().map(|(test, _)| tree::not(test.clone())));
                     if this.path.last().is_some_and(|test| matches!(test.kind, Kind::Truth(false))) {
                         break;
                     }
@@ -156,10 +168,7 @@ impl<'a> Translator<'a> {
                 this.path.truncate(outer);
                 Ok(())
             }),
-            Statement::Local(declared) => declared.iter().try_for_each(|one| {
-                let zero = Value::number(Rational::ZERO, &one.name.span);
-                self.local(one, |this| one.value.as_ref().map_or(Ok(zero), |node| this.value(node)))
-            }),
+            Statement::Local(declared) => declared.iter().try_for_each(|one| self.local(one, None)),
             Statement::Effects(nodes) => nodes.iter().try_for_each(|node| self.run(node)),
             Statement::If(tests, branches) => {
                 let (last, effects) = tests.split_last().expect("an `if` has a condition");
@@ -168,12 +177,19 @@ impl<'a> Translator<'a> {
                 let cases = [test.clone(), tree::not(test)].into_iter().zip(branches);
                 let mut cases = cases.filter(|(test, _)| !matches!(test.kind, Kind::Truth(false)));
                 cases.try_for_each(|(test, branch)| {
-                    self.given(test, |this| this.nested(span, |this| this.statement(branch, start, returns, span)))
+                    self.given(test, |this| this.nested(span, |this| this.statement(branch, frame)))
                 })
             }
             Statement::Return(node, span) => {
                 let value = node.as_ref().map(|node| self.value(node)).transpose()?;
-                returns.push((self.growth.admit(self.condition(start, span))?, value));
+                if let Some(value) = &value {
+                    self.require_of_local(
+                        value,
+                        frame.limits.as_ref(),
+                        &format!("the result of `{}`", frame.name.text),
+                    )?;
+                }
+                frame.returns.push((self.growth.admit(self.condition(frame.start, span))?, value));
                 Ok(())
             }
             Statement::Loop(span) => Err(span.error("there is a loop")),

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::ast::{Form, Node, Variable};
-use super::functions::Callee;
+use super::faults::grown_for_ids;
 use super::size::Range;
 use super::system::Listed;
 use super::translator::{Entity, GLOBAL, Instance, Translator};
@@ -11,6 +11,7 @@ use super::value::{Sort, Value};
 use crate::import::{Imported, tree};
 use crate::limits::MAX_UNROLLED;
 use crate::logic::Rational;
+use crate::source::InputError;
 use crate::syntax::ast::Automaton;
 use crate::syntax::expr::{Expr, Name, Operator};
 
@@ -27,6 +28,7 @@ impl<'a> Translator<'a> {
                 self.add_others(one)?;
             }
         }
+        self.settle_initial_faults()?;
         for instance in
             self.instances.values().map(|(instance, _)| *instance).unique_by(|one| one.automaton).collect_vec()
         {
@@ -38,7 +40,7 @@ impl<'a> Translator<'a> {
         match &self.reading.replication {
             Some(replication) => self.document.notes.insert(0, replication.note.clone()),
             None => {
-                let text = "no template is instantiated over a range of ids, so verdicts are about this one system";
+                let text = "no template can run as N processes, so verdicts are about this one system";
                 self.document.notes.insert(0, tree::note(text, span));
                 self.document.assumptions.push(size(Operator::Eq, &Rational::ONE));
             }
@@ -131,28 +133,36 @@ impl<'a> Translator<'a> {
         let open = open.into_iter().map(Entity::Value).collect_vec();
         let arguments = match listed.instantiation {
             None => open,
-            Some(one) => self.inside(GLOBAL, |this| {
+            Some(one) => self.after_globals(one.globals, |this| {
                 one.parameters
                     .iter()
                     .zip(open)
                     .try_for_each(|(parameter, value)| this.define(&parameter.name, value))?;
-                this.arguments(Callee::Template, &template.parameters, &one.arguments, &one.template.span)
+                this.template_arguments(template, one)
             })?,
         };
+        let name = if name.text == "N" { self.claim(&name) } else { name };
         let (constants, variables, flows, locations, transitions) = Default::default();
         self.document.automata.push(Automaton { name, process, constants, variables, flows, locations, transitions });
         self.owner = Some(automaton);
-        let instance = self.inside(GLOBAL, |this| {
+        let instance = self.after_globals(template.globals, |this| {
             template
                 .parameters
                 .iter()
                 .zip(arguments)
                 .try_for_each(|(parameter, argument)| this.pass(parameter, argument))?;
+            this.settle_initial_faults()?;
             this.declare_all(&template.declarations)?;
             Ok(Instance { automaton, template, scope: this.scope })
         });
         self.owner = None;
         instance
+    }
+
+    /// Runs `job` in a scope that sees the file's first `count` declarations.
+    fn after_globals<T>(&mut self, count: usize, job: impl FnOnce(&mut Self) -> Imported<T>) -> Imported<T> {
+        let globals = self.scope_after(GLOBAL, count);
+        self.inside(globals, job)
     }
 
     fn pass(&mut self, parameter: &'a Variable, argument: Entity<'a>) -> Imported<()> {
@@ -162,9 +172,14 @@ impl<'a> Translator<'a> {
             return Err(value.expr.span.error("expected a struct"));
         }
         if !of.dimensions.is_empty() {
-            return Err(parameter.name.span.error("an array must be passed by reference"));
+            return Err(value.expr.span.error("expected an array"));
         }
         if of.constant || matches!(value.sort, Sort::Id(_)) {
+            self.check_constant(&value.expr)?;
+            if let Some(limits) = of.limits() {
+                let limits = grown_for_ids(&limits, &value, &self.written_size());
+                self.require(&value, &limits, &format!("`{}`", parameter.name.text), &value.expr.span)?;
+            }
             let value = self.cast(value, &of.sort())?;
             return self.define(&parameter.name, Entity::Value(value));
         }
@@ -190,17 +205,27 @@ impl<'a> Translator<'a> {
                 .into_iter()
                 .exactly_one()
                 .map_err(|_| node.span.error(format!("expected one process, as in `{name}(1)`")))?;
-            return Ok((instance, Some(self.process(id, &self.id_offset())?)));
+            let offset = self.id_offset();
+            match self.is_written_process(&id, &offset) {
+                Some(true) => {}
+                Some(false) => {
+                    let help =
+                        format!("its ids are {} to {}", &offset + &Rational::ONE, &offset + &self.written_size());
+                    return Err(missing_process(node).with_help(help));
+                }
+                None => self.require(&id, &Range::of_ids(&offset), &format!("the id of a `{name}`"), &node.span)?,
+            }
+            return Ok((instance, Some(self.process(id, &offset)?)));
         }
         let numbers: Option<Vec<Rational>> = ids.into_iter().map(|id| self.number_of(&id.into_number())).collect();
         let found = numbers.and_then(|numbers| self.instances.get(&title(name, &numbers)));
-        found.map(|(instance, _)| (*instance, None)).ok_or_else(|| {
-            let written = node.span.excerpt();
-            node.span
-                .error(format!("the system has no process `{written}`"))
-                .suggesting(&written, self.instances.keys())
-        })
+        let missing = || missing_process(node).suggesting(&node.span.excerpt(), self.instances.keys());
+        found.map(|(instance, _)| (*instance, None)).ok_or_else(missing)
     }
+}
+
+fn missing_process(node: &Node) -> InputError {
+    node.span.error(format!("the system has no process `{}`", node.span.excerpt()))
 }
 
 fn title(name: &str, arguments: &[Rational]) -> String {

@@ -1,7 +1,9 @@
 //! UPPAAL's `.xml` and `.xta` models, and its queries. The range that a template is instantiated over becomes N.
 
+mod arguments;
 mod arrays;
 mod ast;
+mod bounds;
 mod built_in;
 mod channels;
 mod companions;
@@ -9,19 +11,24 @@ mod declarations;
 mod division;
 mod edges;
 mod expressions;
+mod faults;
 mod functions;
+mod grouping;
 mod inference;
 mod instances;
+mod meta;
 mod nta;
 mod operators;
 mod parse;
 mod parse_expr;
+mod parse_query;
 mod quantifiers;
 mod queries;
 mod records;
 mod size;
 mod system;
 mod translator;
+mod types;
 mod value;
 
 use std::cell::RefCell;

@@ -22,17 +22,19 @@ pub fn read(root: Element, with_queries: bool, notes: &Notes) -> Imported<File> 
         return Err(imports.span().error("<imports> is not supported"));
     }
     let mut file = File::default();
-    for text in
-        ["declaration", "instantiation", "system"].into_iter().flat_map(|tag| root.all(tag)).filter_map(Element::text)
-    {
+    let texts = |tag| root.all(tag).filter_map(Element::text);
+    for text in texts("declaration") {
         Reader::new(&text, notes).add_to(&mut file)?;
     }
     for element in root.all("template") {
-        file.templates.push(template(element, notes)?);
+        file.templates.push(template(element, file.declarations.len(), notes)?);
+    }
+    for text in texts("instantiation").chain(texts("system")) {
+        Reader::new(&text, notes).add_to(&mut file)?;
     }
     let queries = root.all("queries").filter(|_| with_queries).flat_map(|queries| queries.all("query"));
     for text in queries.flat_map(|query| query.all("formula")).filter_map(Element::text) {
-        file.queries.extend(Reader::new(&text, notes).query()?);
+        file.queries.extend(Reader::new(&text, notes).query());
     }
     Ok(file)
 }
@@ -76,7 +78,7 @@ fn written_name(element: Element) -> Imported<Option<Name>> {
     element.optional("name")?.and_then(Element::text).map(|text| text.label()).transpose()
 }
 
-fn template(element: Element, notes: &Notes) -> Imported<Template> {
+fn template(element: Element, globals: usize, notes: &Notes) -> Imported<Template> {
     element.allow_only(&["name", "parameter", "declaration", "location", "init", "transition"])?;
     let written: Vec<Option<Name>> = element.all("location").map(written_name).try_collect()?;
     let mut taken: FxHashSet<String> = written.iter().flatten().map(|name| name.text.clone()).collect();
@@ -99,6 +101,7 @@ fn template(element: Element, notes: &Notes) -> Imported<Template> {
     };
     Ok(Template {
         name: written_name(element)?.ok_or_else(|| element.span().error("this <template> has no name"))?,
+        globals,
         parameters: parsed(element.all("parameter"), Rule::parameters_text, notes, |reader, pair| {
             reader.parameters(pair)
         })?,

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::ast::{Form, Node};
+use super::ast::Node;
 use super::translator::Translator;
 use super::value::{Sort, Value, id};
 use crate::import::{Imported, tree};
@@ -12,6 +12,15 @@ pub fn comparison(symbol: &str) -> Option<Operator> {
     use Operator::*;
     let symbols = [("==", Eq), ("!=", Ne), ("<", Lt), ("<=", Le), (">", Gt), (">=", Ge)];
     symbols.into_iter().find(|(other, _)| *other == symbol).map(|(_, operator)| operator)
+}
+
+/// Whether a comparison holds of two sides in this order.
+pub fn holds(comparison: Operator, order: Ordering) -> bool {
+    match order {
+        Ordering::Less => matches!(comparison, Operator::Lt | Operator::Le | Operator::Ne),
+        Ordering::Equal => matches!(comparison, Operator::Le | Operator::Ge | Operator::Eq),
+        Ordering::Greater => matches!(comparison, Operator::Gt | Operator::Ge | Operator::Ne),
+    }
 }
 
 pub fn connective(symbol: &str) -> Option<Operator> {
@@ -73,12 +82,12 @@ impl<'a> Translator<'a> {
         if matches!(a.kind, Kind::Truth(truth) if truth == (operator == Operator::Or)) {
             return Ok(Value::truth(Expr::truth(operator != Operator::And, &a.span)));
         }
-        let acts = right.parts().any(|part| matches!(part.form, Form::Call | Form::Assign(_) | Form::StepAfter(_)));
-        let b = match operator {
-            _ if !acts => self.truth(right)?,
-            Operator::Or => self.given(tree::not(a.clone()), |this| this.truth(right))?,
-            _ => self.given(a.clone(), |this| this.truth(right))?,
-        };
+        // The left side is lent to the path, since a copy for each link of a long chain would take quadratic time.
+        let is_negated = operator == Operator::Or;
+        self.path.push(if is_negated { a.negation() } else { a });
+        let b = self.truth(right)?;
+        let mut lent = self.path.pop().expect("the left side is on the path");
+        let a = if is_negated { lent.operands.remove(0) } else { lent };
         Ok(Value::truth(a.infix(operator, b)))
     }
 
@@ -123,12 +132,7 @@ impl<'a> Translator<'a> {
 
     pub fn compare(&mut self, operator: Operator, a: Value, b: Value) -> Expr {
         if let Some((x, y)) = a.literal().zip(b.literal()) {
-            let truth = match x.cmp(&y) {
-                Ordering::Less => matches!(operator, Operator::Lt | Operator::Le | Operator::Ne),
-                Ordering::Equal => matches!(operator, Operator::Le | Operator::Ge | Operator::Eq),
-                Ordering::Greater => matches!(operator, Operator::Gt | Operator::Ge | Operator::Ne),
-            };
-            return Expr::truth(truth, &a.expr.span);
+            return Expr::truth(holds(operator, x.cmp(&y)), &a.expr.span);
         }
         let is_equation = matches!(operator, Operator::Eq | Operator::Ne);
         match (&a.sort, &b.sort) {
@@ -170,8 +174,9 @@ impl<'a> Translator<'a> {
             _ if sort == Sort::Real => None,
             Some((x, y)) => {
                 let result = x.to_i64().zip(y.to_i64()).and_then(|(x, y)| fold(&symbol.text, x, y));
-                let result =
-                    result.ok_or_else(|| symbol.span.error(format!("{x} {} {y} has no value", symbol.text)))?;
+                let result = result.filter(|&result| i32::try_from(result).is_ok());
+                let result = result
+                    .ok_or_else(|| symbol.span.error(format!("{x} {} {y} has no value in 32 bits", symbol.text)))?;
                 Some(Expr::number(result.into(), &a.span))
             }
             None if symbol.text == "/" || symbol.text == "%" => self.division(&a, &b, symbol.text == "%"),

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::ast::*;
 use crate::import::text::Text;
 use crate::import::{Imported, tree};
-use crate::model::{Note, PropertyKind};
+use crate::model::Note;
 use crate::syntax::ast::Urgency;
 use crate::syntax::expr::Name;
 use crate::syntax::pest_support::Children;
@@ -79,11 +79,11 @@ impl<'a> Reader<'a> {
     /// Adds an `.xta` file, or a global part of an `.xml` file, to `file`.
     pub fn add_to(self, file: &mut File) -> Imported<()> {
         let whole = self.parse(Rule::file)?;
-        file.declarations.extend(self.declarations(&whole)?);
         for item in whole.into_inner() {
+            let globals = file.declarations.len();
             match item.as_rule() {
-                Rule::process => file.templates.push(self.template(&item)?),
-                Rule::instantiation => file.instantiations.push(self.instantiation(&item)?),
+                Rule::process => file.templates.push(self.template(&item, globals)?),
+                Rule::instantiation => file.instantiations.push(self.instantiation(&item, globals)?),
                 Rule::system if !file.system.is_empty() => {
                     return Err(self.text.span(&item).error("there is already a `system` line"));
                 }
@@ -95,30 +95,40 @@ impl<'a> Reader<'a> {
                     let Name { text, span } = self.text.name(&item.required(Rule::hint_word));
                     self.notes.borrow_mut().push(tree::note(format!("`{text}` changes no run, and is ignored"), &span));
                 }
-                _ => {}
+                _ => file.declarations.extend(self.declaration(&item)?),
             }
         }
         Ok(())
     }
 
     pub fn declarations(self, parent: &Pair) -> Imported<Vec<Declaration>> {
-        let mut all = Vec::new();
-        for item in parent.clone().into_inner() {
-            match item.as_rule() {
-                Rule::type_definition => all.extend(self.variables(&item)?.into_iter().map(Declaration::Type)),
-                Rule::variables | Rule::old_constants => {
-                    all.extend(self.variables(&item)?.into_iter().map(Declaration::Variable))
-                }
-                Rule::function => all.push(Declaration::Function(Function {
-                    name: self.name(&item),
-                    returns: self.type_in(&item)?,
-                    parameters: self.parameters(&item)?,
-                    body: self.statement(&item.required(Rule::block))?,
-                })),
-                _ => {}
+        parent.clone().into_inner().map(|item| self.declaration(&item)).flatten_ok().collect()
+    }
+
+    /// One for each name that `item` declares.
+    fn declaration(self, item: &Pair) -> Imported<Vec<Declaration>> {
+        Ok(match item.as_rule() {
+            Rule::type_definition => self.variables(item)?.into_iter().map(Declaration::Type).collect(),
+            Rule::variables | Rule::old_constants => {
+                self.variables(item)?.into_iter().map(Declaration::Variable).collect()
             }
+            Rule::function => vec![Declaration::Function(self.function(item)?)],
+            _ => Vec::new(),
+        })
+    }
+
+    fn function(self, item: &Pair) -> Imported<Function> {
+        let name = self.name(item);
+        // UPPAAL calls these itself, and they may change variables.
+        if matches!(name.text.as_str(), "__ON_CONSTRUCT__" | "__ON_BEGIN__") {
+            return Err(name.span.error(format!("`{}` is not supported", name.text)));
         }
-        Ok(all)
+        Ok(Function {
+            name,
+            returns: self.type_in(item)?,
+            parameters: self.parameters(item)?,
+            body: self.statement(&item.required(Rule::block))?,
+        })
     }
 
     /// The type in `parent`. A bare `const` is an integer.
@@ -126,13 +136,14 @@ impl<'a> Reader<'a> {
         let pair = parent.optional(Rule::type_expr);
         let base = pair.as_ref().map_or(Ok(Base::Int), |pair| self.base(pair))?;
         let pair = pair.as_ref().unwrap_or(parent);
-        if let Some(word) = pair.optional(Rule::kw_meta) {
-            let text = "a `meta` variable is read as an ordinary one, which is part of the state";
-            self.notes.borrow_mut().push(tree::note(text, &self.text.span(&word)));
-        }
-        let [constant, urgent, broadcast] =
-            [Rule::kw_const, Rule::kw_urgent, Rule::kw_broadcast].map(|prefix_word| pair.has(prefix_word));
-        Ok(Type { base, constant, urgent, broadcast, span: self.text.span(pair) })
+        Ok(Type {
+            base,
+            constant: pair.has(Rule::kw_const),
+            urgent: pair.has(Rule::kw_urgent),
+            broadcast: pair.has(Rule::kw_broadcast),
+            meta: pair.has(Rule::kw_meta),
+            span: self.text.span(pair),
+        })
     }
 
     fn base(self, pair: &Pair) -> Imported<Base> {
@@ -203,7 +214,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn template(self, item: &Pair) -> Imported<Template> {
+    fn template(self, item: &Pair, globals: usize) -> Imported<Template> {
         let state = |state: Pair| {
             Ok(State { name: self.name(&state), urgency: Urgency::Ordinary, invariants: self.listed(&state)? })
         };
@@ -222,6 +233,7 @@ impl<'a> Reader<'a> {
         let (name, initial) = (self.name(item), self.name(&item.required(Rule::initial)));
         Ok(Template {
             name,
+            globals,
             parameters: self.parameters(item)?,
             declarations: self.declarations(item)?,
             states,
@@ -267,37 +279,15 @@ impl<'a> Reader<'a> {
         Ok(Some((channel, sync.has(Rule::send))))
     }
 
-    fn instantiation(self, item: &Pair) -> Imported<Instantiation> {
+    fn instantiation(self, item: &Pair, globals: usize) -> Imported<Instantiation> {
         let (name, template) = self.text.names(item, Rule::name).into_iter().collect_tuple().expect("it has two names");
         Ok(Instantiation {
             name,
+            globals,
+            has_old_sign: item.required(Rule::gets).as_str() == ":=",
             parameters: self.parameters(item)?,
             template,
             arguments: self.nodes(&item.required(Rule::arguments))?,
         })
-    }
-
-    /// The query, unless the text is only space and comments.
-    pub fn query(self) -> Imported<Option<Query>> {
-        let query = self.parse(Rule::query)?;
-        let Some(first) = query.clone().into_inner().find(|part| part.as_rule() != Rule::EOI) else { return Ok(None) };
-        let span = self.text.span(&first);
-        let reason = match (first.as_rule(), self.nodes(&query)?.pop()) {
-            (_, Some(formula)) if formula.parts().any(|part| matches!(part.form, Form::Deadlock)) => {
-                "`deadlock` is not supported".to_owned()
-            }
-            (Rule::always, Some(formula)) => return Ok(Some(Query::Checked(PropertyKind::Property, formula))),
-            (_, Some(formula)) => return Ok(Some(Query::Checked(PropertyKind::Reachable, formula))),
-            (Rule::leads_to, _) => "`-->` is about liveness".to_owned(),
-            (Rule::liveness, _) => format!("`{}` is about liveness", span.excerpt()),
-            _ => format!("`{}` asks for neither safety nor reachability", span.excerpt()),
-        };
-        Ok(Some(Query::Skipped(reason, span)))
-    }
-
-    /// The queries of a `.q` file.
-    pub fn query_lines(self) -> Imported<Vec<Query>> {
-        let lines = self.parse(Rule::query_lines)?.all(Rule::query_line).map(|line| Text::at(&self.text.span(&line)));
-        lines.filter_map(|line| Reader::new(&line, self.notes).query().transpose()).collect()
     }
 }

@@ -5,8 +5,9 @@ use std::sync::LazyLock;
 use pest::pratt_parser::{Assoc, Op, PrattParser};
 
 use super::ast::{Form, Node};
+use super::grouping;
 use super::parse::{Pair, Reader, Rule};
-use crate::import::{Imported, tree};
+use crate::import::Imported;
 use crate::limits::MAX_NESTING;
 use crate::logic::Rational;
 use crate::syntax::expr::{Name, too_deep};
@@ -19,12 +20,11 @@ static BINDING: LazyLock<PrattParser<Rule>> = LazyLock::new(|| {
     use Rule::*;
     let left = |rule| Op::infix(rule, Assoc::Left);
     let right = |rule| Op::infix(rule, Assoc::Right);
-    let loosest_first =
-        [Op::prefix(quantifier), right(assign), right(ternary), left(or), left(and), Op::prefix(not_word)]
-            .into_iter()
-            .chain([bit_or, bit_xor, bit_and, equality, order, extreme, shift, sum, product, power].map(left))
-            .chain([Op::prefix(unary) | Op::prefix(step_before)])
-            .chain([subscript, arguments, member, step_after, rate].map(Op::postfix).into_iter().reduce(|a, b| a | b));
+    let loosest_first = [Op::prefix(quantifier), right(assign), right(ternary)]
+        .into_iter()
+        .chain([or, and, bit_or, bit_xor, bit_and, equality, order, extreme, shift, sum, product, power].map(left))
+        .chain([Op::prefix(unary) | Op::prefix(not_word) | Op::prefix(step_before)])
+        .chain([subscript, arguments, member, step_after, rate].map(Op::postfix).into_iter().reduce(|a, b| a | b));
     loosest_first.fold(PrattParser::new(), PrattParser::op)
 });
 
@@ -52,7 +52,7 @@ impl Reader<'_> {
         if pair.as_rule() == Rule::list {
             return Ok(Node::new(Form::List, inner.nodes(pair)?, &self.text.span(pair)));
         }
-        self.note_grouping(pair);
+        self.check_grouping(pair)?;
         BINDING
             .map_primary(|operand| inner.operand(&operand))
             .map_prefix(|operator, operand| inner.prefix(&operator, operand?))
@@ -61,24 +61,16 @@ impl Reader<'_> {
             .parse(pair.clone().into_inner())
     }
 
-    /// The words `not` and `and` bind more loosely in UPPAAL 4.0 than in later versions.
-    fn note_grouping(self, run: &Pair) {
-        use Rule::{and, bit_and, bit_or, bit_xor, equality, not_word, or, order, ternary};
-        let parts = || run.clone().into_inner();
-        let has = |text| parts().any(|part| part.as_str() == text);
-        let mut operators = parts().filter(|part| {
-            matches!(part.as_rule(), not_word | and | or | bit_and | bit_or | bit_xor | equality | order | ternary)
-        });
-        let mut follows_not = false;
-        let splits_not = operators.any(|part| {
-            let is_word = part.as_str().starts_with(char::is_alphabetic);
-            std::mem::replace(&mut follows_not, part.as_rule() == not_word) && !is_word
-        });
-        if splits_not || has("and") && has("||") {
-            let text =
-                "versions of UPPAAL group this differently; here `not` takes one comparison, and `and` binds like `&&`";
-            self.notes.borrow_mut().push(tree::note(text, &self.text.span(run)));
-        }
+    fn check_grouping(self, expression: &Pair) -> Imported<()> {
+        let Some((word, symbol)) = grouping::unclear(expression) else { return Ok(()) };
+        let symbol = if symbol.as_rule() == Rule::ternary { "?" } else { symbol.as_str() };
+        let text = format!(
+            "`{}` with `{symbol}` needs brackets, since versions of UPPAAL group them differently",
+            word.as_str()
+        );
+        let help =
+            "current versions read `not`, `and` and `or` like `!`, `&&` and `||`; in 4.0 the words bind more loosely";
+        Err(self.text.span(&word).error(text).with_help(help))
     }
 
     fn operand(self, pair: &Pair) -> Imported<Node> {

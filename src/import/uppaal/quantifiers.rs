@@ -15,27 +15,15 @@ impl<'a> Translator<'a> {
     ///
     /// To UPPAAL, `sum (i : id_t) P(i).cs <= 1` adds up comparisons that are all true. Nobody means that as a condition.
     pub fn truth(&mut self, node: &'a Node) -> Imported<Expr> {
-        match &node.form {
-            Form::Quantified(word, binding) if word == "sum" && starts_with_comparison(&node.operands[0]) => {
-                let text = "the whole `sum` is compared here; UPPAAL needs parentheses round the sum for that";
-                self.document.notes.push(tree::note(text, &node.operands[0].span));
-                self.compared_sum(binding, &node.operands[0])
-            }
-            _ => self.value(node).map(Value::into_formula),
+        if matches!(&node.form, Form::Quantified(word, _) if word == "sum") && starts_with_comparison(&node.operands[0])
+        {
+            let help = "to compare the sum, put it in brackets: `(sum (i : id_t) P(i).cs) <= 1`";
+            return Err(node
+                .span
+                .error("this `sum` needs brackets, since UPPAAL adds up the comparisons")
+                .with_help(help));
         }
-    }
-
-    /// The condition in which the sum ends at the first comparison of `rest`.
-    fn compared_sum(&mut self, binding: &'a Binding, rest: &'a Node) -> Imported<Expr> {
-        let (Form::Binary(symbol), [left, right]) = (&rest.form, rest.operands.as_slice()) else {
-            unreachable!("it starts with a comparison")
-        };
-        if let Some(operator) = connective(&symbol.text) {
-            let left = self.nested(&rest.span, |this| this.compared_sum(binding, left))?;
-            return left.infix(operator, self.formula(right)?).within_limit();
-        }
-        let (sum, limit) = (self.quantified("sum", binding, left)?, self.pure(right)?);
-        self.operate(symbol, sum, limit).map(Value::into_formula)
+        self.value(node).map(Value::into_formula)
     }
 
     fn body(&mut self, word: &str, body: &'a Node) -> Imported<Value> {
@@ -47,13 +35,17 @@ impl<'a> Translator<'a> {
         let Some(values) = range.values(MAX_UNROLLED) else {
             return self.inside(self.scope, |this| this.over_processes(word, binding, &range, body));
         };
+        let outer = self.path.len();
         let mut parts = Vec::new();
         for value in values {
-            parts.push(self.inside(self.scope, |this| {
+            let part = self.inside(self.scope, |this| {
                 this.define(&binding.name, Entity::Value(Value::number(value, span)))?;
                 this.body(word, body)
-            })?);
+            })?;
+            self.path.extend(goes_on(word, &part));
+            parts.push(part);
         }
+        self.path.truncate(outer);
         Ok(match word {
             "forall" => Value::truth(Expr::all(parts.into_iter().map(Value::into_formula), span)),
             "exists" => Value::truth(Expr::any(parts.into_iter().map(Value::into_formula), span)),
@@ -76,12 +68,34 @@ impl<'a> Translator<'a> {
         self.define(&binding.name, Entity::Value(Value { expr: tree::named(&binder), sort: Sort::Id(offset) }))?;
         let last = Size::processes_plus(excess.clone()).to_expr(span);
         let within = tree::all((!excess.is_zero()).then(|| tree::named(&binder).infix(Operator::Le, last)), span);
-        let body = self.body(word, body)?;
+        let faults = self.faults.len();
+        let body = self.given(within.clone(), |this| this.body(word, body))?;
+        self.quantify_faults(faults, &binder, goes_on(word, &body));
         Ok(match word {
             "forall" => Value::truth(tree::forall(&[binder], tree::implies(within, body.into_formula()))),
             "exists" => Value::truth(tree::exists(&[binder], tree::all([within, body.into_formula()], span))),
             _ => Value::integer(Expr::new(Kind::Count(binder), [tree::all([within, self.counted(body)?], span)], span)),
         })
+    }
+
+    /// Makes the faults from position `first` on speak of any process that the quantifier gets to.
+    fn quantify_faults(&mut self, first: usize, binder: &Name, goes_on: Option<Expr>) {
+        let gets_there = goes_on.filter(|_| first < self.faults.len()).map(|goes_on| {
+            let is_taken = |text: &str| {
+                self.taken.contains(text)
+                    || tree::mentions(&goes_on, text)
+                    || self.binders.iter().any(|one| one.text == text)
+            };
+            let earlier = tree::fresh(binder, is_taken);
+            let is_earlier = tree::named(&earlier).infix(Operator::Lt, tree::named(binder));
+            let goes_on = tree::substitute(&goes_on, std::slice::from_ref(binder), &[tree::named(&earlier)]);
+            tree::forall(&[earlier], tree::implies(is_earlier, goes_on))
+        });
+        for fault in &mut self.faults[first..] {
+            let inner = fault.conditions.split_off(self.path.len());
+            let body = tree::all(inner.into_iter().chain(gets_there.clone()), &binder.span);
+            fault.conditions.push(tree::exists(std::slice::from_ref(binder), body));
+        }
     }
 
     /// The formula that says that a term is 1, if it can only be 0 or 1.
@@ -97,6 +111,15 @@ impl<'a> Translator<'a> {
                 .span
                 .error("a `sum` over the processes is supported only for truth values and `int[0, 1]`")),
         }
+    }
+}
+
+/// The condition under which a quantifier goes on to its next value. A `sum` always does.
+fn goes_on(word: &str, body: &Value) -> Option<Expr> {
+    match word {
+        "forall" => Some(body.expr.clone()),
+        "exists" => Some(tree::not(body.expr.clone())),
+        _ => None,
     }
 }
 

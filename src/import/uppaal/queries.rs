@@ -2,58 +2,81 @@
 
 use itertools::Itertools;
 
-use super::ast::Query;
+use super::ast::{Node, Query};
+use super::faults::absences;
 use super::translator::Translator;
 use crate::import::{Imported, tree};
 use crate::logic::Rational;
-use crate::model::{PropertyKind, is_symmetric};
-use crate::syntax::ast::{Document, Property};
+use crate::model::{Model, PropertyKind, is_symmetric};
+use crate::source::InputError;
+use crate::syntax::ast::{Document, Property, Skipped};
 use crate::syntax::elaborate;
 use crate::syntax::expr::{Expr, Kind, Name, Operator};
 
 /// Past this many, fixed processes are easier to reason about than quantified ones.
 const MOST_GENERALISED: usize = 4;
 
-impl Translator<'_> {
-    /// The finished translation.
+/// A query as written, and with quantified processes in place of its fixed ones.
+struct Readings {
+    written: Property,
+    general: Property,
+}
+
+impl<'a> Translator<'a> {
+    /// The finished translation. A faulty query is skipped, unless that leaves nothing to check.
     pub fn with_queries(mut self) -> Imported<Document> {
-        let mut general = Vec::new();
+        self.check_meta_variables()?;
+        let mut checked = Vec::new();
+        let mut faulty = Vec::new();
         for (query, number) in self.file.queries.iter().zip(1..) {
+            let name = |span| Name::new(number.to_string(), span);
             match query {
                 Query::Skipped(reason, span) => {
-                    self.document.notes.push(tree::note(format!("query {number} is skipped: {reason}"), span))
+                    self.document.skipped.push(Skipped { name: name(span), reason: reason.clone() })
                 }
-                Query::Checked(kind, node) => {
-                    self.least_size = Rational::ONE;
-                    let (name, formula) = (Name::new(number.to_string(), &node.span), self.formula(node)?);
-                    general.push(Property {
-                        name: name.clone(),
-                        kind: *kind,
-                        formula: self.generalised(*kind, &formula),
-                    });
-                    self.document.properties.push(Property {
-                        name,
-                        kind: *kind,
-                        formula: restricted(*kind, self.is_large_enough(&Rational::ONE, &formula), formula),
-                    });
-                }
+                Query::Malformed(error, span) => faulty.push((name(span), error.clone())),
+                Query::Checked(kind, node) => match self.query(name(&node.span), *kind, node) {
+                    Ok(readings) => checked.push(readings),
+                    Err(error) => faulty.push((name(&node.span), error)),
+                },
             }
         }
         self.pin_parameters();
+        self.note_possible_faults();
         self.dissolve_companions()?;
         let mut document = self.document;
-        // Where nothing tells ids apart, what holds of some distinct processes holds of any.
-        let model = elaborate(&Document { properties: general.clone(), ..document.clone() })
-            .ok()
-            .filter(|model| model.is_symmetric());
-        for (position, (property, typed)) in
-            general.into_iter().zip(model.iter().flat_map(|model| &model.properties)).enumerate()
-        {
-            if is_symmetric(&typed.formula) {
-                document.properties[position] = property;
+        document.properties = properties(&document, checked, &mut faulty)?;
+        if document.properties.is_empty() && !faulty.is_empty() {
+            return Err(faulty.remove(0).1);
+        }
+        for (name, error) in faulty {
+            let help = error.help().map(|help| format!(" ({help})")).unwrap_or_default();
+            document.skipped.push(Skipped { name, reason: format!("{}{help}", error.message()) });
+        }
+        // The error that there is nothing to verify shows only the notes.
+        if document.properties.is_empty() {
+            for Skipped { name, reason } in &document.skipped {
+                document.notes.push(tree::note(format!("query {} is skipped: {reason}", name.text), &name.span));
             }
         }
+        document.skipped.sort_by_key(|skipped| skipped.name.text.parse::<usize>().ok());
         Ok(document)
+    }
+
+    fn query(&mut self, name: Name, kind: PropertyKind, node: &'a Node) -> Imported<Readings> {
+        // A query that failed may have left any of these behind.
+        self.writes.clear();
+        self.copies.clear();
+        self.path.clear();
+        self.faults.clear();
+        self.least_size = Rational::ONE;
+        let formula = self.formula(node)?;
+        self.check_meta_reads(&formula, |_| false)?;
+        self.check_constant_faults()?;
+        let formula = restricted(kind, absences(&self.take_faults(), &[]), formula);
+        let general = Property { name: name.clone(), kind, formula: self.generalised(kind, &formula) };
+        let formula = restricted(kind, self.is_large_enough(&Rational::ONE, &formula), formula);
+        Ok(Readings { written: Property { name, kind, formula }, general })
     }
 
     /// The formula that says that the processes of the present query exist, given that `known` do.
@@ -68,7 +91,8 @@ impl Translator<'_> {
         let subscripts =
             tree::parts(formula).filter(|part| tree::referent(part).is_some()).flat_map(|part| &part.operands);
         let mut ids = subscripts.filter_map(number).sorted().dedup().collect_vec();
-        if ids.len() > MOST_GENERALISED {
+        // A process that the written system lacks would leave that system out.
+        if ids.len() > MOST_GENERALISED || ids.iter().any(|id| *id > self.written_size()) {
             ids.clear();
         }
         let is_taken = |text: &str| self.taken.contains(text) || tree::mentions(formula, text);
@@ -96,6 +120,40 @@ impl Translator<'_> {
             self.document.assumptions.push(tree::named(&parameter.name).infix(Operator::Eq, value).into());
         }
     }
+}
+
+/// The reading to check of each query. Those that `.rha` cannot say are moved to `faulty`.
+fn properties(
+    model: &Document,
+    checked: Vec<Readings>,
+    faulty: &mut Vec<(Name, InputError)>,
+) -> Imported<Vec<Property>> {
+    let typed = |properties: Vec<Property>| elaborate(&Document { properties, ..model.clone() });
+    let together = typed(checked.iter().map(|readings| readings.general.clone()).collect());
+    if together.is_err() {
+        // A fault of the model itself is no query's.
+        typed(Vec::new())?;
+    }
+    let mut chosen = Vec::new();
+    for (position, Readings { written, general }) in checked.into_iter().enumerate() {
+        // Where nothing tells ids apart, what holds of some distinct processes holds of any.
+        let generalises =
+            |model: &Model, position: usize| model.is_symmetric() && is_symmetric(&model.properties[position].formula);
+        let is_general = match &together {
+            Ok(model) => generalises(model, position),
+            Err(_) => typed(vec![general.clone()]).is_ok_and(|model| generalises(&model, 0)),
+        };
+        if is_general {
+            chosen.push(general);
+        } else if together.is_err()
+            && let Err(error) = typed(vec![written.clone()])
+        {
+            faulty.push((written.name, error));
+        } else {
+            chosen.push(written);
+        }
+    }
+    Ok(chosen)
 }
 
 /// The query, about only the cases where all `conditions` hold.

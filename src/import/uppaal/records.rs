@@ -6,8 +6,8 @@ use itertools::Itertools;
 
 use super::arrays::{Dimension, Place};
 use super::ast::Variable;
-use super::declarations::Type;
 use super::translator::{Entity, Translator};
+use super::types::Type;
 use super::value::Value;
 use crate::import::Imported;
 use crate::limits::MAX_UNROLLED;
@@ -47,6 +47,15 @@ impl<'a> Entity<'a> {
         }
     }
 
+    /// Its place, or that of its first field. All fields share the subscripts so far.
+    pub fn first_place(&self) -> Option<&Place> {
+        match self {
+            Self::Place(place) => Some(place),
+            Self::Record(record) => record.fields.first()?.1.first_place(),
+            _ => None,
+        }
+    }
+
     pub fn is_compound(&self) -> bool {
         self.rank() > 0 || matches!(self, Self::Record(_))
     }
@@ -68,9 +77,9 @@ impl<'a> Entity<'a> {
     pub fn map(self, change: &impl Fn(&Value) -> Value) -> Self {
         match self {
             Self::Value(value) => Self::Value(change(&value)),
-            Self::Place(Place { mut array, subscripts }) => {
+            Self::Place(Place { mut array, subscripts, copy }) => {
                 Rc::make_mut(&mut array).cells.iter_mut().for_each(|cell| *cell = change(cell));
-                Self::Place(Place { array, subscripts: subscripts.iter().map(change).collect() })
+                Self::Place(Place { array, subscripts: subscripts.iter().map(change).collect(), copy })
             }
             Self::Record(Record { rank, fields }) => {
                 let fields = fields.into_iter().map(|(name, field)| (name, field.map(change))).collect();
@@ -95,13 +104,6 @@ impl<'a> Translator<'a> {
             true => Ok(fields),
             false => Err(span.error(format!("this struct has more than the limit of {MAX_UNROLLED} fields"))),
         }
-    }
-
-    /// What it holds now, for a parameter that is passed by value.
-    pub fn snapshot(&mut self, entity: &Entity<'a>, span: &Span) -> Imported<Entity<'a>> {
-        let Entity::Record(record) = entity else { return Ok(Entity::Value(self.load(entity, span)?.placed(span))) };
-        let fields = record.fields.iter().map(|(name, field)| self.snapshot(field, span).map(|copy| (*name, copy)));
-        Ok(Entity::Record(Record { rank: record.rank, fields: fields.try_collect()? }))
     }
 
     /// Each single value in `a`, with what is in the same place of `b`.

@@ -97,6 +97,11 @@ impl Range {
         Self { lower: Size::fixed(lower), upper: Size::processes_plus(Rational::ZERO) }
     }
 
+    /// UPPAAL's numbers for the processes, of which the first is one above `offset`.
+    pub fn of_ids(offset: &Rational) -> Self {
+        Self::starting_at(offset + &Rational::ONE, &Size::processes_plus(Rational::ZERO))
+    }
+
     pub fn count(&self) -> Size {
         self.upper.minus(&self.lower).plus(&Size::fixed(Rational::ONE))
     }

@@ -144,6 +144,13 @@ impl<'a> Translator<'a> {
         let positions = listed.iter().positions(|one| std::ptr::eq(one.template, listed[first].template)).collect_vec();
         let is_id = matches!(parameter.of.base, Base::Named(_)) && !parameter.by_reference;
         (is_id && positions[0] == first && positions.len() > 1).then_some(())?;
+        // The N processes receive a broadcast at once, so no other receiver can have its turn between two of them.
+        let mut between = (first..*positions.last()?).filter(|position| !positions.contains(position));
+        if self.may_update_on_broadcast(listed[first].template)
+            && between.any(|position| self.may_update_on_broadcast(listed[position].template))
+        {
+            return None;
+        }
         let ids: Vec<Rational> =
             positions.iter().map(|&position| self.written_id(listed[position])).collect::<Option<_>>()?;
         (ids.into_iter().sorted().collect_vec() == self.range(&parameter.of).ok()?.values(positions.len())?)

@@ -5,17 +5,20 @@ use std::collections::BTreeSet;
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::arrays::Place;
+use super::arrays::{Place, Writes};
 use super::ast::{File, Function, Template};
-use super::declarations::Type;
 use super::division::Quotients;
+use super::faults::Fault;
+use super::functions::Local;
 use super::inference::{Evidence, Reading};
 use super::records::Record;
 use super::size::{Range, Size};
+use super::types::Type;
 use super::value::Value;
 use crate::import::Imported;
 use crate::import::tree::{self, Growth};
 use crate::logic::Rational;
+use crate::source::Span;
 use crate::syntax::ast::Document;
 use crate::syntax::expr::{Expr, Name};
 
@@ -37,7 +40,9 @@ pub enum Entity<'a> {
 #[derive(Default)]
 struct Scope<'a> {
     parent: Option<ScopeId>,
-    names: FxHashMap<&'a str, Entity<'a>>,
+    /// How many of the parent's names are declared before it. It sees no others.
+    inherited: usize,
+    names: IndexMap<&'a str, Entity<'a>>,
 }
 
 /// An automaton of the result, with the template that it comes from.
@@ -72,10 +77,25 @@ pub struct Translator<'a> {
     pub ranges: FxHashMap<String, Range>,
     /// The least N for which the fixed subscripts read so far are processes.
     pub least_size: Rational,
-    /// The cells that the present edge has written, each with its new value in terms of the old state.
-    pub writes: Vec<(Expr, Expr)>,
-    /// The variables of functions, each with the length of the path where it was declared.
-    pub locals: Vec<(usize, Value)>,
+    /// The value in the written system of each quotient that depends on N.
+    pub written_quotients: FxHashMap<String, Rational>,
+    /// Our names for the variables.
+    pub variables: FxHashSet<String>,
+    /// Our names for the `meta` variables, each with its written name.
+    pub meta: FxHashMap<String, String>,
+    /// What the present edge has written.
+    pub writes: Writes,
+    /// The same for each array or field that a function has been passed by value.
+    pub copies: Vec<Writes>,
+    pub locals: Vec<Local<'a>>,
+    /// The guards of the present edge, if they still hold when its updates start.
+    pub guards: Vec<Expr>,
+    /// The ways in which what has just been translated can be invalid.
+    pub faults: Vec<Fault>,
+    /// What may leave its range, each with the first place where it may.
+    pub possible_faults: IndexMap<String, Span>,
+    /// For an automaton that needs one, the variable that an invalid step would set.
+    pub error_flags: FxHashMap<usize, Expr>,
     /// The conditions under which the present statement runs.
     pub path: Vec<Expr>,
     /// The functions that are being expanded.
@@ -88,39 +108,58 @@ pub struct Translator<'a> {
 
 impl<'a> Translator<'a> {
     pub fn new(file: &'a File, reading: &'a Reading) -> Self {
-        let (evidence, document, instances, binders, pinned, ranges, writes, locals, path, calls, growth) =
-            Default::default();
-        let automata = file.system.iter().map(|name| name.text.as_str());
+        let automata = file.system.iter().chain(file.templates.iter().map(|template| &template.name));
         Self {
             file,
             reading,
-            evidence,
-            document,
+            evidence: Evidence::default(),
+            document: Document::default(),
             scopes: vec![Scope::default()],
             scope: GLOBAL,
             owner: None,
-            instances,
+            instances: IndexMap::new(),
             companions: FxHashMap::default(),
-            taken: automata.chain(["N", "q"]).map(str::to_owned).collect(),
-            binders,
+            taken: automata.map(|name| name.text.as_str()).chain(["N", "q"]).map(str::to_owned).collect(),
+            binders: Vec::new(),
             constants: [("N".to_owned(), Size::processes_plus(Rational::ZERO))].into_iter().collect(),
-            pinned,
-            ranges,
+            pinned: BTreeSet::new(),
+            ranges: FxHashMap::default(),
             least_size: Rational::ONE,
-            writes,
-            locals,
-            path,
-            calls,
+            written_quotients: FxHashMap::default(),
+            variables: FxHashSet::default(),
+            meta: FxHashMap::default(),
+            writes: Vec::new(),
+            copies: Vec::new(),
+            locals: Vec::new(),
+            guards: Vec::new(),
+            faults: Vec::new(),
+            possible_faults: IndexMap::new(),
+            error_flags: FxHashMap::default(),
+            path: Vec::new(),
+            calls: Vec::new(),
             quotients: None,
-            growth,
+            growth: Growth::default(),
             depth: 0,
         }
     }
 
+    /// A new scope that sees the first `inherited` names of `parent`.
+    pub fn scope_after(&mut self, parent: ScopeId, inherited: usize) -> ScopeId {
+        self.scopes.push(Scope { parent: Some(parent), inherited, names: IndexMap::new() });
+        self.scopes.len() - 1
+    }
+
+    /// Its body will see the names up to its own, wherever it is called.
+    pub fn define_function(&mut self, function: &'a Function) -> Imported<()> {
+        let scope = self.scope_after(self.scope, self.scopes[self.scope].names.len() + 1);
+        self.define(&function.name, Entity::Function(function, scope))
+    }
+
     /// Runs `job` in a new scope inside `parent`.
     pub fn inside<T>(&mut self, parent: ScopeId, job: impl FnOnce(&mut Self) -> Imported<T>) -> Imported<T> {
-        let (outer, binders) = (std::mem::replace(&mut self.scope, self.scopes.len()), self.binders.len());
-        self.scopes.push(Scope { parent: Some(parent), ..Scope::default() });
+        let inner = self.scope_after(parent, self.scopes[parent].names.len());
+        let outer = std::mem::replace(&mut self.scope, inner);
+        let binders = self.binders.len();
         let result = job(self);
         self.scope = outer;
         self.binders.truncate(binders);
@@ -139,12 +178,24 @@ impl<'a> Translator<'a> {
         self.scopes[scope].names.get(name).cloned()
     }
 
+    /// What `name` means in the present scope.
     pub fn lookup(&self, name: &Name) -> Imported<Entity<'a>> {
-        let chain = || std::iter::successors(Some(self.scope), |&scope| self.scopes[scope].parent);
-        chain().find_map(|scope| self.declared_in(scope, &name.text)).ok_or_else(|| {
-            let known = chain().flat_map(|scope| self.scopes[scope].names.keys());
-            name.span.error(format!("unknown name `{}`", name.text)).suggesting(&name.text, known)
-        })
+        let chain = || std::iter::successors(Some(&self.scopes[self.scope]), |scope| Some(&self.scopes[scope.parent?]));
+        let mut visible = usize::MAX;
+        let mut is_declared_later = false;
+        for scope in chain() {
+            match scope.names.get_full(name.text.as_str()) {
+                Some((position, _, entity)) if position < visible => return Ok(entity.clone()),
+                Some(_) => is_declared_later = true,
+                None => {}
+            }
+            visible = scope.inherited;
+        }
+        if is_declared_later {
+            return Err(name.span.error(format!("`{}` is used before it is declared", name.text)));
+        }
+        let known = chain().flat_map(|scope| scope.names.keys());
+        Err(name.span.error(format!("unknown name `{}`", name.text)).suggesting(&name.text, known))
     }
 
     /// What the present automaton calls its own process, if it is the replicated one.

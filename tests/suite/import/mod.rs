@@ -4,6 +4,8 @@ mod cubicle;
 mod files;
 mod passel;
 mod uppaal;
+mod uppaal_meaning;
+mod uppaal_ranges;
 
 use throng::{Budget, Changes, CheckOptions, InputError, Network, SearchOptions, Source, Verdict};
 

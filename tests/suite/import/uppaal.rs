@@ -30,16 +30,16 @@ int owner;]]></declaration>
   </queries>
 </nta>"#;
 
-fn xml() -> Model {
+pub fn xml() -> Model {
     Model::new("model.xml", XML)
 }
 
-/// Processes 0 to N - 1 with locations `a`, `b` and `c`, and an automaton `G` with `u` and `v`.
+/// Processes 0 to N - 1, three as written, with locations `a`, `b` and `c`, and an automaton `G` with `u` and `v`.
 pub fn xta(declarations: &str, edges: &str, single_edges: &str, queries: &str) -> Model {
     let trans = |edges: &str| if edges.is_empty() { String::new() } else { format!("trans {edges};") };
     let (edges, single_edges) = (trans(edges), trans(single_edges));
     let text = format!(
-        "const int N = 2; typedef int[0, N - 1] id_t; int n, m;
+        "const int N = 3; typedef int[0, N - 1] id_t; int n, m;
          {declarations}
          process P(const id_t id) {{ clock x; state a, b, c; init a; {edges} }}
          process G() {{ int own; state u, v; init u; {single_edges} }}
@@ -49,7 +49,7 @@ pub fn xta(declarations: &str, edges: &str, single_edges: &str, queries: &str) -
 }
 
 /// Whether the query's state is reached by one step with these updates.
-fn reaches(declarations: &str, updates: &str, state: &str) -> bool {
+pub fn reaches(declarations: &str, updates: &str, state: &str) -> bool {
     xta(declarations, "", &format!("u -> v {{ assign {updates}; }}"), &format!("E<> G.v && {state}")).runs()[0]
         .is_some()
 }
@@ -59,7 +59,7 @@ fn the_range_of_a_template_becomes_n() {
     assert_eq!(xml().runs(), [None, Some((3, 3))]);
     assert_eq!(xml().replacing("x &gt; k", "x &gt;= k").runs()[0], Some((2, 6)));
     xml().assert_exports(&["N is the size of `int[1,4]`", "global owner: index = none", "property 1: forall p1, p2"]);
-    xml().assert_exports(&["query 2 is skipped: `deadlock`", "reachable 3:", "query 4 is skipped: `-->`"]);
+    xml().assert_exports(&["reachable 3:"]);
     xml().replacing("int[1,4]", "scalar[4]").replacing("P(", "P(-1 + ").assert_exports(&["process 1 is the file's 0"]);
 }
 
@@ -91,7 +91,6 @@ fn updates_run_in_sequence() {
     assert!(reaches("", "m = n++, own = ++n", "m == 0 && n == 2 && G.own == 2"));
     assert!(reaches("int a[3] = { 4, 5, 6 };", "n = 2, a[n] = 1, m = a[2] + a[n - 1]", "m == 6 && a[0] == 4"));
     assert!(reaches("bool f;", "f = 5, n = f + 1, m = n > 1 ? -7 / 2 : 0", "n == 2 && m == -3"));
-    assert!(reaches("", "n = 32767, n++", "n == 32768"));
     assert!(!reaches("", "n = 1, n == 0 && (m = 1)", "m == 1"));
 }
 
@@ -164,14 +163,15 @@ fn arrays_and_rings_follow_the_ids() {
     let queries = "E<> seen[2] && turn == 0\nE<> seen[1] && !seen[0]\nE<> (sum (i : id_t) P(i).b) >= 2";
     let model = xta("bool seen[N]; id_t turn;", edges, "", queries);
     assert_eq!(model.runs(), [Some((3, 3)), None, Some((2, 2))]);
-    assert_eq!(model.replacing("seen[N]", "seen[2]").runs(), model.runs());
+    assert_eq!(model.replacing("seen[N]", "seen[3]").runs(), model.runs());
 }
 
 #[test]
-fn a_sum_without_parentheses_is_compared_as_a_whole() {
-    let model = xta("", "a -> b { }", "", "A[] sum (i : id_t) P(i).b <= 1");
-    assert_eq!(model.runs(), [Some((2, 2))]);
-    model.assert_exports(&["the whole `sum` is compared"]);
+fn a_sum_is_compared_only_in_brackets() {
+    for query in ["A[] sum (i : id_t) P(i).b <= 1", "A[] n == 0 && sum (i : id_t) P(i).b <= 1 && m == 0"] {
+        let error = xta("", "a -> b { }", "", query).load().unwrap_err();
+        assert!(error.message().contains("`sum` needs brackets"), "{error}");
+    }
     assert_eq!(xta("", "a -> b { }", "", "A[] (sum (i : id_t) P(i).b == 1) <= 1").runs(), [Some((2, 2))]);
 }
 
@@ -201,10 +201,9 @@ fn a_constant_that_shaped_the_translation_cannot_be_set() {
 
 #[test]
 fn query_files_have_comments_and_continued_lines() {
-    let queries = "// one\n/* two\nthree */\nA[] n == 0 && \\\n m == 0 // four\n\nA<> G.v\nsup: n\nE<> not G.u && G.v";
+    let queries = "// one\n/* two\nthree */\nA[] n == 0 && \\\n m == 0 // four\n\nA<> G.v\nsup: n\nE<> not G.u and G.v";
     let model = xta("", "", "", queries);
-    model.assert_exports(&["property 1: n = 0 and m = 0", "query 2 is skipped", "query 3 is skipped", "reachable 4:"]);
-    model.assert_exports(&["versions of UPPAAL group this differently"]);
+    model.assert_exports(&["property 1: n = 0 and m = 0", "reachable 4:"]);
     assert!(xta("", "", "", "A[ G.u").load().unwrap_err().message().contains("expected"));
 }
 
@@ -213,7 +212,7 @@ fn what_is_not_supported_is_refused_by_name() {
     let with = |declarations| xta(declarations, "", "", "");
     with("double d;").assert_refused("`double` is not supported", "double");
     with("chan a, b; chan priority a < b;").assert_refused("`chan priority` is not supported", "chan priority");
-    with("const int d[N] = { 1, 2 };").assert_refused("a different value for each process", "{ 1, 2 }");
+    with("const int d[N] = { 1, 2, 3 };").assert_refused("a different value for each process", "{ 1, 2, 3 }");
     with("").replacing("P, G", "P < G").assert_refused("priorities", "< G");
     with("").replacing("G()", "G(int[1, N - 1] k)").assert_refused("grows with N", "G;");
     xta("", "a -> b { guard n++ > 0; }", "", "").assert_refused("cannot change here", "n++");
@@ -229,8 +228,9 @@ fn faults_are_located_through_cdata_and_entities() {
         .replacing("int owner;]]>", "int owner;]]> int a = 1 &lt; <![CDATA[oops;]]>")
         .assert_refused("unknown name", "oops");
     xml().replacing("owner == pid", "ownr == pid").assert_refused("unknown name `ownr`", "ownr");
-    xml().replacing("P(3).cs", "P(3).sc").assert_refused("no location or variable `sc`", "sc<");
-    xml().replacing("P(3).cs", "P(0).cs").assert_refused("no process has this id", "0).cs");
+    let one_query = xml().replacing("A[] not (P(1).cs &amp;&amp; P(2).cs)", "");
+    one_query.replacing("P(3).cs", "P(3).sc").assert_refused("no location or variable `sc`", "sc<");
+    one_query.replacing("P(3).cs", "P(0).cs").assert_refused("no process `P(0)`", "P(0).cs");
     xml().replacing("<init ref=\"a\"", "<init ref=\"z\"").assert_refused("no location has the id", "z\"");
 }
 
@@ -244,8 +244,8 @@ fn the_old_syntax_passes_variables_by_reference() {
 }
 
 #[test]
-fn a_sum_ends_at_its_comparison_among_other_conditions() {
-    let queries = "A[] sum (i : id_t) P(i).b <= 1 && n == 0\nA[] sum (i : id_t) flag[i] == 3 imply n == 1";
+fn a_sum_counts_flags() {
+    let queries = "A[] (sum (i : id_t) P(i).b) <= 1 && n == 0\nA[] (sum (i : id_t) flag[i]) == 3 imply n == 1";
     let model = xta("int[0, 1] flag[N];", "a -> b { assign flag[id] = 1; }", "", queries);
     assert_eq!(model.runs(), [Some((2, 2)), Some((3, 3))]);
 }
@@ -264,7 +264,7 @@ fn arrays_of_channels_have_several_dimensions() {
     let model =
         xta("chan k[N][2];", edges, "u -> v { assign n = 1; }, v -> v { select e : id_t; sync k[e][n]!; }", queries);
     assert_eq!(model.runs(), [Some((3, 2)), None]);
-    assert_eq!(model.replacing("k[N][2]", "k[2][2]").runs(), model.runs());
+    assert_eq!(model.replacing("k[N][2]", "k[3][2]").runs(), model.runs());
     model.replacing("k[N][2]", "k[N][N]").assert_refused("several dimensions for the processes", "k[id][0]");
 }
 
@@ -341,7 +341,6 @@ fn structs_follow_the_ids() {
 fn meta_variables_and_built_in_names_are_read() {
     assert!(reaches("meta int8_t k = INT8_MIN;", "n = abs(k), m = abs(3)", "n == 128 && m == 3"));
     assert!(reaches("const int INT8_MAX = 1; int abs(int k) { return 9; }", "n = abs(0) + INT8_MAX", "n == 10"));
-    xta("meta int k;", "", "", "").assert_exports(&["read as an ordinary one"]);
 }
 
 #[test]
