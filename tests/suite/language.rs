@@ -57,6 +57,16 @@ fn operators_group_as_documented() {
 }
 
 #[test]
+fn a_value_from_outside_is_typed_as_in_a_model() {
+    for value in ["-5e-1", "–.5", "−0.05E+1"] {
+        let changes = throng::Changes { values: vec![("A".to_owned(), value.to_owned())], ..Default::default() };
+        let network = crate::library::changed("param A: real  property p: 2 * A + 1 = 0", changes);
+        let outcome = throng::check(&network, &Default::default(), &Default::default()).unwrap();
+        assert_eq!(verdicts(&outcome), "proved", "{value}");
+    }
+}
+
+#[test]
 fn ordinary_words_are_free_for_users() {
     let text = "param check, A: real  global set, when, final: bool = false
         automaton wait(test) {

@@ -1,5 +1,7 @@
 //! Runs the library, and puts what comes back into a form that a table can hold.
 
+use std::ops::Range;
+
 use itertools::Itertools;
 use throng::outcome::Finding;
 use throng::{Budget, Changes, CheckEngine, CheckOptions, Network, Outcome, ProveOptions, SearchOptions, Source};
@@ -49,4 +51,12 @@ pub fn verdicts(outcome: &Outcome) -> String {
 /// The text report, with no times in it.
 pub fn report(outcome: &Outcome) -> String {
     throng::report::text(&Outcome { seconds: 0.0, ..outcome.clone() })
+}
+
+/// The seeds that `THRONG_SEEDS` asks a random test to run.
+pub fn chosen_seeds() -> Range<u64> {
+    let seeds = std::env::var("THRONG_SEEDS").expect("THRONG_SEEDS is set");
+    let bounds = seeds.split("..").map(|bound| bound.parse().expect("a seed is a whole number")).collect_tuple();
+    let (first, end) = bounds.expect("THRONG_SEEDS is a range, as in `0..24000`");
+    first..end
 }

@@ -23,6 +23,7 @@ mod mutate;
 mod outputs;
 mod process;
 mod prove;
+mod reading;
 mod regressions;
 mod runs;
 mod search;

@@ -82,9 +82,10 @@ fn engines_agree_on_a_slice_of_random_networks() {
 #[test]
 #[ignore = "runs the seeds in THRONG_SEEDS, as in `0..24000`"]
 fn engines_agree_on_a_range_of_random_networks() {
-    let seeds = std::env::var("THRONG_SEEDS").expect("THRONG_SEEDS is set");
-    let bounds = seeds.split("..").map(|bound| bound.parse().expect("a seed is a whole number")).collect_tuple();
-    let (first, end) = bounds.expect("THRONG_SEEDS is a range, as in `0..24000`");
     let milliseconds = std::env::var("THRONG_TIMEOUT_MS").map_or(1000, |text| text.parse().expect("a whole number"));
-    assert_eq!(Tally::of(first..end, Duration::from_millis(milliseconds)).faulty, [0; 0], "these seeds show faults");
+    assert_eq!(
+        Tally::of(crate::library::chosen_seeds(), Duration::from_millis(milliseconds)).faulty,
+        [0; 0],
+        "these seeds show faults"
+    );
 }
