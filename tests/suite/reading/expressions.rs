@@ -121,7 +121,8 @@ impl Writer {
             let bare = scope.meaning(&reference);
             if declared.name == "q" {
                 reference.subscripts = vec![Expr::named(owner)];
-            } else if bare.is_none() && self.slips(Slip::ForeignVariable) {
+            } else if bare.is_none() && self.slips(Slip::ForeignVariable) && !MEMBERS.contains(&declared.name) {
+                // With the name of a member it would be that member, and break no rule.
                 return Some(reference);
             } else if bare != Some(Meaning::Variable(variable)) || self.chance(30) {
                 reference.automaton = Some(owner);

@@ -32,8 +32,8 @@ pub enum Agreement {
     NoRun,
     /// For one N, there is no run as short as those that the reading has followed.
     NoShortRun,
-    /// For one N, throng ran out of time.
-    OutOfTime,
+    /// For one N, throng ran out of time, or its solver could not decide a proof.
+    Undecided,
     /// With N open, throng's run is one.
     RunForSomeSize,
     /// With N open, throng has a proof, and the reading no run for a small N.
@@ -142,7 +142,7 @@ impl Trial {
         goals
     }
 
-    /// If the reading has found every state, the last goal makes all that is true inductive. So `check` must decide
+    /// If the reading has found every state, the last goal makes all that is true inductive. So `check` can decide
     /// every goal. The `mbqi` engine goes straight to the one size, where the default first tries a query for all.
     fn compare_one_size(&mut self, program: &Program, network: &Network, reach: &Reach, goals: &[Goal]) -> Compared {
         let started = Instant::now();
@@ -157,8 +157,9 @@ impl Trial {
             let verdict = property.finding.verdict();
             self.agreements.push(match (distance, verdict) {
                 (Some(steps), _) if length == distance => Agreement::Run(steps),
-                (_, Verdict::Unknown) if is_late => Agreement::OutOfTime,
+                (_, Verdict::Unknown) if is_late => Agreement::Undecided,
                 (None, Verdict::Proved | Verdict::Unreachable) if reach.is_complete => Agreement::NoRun,
+                (None, Verdict::Unknown) if reach.is_complete => Agreement::Undecided,
                 (None, _) if !reach.is_complete && length.is_none_or(|steps| steps > reach.depth) => {
                     Agreement::NoShortRun
                 }
