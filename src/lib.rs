@@ -25,58 +25,38 @@
 
 #![warn(missing_docs)]
 
-mod assertions;
-pub mod batch;
-mod board;
-mod budget;
-pub mod certificate;
-mod check;
+// docs/architecture.md has the order of the layers.
+mod base;
 mod commands;
-pub mod counting;
-mod cutoff;
-mod error;
-pub mod explore;
-mod horn;
-mod import;
-mod infer;
+mod engines;
+mod families;
+mod front;
 mod interpreter;
-pub mod lemma_file;
-pub mod limits;
+mod kernel;
 mod logic;
-pub mod memory;
 mod model;
-pub mod mutate;
-mod network;
 pub mod outcome;
-mod query;
 pub mod report;
-pub mod runs;
-mod sample;
-mod sanity;
-mod search;
-mod semantics;
-mod shadow;
-mod shed;
-mod sizes;
-mod smtlib;
 mod solver;
-mod source;
-mod syntax;
-pub mod synth;
-mod threads;
-pub mod trace;
-mod wording;
 
-pub use budget::Budget;
-pub use check::CheckEngine;
-pub use commands::{CheckOptions, check, prove, search};
-pub use error::Error;
-pub use infer::{ProveEngine, ProveOptions};
+pub use base::budget::Budget;
+pub use base::error::Error;
+pub use base::source::{InputError, Place, Source};
+pub use base::{limits, memory};
+pub use commands::verify::{CheckOptions, check, prove, search};
+pub use commands::{batch, certificate, explore, lemma_file, mutate, runs, synth};
+pub use engines::bmc::SearchOptions;
+pub use engines::portfolio::{ProveEngine, ProveOptions};
+pub use engines::vacuity::Sanity;
+pub use front::network::{Changes, Network};
+pub use interpreter::trace;
+pub use kernel::CheckEngine;
 pub use logic::Rational;
 pub use model::PropertyKind;
-pub use network::{Changes, Network};
 pub use outcome::{Outcome, Verdict};
-pub use sanity::Sanity;
-pub use search::SearchOptions;
 pub use solver::z3_version;
-pub use source::{InputError, Place, Source};
+
+/// Rings, stars and trees: families of networks that a graph grammar generates, verified by counting abstraction.
+pub mod counting {
+    pub use crate::families::{Bounds, Family};
+}

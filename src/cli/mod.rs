@@ -8,6 +8,7 @@ mod export;
 mod files;
 mod input;
 mod lemmas;
+mod logging;
 mod mutate;
 mod options;
 mod output;
@@ -140,6 +141,7 @@ fn run(json: bool) -> anyhow::Result<Exit> {
         Ok(arguments) => arguments,
         Err(answer) => return explain_usage(&answer, json),
     };
+    logging::set_up(common.verbose);
     match command {
         Command::Check(check) => check.run(&common),
         Command::Prove(prove) => prove.run(&common),

@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 use std::num::NonZeroUsize;
 use std::time::{Duration, Instant};
 
-use clap::Args;
+use clap::{ArgAction, Args};
 use indicatif::{ProgressBar, ProgressFinish};
 use throng::Budget;
 
@@ -30,6 +30,9 @@ pub struct Common {
     /// Give up on what needs more memory, as in 512M or 4G [default: 3/4 of what the system allows]
     #[arg(long, global = true, value_name = "SIZE", value_parser = bytes)]
     memory: Option<usize>,
+    /// Log what each engine does and where the time goes; twice, every turn
+    #[arg(long, short, global = true, action = ArgAction::Count)]
+    pub verbose: u8,
 }
 
 /// As a model may write it, with a typeset minus in the exponent too.
@@ -77,7 +80,7 @@ impl Common {
     /// Runs `job` within the time limit, and shows its progress on a terminal if it takes a while.
     pub fn with_budget<R>(&self, job: impl FnOnce(&Budget) -> R) -> R {
         let budget = self.open_ended_budget().with_timeout(self.timeout.unwrap_or(DEFAULT_TIMEOUT));
-        if !std::io::stderr().is_terminal() {
+        if !std::io::stderr().is_terminal() || self.verbose > 0 {
             return job(&budget);
         }
         let (spinner, started) = (ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear), Instant::now());

@@ -81,6 +81,9 @@ impl Verification {
         })?;
         // One output that fails does not keep the others from being written.
         let network = loaded.as_ref();
+        if common.verbose > 0 {
+            print_aside(&report::abstract_counterexamples(&outcome));
+        }
         let printed = print_result(&outcome, report::text, common);
         let lemmas = proof.lemmas.as_ref().map_or(Ok(()), |path| self.save_lemmas(path, &outcome, network));
         let runs = self.save_run.as_ref().map_or(Ok(()), |path| save_runs(path, &SavedRuns::from(&outcome)));
@@ -135,7 +138,7 @@ pub struct Check {
     /// How obligations are decided
     #[arg(long, value_enum, default_value_t)]
     engine: CheckEngine,
-    /// After a proof, how hard to look for parts of the model that never run
+    /// After a proof, how hard to look for signs that it is hollow
     #[arg(long, value_enum, default_value_t)]
     sanity: Sanity,
 }
@@ -159,7 +162,7 @@ pub struct Prove {
     /// Save the lemmas that were found in this file, for `check --queries`; what you wrote there stays
     #[arg(long, value_name = "FILE")]
     lemmas: Option<PathBuf>,
-    /// After a proof, how hard to look for parts of the model that never run
+    /// After a proof, how hard to look for signs that it is hollow
     #[arg(long, value_enum, default_value_t)]
     sanity: Sanity,
     /// For benchmarks: draw no candidate lemmas from small instances

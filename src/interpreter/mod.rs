@@ -1,23 +1,30 @@
 //! Runs a model on exact rationals, with no solver. It reads the model independently of `semantics`.
 
+pub mod audit;
+mod blame;
 mod delay;
+pub mod family;
 mod names;
 mod random;
+pub mod ruling;
 mod run;
+pub mod trace;
+mod violation;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use smallvec::SmallVec;
 
+pub use blame::Blame;
 use delay::Boundary;
 pub use random::{Stride, Walker};
 pub use run::{Move, Replayed, Run};
+pub use violation::Violation;
 
+use crate::base::source::Span;
 use crate::logic::{BinderId, Evaluator, Op, Rational, Sort, Symbol, Term, Valuation};
-use crate::model::{Fact, Floor, Location, Model, OWN, Property, Role, Variable, VariableId};
-use crate::outcome::Blame;
-use crate::source::Span;
+use crate::model::{Fact, Floor, Location, Model, OWN, Role, Variable, VariableId};
 
 /// Every cell of every variable and constant, in the order of the variables.
 pub type State = Box<[Rational]>;
@@ -238,28 +245,6 @@ impl<'m> Instance<'m> {
 
     pub fn holds(&self, formula: &Term, state: &[Rational], arbitrary: &Arbitrary) -> bool {
         Evaluator::new(&self.view(state, arbitrary)).holds(formula)
-    }
-
-    /// The first conjunct of `property` that is false in `state`, if any.
-    pub fn blame(&self, property: &Property, state: &[Rational], arbitrary: &Arbitrary) -> Option<Blame> {
-        let view = self.view(state, arbitrary);
-        property.conjuncts.iter().find_map(|conjunct| {
-            let binders: Vec<BinderId> = conjunct.binders.iter().map(|binder| binder.id).collect();
-            let mut culprits = None;
-            Evaluator::new(&view).for_all(&binders, &mut |each| {
-                let holds = each.holds(&conjunct.formula);
-                culprits = (!holds).then(|| {
-                    conjunct
-                        .binders
-                        .iter()
-                        .map(|binder| (binder.name.clone(), each.bound(binder.id) as usize))
-                        .collect()
-                });
-                holds
-            });
-            let (span, value) = (&conjunct.span, conjunct.is_written_negated);
-            culprits.map(|processes| Blame { conjunct: span.excerpt(), value, place: span.place(), processes })
-        })
     }
 }
 

@@ -3,9 +3,9 @@
 use itertools::Itertools;
 
 use super::{Instance, Move, Readings, Replayed};
+use crate::interpreter::trace::{Action, Step, Trace, Values};
 use crate::logic::{Rational, Sort};
 use crate::model::{Role, Variable};
-use crate::trace::{Action, Step, Trace, Values};
 
 impl Instance<'_> {
     pub fn cell_name(&self, variable: &Variable, subscripts: &[Rational]) -> String {
@@ -51,8 +51,8 @@ impl Instance<'_> {
     }
 
     pub fn trace(&self, replayed: &Replayed) -> Trace {
-        let Replayed { run, states, .. } = replayed;
-        let states = states.iter().map(|state| self.values(state, Role::State)).collect_vec();
+        let run = replayed.run();
+        let states = replayed.states().iter().map(|state| self.values(state, Role::State)).collect_vec();
         let mut stretch = 0;
         let steps = run.moves.iter().zip(states.iter().tuple_windows()).map(|(step, (before, after))| {
             let changes = after
@@ -77,6 +77,7 @@ impl Instance<'_> {
         });
         Trace {
             n: self.n,
+            has_processes: self.model.has_processes(),
             length: run.length(),
             parameters: self.values(&run.start, Role::Constant),
             initial: states[0].clone(),

@@ -1,6 +1,7 @@
 //! Seeded random moves.
 
 use std::cell::RefCell;
+use std::rc::Rc;
 
 use fastrand::Rng;
 use itertools::Itertools;
@@ -16,7 +17,7 @@ const MAX_ACTIONS: usize = 20_000;
 const MAX_BOUNDARIES: usize = 32;
 
 pub struct Walker<'i> {
-    instance: &'i Instance<'i>,
+    instance: Rc<Instance<'i>>,
     random: RefCell<Rng>,
     /// Each transition with each choice of movers, in an order that drifts as they are tried.
     actions: Vec<(usize, Vec<i64>)>,
@@ -36,7 +37,7 @@ pub struct Stride {
 }
 
 impl<'i> Walker<'i> {
-    pub fn new(instance: &'i Instance<'i>, seed: u64) -> Self {
+    pub fn new(instance: Rc<Instance<'i>>, seed: u64) -> Self {
         let (model, mut random) = (instance.model, Rng::with_seed(seed));
         let share = (MAX_ACTIONS / model.transitions.len().max(1)).max(1);
         let mut actions = Vec::new();
@@ -65,12 +66,12 @@ impl<'i> Walker<'i> {
             random.shuffle(&mut boundaries);
         }
         Self {
-            instance,
             random: random.into(),
             actions,
             boundaries,
             landmarks: landmarks.unique().collect(),
             variables: instance.cell_variables().collect(),
+            instance,
         }
     }
 
@@ -151,7 +152,7 @@ impl<'i> Walker<'i> {
     }
 
     /// A random enabled transition, if there is one.
-    pub fn any_transition(&mut self, state: &[Rational], known: &Readings) -> Option<Stride> {
+    fn any_transition(&mut self, state: &[Rational], known: &Readings) -> Option<Stride> {
         (0..self.actions.len()).find_map(|tried| {
             let pick = tried + self.below(self.actions.len() - tried);
             self.actions.swap(tried, pick);

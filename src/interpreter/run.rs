@@ -1,10 +1,8 @@
 //! Runs: replaying them, and leaving out what they do not need.
 
-use super::{Arbitrary, Instance, Reading, Readings, Refusal, State};
-use crate::budget::{Budget, GaveUp};
+use super::{Arbitrary, Blame, Instance, Reading, Readings, Refusal, State};
 use crate::logic::Rational;
 use crate::model::Property;
-use crate::outcome::{Blame, Finding};
 
 #[derive(Clone, Debug)]
 pub enum Move {
@@ -30,11 +28,9 @@ pub struct Run {
 
 /// A run that the interpreter has accepted, with just the arbitrary values that were read.
 pub struct Replayed {
-    pub run: Run,
-    /// The start, and the state after each move.
-    pub states: Vec<State>,
-    /// What is false at the end, if a property was given and is.
-    pub broken: Option<Blame>,
+    run: Run,
+    states: Vec<State>,
+    broken: Option<Blame>,
 }
 
 impl Run {
@@ -47,7 +43,7 @@ impl Run {
         |stretch, reading| self.arbitrary.get(stretch)?.get(reading).cloned()
     }
 
-    fn without(&self, position: usize) -> Self {
+    pub(super) fn without(&self, position: usize) -> Self {
         let mut shorter = self.clone();
         if let Move::Fire { .. } = shorter.moves.remove(position) {
             let stretch = self.moves[..position].iter().filter(|step| matches!(step, Move::Fire { .. })).count();
@@ -56,7 +52,7 @@ impl Run {
         shorter
     }
 
-    fn with_delays_joined(&self, position: usize) -> Option<Self> {
+    pub(super) fn with_delays_joined(&self, position: usize) -> Option<Self> {
         let [Move::Wait { duration, gains }, Move::Wait { duration: longer, gains: more }, ..] =
             &self.moves[position..]
         else {
@@ -121,36 +117,24 @@ impl<'m> Instance<'m> {
     pub fn replay(&self, run: &Run, property: Option<&Property>) -> Result<Replayed, (usize, Refusal<'m>)> {
         self.follow(run, &run.recorded(), |start, arbitrary| self.check_initial(start, arbitrary), property)
     }
-
-    /// The only way to a `violated` verdict: `run` is replayed, tidied and replayed again.
-    pub fn violation(&self, run: &Run, property: &Property, budget: &Budget) -> Result<Finding, GaveUp> {
-        let fault =
-            |what: String| GaveUp::Internal(format!("a run against `{}` does not replay: {what}", property.name));
-        let mut best =
-            self.replay(run, Some(property)).map_err(|(step, refusal)| fault(format!("at step {step}, {refusal}")))?;
-        best.broken.as_ref().ok_or_else(|| fault("the property holds at its end".to_owned()))?;
-        let still_breaks =
-            |run: Run| self.replay(&run, Some(property)).ok().filter(|replayed| replayed.broken.is_some());
-        let mut position = best.run.moves.len();
-        while position > 0 && budget.check().is_ok() {
-            position -= 1;
-            let shortened = [
-                Some(best.run.without(position)),
-                best.run.with_delays_joined(position),
-                best.without_cycle_from(position),
-            ];
-            if let Some(shorter) = shortened.into_iter().flatten().find_map(still_breaks) {
-                position = (position + 1).min(shorter.run.moves.len());
-                best = shorter;
-            }
-        }
-        let trace = Box::new(self.trace(&best));
-        Ok(Finding::Violated { trace, broken: best.broken.expect("only breaking runs are kept") })
-    }
 }
 
 impl Replayed {
-    fn without_cycle_from(&self, position: usize) -> Option<Run> {
+    pub fn run(&self) -> &Run {
+        &self.run
+    }
+
+    /// The start, and the state after each move.
+    pub fn states(&self) -> &[State] {
+        &self.states
+    }
+
+    /// What is false at the end, if a property was given and is.
+    pub fn broken(&self) -> Option<&Blame> {
+        self.broken.as_ref()
+    }
+
+    pub(super) fn without_cycle_from(&self, position: usize) -> Option<Run> {
         let back =
             self.states.iter().rposition(|state| *state == self.states[position]).filter(|&back| back > position)?;
         Some((position..back).fold(self.run.clone(), |run, _| run.without(position)))

@@ -1,11 +1,14 @@
 //! Sorts, terms, substitution and exact linear arithmetic. Knows nothing of models or solvers.
 
 mod construct;
+pub mod cube;
 mod eval;
 mod linear;
 mod project;
 mod rational;
 mod rewrite;
+pub mod shadow;
+pub mod smtlib;
 mod term;
 
 pub use eval::{Evaluator, Valuation};

@@ -12,7 +12,7 @@ use num_rational::BigRational;
 use num_traits::{Signed, ToPrimitive, Zero};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::limits::MAX_DIGITS;
+use crate::base::limits::MAX_DIGITS;
 
 /// An exact rational number. It prints as `7`, `-7` or `49/3`, and also parses from `12.25`, `.5` and `1e-3`.
 #[derive(Clone, PartialEq, Eq, Hash)]

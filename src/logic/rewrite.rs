@@ -99,6 +99,30 @@ impl Term {
         binders.filter(|binder| self.mentions_binder(*binder)).collect()
     }
 
+    /// A formula that this one implies, in which no subterm is `unwanted`: each literal that has one is made true.
+    pub fn weakened_without(&self, unwanted: &impl Fn(&Term) -> bool) -> Term {
+        self.without_literals(unwanted, true)
+    }
+
+    fn without_literals(&self, unwanted: &impl Fn(&Term) -> bool, positive: bool) -> Term {
+        match self.op() {
+            Op::Not => self.map_args(|arg| arg.without_literals(unwanted, !positive)),
+            Op::And | Op::Or | Op::Forall(_) => self.map_args(|arg| arg.without_literals(unwanted, positive)),
+            _ if self.contains(unwanted) => Term::truth(positive),
+            _ => self.clone(),
+        }
+    }
+
+    /// A binder that is above all that occur in the term.
+    pub fn first_unused_binder(&self) -> BinderId {
+        let binders = self.collect(|part| matches!(part.op(), Op::Bound(_) | Op::Forall(_)));
+        let after = binders.iter().filter_map(|part| match part.op() {
+            Op::Bound(binder) | Op::Forall(binder) => Some(binder + 1),
+            _ => None,
+        });
+        after.max().unwrap_or(0)
+    }
+
     /// Says of all processes what the term says of its free binders.
     pub fn closed(&self) -> Term {
         Term::forall(&self.free_binders(), self.clone())

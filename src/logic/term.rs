@@ -104,7 +104,7 @@ pub struct Term(Arc<Node>);
 impl Term {
     /// Builds the node as given, without simplifying.
     pub fn raw(op: Op, sort: Sort, args: impl IntoIterator<Item = Term>) -> Self {
-        crate::threads::stop_if_abandoned();
+        crate::base::threads::stop_if_abandoned();
         let args: SmallVec<[Term; 2]> = args.into_iter().collect();
         let mut hasher = FxHasher::default();
         op.hash(&mut hasher);

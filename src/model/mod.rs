@@ -1,5 +1,6 @@
 //! The typed network: names resolved, formulas as terms, channels turned into plain transitions.
 
+pub mod family;
 mod graph;
 mod transition;
 mod variable;
@@ -7,9 +8,9 @@ mod variable;
 pub use transition::{Edge, Receiver, Transition, Update, apply_updates, value_after};
 pub use variable::{Floor, Rate, Role, Variable, VariableId, admits};
 
-use crate::limits::MAX_RANK;
+use crate::base::limits::MAX_RANK;
+use crate::base::source::Span;
 use crate::logic::{BinderId, Op, Rational, Sort, Symbol, Term};
-use crate::source::Span;
 
 /// Stand for the subscripts in a formula about every cell of an array.
 pub const CELL: [BinderId; MAX_RANK] = [0, 1, 2, 3];
@@ -107,6 +108,8 @@ pub struct Property {
 pub struct Conjunct {
     /// Free in `formula`, which holds for all of them.
     pub binders: Vec<Binder>,
+    /// What it is written under, as in `premise and premise implies conjunct`. They are part of `formula`.
+    pub premises: Vec<Fact>,
     pub formula: Term,
     pub span: Span,
     /// The text at `span` describes the bad states, as Cubicle's `unsafe` does, so it is the negation of `formula`.
@@ -129,6 +132,19 @@ impl Model {
         self.automata.iter().flat_map(|automaton| &automaton.locations)
     }
 
+    /// Whether N makes any difference. If not, every size has the same runs and the same verdicts.
+    pub fn has_processes(&self) -> bool {
+        let is_about_processes = |term: &Term| term.has_size() || term.has_bound();
+        let assumptions = self.assumptions.iter().flat_map(|assumption| assumption.formula.conjuncts());
+        // An assumption about N alone only picks among sizes that are all alike.
+        let mut of_constants = assumptions.filter(|conjunct| conjunct.has_read() || conjunct.has_quantifier());
+        let properties = self.properties.iter().map(|property| &property.formula);
+        self.variables.iter().any(|variable| variable.rank > 0 || variable.sort.is_id())
+            || self.transitions.iter().any(|transition| !transition.movers.is_empty())
+            || of_constants.any(|conjunct| is_about_processes(&conjunct))
+            || self.terms().skip(self.assumptions.len()).chain(properties).any(is_about_processes)
+    }
+
     /// Whether time can change anything.
     pub fn is_timed(&self) -> bool {
         self.variables.iter().any(|variable| variable.continuous)
@@ -140,7 +156,7 @@ impl Model {
         })
     }
 
-    /// Every term of the network itself, which leaves out the properties.
+    /// Every term of the network itself, which leaves out the properties. The assumptions come first.
     pub fn terms(&self) -> impl Iterator<Item = &Term> {
         let of_locations = self.locations().flat_map(|location| location.invariants.iter().chain(&location.stops));
         let guards = self.transitions.iter().flat_map(|transition| &transition.guards);

@@ -1,8 +1,8 @@
 //! Discrete transitions.
 
 use super::{Binder, Fact, VariableId};
+use crate::base::source::Span;
 use crate::logic::{BinderId, Op, Term};
-use crate::source::Span;
 
 /// Leaving and entering locations are among the guards and the updates.
 #[derive(Clone, Debug)]

@@ -1,8 +1,8 @@
 //! Variables, with what their types allow and how time moves them.
 
 use super::CELL;
+use crate::base::source::Span;
 use crate::logic::{Rational, Sort, Symbol, Term};
-use crate::source::Span;
 
 pub type VariableId = usize;
 

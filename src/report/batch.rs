@@ -3,10 +3,10 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::text::{evidence, remark_line, table, tally};
-use crate::batch::{BatchResults, JobResult, Status};
+use super::text::{evidence, remark_line, size_and_length, table, tally};
+use crate::base::wording::count;
+use crate::commands::batch::{BatchResults, JobResult, Status};
 use crate::outcome::{Finding, PropertyOutcome};
-use crate::wording::count;
 
 /// A line for each job, then what went wrong in each, then a summary.
 pub fn batch_text(results: &BatchResults) -> String {
@@ -26,7 +26,8 @@ fn verdicts(job: &JobResult) -> String {
     }
     let mut groups: IndexMap<_, Vec<String>> = IndexMap::new();
     for PropertyOutcome { name, finding, .. } in &job.outcome.properties {
-        let run = finding.trace().map(|trace| format!(" (N = {}, {})", trace.n, count(trace.length, "step")));
+        let run =
+            finding.trace().map(|trace| format!(" ({})", size_and_length(trace.n, trace.has_processes, trace.length)));
         groups.entry(finding.verdict()).or_default().push(format!("{name}{}", run.unwrap_or_default()));
     }
     groups.iter().map(|(verdict, names)| format!("{verdict}: {}", names.join(", "))).join("; ")
@@ -47,7 +48,7 @@ fn details(job: &JobResult) -> Option<String> {
 /// Why a property is not proved.
 pub(super) fn explanation(property: &PropertyOutcome) -> Option<String> {
     match &property.finding {
-        Finding::Unknown { reason } => Some(reason.clone()),
+        Finding::Unknown { reason } => Some(reason.to_string()),
         _ => evidence(property),
     }
 }
@@ -62,6 +63,6 @@ pub(super) fn batch_summary(results: &BatchResults) -> String {
     ];
     let parts = wording.iter().filter_map(|(status, words)| Some(format!("{} {words}", statuses.get(status)?)));
     let jobs = [count(results.jobs.len(), "job")].into_iter().chain(parts).join(", ");
-    let verdicts = tally(results.jobs.iter().flat_map(|job| &job.outcome.properties));
+    let verdicts = tally(results.jobs.iter().map(|job| &job.outcome));
     format!("{jobs}{}{verdicts} ({:.3} s)", if verdicts.is_empty() { "" } else { ": " }, results.seconds)
 }

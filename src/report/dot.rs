@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::outline::{Automaton, Edge, Outline};
+use crate::front::outline::{Automaton, Edge, Outline};
 
 /// A cluster for each automaton, and a note for each transition that belongs to none.
 pub fn dot(outline: &Outline) -> String {

@@ -3,10 +3,10 @@
 use itertools::Itertools;
 
 use super::text::{evidence, failed_step, remark_line, table, tally, text};
-use crate::explore::{COMMANDS, Counterexample, Group, Reply, Session};
+use crate::base::wording::count;
+use crate::commands::explore::{COMMANDS, Counterexample, Group, Reply, Session};
+use crate::interpreter::trace::Action;
 use crate::outcome::{Outcome, Verdict};
-use crate::trace::Action;
-use crate::wording::count;
 
 /// What to show after a command, given the session as it is afterwards.
 pub fn reply_text(session: &Session, reply: &Reply) -> String {
@@ -41,7 +41,7 @@ fn standing(session: &Session) -> String {
         None if outcome.summary() == Verdict::Proved => {
             let names = outcome.properties.iter().map(|property| &property.name).join(", ");
             let warnings = outcome.warnings.iter().map(|warning| remark_line("warning", warning));
-            [format!("{}: {names}", tally(outcome.properties.iter()))].into_iter().chain(warnings).join("\n")
+            [format!("{}: {names}", tally([outcome]))].into_iter().chain(warnings).join("\n")
         }
         None => text(outcome).trim_end().to_owned(),
     }

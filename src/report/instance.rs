@@ -6,8 +6,8 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use minijinja::{Value, context};
 
-use super::template::render;
-use crate::trace::{Action, Instance, Participant, Trace};
+use crate::base::template::render;
+use crate::interpreter::trace::{Action, Instance, Participant, Trace};
 
 /// Upper estimates for the template's monospace font, in pixels.
 const CHARACTER_WIDTH: f64 = 8.0;

@@ -3,10 +3,8 @@
 use serde::Serialize;
 use serde_json::json;
 
-use crate::error::Error;
-
-/// The `version` of every JSON document that throng writes.
-pub const FORMAT_VERSION: u32 = 1;
+use crate::base::error::Error;
+use crate::outcome::FORMAT_VERSION;
 
 #[derive(Serialize)]
 struct Versioned<'a, T> {

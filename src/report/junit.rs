@@ -3,9 +3,9 @@
 use serde::Serialize;
 
 use super::batch::explanation;
-use super::template::render;
 use super::text::remark_line;
-use crate::batch::{BatchResults, JobResult, Status};
+use crate::base::template::render;
+use crate::commands::batch::{BatchResults, JobResult, Status};
 use crate::outcome::Verdict;
 
 #[derive(Serialize)]

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::text::table;
-use crate::mutate::{Fate, Mutant, Mutants};
-use crate::wording::count;
+use crate::base::wording::count;
+use crate::commands::mutate::{Fate, Mutant, Mutants};
 
 /// Each class with its word in the summary and its heading. What needs attention comes last.
 const CLASSES: [(&str, &str); 5] = [
@@ -35,7 +35,7 @@ fn row(mutant: &Mutant) -> (usize, Vec<String>) {
         }
         Fate::BreaksProof { properties } => (1, properties.join(", ")),
         Fate::Invalid { reason } => (2, reason.clone()),
-        Fate::Unknown { reason } => (3, reason.clone()),
+        Fate::Unknown { reason } => (3, reason.to_string()),
         Fate::Survives => (4, String::new()),
     };
     let line = format!("  line {}", mutant.place.line);

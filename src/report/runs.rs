@@ -2,21 +2,21 @@
 
 use itertools::Itertools;
 
-use super::text::{blame, remark_line, trace_text};
+use super::text::{blame, remark_line, size_and_length, trace_text};
+use crate::base::wording::count;
+use crate::commands::runs::{Ending, Refusal, Replay, Replays, Ruling, Simulation};
 use crate::outcome::Finding;
-use crate::runs::{Ending, Refusal, Replay, Replays, Ruling, Simulation};
-use crate::wording::count;
 
 /// Whether each run replays, and if not, where it stops.
 pub fn replay_text(replays: &Replays) -> String {
-    let paragraph = |Replay { property, n, length, ruling }: &Replay| {
+    let paragraph = |Replay { property, n, has_processes, length, ruling }: &Replay| {
         let purpose = property.as_ref().map(|name| format!(" for `{name}`")).unwrap_or_default();
         let (ruling, detail) = match ruling {
             Ruling::Replays { broken } => ("replays.".to_owned(), broken.as_ref().map(blame)),
             Ruling::Refused(Refusal { at, reason, .. }) => (format!("is refused {at}:"), Some(reason.clone())),
             Ruling::Unknown { reason } => (format!("is undecided: {reason}."), None),
         };
-        let heading = format!("The run{purpose} (N = {n}, {}) {ruling}", count(*length, "step"));
+        let heading = format!("The run{purpose} ({}) {ruling}", size_and_length(*n, *has_processes, *length));
         [heading].iter().chain(&detail).map(|line| line.replace(char::is_control, " ")).join("\n  ") + "\n"
     };
     replays.runs.iter().map(paragraph).collect()

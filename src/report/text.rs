@@ -1,10 +1,11 @@
 //! Outcomes for the terminal.
 
+use indexmap::IndexMap;
 use itertools::Itertools;
 
-use crate::outcome::{Blame, FailedStep, Finding, Outcome, PropertyOutcome, Remark, Verdict};
-use crate::trace::{Action, Step, Trace, Values};
-use crate::wording::count;
+use crate::base::wording::count;
+use crate::interpreter::trace::{Action, Trace, Values, assignments};
+use crate::outcome::{Blame, Coverage, FailedStep, Finding, Outcome, PropertyOutcome, Remark, Verdict};
 
 /// The verdicts, then the evidence for each failure, then lemmas, warnings and a summary.
 pub fn text(outcome: &Outcome) -> String {
@@ -17,7 +18,8 @@ pub fn text(outcome: &Outcome) -> String {
         .iter()
         .flat_map(|(kind, remarks)| remarks.iter().map(move |remark| remark_line(kind, remark)))
         .join("\n");
-    let sections = [table(&rows)].into_iter().chain(evidence).chain(lemmas).chain([remarks, summary(outcome)]);
+    let sections =
+        [table(&rows)].into_iter().chain(evidence).chain(lemmas).chain([advice(outcome), remarks, summary(outcome)]);
     sections.filter(|section| !section.is_empty()).join("\n\n") + "\n"
 }
 
@@ -55,19 +57,77 @@ impl Finding {
     /// The evidence in a few words.
     pub(crate) fn gist(&self) -> String {
         match self {
-            Self::Proved { method } | Self::Unreachable { method } => method.clone(),
+            Self::Proved { method } | Self::Unreachable { method } => method.to_string(),
             Self::Violated { trace, .. } | Self::Reached { trace } => {
-                format!("in {}, with N = {}", count(trace.length, "step"), trace.n)
+                format!("in {}{}", count(trace.length, "step"), with_size(trace.n, trace.has_processes))
             }
-            Self::NotInductive { counterexample } => match &counterexample.step.action {
-                Action::Transition { transition, .. } => {
-                    format!("broken by `{transition}`, with N = {}", counterexample.n)
+            Self::NotInductive { counterexample } => {
+                let size = with_size(counterexample.n, counterexample.has_processes);
+                match &counterexample.step.action {
+                    Action::Transition { transition, .. } => format!("broken by `{transition}`{size}"),
+                    Action::Delay { .. } => format!("broken by a trajectory{size}"),
                 }
-                Action::Delay { .. } => format!("broken by a trajectory, with N = {}", counterexample.n),
-            },
-            Self::Unknown { reason } => reason.clone(),
+            }
+            Self::Unknown { reason } => reason.to_string(),
         }
     }
+}
+
+/// A model with no processes has no N to speak of.
+fn with_size(n: usize, has_processes: bool) -> String {
+    if has_processes { format!(", with N = {n}") } else { String::new() }
+}
+
+/// As in `N = 2, 8 steps`.
+pub(super) fn size_and_length(n: usize, has_processes: bool, length: usize) -> String {
+    let size = if has_processes { format!("N = {n}, ") } else { String::new() };
+    format!("{size}{}", count(length, "step"))
+}
+
+/// As in `N = 2, A = 1`.
+fn constants(n: usize, has_processes: bool, parameters: &Values) -> String {
+    let size = has_processes.then(|| format!("N = {n}"));
+    size.into_iter().chain(parameters.iter().map(|(name, value)| format!("{name} = {value}"))).join(", ")
+}
+
+/// What to try next for each `unknown`. Properties that get the same advice share a line.
+fn advice(outcome: &Outcome) -> String {
+    const MOST_NAMED: usize = 5;
+    let mut by_advice: IndexMap<&str, Vec<&str>> = IndexMap::new();
+    for property in &outcome.properties {
+        if let Finding::Unknown { reason } = &property.finding
+            && let Some(advice) = reason.advice()
+        {
+            by_advice.entry(advice).or_default().push(&property.name);
+        }
+    }
+    let line = |(advice, names): (&str, Vec<&str>)| {
+        let more =
+            if names.len() > MOST_NAMED { format!(" and {} more", names.len() - MOST_NAMED) } else { String::new() };
+        format!("next, for `{}`{more}: {advice}", names.iter().take(MOST_NAMED).format("`, `"))
+    };
+    by_advice.into_iter().map(line).join("\n")
+}
+
+/// The abstract counterexample of each `unknown` that has one. Empty if none has.
+pub fn abstract_counterexamples(outcome: &Outcome) -> String {
+    let mut text = String::new();
+    for property in &outcome.properties {
+        let Finding::Unknown { reason } = &property.finding else { continue };
+        let rows = reason
+            .abstract_counterexample
+            .iter()
+            .map(|step| vec![format!("  {}", step.transition.as_deref().unwrap_or("wait")), step.reaches.clone()]);
+        let rows = rows.collect_vec();
+        if !rows.is_empty() {
+            let name = &property.name;
+            text += &format!(
+                "No run follows these steps from a reachable state, which break `{name}`:\n{}\n",
+                table(&rows)
+            );
+        }
+    }
+    text
 }
 
 pub(super) fn evidence(property: &PropertyOutcome) -> Option<String> {
@@ -88,10 +148,6 @@ pub(super) fn blame(blame: &Blame) -> String {
     format!("Now `{}` ({}) is {}{whom}.", blame.conjunct, blame.place, blame.value)
 }
 
-fn assignments(values: &Values) -> String {
-    values.iter().map(|(cell, value)| format!("{cell} = {value}")).join(", ")
-}
-
 /// One line for the globals, and one for each process.
 fn state_lines(state: &Values) -> Vec<String> {
     let owner =
@@ -100,36 +156,17 @@ fn state_lines(state: &Values) -> Vec<String> {
     by_owner.into_iter().sorted().map(|(_, cells)| cells.join(", ")).collect()
 }
 
-impl Step {
-    /// What happens, in a few words.
-    pub(crate) fn title(&self) -> String {
-        match &self.action {
-            Action::Delay { delay } => format!("wait {delay}"),
-            Action::Transition { transition, movers, choices } => {
-                let who = match movers.as_slice() {
-                    [] => String::new(),
-                    [mover] => format!("process {mover}: "),
-                    _ => format!("processes {}: ", movers.iter().format(", ")),
-                };
-                let chosen =
-                    if choices.is_empty() { String::new() } else { format!(" (choosing {})", assignments(choices)) };
-                format!("{who}{transition}{chosen}")
-            }
-        }
-    }
-}
-
 /// A run, with only what changes at each step.
 pub(super) fn trace_text(trace: &Trace) -> String {
     let row = |number: String, title: &str, values: String| vec![format!("  {number}"), title.to_owned(), values];
     let relies = |values: &Values| {
         (!values.is_empty()).then(|| row(String::new(), "relies on reading through none", assignments(values)))
     };
-    let size = [format!("N = {}", trace.n), assignments(&trace.parameters)]
-        .into_iter()
-        .filter(|part| !part.is_empty())
-        .join(", ");
-    let mut rows = vec![row(String::new(), "with", size)];
+    let constants = constants(trace.n, trace.has_processes, &trace.parameters);
+    let mut rows = Vec::new();
+    if !constants.is_empty() {
+        rows.push(row(String::new(), "with", constants));
+    }
     rows.extend(
         state_lines(&trace.initial)
             .into_iter()
@@ -157,10 +194,8 @@ pub(super) fn failed_step(name: &str, failed: &FailedStep) -> String {
         Action::Transition { .. } => format!("transition{place}: {}", failed.step.title()),
         Action::Delay { .. } => format!("trajectory{place}: {}", failed.step.title()),
     };
-    let size = [format!("N = {}", failed.n), assignments(&failed.parameters)]
-        .into_iter()
-        .filter(|part| !part.is_empty())
-        .join(", ");
+    let constants = constants(failed.n, failed.has_processes, &failed.parameters);
+    let with = if constants.is_empty() { constants } else { format!("\n  with {constants}") };
     let mut rows = vec![vec!["  ".to_owned(), "before".to_owned(), "after".to_owned()]];
     let after =
         |cell: &String| failed.after.get(cell).or(failed.step.through_none.get(cell)).cloned().unwrap_or_default();
@@ -176,7 +211,7 @@ pub(super) fn failed_step(name: &str, failed: &FailedStep) -> String {
     let assumed = failed.assumed.iter().format(", ");
     let advice = "It may still be true, if the state before is unreachable: `throng prove` finds out.";
     format!(
-        "`{name}` is not inductive, assuming {assumed}:\n  with {size}\n  {step}\n{}\n  {}\n  {advice}",
+        "`{name}` is not inductive, assuming {assumed}:{with}\n  {step}\n{}\n  {}\n  {advice}",
         table(&rows),
         blame(&failed.broken)
     )
@@ -187,15 +222,22 @@ pub(super) fn remark_line(kind: &str, remark: &Remark) -> String {
 }
 
 pub(super) fn summary(outcome: &Outcome) -> String {
-    format!("{} ({:.3} s)", tally(outcome.properties.iter()), outcome.seconds)
+    format!("{} ({:.3} s)", tally([outcome]), outcome.seconds)
 }
 
-/// How many have each verdict.
-pub(super) fn tally<'a>(properties: impl Iterator<Item = &'a PropertyOutcome>) -> String {
-    let verdicts = properties.map(|property| property.finding.verdict()).collect_vec();
-    let mut tally = verdicts.iter().unique().map(|verdict| {
-        let scope = if *verdict == Verdict::Proved { " for every N" } else { "" };
-        format!("{} {verdict}{scope}", verdicts.iter().filter(|other| *other == verdict).count())
-    });
-    tally.join(", ")
+/// How many have each verdict, and which sizes the proofs cover.
+pub(super) fn tally<'a>(outcomes: impl IntoIterator<Item = &'a Outcome>) -> String {
+    let mut counts: IndexMap<(Verdict, String), usize> = IndexMap::new();
+    for outcome in outcomes {
+        for verdict in outcome.properties.iter().map(|property| property.finding.verdict()) {
+            let sizes = if verdict.is_proof() { covering(outcome.sizes) } else { String::new() };
+            *counts.entry((verdict, sizes)).or_default() += 1;
+        }
+    }
+    counts.into_iter().map(|((verdict, sizes), count)| format!("{count} {verdict}{sizes}")).join(", ")
+}
+
+/// Follows "proved", with a space in front unless there are no sizes to speak of.
+pub(super) fn covering(sizes: Option<Coverage>) -> String {
+    sizes.map(|sizes| format!(" {sizes}")).unwrap_or_default()
 }

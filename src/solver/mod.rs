@@ -4,10 +4,11 @@
 //! compared, and moves to Z3 for good at the first arithmetic or quantifier.
 
 mod lower;
+mod parallel;
 mod sat;
 mod smt;
 
-use crate::budget::{Budget, GaveUp};
+use crate::base::budget::{Budget, GaveUp};
 use crate::logic::{Evaluator, Op, Rational, Sort, Symbol, Term, Valuation};
 
 use lower::Lowering;

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 use throng::certificate::{Certificate, NoCertificate};
+use throng::outcome::PropertyOutcome;
 use throng::{Budget, CheckOptions, Network, Outcome, PropertyKind, ProveOptions, Verdict};
 
 use crate::library;
@@ -69,7 +70,8 @@ pub fn audit(network: &Network, outcome: &Outcome) -> Certificate {
 fn audit_all_proved(text: &str) -> (Outcome, Certificate) {
     let network = Network::parse(text).unwrap_or_else(|error| panic!("{error}"));
     let outcome = check(&network);
-    assert_eq!(outcome.summary(), Verdict::Proved, "{}", throng::report::text(&outcome));
+    let is_proof = |property: &PropertyOutcome| property.finding.proof().is_some();
+    assert!(outcome.properties.iter().all(is_proof), "{}", throng::report::text(&outcome));
     let certificate = audit(&network, &outcome);
     (outcome, certificate)
 }

@@ -196,11 +196,11 @@ fn a_proof_about_a_model_that_cannot_move_comes_with_a_warning() {
     assert_eq!(
         warnings,
         [
-            "location `crit` is never reached in the runs tried",
-            "transition `check -> crit` is never taken in the runs tried"
+            "location `crit` is never reached",
+            "transition `check -> crit` is never taken",
+            "`e` holds only because its premise `q[i] = crit` is never true"
         ]
     );
-    assert!(outcome.notes[0].text.contains("random steps for N = 1, 2, 3"), "{:?}", outcome.notes);
 }
 
 #[test]

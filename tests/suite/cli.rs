@@ -96,11 +96,11 @@ fn bytes_that_are_not_utf8_matter_only_outside_comments() {
 }
 
 #[test]
-fn with_every_query_skipped_the_error_says_why() {
+fn with_every_query_skipped_the_report_says_why() {
     let folder = Folder::new();
     let model = folder.write("m.xta", "process P() { state a; init a; } system P;");
     let ran = throng(&["check", &model, "--queries", &folder.write("m.q", "A[] not deadlock")]);
-    assert!(ran.exit == 2 && ran.err.contains("query 1 is skipped"), "{}", ran.err);
+    assert!(ran.exit == 4 && ran.out.contains("1  unknown  it is skipped: "), "{}", ran.out);
 }
 
 #[test]

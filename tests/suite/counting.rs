@@ -203,7 +203,7 @@ fn an_alarm_that_no_instance_confirms_is_unknown() {
     let family = Family::parse(&false_alarm()).unwrap();
     // There are 1, 1, 2 and 5 binary trees with 1 to 4 leaves.
     let outcome = family.prove(Bounds { max_n: Some(8), depth: None }, &Budget::default()).unwrap();
-    let expected = "unknown: a folded net reaches the condition, which may be a false alarm; no violation for N <= 8 (9 instances)";
+    let expected = "unknown: a folded net reaches the condition, which may be a false alarm; no violation, however long, for N <= 8 (9 instances)";
     assert_eq!(findings(&outcome), [expected]);
     assert_eq!(prove(&false_alarm()).verdict("1"), Some(Verdict::Unknown));
 }
@@ -213,10 +213,10 @@ fn search_keeps_to_its_bounds_and_proves_nothing() {
     let family = Family::parse(&study("token-ring")).unwrap();
     let search =
         |max_n, depth| findings(&family.search(Bounds { max_n: Some(max_n), depth }, &Budget::default()).unwrap());
-    assert_eq!(search(3, None)[0], "unknown: no violation for N <= 3 (2 instances)");
+    assert_eq!(search(3, None)[0], "unknown: no violation, however long, for N <= 3 (2 instances)");
     assert_eq!(search(3, Some(6))[2], "violated: n = 3, length = 6");
     assert_eq!(search(3, Some(5))[2], "unknown: no violation in 5 steps for N <= 3 (2 instances)");
-    assert_eq!(search(2, None)[2], "unknown: no violation for N <= 2 (1 instance)");
+    assert_eq!(search(2, None)[2], "unknown: no violation, however long, for N <= 2 (1 instance)");
 }
 
 /// Two rules generate every order of twelve ports, and each order is a summary.
@@ -243,7 +243,8 @@ fn shuffling() -> Family {
 #[test]
 fn too_many_summaries_end_as_unknown_with_no_deadline() {
     let found = findings(&shuffling().prove(Bounds::default(), &Budget::default()).unwrap());
-    let expected = "unknown: the grammar has too many summaries or transitions to fold; no violation for N <= ";
+    let expected =
+        "unknown: the grammar has too many summaries or transitions to fold; no violation, however long, for N <= ";
     assert!(found[0].starts_with(expected), "{found:?}");
 }
 

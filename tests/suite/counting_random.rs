@@ -91,7 +91,7 @@ fn nothing_that_search_violates_is_proved() {
             violated += usize::from(is_violated);
             if let Finding::Proved { method } = folded.finding {
                 assert!(!is_violated, "seed {seed}: query {} is violated, yet proved by {method}\n{text}", folded.name);
-                methods.push(method);
+                methods.push(method.to_string());
             }
         }
     }

@@ -117,7 +117,7 @@ fn what_no_k_proves_is_unknown() {
     );
     let outcome = prove(&network.unwrap(), &Budget::default());
     assert_eq!(outcome.summary(), Verdict::Unknown);
-    assert!(report::text(&outcome).contains("k = 1 fails; k = 2 fails"), "{}", report::text(&outcome));
+    assert!(report::text(&outcome).contains("k = 1 fails, k = 2 fails"), "{}", report::text(&outcome));
 }
 
 #[test]
@@ -130,7 +130,7 @@ fn spacer_stops_with_the_budget() {
         }
     });
     let text = report::text(&prove(&without_lemmas(FISCHER), &budget));
-    assert!(text.contains("interrupted; k = 1 fails"), "{text}");
+    assert!(text.contains("interrupted; ") && text.contains("k = 1 fails"), "{text}");
 }
 
 #[test]

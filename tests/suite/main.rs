@@ -9,6 +9,7 @@ mod counting;
 mod counting_cli;
 mod counting_random;
 mod counting_syntax;
+mod coverage;
 mod differential;
 mod docs;
 mod explore;
@@ -17,6 +18,7 @@ mod html;
 mod import;
 mod inputs;
 mod language;
+mod layers;
 mod library;
 mod meaning;
 mod mutate;
@@ -29,6 +31,7 @@ mod runs;
 mod search;
 mod survival;
 mod synth;
+mod vacuity;
 
 // As in the binary: Z3 starts several times faster with it.
 #[global_allocator]

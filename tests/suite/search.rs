@@ -49,6 +49,9 @@ fn symmetry_is_broken_only_where_it_holds() {
 fn finding_nothing_is_unknown_with_the_bounds() {
     let network = network("global k: int = 0  transition up() { k := k + 1 }  property p: k < 4");
     let outcome = throng::search(&network, &SearchOptions { max_n: Some(2), depth: 3 }, &Budget::default()).unwrap();
+    assert!(report(&outcome).contains("p  unknown  no violation in 3 steps\n"));
+    let network = crate::library::network("global k: int = 0  transition up(i) { k := k + 1 }  property p: k < 4");
+    let outcome = throng::search(&network, &SearchOptions { max_n: Some(2), depth: 3 }, &Budget::default()).unwrap();
     assert!(report(&outcome).contains("p  unknown  N0 = 2 (e = 0, k = 0)  no violation in 3 steps for N <= 2"));
 }
 

@@ -5,8 +5,8 @@ use minijinja::{Value, context};
 
 use super::layout::{Size, lay_out};
 use super::scene::{Scene, clipped, locations, width_of};
-use crate::report::outline::{Automaton, Edge, Outline};
-use crate::source::Place;
+use crate::base::source::Place;
+use crate::front::outline::{Automaton, Edge, Outline};
 
 /// An automaton with more locations and arrows than this is listed, not drawn.
 const MOST_DRAWN: usize = 150;

@@ -11,12 +11,12 @@ use minijinja::{Value, context};
 
 use super::batch::{batch_summary, explanation};
 use super::instance::instance_svg;
-use super::outline::Outline;
-use super::template::render;
 use super::text::summary;
-use crate::batch::{BatchResults, Status};
+use crate::base::template::render;
+use crate::commands::batch::{BatchResults, Status};
+use crate::front::outline::Outline;
+use crate::interpreter::trace::{Action, Trace, Values};
 use crate::outcome::{Blame, FailedStep, Finding, Outcome, PropertyOutcome};
-use crate::trace::{Action, Trace, Values};
 use automaton::{Marks, drawings};
 use scene::Scene;
 

@@ -3,9 +3,9 @@
 use indexmap::IndexSet;
 use itertools::Itertools;
 
+use crate::front::outline::{Outline, Shape};
+use crate::interpreter::trace::{Action, Step, Values};
 use crate::outcome::Blame;
-use crate::report::outline::{Outline, Shape};
-use crate::trace::{Action, Step, Values};
 
 pub struct Scene<'a> {
     pub outline: &'a Outline,

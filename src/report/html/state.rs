@@ -4,7 +4,7 @@ use itertools::Itertools;
 use minijinja::{Value, context};
 
 use super::scene::{Cell, Scene, clipped, width_of};
-use crate::report::outline::Shape;
+use crate::front::outline::Shape;
 
 const HEAD_HEIGHT: f64 = 26.0;
 const LINE_HEIGHT: f64 = 17.0;

@@ -4,9 +4,9 @@ use itertools::Itertools;
 use minijinja::{Value, context};
 
 use super::scene::{CHARACTER_WIDTH, Cell, Scene, clipped};
+use crate::front::outline::Shape;
+use crate::interpreter::trace::Action;
 use crate::logic::Rational;
-use crate::report::outline::Shape;
-use crate::trace::Action;
 
 /// Room for the names of lanes and plots.
 const LEFT: f64 = 104.0;

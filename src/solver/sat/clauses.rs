@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use batsat::{Callbacks, Lit, SolverInterface, SolverOpts, lbool};
 
-use crate::budget::Budget;
+use crate::base::budget::Budget;
 use crate::solver::Answer;
 
 /// Decisions between two looks at the clock.

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use batsat::Lit;
 
 use super::Answer;
-use crate::budget::Budget;
+use crate::base::budget::Budget;
 use crate::logic::{Op, Rational, Sort, Symbol, Term, Valuation};
 use clauses::Clauses;
 use ids::{Comparisons, Consistency, Node};

@@ -12,7 +12,7 @@ use z3::ast::{Ast, Dynamic};
 use z3_sys::*;
 
 use super::session::Session;
-use crate::budget::GaveUp;
+use crate::base::budget::GaveUp;
 use crate::logic::{Op, Rational, Relation, Sort, Symbol, Term};
 
 /// Safety, for the whole file: `raw` is live while `session` is, every `Z3_ast` passed in is kept
@@ -45,7 +45,7 @@ impl Context {
         match unsafe { Z3_get_error_code(self.raw) } {
             ErrorCode::Ok => Ok(()),
             ErrorCode::MemoutFail => {
-                crate::memory::note_shortage();
+                crate::base::memory::note_shortage();
                 Err(GaveUp::OutOfMemory)
             }
             code => {

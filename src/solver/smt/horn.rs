@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use z3_sys::*;
 
 use super::{Setting, Smt, isolated};
-use crate::budget::{Budget, GaveUp};
+use crate::base::budget::{Budget, GaveUp};
 use crate::logic::{Rational, Term};
 
 /// What Spacer makes of some clauses.

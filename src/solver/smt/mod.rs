@@ -14,7 +14,7 @@ use z3::ast::{Ast, Dynamic};
 use z3_sys::*;
 
 use super::Answer;
-use crate::budget::{Budget, GaveUp};
+use crate::base::budget::{Budget, GaveUp};
 use crate::logic::{Op, Rational, Sort, Symbol, Term, Valuation};
 use context::Context;
 pub use horn::{HornAnswer, solve_horn};

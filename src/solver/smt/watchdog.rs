@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use z3_sys::{Z3_context, Z3_interrupt};
 
-use crate::budget::Budget;
+use crate::base::budget::Budget;
 
 const INTERVAL: Duration = Duration::from_millis(5);
 

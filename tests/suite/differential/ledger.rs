@@ -1,7 +1,7 @@
 //! What each command claims of each property, and which claims cannot both be true.
 
 use itertools::Itertools;
-use throng::outcome::Finding;
+use throng::outcome::{Cause, Finding};
 use throng::{Outcome, SearchOptions, Verdict};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,7 +77,7 @@ fn claims(command: Command, finding: &Finding) -> Vec<Claim> {
             [Claim::Broken { n, length }, Claim::Clean { n: n - 1, length: depth }].into_iter().chain(shorter).collect()
         }
         (Finding::Unknown { reason }, Command::Search(SearchOptions { max_n: Some(n), depth })) => {
-            let is_complete = reason.starts_with(&format!("no violation in {depth} steps for N <="));
+            let is_complete = matches!(reason.cause, Cause::Bounds | Cause::Inductive) && reason.stopped.is_none();
             is_complete.then_some(Claim::Clean { n, length: depth }).into_iter().collect_vec()
         }
         _ => Vec::new(),

@@ -7,7 +7,16 @@ mod uppaal;
 mod uppaal_meaning;
 mod uppaal_ranges;
 
+use throng::outcome::{Cause, Finding, Outcome, PropertyOutcome};
 use throng::{Budget, Changes, CheckOptions, InputError, Network, SearchOptions, Source, Verdict};
+
+/// The properties that are not skipped. The export has only those.
+fn answered(outcome: &Outcome) -> impl Iterator<Item = &PropertyOutcome> {
+    outcome.properties.iter().filter(|property| match &property.finding {
+        Finding::Unknown { reason } => !matches!(reason.cause, Cause::Skipped(_)),
+        _ => true,
+    })
+}
 
 /// A file name, the file's text, and a file of queries.
 #[derive(Clone)]
@@ -62,7 +71,7 @@ impl Model {
         self.answer(|network| {
             let options = SearchOptions { max_n: Some(3), depth: 6 };
             let outcome = throng::search(network, &options, &Budget::default()).unwrap();
-            outcome.properties.iter().map(|one| one.finding.trace().map(|trace| (trace.n, trace.length))).collect()
+            answered(&outcome).map(|one| one.finding.trace().map(|trace| (trace.n, trace.length))).collect()
         })
     }
 
@@ -71,7 +80,7 @@ impl Model {
     fn proofs(&self) -> Vec<bool> {
         self.answer(|network| {
             let outcome = throng::check(network, &CheckOptions::default(), &Budget::default()).unwrap();
-            outcome.properties.iter().map(|one| one.finding.verdict() == Verdict::Proved).collect()
+            answered(&outcome).map(|one| one.finding.verdict() == Verdict::Proved).collect()
         })
     }
 

@@ -173,7 +173,7 @@ fn a_faulty_query_leaves_the_others_their_verdicts() {
         "A[] (n ==\nE<> P(7).b\nE<> P(0).b\nA[] n * m == 0\nA[] !(n == 0 || (m = 1))\nA[] m == 0 || oops\nA[] m == 0";
     let model = xta("", "a -> b { }", "", queries);
     let network = model.load().unwrap();
-    assert_eq!(network.properties().map(|(name, _)| name).collect::<Vec<_>>(), ["3", "7"]);
+    assert_eq!(network.properties().map(|(name, _)| name).collect::<Vec<_>>(), ["3", "7", "1", "2", "4", "5", "6"]);
     model.assert_exports(&["reachable 3:", "property 7: m = 0"]);
 }
 

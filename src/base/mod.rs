@@ -1,0 +1,12 @@
+//! What every layer uses: sources and errors, limits, budgets, and small helpers.
+
+pub mod budget;
+pub mod error;
+pub mod limits;
+pub mod memory;
+pub mod meter;
+pub mod shed;
+pub mod source;
+pub mod template;
+pub mod threads;
+pub mod wording;

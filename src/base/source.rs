@@ -1,0 +1,243 @@
+//! Input texts, places in them, and errors that point at those places.
+
+use std::fmt;
+use std::io::Read;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use annotate_snippets::{Level, Renderer, Snippet};
+use itertools::Itertools;
+use serde::Serialize;
+
+use crate::base::limits::MAX_FILE_BYTES;
+
+/// A named text: a file, or something given on the command line.
+#[derive(Clone, Debug)]
+pub struct Source {
+    name: String,
+    format: String,
+    text: String,
+    line_starts: Vec<usize>,
+}
+
+impl Source {
+    /// `name` is what errors call the text, and its ending gives the format. A leading byte-order mark is dropped.
+    pub fn new(name: impl Into<String>, text: &str) -> Arc<Self> {
+        let name = name.into();
+        let format = Path::new(&name).extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+        let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+        Arc::new(Self { name, format, text, line_starts })
+    }
+
+    /// The same text, to be read as if its name had the ending `format`.
+    pub fn with_format(self: Arc<Self>, format: &str) -> Arc<Self> {
+        Arc::new(Self { format: format.to_owned(), ..Arc::unwrap_or_clone(self) })
+    }
+
+    /// Reads a file, as [`Self::from_reader`] does.
+    pub fn read(path: &Path) -> Result<Arc<Self>, InputError> {
+        let name = path.display().to_string();
+        let file = std::fs::File::open(path).map_err(|error| unreadable(&name, &error))?;
+        Self::from_reader(&name, file)
+    }
+
+    /// Reads UTF-8, unless a byte-order mark or an XML declaration names another encoding.
+    ///
+    /// Bytes that do not fit become U+FFFD, which does no harm in a comment and is no part of any name.
+    pub fn from_reader(name: &str, reader: impl Read) -> Result<Arc<Self>, InputError> {
+        let mut bytes = Vec::new();
+        let size = reader.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(|error| unreadable(name, &error))?;
+        if size as u64 > MAX_FILE_BYTES {
+            return Err(InputError::new(format!("{name} is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)));
+        }
+        let (text, ..) = xmldecl::parse(&bytes).unwrap_or(encoding_rs::UTF_8).decode(&bytes);
+        Ok(Self::new(name, &text))
+    }
+
+    /// The ending that says how to read it, such as `rha`, in lower case.
+    pub fn format(&self) -> &str {
+        &self.format
+    }
+
+    /// The file name, as it was given.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The text, with `\n` for every line ending.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub(crate) fn span(self: &Arc<Self>, range: Range<usize>) -> Span {
+        crate::base::threads::stop_if_abandoned();
+        let clamp = |at| self.text.floor_char_boundary(at) as u32;
+        Span { source: self.clone(), start: clamp(range.start), end: clamp(range.end.max(range.start)) }
+    }
+}
+
+fn unreadable(name: &str, error: &std::io::Error) -> InputError {
+    InputError::new(format!("cannot read {name}: {error}"))
+}
+
+/// A stretch of a source.
+#[derive(Clone)]
+pub struct Span {
+    source: Arc<Source>,
+    start: u32,
+    end: u32,
+}
+
+impl Span {
+    pub fn source(&self) -> &Arc<Source> {
+        &self.source
+    }
+
+    pub fn range(&self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    /// From the start of this to the end of `other`, if that is later in the same source.
+    pub fn to(&self, other: &Span) -> Span {
+        let end = if Arc::ptr_eq(&self.source, &other.source) { self.end.max(other.end) } else { self.end };
+        Span { end, ..self.clone() }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.source.text[self.range()]
+    }
+
+    /// The text on one line.
+    pub fn excerpt(&self) -> String {
+        self.text().split_whitespace().join(" ")
+    }
+
+    pub fn line(&self) -> usize {
+        self.source.line_starts.partition_point(|&start| start <= self.start as usize)
+    }
+
+    pub fn place(&self) -> Place {
+        let line = self.line();
+        let before = &self.source.text[self.source.line_starts[line - 1]..self.start as usize];
+        Place { file: self.source.name.clone(), line, column: before.chars().count() + 1 }
+    }
+
+    pub fn error(&self, message: impl Into<String>) -> InputError {
+        let is_undecoded = self.source.text[self.start as usize..].starts_with(char::REPLACEMENT_CHARACTER);
+        let help = is_undecoded.then(|| "this is not UTF-8: save the file in that encoding".to_owned());
+        InputError(Box::new(Details { message: message.into(), help, span: Some(self.clone()) }))
+    }
+}
+
+impl fmt::Debug for Span {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}", self.place())
+    }
+}
+
+/// A position in a file. Lines and columns count from 1, and columns count characters.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Place {
+    /// The file name, as it was given.
+    pub file: String,
+    /// The line.
+    pub line: usize,
+    /// The column.
+    pub column: usize,
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}:{}:{}", self.file, self.line, self.column)
+    }
+}
+
+/// Something is wrong with what the user gave. It displays with its place and the source line.
+#[derive(Clone, Debug)]
+pub struct InputError(Box<Details>);
+
+#[derive(Clone, Debug)]
+struct Details {
+    message: String,
+    help: Option<String>,
+    span: Option<Span>,
+}
+
+impl InputError {
+    /// An error with no place in a file.
+    pub fn new(message: impl Into<String>) -> Self {
+        Self(Box::new(Details { message: message.into(), help: None, span: None }))
+    }
+
+    pub(crate) fn with_help(mut self, help: impl Into<String>) -> Self {
+        self.0.help = Some(help.into());
+        self
+    }
+
+    /// Points at `span`, unless it has a place already.
+    pub(crate) fn or_at(mut self, span: &Span) -> Self {
+        self.0.span.get_or_insert_with(|| span.clone());
+        self
+    }
+
+    /// Suggests the known name that is nearest to `wrong`, if one is near.
+    pub(crate) fn suggesting<S: AsRef<str>>(self, wrong: &str, known: impl IntoIterator<Item = S>) -> Self {
+        const LONGEST_COMPARED: usize = 100;
+        if wrong.len() > LONGEST_COMPARED {
+            return self;
+        }
+        let distance = |name: &str| strsim::osa_distance(&wrong.to_lowercase(), &name.to_lowercase());
+        let nearest = known.into_iter().map(|name| (distance(name.as_ref()), name.as_ref().to_owned())).min();
+        match nearest {
+            Some((distance, name)) if distance <= wrong.chars().count().div_ceil(3) => {
+                self.with_help(format!("did you mean `{name}`?"))
+            }
+            _ => self,
+        }
+    }
+
+    /// What is wrong, without the place.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// What might put it right.
+    pub fn help(&self) -> Option<&str> {
+        self.0.help.as_deref()
+    }
+
+    /// Where it is wrong.
+    pub fn place(&self) -> Option<Place> {
+        self.0.span.as_ref().map(Span::place)
+    }
+}
+
+impl fmt::Display for InputError {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        /// Characters shown on each side of the error, so that one huge line stays readable.
+        const CONTEXT: usize = 200;
+        let Details { message, help, span } = &*self.0;
+        let mut report = Level::Error.title(message);
+        let (origin, shown);
+        if let Some(span) = span {
+            let (place, text) = (span.place(), span.source.text());
+            let (before, after) = text.split_at(span.start as usize);
+            let before = &before[span.source.line_starts[place.line - 1]..];
+            let before = &before[before.floor_char_boundary(before.len().saturating_sub(CONTEXT))..];
+            let after = after[..after.floor_char_boundary(CONTEXT)].split('\n').next().unwrap_or_default();
+            let marked = &after[..span.range().len().min(after.len())];
+            let printable = |part: &str| part.replace(char::is_control, " ");
+            let start = printable(before).len();
+            (origin, shown) = (format!("{place}: {message}"), printable(&format!("{before}{after} ")));
+            let mark = Level::Error.span(start..start + printable(marked).len());
+            report =
+                Level::Error.title(&origin).snippet(Snippet::source(&shown).line_start(place.line).annotation(mark));
+        }
+        let report = report.footers(help.iter().map(|help| Level::Help.title(help)));
+        write!(out, "{}", Renderer::plain().render(report))
+    }
+}
+
+impl std::error::Error for InputError {}

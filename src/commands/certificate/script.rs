@@ -1,0 +1,273 @@
+//! One SMT-LIB file as it is written, with what its defined functions mean.
+//!
+//! Each quantifier becomes two functions, `f` for the quantified formula and `f.for` for its body, so
+//! the terms that the file holds have no quantifier in them, and an instance is one application.
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use crate::kernel::semantics::Semantics;
+use crate::logic::smtlib::{self, Names, Sexp, Vocabulary, built_in_sort, comment};
+use crate::logic::{BinderId, Op, Sort, Symbol, Term};
+use crate::model::{Role, Variable, admits};
+
+/// The parameters of a defined function are binders 0, 1, ...
+enum Meaning {
+    IsProcess,
+    Defined(Term),
+    /// `body` holds for all values of its last `width` arguments.
+    Forall {
+        body: Symbol,
+        width: usize,
+    },
+}
+
+pub struct Script<'s> {
+    pub semantics: &'s Semantics<'s>,
+    pub text: String,
+    names: Names,
+    functions: FxHashMap<Symbol, String>,
+    /// The names of processes, members and `N`.
+    constants: FxHashMap<Term, String>,
+    sorts: FxHashMap<Sort, String>,
+    meanings: FxHashMap<Symbol, Meaning>,
+    /// By width and body.
+    quantifiers: FxHashMap<(usize, Term), Symbol>,
+    /// For an array whose type restricts it: that every cell is within the type.
+    types: FxHashMap<Symbol, Term>,
+    is_process: Symbol,
+}
+
+impl Vocabulary for Script<'_> {
+    fn name(&self, term: &Term) -> Option<&str> {
+        match term.op() {
+            Op::Read(symbol) => self.functions.get(symbol),
+            _ => self.constants.get(term),
+        }
+        .map(String::as_str)
+    }
+}
+
+fn parameters(count: usize) -> Vec<Term> {
+    (0..count as BinderId).map(Term::bound).collect()
+}
+
+impl<'s> Script<'s> {
+    /// Declares the processes, the types and the state.
+    pub fn new(semantics: &'s Semantics<'s>) -> Self {
+        let (text, names, functions, constants, sorts, meanings, quantifiers, types) = Default::default();
+        let is_process = Symbol { id: semantics.symbols.len() as u32, frame: 0 };
+        let mut script =
+            Self { semantics, text, names, functions, constants, sorts, meanings, quantifiers, types, is_process };
+        script.constants.insert(Term::size(), script.names.own("N"));
+        script.constants.insert(Term::none(), script.names.own("none"));
+        script.functions.insert(is_process, script.names.own("is_process"));
+        script.meanings.insert(is_process, Meaning::IsProcess);
+        script.text += "(set-logic ALL)\n";
+        script.section("The processes are 1 to N, for any N.");
+        script.text += "(declare-const N Int)\n(assert (<= 1 N))\n(define-fun none () Int 0)\n";
+        script.text += "(define-fun is_process ((i Int)) Bool (and (<= 1 i) (<= i N)))\n";
+        script.section("The parameters and the state. An array holds arbitrary values outside 1 to N.");
+        for variable in semantics.model.variables.iter().filter(|variable| variable.role != Role::Input) {
+            script.declare(variable, variable.symbol(0));
+        }
+        script
+    }
+
+    pub fn section(&mut self, title: &str) {
+        self.text += "\n";
+        self.text += &comment(title);
+    }
+
+    fn command(&mut self, head: &str, argument: Sexp) {
+        self.text += &format!("{}\n", Sexp::apply(head, [argument]));
+    }
+
+    /// `formula` holds no quantifier.
+    pub fn assert(&mut self, formula: &Term) {
+        self.declare_reads(formula);
+        self.command("assert", smtlib::print(formula, self));
+    }
+
+    pub fn declare_process(&mut self, process: &Term, name: &'static str) {
+        let name = self.names.own(name);
+        self.text += &format!("(declare-const {name} Int) (assert (is_process {name}))\n");
+        self.constants.insert(process.clone(), name);
+    }
+
+    fn sort(&mut self, sort: Sort) -> String {
+        if let Some(known) = self.sorts.get(&sort) {
+            return known.clone();
+        }
+        let model = self.semantics.model;
+        let name = match sort {
+            Sort::Enum { id, .. } => {
+                let declared = &model.enums[id as usize];
+                let name =
+                    self.names.for_user(&format!("{}.type", declared.description.split('`').nth(1).unwrap_or("enum")));
+                let members = declared.members.iter().map(|member| self.names.for_user(member)).collect_vec();
+                let constructors = Sexp::list(members.iter().map(|member| Sexp::list([Sexp::atom(member)])));
+                self.command(&format!("declare-datatypes (({name} 0))"), Sexp::list([constructors]));
+                self.constants.extend((0..).map(|k| Term::member(sort, k)).zip(members));
+                name
+            }
+            Sort::Data(id) => {
+                let name = self.names.for_user(&format!("{}.type", model.data_types[id as usize]));
+                self.text += &format!("(declare-sort {name} 0)\n");
+                name
+            }
+            _ => built_in_sort(sort).to_owned(),
+        };
+        self.sorts.insert(sort, name.clone());
+        name
+    }
+
+    fn declare(&mut self, variable: &Variable, symbol: Symbol) {
+        let wanted = if symbol.frame == 0 { variable.name.clone() } else { format!("{}' outside", variable.name) };
+        let (name, sort) = (self.names.for_user(&wanted), self.sort(variable.sort));
+        self.text += &format!("(declare-fun {name} ({}) {sort})\n", vec!["Int"; variable.rank].join(" "));
+        self.functions.insert(symbol, name);
+        let cell = Term::read(symbol, variable.sort, parameters(variable.rank));
+        let within_type = match variable.sort {
+            Sort::Index => Term::none().at_most(&cell).and(&cell.at_most(&Term::size())),
+            sort => admits(sort, variable.floor, &cell),
+        };
+        if variable.rank > 0 && !within_type.is_true() {
+            let always = self.quantifier(&format!("{wanted}.in_range"), 0, variable.rank, within_type);
+            self.types.insert(symbol, Term::read(always, Sort::Bool, []));
+            self.assert(&Term::read(always, Sort::Bool, []));
+        } else if variable.sort == Sort::Index {
+            self.assert(&within_type);
+        }
+    }
+
+    fn declare_reads(&mut self, term: &Term) {
+        for part in term.collect(|_| true) {
+            self.sort(part.sort());
+            if let Some(symbol) = part.as_symbol().filter(|symbol| !self.functions.contains_key(symbol)) {
+                self.declare(self.semantics.variable(symbol).expect("all else is defined first"), symbol);
+            }
+        }
+    }
+
+    /// Its symbol comes after those of the semantics.
+    fn new_function(&mut self, name: &str, meaning: Meaning) -> Symbol {
+        let symbol = Symbol { id: self.is_process.id + self.meanings.len() as u32, frame: 0 };
+        self.functions.insert(symbol, self.names.for_user(name));
+        self.meanings.insert(symbol, meaning);
+        symbol
+    }
+
+    fn sorted_variables(&mut self, parameters: &[Term]) -> String {
+        let declare = |parameter: &Term| {
+            let Op::Bound(position) = parameter.op() else { unreachable!("parameters are binders") };
+            let letter = ["i", "j", "k", "l", "m"][*position as usize % 5];
+            format!("({} Int)", self.constants.entry(parameter.clone()).or_insert_with(|| self.names.own(letter)))
+        };
+        format!("({})", parameters.iter().map(declare).join(" "))
+    }
+
+    /// `body` holds no quantifier, and its free binders are the first `arity`.
+    pub fn define(&mut self, name: &str, arity: usize, sort: Sort, body: Term) -> Symbol {
+        self.declare_reads(&body);
+        let (variables, printed_sort) = (self.sorted_variables(&parameters(arity)), self.sort(sort));
+        let printed = smtlib::print_as(&body, sort, self);
+        let symbol = self.new_function(name, Meaning::Defined(body));
+        self.command(&format!("define-fun {} {variables} {printed_sort}", self.functions[&symbol]), printed);
+        symbol
+    }
+
+    fn quantifier(&mut self, name: &str, outer: usize, width: usize, body: Term) -> Symbol {
+        let key = (width, body.clone());
+        if let Some(&known) = self.quantifiers.get(&key) {
+            return known;
+        }
+        let all = parameters(outer + width);
+        let body = self.define(&format!("{name}.for"), all.len(), Sort::Bool, body);
+        let symbol = self.new_function(name, Meaning::Forall { body, width });
+        let (outer, inner) = (self.sorted_variables(&all[..outer]), self.sorted_variables(&all[outer..]));
+        let applied = smtlib::print(&Term::read(body, Sort::Bool, all), self);
+        let head = format!("define-fun {} {outer} Bool", self.functions[&symbol]);
+        self.command(&head, Sexp::apply(&format!("forall {inner}"), [applied]));
+        self.quantifiers.insert(key, symbol);
+        symbol
+    }
+
+    /// That all of `ids` are processes.
+    pub fn are_processes(&self, ids: &[Term]) -> Term {
+        Term::all(ids.iter().map(|id| Term::read(self.is_process, Sort::Bool, [id.clone()])))
+    }
+
+    /// `term` with a function, named after `name`, in place of each quantifier.
+    pub fn without_quantifiers(&mut self, name: &str, term: &Term) -> Term {
+        let inner_name = format!("{name}.part");
+        let (mut bound, mut body) = (Vec::new(), term);
+        while let Op::Forall(binder) = body.op() {
+            bound.push(*binder);
+            body = &body.args()[0];
+        }
+        let body = body.rewrite(&mut |part| match part.op() {
+            Op::Forall(_) => Some(self.without_quantifiers(&inner_name, part)),
+            _ => (!part.has_quantifier()).then(|| part.clone()),
+        });
+        if bound.is_empty() {
+            return body;
+        }
+        let outer = body.free_binders().into_iter().filter(|binder| !bound.contains(binder)).collect_vec();
+        let all = parameters(outer.len() + bound.len());
+        let body = body.bind(&[&outer[..], &bound].concat(), &all);
+        let body = self.are_processes(&all[outer.len()..]).implies(&body);
+        Term::read(
+            self.quantifier(name, outer.len(), bound.len(), body),
+            Sort::Bool,
+            outer.into_iter().map(Term::bound),
+        )
+    }
+
+    /// A function that stands for the closed `formula`.
+    pub fn named(&mut self, name: &str, formula: &Term) -> Term {
+        let plain = self.without_quantifiers(name, formula);
+        if self.width(&plain).is_some() {
+            plain
+        } else {
+            Term::read(self.define(name, 0, Sort::Bool, plain), Sort::Bool, [])
+        }
+    }
+
+    /// How many ids `atom` quantifies over, if it stands for a quantifier.
+    pub fn width(&self, atom: &Term) -> Option<usize> {
+        match self.meanings.get(&atom.as_symbol()?)? {
+            Meaning::Forall { width, .. } => Some(*width),
+            _ => None,
+        }
+    }
+
+    /// What `atom`, which stands for a quantifier, says of these ids.
+    pub fn instance(&self, atom: &Term, ids: &[Term]) -> Term {
+        let Some(Meaning::Forall { body, .. }) = atom.as_symbol().and_then(|symbol| self.meanings.get(&symbol)) else {
+            unreachable!("only quantifiers have instances")
+        };
+        Term::read(*body, Sort::Bool, atom.args().iter().chain(ids).cloned())
+    }
+
+    /// The instance of its array's type for `cell`, as a tautology.
+    pub fn type_instance(&self, cell: &Term) -> Option<Term> {
+        let always = self.types.get(&cell.as_symbol()?)?;
+        Some(always.implies(&self.instance(always, cell.args())))
+    }
+
+    /// `term` with all definitions put in, but those of quantifiers.
+    pub fn expanded(&self, term: &Term) -> Term {
+        term.rewrite(&mut |part| {
+            let args = || part.args().iter().map(|arg| self.expanded(arg)).collect_vec();
+            match self.meanings.get(&part.as_symbol()?)? {
+                Meaning::IsProcess => Some(args()[0].is_process()),
+                Meaning::Defined(body) => {
+                    let binders = (0..part.args().len() as BinderId).collect_vec();
+                    Some(self.expanded(&body.bind(&binders, &args())))
+                }
+                Meaning::Forall { .. } => None,
+            }
+        })
+    }
+}

@@ -1,0 +1,115 @@
+//! Finds a smallest counterexample to induction, and the facts that describe it.
+//!
+//! Of all the counterexamples it takes the first in a fixed order: by size, by the property that
+//! breaks, by the step, then by the answer to each question. So the facts do not depend on the solver.
+
+use itertools::Itertools;
+
+use super::facts::{Counterexample, Fact, Group, named};
+use super::questions::{self, Question, is_about_state, with_slots};
+use crate::base::budget::{Budget, GaveUp};
+use crate::base::error::Error;
+use crate::base::limits::MAX_QUANTIFIED;
+use crate::engines::bmc::extract::state_in;
+use crate::engines::induction;
+use crate::kernel::semantics::{Choice, Semantics, Step};
+use crate::kernel::{Obligation, Obligations, Sizes};
+use crate::logic::Term;
+use crate::logic::cube::is_numeric;
+use crate::logic::shadow::{Integers, shadow};
+use crate::model::Model;
+use crate::outcome::{Finding, Outcome, Verdict};
+
+/// `outcome` is that of `check`. `None` if it has no counterexample, or if time runs out.
+pub fn smallest(model: &Model, outcome: &Outcome, budget: &Budget) -> Result<Option<Counterexample>, Error> {
+    let sizes = outcome.properties.iter().filter_map(|property| match &property.finding {
+        Finding::NotInductive { counterexample } => Some(counterexample.n),
+        _ => None,
+    });
+    let Some(largest) = sizes.max().filter(|_| outcome.summary() == Verdict::NotInductive) else { return Ok(None) };
+    match search(&Semantics::new(model), largest.min(MAX_QUANTIFIED), budget) {
+        Err(GaveUp::Internal(fault)) => Err(Error::Internal(fault)),
+        result => Ok(result.unwrap_or(None)),
+    }
+}
+
+fn search(semantics: &Semantics, largest: usize, budget: &Budget) -> Result<Option<Counterexample>, GaveUp> {
+    let formulas = semantics.model.properties.iter().map(|property| property.formula.clone()).collect_vec();
+    let all = (0..formulas.len()).collect_vec();
+    let obligation = Obligation::Consecution(&all);
+    for n in Sizes::of(semantics, budget)?.up_to(largest) {
+        let mut exact = Obligations::of_instance(semantics, &formulas, &all, n, budget)?;
+        for &goal in &all {
+            if exact.prove(obligation, goal)?.is_none() {
+                return Diagram { semantics, n, goal, budget }.draw(&mut exact).map(Some);
+            }
+        }
+    }
+    Ok(None)
+}
+
+struct Diagram<'s> {
+    semantics: &'s Semantics<'s>,
+    n: usize,
+    goal: usize,
+    budget: &'s Budget,
+}
+
+impl<'s> Diagram<'s> {
+    fn draw(&self, exact: &mut Obligations<'s>) -> Result<Counterexample, GaveUp> {
+        let (semantics, model, n) = (self.semantics, self.semantics.model, self.n);
+        let choice = exact.choice();
+        let steps = (0..choice.steps.len()).map(|k| choice.selects(k)).collect_vec();
+        let taken = self.answer(exact, &steps)?;
+        let step = exact.choice().steps[taken].clone();
+        let mut answers = |questions: Vec<Question>| -> Result<Vec<Term>, GaveUp> {
+            questions.iter().map(|question| Ok(question[self.answer(exact, question)?].clone())).collect()
+        };
+        let (state, relations) =
+            (answers(questions::discrete(semantics, n))?, answers(questions::numeric(semantics, n))?);
+        let assumed = model.properties.iter().collect_vec();
+        let values =
+            induction::Counterexample { semantics, obligations: exact, n }.failed_step(assumed[self.goal], &assumed)?;
+        let start = state_in(semantics, &exact.query.solver, n);
+        let needed = self.needed(exact, step)?;
+        let groups = [(Group::State, state), (Group::Needed, needed), (Group::Relation, relations)];
+        let facts = groups.into_iter().flat_map(|(group, terms)| terms.into_iter().map(move |term| (group, term)));
+        // One fact for each border: `x >= B` and `x > B` would say nearly the same.
+        let border = |term: &Term| if is_numeric(term) { term.atom().0.args()[0].clone() } else { term.clone() };
+        let facts = facts.filter(|(_, term)| !term.is_true()).unique_by(|(_, term)| border(term));
+        Ok(Counterexample {
+            broken: model.properties[self.goal].name.clone(),
+            processes: named(model, n, &Term::truth(true)).0,
+            facts: facts.map(|(group, term)| Fact::new(model, n, term, group)).collect(),
+            values,
+            state: start,
+        })
+    }
+
+    /// Commits to the first alternative that some counterexample allows, and leaves the solver with a model.
+    fn answer(&self, obligations: &mut Obligations, alternatives: &[Term]) -> Result<usize, GaveUp> {
+        let ids = (1..=self.n).map(Term::id).collect_vec();
+        for (k, alternative) in alternatives.iter().enumerate() {
+            let alternative = alternative.fill_slots(&ids);
+            obligations.assumptions.push(alternative);
+            if obligations.query.is_sat(&obligations.assumptions)? {
+                return Ok(k);
+            }
+            obligations.assumptions.pop();
+        }
+        Err(GaveUp::Internal("a counterexample to induction has no state".to_owned()))
+    }
+
+    /// What the numbers must satisfy for `step` to be possible and to break the goal.
+    fn needed(&self, obligations: &mut Obligations, step: Step) -> Result<Vec<Term>, GaveUp> {
+        let (semantics, n) = (self.semantics, self.n);
+        let taken = Choice::new(semantics, vec![step]);
+        let breaks = taken.possible().and(&taken.after(&semantics.model.properties[self.goal].formula.not()));
+        // The query has all of this already, so there is nothing to assert that would end its model.
+        let breaks = [obligations.query.processes.ground(&breaks, &mut 0, self.budget)?];
+        let cells = semantics.cells(n).collect_vec();
+        let in_state = |read: &Term| cells.contains(read);
+        let needed = shadow(&breaks, &mut obligations.query.solver.model(), in_state, Integers::Relaxed, self.budget)?;
+        Ok(needed.iter().filter(|term| is_about_state(semantics, term)).map(|term| with_slots(term, n)).collect())
+    }
+}

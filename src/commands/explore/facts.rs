@@ -1,0 +1,136 @@
+//! A counterexample as facts about named processes, and those facts as text.
+
+use itertools::Itertools;
+
+use super::command::Selector;
+use crate::base::source::{InputError, Source};
+use crate::front::network::Network;
+use crate::front::syntax::ast::Property;
+use crate::front::syntax::expr::{Expr, Kind, Name};
+use crate::front::syntax::{parse_formula, unparse};
+use crate::interpreter::{Arbitrary, Instance, State};
+use crate::logic::cube::Cube;
+use crate::logic::{BinderId, Op, Sort, Term};
+use crate::model::{Model, PropertyKind};
+use crate::outcome::FailedStep;
+
+/// A state that satisfies the properties and the lemmas, from which one step breaks one of them.
+#[derive(Clone, Debug)]
+pub struct Counterexample {
+    /// The property or lemma that the step breaks.
+    pub broken: String,
+    /// What the facts call processes 1, 2, and so on.
+    pub processes: Vec<String>,
+    /// What is true before the step. Their numbers count from 1.
+    pub facts: Vec<Fact>,
+    /// The step, with values, as the interpreter has replayed it.
+    pub values: FailedStep,
+    pub(super) state: State,
+}
+
+/// Something that is true in a counterexample.
+#[derive(Clone, Debug)]
+pub struct Fact {
+    /// As a `.rha` formula.
+    pub text: String,
+    /// Why it is listed.
+    pub group: Group,
+    /// Whether it is part of the conjecture.
+    pub kept: bool,
+    /// With a slot for each process.
+    pub(super) term: Term,
+}
+
+/// Why a fact is listed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Group {
+    /// It gives a location, a flag or a pointer.
+    State,
+    /// The step needs it of the numbers, to be taken and to break the property.
+    Needed,
+    /// It is some other relation between the numbers.
+    Relation,
+    /// The user named it.
+    Added,
+}
+
+impl Fact {
+    pub(super) fn new(model: &Model, n: usize, term: Term, group: Group) -> Self {
+        Self { text: named(model, n, &term).1.to_string(), group, kept: true, term }
+    }
+}
+
+/// Names for `n` slots, and `term` written with them.
+pub(super) fn named(model: &Model, n: usize, term: &Term) -> (Vec<String>, Expr) {
+    let binders = (0..n as BinderId).collect_vec();
+    let body = term.fill_slots(&binders.iter().map(|&binder| Term::bound(binder)).collect_vec());
+    // Binders that the term ignores must stay, so that every fact has the same names.
+    let closed = binders.iter().rfold(body, |body, &binder| Term::raw(Op::Forall(binder), Sort::Bool, [body]));
+    let Expr { kind: Kind::Forall(names), mut operands, .. } = unparse(model, &closed) else {
+        unreachable!("there is at least one process")
+    };
+    (names.into_iter().map(|name| name.text).collect(), operands.remove(0))
+}
+
+impl Counterexample {
+    pub(super) fn cube(&self) -> Cube {
+        Cube::new(self.facts.iter().filter(|fact| fact.kept).map(|fact| fact.term.clone()))
+    }
+
+    pub(super) fn conjecture(&self, model: &Model) -> Expr {
+        unparse(model, &self.cube().denial())
+    }
+
+    /// The positions of the facts that `selectors` name. True ones that were not listed are added.
+    pub(super) fn find_all(&mut self, selectors: &[Selector], network: &Network) -> Result<Vec<usize>, InputError> {
+        let (mut found, listed) = (Vec::new(), self.facts.len());
+        for selector in selectors {
+            match selector {
+                Selector::Numbers(range) => {
+                    if let Some(number) = [range.start(), range.end()].into_iter().find(|k| !(1..=listed).contains(k)) {
+                        return Err(InputError::new(format!("there is no fact {number}: they run from 1 to {listed}")));
+                    }
+                    found.extend(range.clone().map(|number| number - 1));
+                }
+                Selector::Text(text) => {
+                    for term in self.read(text, network)? {
+                        found.push(self.position_of(term, &network.model));
+                    }
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    fn position_of(&mut self, term: Term, model: &Model) -> usize {
+        self.facts.iter().position(|fact| fact.term == term).unwrap_or_else(|| {
+            self.facts.push(Fact { kept: false, ..Fact::new(model, self.values.n, term, Group::Added) });
+            self.facts.len() - 1
+        })
+    }
+
+    /// The conjuncts of a formula about the named processes, which must be true.
+    fn read(&self, text: &str, network: &Network) -> Result<Vec<Term>, InputError> {
+        let (written, n) = (parse_formula(&Source::new("<fact>", text))?, self.values.n);
+        let span = written.span.clone();
+        let names = self.processes.iter().map(|name| Name::new(name, &span)).collect();
+        let formula = Expr::new(Kind::Forall(names), [written], &span);
+        let property = Property { name: Name::new("fact", &span), kind: PropertyKind::Lemma, formula };
+        let stated = network.with_properties(vec![property])?;
+        let slots = (0..n).map(Term::slot).collect_vec();
+        let term = Term::all(stated.model.properties[0].conjuncts.iter().map(|conjunct| {
+            conjunct.formula.bind(&conjunct.binders[..n].iter().map(|binder| binder.id).collect_vec(), &slots)
+        }));
+        if term.has_bound() {
+            return Err(span.error("a fact has no quantifier").with_help("`lemma FORMULA` takes any formula"));
+        }
+        let here = term.fill_slots(&(1..=n).map(Term::id).collect_vec());
+        match Instance::new(&network.model, n).holds(&here, &self.state, &Arbitrary::plain()) {
+            true if term.is_true() => Err(span.error("this is always true, as the named processes are distinct")),
+            true => Ok(term.conjuncts()),
+            false => Err(span
+                .error("this is false in the counterexample")
+                .with_help("name what is true in it: the conjecture denies that. `values` shows the state")),
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! The library's entry points. Each composes engines, and neither prints nor exits.
+
+pub mod batch;
+pub mod certificate;
+pub mod explore;
+mod export;
+mod helpers;
+pub mod lemma_file;
+pub mod mutate;
+pub mod runs;
+pub mod synth;
+pub mod verify;

@@ -1,0 +1,250 @@
+//! The slips that a modeller might make, as small edits of the syntax tree.
+
+use serde::Serialize;
+
+use crate::base::source::Span;
+use crate::front::syntax::ast::{Document, Flow, Transition, Variable};
+use crate::front::syntax::expr::{Expr, Kind, Name, Operator};
+use crate::logic::Rational;
+
+/// A kind of slip.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Slip {
+    /// An update is left out, or a conjunct of a guard, an invariant, a stop or an assumption.
+    Drop,
+    /// A conjunct inside one of those is left out, or a `forall` becomes `exists`.
+    Weaken,
+    /// A comparison gives way: a strict one admits equality, and any other moves by 1.
+    Shift,
+    /// A comparison becomes its opposite.
+    Flip,
+    /// A bound on a rate moves out by 1.
+    Widen,
+}
+
+pub struct Edit {
+    pub slip: Slip,
+    pub span: Span,
+    pub description: String,
+    change: Change,
+}
+
+/// Numbers count in the order of `conditions`, `all_transitions_mut` and `flow_lists`.
+enum Change {
+    Replace { condition: usize, path: Vec<usize>, by: Expr },
+    DropUpdate { transition: usize, update: usize },
+    SetFlow { list: usize, position: usize, flow: Flow },
+}
+
+impl Edit {
+    pub fn applied_to(&self, document: &Document) -> Document {
+        let mut document = document.clone();
+        match &self.change {
+            Change::Replace { condition, path, by } => {
+                let root = conditions(&mut document).swap_remove(*condition).formula;
+                *path.iter().fold(root, |expr, &k| &mut expr.operands[k]) = by.clone();
+            }
+            Change::DropUpdate { transition, update } => {
+                document.all_transitions_mut().nth(*transition).expect("it was counted there").updates.remove(*update);
+            }
+            Change::SetFlow { list, position, flow } => {
+                let flows = flow_lists(&mut document).swap_remove(*list).flows;
+                flows.splice(*position..flows.len().min(position + 1), [flow.clone()]);
+            }
+        }
+        document
+    }
+}
+
+/// Every edit, in file order.
+pub fn edits(document: &Document) -> Vec<Edit> {
+    let (document, mut edits) = (&mut document.clone(), Vec::new());
+    for (number, condition) in conditions(document).iter().enumerate() {
+        let mut walk = Walk { number, condition, path: Vec::new(), edits: &mut edits };
+        match condition.role {
+            Role::Stop => walk.replace(Slip::Drop, condition.formula, Expr::truth(false, &condition.formula.span)),
+            _ => walk.visit(condition.formula, Some(true), Some(Slip::Drop)),
+        }
+    }
+    for (transition, written) in document.all_transitions_mut().enumerate() {
+        edits.extend(written.updates.iter().enumerate().map(|(update, dropped)| Edit {
+            slip: Slip::Drop,
+            span: dropped.span.clone(),
+            description: format!("{}: drop `{dropped}`", written.title()),
+            change: Change::DropUpdate { transition, update },
+        }));
+    }
+    for (list, flows) in flow_lists(document).iter().enumerate() {
+        edits.extend(flows.widenings(list));
+    }
+    edits.sort_by_key(|edit| edit.span.range().start);
+    edits
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Assumption,
+    /// A guard, an invariant or a constraint.
+    Restriction,
+    Stop,
+}
+
+struct Condition<'a> {
+    /// What it is part of, for the user.
+    owner: String,
+    role: Role,
+    formula: &'a mut Expr,
+}
+
+fn conditions(document: &mut Document) -> Vec<Condition<'_>> {
+    fn each<'a>(owner: &str, role: Role, formulas: impl IntoIterator<Item = &'a mut Expr>) -> Vec<Condition<'a>> {
+        formulas.into_iter().map(|formula| Condition { owner: owner.to_owned(), role, formula }).collect()
+    }
+    fn guards(transition: &mut Transition) -> Vec<Condition<'_>> {
+        each(&transition.title(), Role::Restriction, transition.guards.iter_mut().map(|guard| &mut guard.formula))
+    }
+    let mut all = each("assumption", Role::Assumption, document.assumptions.iter_mut().map(|it| &mut it.formula));
+    all.extend(each("constraint", Role::Restriction, &mut document.constraints));
+    all.extend(each("stop", Role::Stop, &mut document.stops));
+    for automaton in &mut document.automata {
+        for location in &mut automaton.locations {
+            all.extend(each(&format!("invariant of {}", location.name), Role::Restriction, &mut location.invariants));
+            all.extend(each(&format!("stop of {}", location.name), Role::Stop, &mut location.stops));
+        }
+        all.extend(automaton.transitions.iter_mut().flat_map(guards));
+    }
+    all.extend(document.transitions.iter_mut().flat_map(guards));
+    all
+}
+
+/// Collects the edits of one condition.
+struct Walk<'a> {
+    number: usize,
+    condition: &'a Condition<'a>,
+    path: Vec<usize>,
+    edits: &'a mut Vec<Edit>,
+}
+
+impl Walk<'_> {
+    fn replace(&mut self, slip: Slip, old: &Expr, by: Expr) {
+        let (owner, is_dropped) = (&self.condition.owner, matches!(by.kind, Kind::Truth(_)));
+        let description =
+            if is_dropped { format!("{owner}: drop `{old}`") } else { format!("{owner}: `{old}` becomes `{by}`") };
+        let change = Change::Replace { condition: self.number, path: self.path.clone(), by };
+        self.edits.push(Edit { slip, span: old.span.clone(), description, change });
+    }
+
+    /// `weaker` is the truth that `expr` must tend to for the condition to allow more, if there is one.
+    /// `removal` is what leaving it out is called, if it is a conjunct.
+    fn visit(&mut self, expr: &Expr, weaker: Option<bool>, removal: Option<Slip>) {
+        let is_conjunction = weaker.is_some_and(|truth| expr.is(if truth { Operator::And } else { Operator::Or }));
+        if let Some((slip, truth)) =
+            removal.zip(weaker).filter(|_| !is_conjunction && !matches!(expr.kind, Kind::Truth(_)))
+        {
+            self.replace(slip, expr, Expr::truth(truth, &expr.span));
+        }
+        let with_kind = |kind| Expr::new(kind, expr.operands.clone(), &expr.span);
+        match (&expr.kind, weaker) {
+            (Kind::Infix(operator), _) if operator.is_comparison() => return self.comparison(expr, *operator, weaker),
+            (Kind::Forall(names), Some(true)) => {
+                self.replace(Slip::Weaken, expr, with_kind(Kind::Exists(names.clone())))
+            }
+            _ => {}
+        }
+        for (k, operand) in expr.operands.iter().enumerate() {
+            let weaker = match (&expr.kind, k) {
+                (Kind::Not, _) | (Kind::Infix(Operator::Implies), 0) => weaker.map(|truth| !truth),
+                (Kind::Infix(Operator::And | Operator::Or | Operator::Implies), _) | (Kind::If, 1..) => weaker,
+                (Kind::Forall(_) | Kind::Exists(_), _) => weaker,
+                _ => None,
+            };
+            self.path.push(k);
+            self.visit(operand, weaker, is_conjunction.then(|| removal.unwrap_or(Slip::Weaken)));
+            self.path.pop();
+        }
+    }
+
+    fn comparison(&mut self, expr: &Expr, operator: Operator, weaker: Option<bool>) {
+        use Operator::{Add, Eq, Ge, Gt, Le, Lt, Ne, Sub};
+        let [left, right] = [0, 1].map(|side| &expr.operands[side]);
+        let compare = |operator, right| Expr::new(Kind::Infix(operator), [left.clone(), right], &expr.span);
+        let shifted = match (operator, weaker) {
+            (Eq | Ne, _) | (_, None) => None,
+            (Lt, Some(true)) => Some(compare(Le, right.clone())),
+            (Gt, Some(true)) => Some(compare(Ge, right.clone())),
+            (Le, Some(false)) => Some(compare(Lt, right.clone())),
+            (Ge, Some(false)) => Some(compare(Gt, right.clone())),
+            (Le | Gt, _) => Some(compare(operator, by_one(right, Add))),
+            _ => Some(compare(operator, by_one(right, Sub))),
+        };
+        shifted.into_iter().for_each(|shifted| self.replace(Slip::Shift, expr, shifted));
+        // Dropping an assumption already allows all that its opposite does.
+        if self.condition.role != Role::Assumption {
+            let opposites = [(Eq, Ne), (Ne, Eq), (Lt, Ge), (Ge, Lt), (Le, Gt), (Gt, Le)];
+            let (_, opposite) = opposites.into_iter().find(|(own, _)| *own == operator).expect("it is a comparison");
+            self.replace(Slip::Flip, expr, compare(opposite, right.clone()));
+        }
+    }
+}
+
+fn by_one(expr: &Expr, operator: Operator) -> Expr {
+    match &expr.kind {
+        Kind::Number(value) if operator == Operator::Add => Expr::number(value + &Rational::ONE, &expr.span),
+        Kind::Number(value) => Expr::number(value - &Rational::ONE, &expr.span),
+        _ => expr.clone().infix(operator, Expr::number(Rational::ONE, &expr.span)),
+    }
+}
+
+struct FlowList<'a> {
+    owner: String,
+    flows: &'a mut Vec<Flow>,
+    /// The rates that clocks have without any flow.
+    implicit: Vec<Flow>,
+}
+
+fn flow_lists(document: &mut Document) -> Vec<FlowList<'_>> {
+    fn defaults<'a>(flows: &'a mut Vec<Flow>, variables: &[Variable], process: Option<&Name>) -> FlowList<'a> {
+        let has_flow = |name: &Name| {
+            flows.iter().any(|flow| matches!(&flow.variable.kind, Kind::Reference(own) if own.text == name.text))
+        };
+        let clocks =
+            variables.iter().filter(|variable| variable.type_name.text == "clock" && !has_flow(&variable.name));
+        let implicit = clocks.map(|Variable { name, .. }| {
+            let (variable, one) = (
+                Expr::reference(name, process.map(|own| Expr::reference(own, []))),
+                Expr::number(Rational::ONE, &name.span),
+            );
+            Flow { variable, lower: Some(one.clone()), upper: Some(one), span: name.span.clone() }
+        });
+        FlowList { owner: "rate".to_owned(), implicit: implicit.collect(), flows }
+    }
+    let mut lists = vec![defaults(&mut document.flows, &document.globals, None)];
+    for automaton in &mut document.automata {
+        lists.push(defaults(&mut automaton.flows, &automaton.variables, automaton.process.as_ref()));
+        lists.extend(automaton.locations.iter_mut().map(|location| FlowList {
+            owner: format!("rate in {}", location.name),
+            flows: &mut location.flows,
+            implicit: Vec::new(),
+        }));
+    }
+    lists
+}
+
+impl FlowList<'_> {
+    fn widenings(&self, list: usize) -> Vec<Edit> {
+        let positioned = self.flows.iter().enumerate().chain(self.implicit.iter().map(|flow| (self.flows.len(), flow)));
+        let edits = positioned.flat_map(|(position, old)| {
+            let slower = old.lower.as_ref().map(|low| Flow { lower: Some(by_one(low, Operator::Sub)), ..old.clone() });
+            let faster =
+                old.upper.as_ref().map(|high| Flow { upper: Some(by_one(high, Operator::Add)), ..old.clone() });
+            slower.into_iter().chain(faster).map(move |flow| Edit {
+                slip: Slip::Widen,
+                span: old.span.clone(),
+                description: format!("{}: widen to `{flow}`", self.owner),
+                change: Change::SetFlow { list, position, flow },
+            })
+        });
+        edits.collect()
+    }
+}

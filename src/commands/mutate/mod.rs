@@ -1,0 +1,209 @@
+//! `mutate`: do the properties notice when the model has a bug?
+
+mod edits;
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::helpers::with_paths;
+use super::verify::{self, CheckOptions};
+use crate::base::budget::{Budget, GaveUp};
+use crate::base::error::Error;
+use crate::base::source::{InputError, Place};
+use crate::base::threads::on_deep_stack;
+use crate::engines::bmc::{self, Bounds, SearchOptions};
+use crate::engines::portfolio::{self, ProveOptions};
+use crate::engines::vacuity::Sanity;
+use crate::engines::{Task, induction};
+use crate::front::network::Network;
+use crate::interpreter::trace::Trace;
+use crate::kernel::CheckEngine;
+use crate::model::PropertyKind;
+use crate::outcome::{Cause, Finding, Outcome, Reason, Verdict};
+pub use edits::Slip;
+
+/// `prove` has no bound of its own, and one hard variant must not starve the rest.
+const TIME_TO_PROVE: Duration = Duration::from_secs(10);
+
+/// How `mutate` judges a variant.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct MutateOptions {
+    /// Infer lemmas for the model and for each variant, for properties that are not inductive as written.
+    pub prove: bool,
+    /// The most processes in a run that catches a variant. By default 2, or the least N that the model allows.
+    pub max_n: Option<usize>,
+    /// The most discrete steps in such a run. By default 8.
+    pub depth: Option<usize>,
+}
+
+/// All the variants of a model.
+#[derive(Clone, Debug, Serialize)]
+pub struct Mutants {
+    /// The properties that are proved of the model itself. Only these judge the variants.
+    pub judges: Vec<String>,
+    /// The other properties.
+    pub ignored: Vec<String>,
+    /// In file order.
+    pub variants: Vec<Mutant>,
+    /// Wall-clock time.
+    pub seconds: f64,
+}
+
+/// The model with one slip.
+#[derive(Clone, Debug, Serialize)]
+pub struct Mutant {
+    /// The kind of slip.
+    pub slip: Slip,
+    /// Where it is made.
+    pub place: Place,
+    /// What it changes.
+    pub change: String,
+    /// Whether the properties notice.
+    #[serde(flatten)]
+    pub fate: Fate,
+}
+
+/// Whether the properties notice a slip.
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "fate", rename_all = "kebab-case")]
+pub enum Fate {
+    /// A replayed run violates a property.
+    Caught {
+        /// That property.
+        property: String,
+        /// That run.
+        trace: Box<Trace>,
+    },
+    /// The proof fails, but no run within the bounds violates a property.
+    BreaksProof {
+        /// The properties that are no longer inductive.
+        properties: Vec<String>,
+    },
+    /// Every property is still proved, for every N.
+    Survives,
+    /// Not settled.
+    Unknown {
+        /// Why not.
+        #[serde(flatten)]
+        reason: Box<Reason>,
+    },
+    /// The variant is no model: it has no initial state, or does not type-check.
+    Invalid {
+        /// Which, and why.
+        reason: String,
+    },
+}
+
+/// Makes every variant with one slip, and judges each on one thread of `budget`.
+pub fn mutate(network: &Network, options: &MutateOptions, budget: &Budget) -> Result<Mutants, Error> {
+    let started = Instant::now();
+    let (judges, ignored) = proved_properties(network, options, budget)?;
+    let variants = on_deep_stack(|| {
+        let mut document = (*network.document).clone();
+        document.properties.retain(|property| judges.contains(&property.name.text));
+        let (edits, done) = (edits::edits(&document), AtomicUsize::new(0));
+        let quiet = budget.clone().with_jobs(1).with_progress(|_| {});
+        let judge_with_paths = |variant| with_paths(&variant, &quiet, |variant| judge(variant, *options, &quiet));
+        budget.map(&edits, |edit| {
+            let fate = match budget.check().map(|()| Network::from_document(edit.applied_to(&document))) {
+                Err(reason) => Fate::Unknown { reason: Box::new(Cause::from(&reason).into()) },
+                Ok(variant) => match variant.map_err(Error::Input).and_then(judge_with_paths) {
+                    Ok(outcome) => Fate::from(outcome),
+                    Err(Error::Input(error)) => Fate::Invalid { reason: error.message().to_owned() },
+                    Err(Error::Unknown(_)) => Fate::Unknown { reason: Box::new(Cause::TimeLimit.into()) },
+                    Err(Error::Internal(fault)) => {
+                        return Err(Error::Internal(format!("{}: {fault}", edit.description)));
+                    }
+                },
+            };
+            budget.report(|| format!("{} of {} variants", done.fetch_add(1, Ordering::Relaxed) + 1, edits.len()));
+            Ok(Mutant { slip: edit.slip, place: edit.span.place(), change: edit.description.clone(), fate })
+        })
+    });
+    Ok(Mutants {
+        judges,
+        ignored,
+        variants: variants.into_iter().try_collect()?,
+        seconds: started.elapsed().as_secs_f64(),
+    })
+}
+
+fn prove_options() -> ProveOptions {
+    ProveOptions { sanity: Sanity::Off, ..ProveOptions::default() }
+}
+
+/// The names of those that are proved, and of the rest.
+fn proved_properties(
+    network: &Network,
+    options: &MutateOptions,
+    budget: &Budget,
+) -> Result<(Vec<String>, Vec<String>), Error> {
+    let outcome = match options.prove {
+        true => verify::prove(network, &prove_options(), budget)?,
+        false => verify::check(network, &CheckOptions { sanity: Sanity::Off, ..CheckOptions::default() }, budget)?,
+    };
+    let names = network.properties().map(|(name, _)| name.to_owned());
+    let (proved, others): (Vec<_>, Vec<_>) = names.partition(|name| outcome.verdict(name) == Some(Verdict::Proved));
+    if proved.is_empty() && budget.check().is_ok() {
+        let help = if options.prove { "`throng prove` says why" } else { "if they need lemmas, add `--prove`" };
+        return Err(InputError::new("no property is proved of the model itself, so none can judge its variants")
+            .with_help(help)
+            .into());
+    }
+    Ok((proved, others))
+}
+
+fn judge(variant: &Network, options: MutateOptions, budget: &Budget) -> Result<Outcome, Error> {
+    let budget = budget.clone().with_timeout(if options.prove { TIME_TO_PROVE } else { Duration::MAX });
+    verify::run(variant, &budget, move |task| {
+        induction::prove_plainly(task)?;
+        if task.board.open().is_empty() || finds_a_run(task, options)? {
+            return Ok(());
+        }
+        if options.prove {
+            portfolio::prove(task, &prove_options(), &|board| board.open().is_empty())?;
+        } else {
+            induction::check(task, CheckEngine::Auto)?;
+        }
+        Ok(())
+    })
+}
+
+/// Stops at the first. A run that breaks only a lemma shows no more than that the proof is broken.
+fn finds_a_run(task: Task, options: MutateOptions) -> Result<bool, GaveUp> {
+    const DEFAULT_MAX_N: usize = 2;
+    const DEFAULT_DEPTH: usize = 8;
+    let only_lemmas = task.goals.iter().all(|goal| goal.kind == PropertyKind::Lemma);
+    let mut goals = task.board.open();
+    goals.retain(|&goal| only_lemmas || task.goal(goal).kind != PropertyKind::Lemma);
+    let least = task.system.instances().next().unwrap_or(1);
+    let max_n = options.max_n.unwrap_or(least.max(DEFAULT_MAX_N));
+    let search = SearchOptions { max_n: Some(max_n), depth: options.depth.unwrap_or(DEFAULT_DEPTH) };
+    bmc::search(task, &goals, &Bounds { stops_at_first: true, ..Bounds::new(task.system, &search) })?;
+    Ok(goals.iter().any(|&goal| !task.board.is_open(goal)))
+}
+
+impl From<Outcome> for Fate {
+    fn from(outcome: Outcome) -> Self {
+        let only_lemmas = outcome.properties.iter().all(|property| property.kind == PropertyKind::Lemma);
+        let (mut broken, mut doubt) = (Vec::new(), None);
+        for property in outcome.properties {
+            match property.finding {
+                Finding::Violated { trace, .. } if only_lemmas || property.kind != PropertyKind::Lemma => {
+                    return Self::Caught { property: property.name, trace };
+                }
+                Finding::Violated { .. } | Finding::NotInductive { .. } => broken.push(property.name),
+                Finding::Unknown { reason } => doubt = doubt.or(Some(reason)),
+                _ => {}
+            }
+        }
+        match doubt {
+            _ if !broken.is_empty() => Self::BreaksProof { properties: broken },
+            Some(reason) => Self::Unknown { reason },
+            None => Self::Survives,
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! `replay`: does a model allow these runs, and do they show what they claim?
+
+use std::sync::mpsc::channel;
+
+use serde::Serialize;
+
+use super::{SavedRun, SavedRuns};
+use crate::base::budget::{Budget, GaveUp};
+use crate::base::error::Error;
+use crate::base::source::Source;
+use crate::families::Family;
+use crate::front::network::Network;
+use crate::front::syntax::expr::{Expr, Name, Operator};
+use crate::interpreter::audit::audit;
+use crate::interpreter::ruling::Ruling;
+use crate::interpreter::trace::Trace;
+use crate::logic::Rational;
+use crate::outcome::{Board, Outcome};
+
+/// What became of each saved run.
+#[derive(Clone, Debug, Serialize)]
+pub struct Replays {
+    /// In the order of the file.
+    pub runs: Vec<Replay>,
+}
+
+/// What became of one saved run.
+#[derive(Clone, Debug, Serialize)]
+pub struct Replay {
+    /// The property that it is meant to violate, or the query that it is meant to reach.
+    pub property: Option<String>,
+    /// The number of processes, as saved.
+    pub n: usize,
+    /// Whether the saved run has processes at all.
+    #[serde(skip)]
+    pub has_processes: bool,
+    /// The number of discrete steps, as saved.
+    pub length: usize,
+    /// Whether it replays.
+    #[serde(flatten)]
+    pub ruling: Ruling,
+}
+
+impl Replays {
+    /// Whether every run replays.
+    pub fn all_replay(&self) -> bool {
+        self.runs.iter().all(|run| matches!(run.ruling, Ruling::Replays { .. }))
+    }
+}
+
+impl SavedRuns {
+    /// Takes each run through the interpreter, and compares every saved value with what the model gives.
+    pub fn replay(&self, network: &Network, budget: &Budget) -> Result<Replays, Error> {
+        let network = network.clone();
+        self.replay_by(budget, move |run, budget| {
+            let (network, trace) = pin_parameters(&network, &run.trace);
+            audit(&network.model, &trace, run.property.as_deref(), budget)
+        })
+    }
+
+    /// Returns soon after `budget` ends, even if `judge` does not.
+    fn replay_by(
+        &self,
+        budget: &Budget,
+        judge: impl Fn(&SavedRun, &Budget) -> Result<Ruling, GaveUp> + Send + 'static,
+    ) -> Result<Replays, Error> {
+        let (runs, (sender, rulings)) = (self.runs.clone(), channel());
+        Board::new(Outcome::default()).run(budget, move |_, budget| {
+            for run in &runs {
+                sender.send(judge(run, budget)?).ok();
+            }
+            Ok(())
+        })?;
+        let unfinished = || Ruling::Unknown { reason: budget.check().err().unwrap_or(GaveUp::Undecided).to_string() };
+        let rulings = rulings.try_iter().collect::<Vec<_>>().into_iter().chain(std::iter::repeat_with(unfinished));
+        let replays = self.runs.iter().zip(rulings).map(|(SavedRun { property, trace }, ruling)| Replay {
+            property: property.clone(),
+            n: trace.n,
+            has_processes: trace.has_processes,
+            length: trace.length,
+            ruling,
+        });
+        Ok(Replays { runs: replays.collect() })
+    }
+}
+
+impl Family {
+    /// Derives each run's instance again, takes its steps, and checks that it violates the query that it names.
+    pub fn replay(&self, saved: &SavedRuns, budget: &Budget) -> Result<Replays, Error> {
+        let family = self.clone();
+        saved.replay_by(budget, move |run, budget| family.audit(&run.trace, run.property.as_deref(), budget))
+    }
+}
+
+/// Where the run chooses a number for a parameter that this model defines, the choice becomes an assumption.
+fn pin_parameters(network: &Network, trace: &Trace) -> (Network, Trace) {
+    let (mut document, mut rest) = ((*network.document).clone(), trace.clone());
+    for name in network.document.parameters.iter().filter(|p| p.value.is_some()).map(|p| &p.name.text) {
+        if let Some(value) = trace.parameters.get(name).and_then(|text| text.parse::<Rational>().ok()) {
+            let source = Source::new("<saved run>", &format!("{name} = {value}"));
+            let span = source.span(0..source.text().len());
+            let parameter = Expr::reference(&Name::new(name, &span), []);
+            document.assumptions.push(parameter.infix(Operator::Eq, Expr::number(value, &span)).into());
+            rest.parameters.shift_remove(name);
+        }
+    }
+    // If the types do not fit, the audit refuses the parameter by name.
+    Network::from_document(document).map_or_else(|_| (network.clone(), trace.clone()), |pinned| (pinned, rest))
+}

@@ -1,0 +1,172 @@
+//! A model whose chosen parameters have lost their values, and proofs about it under a condition.
+
+use itertools::Itertools;
+
+use super::Refutation;
+use crate::base::budget::Budget;
+use crate::base::error::Error;
+use crate::base::source::{InputError, Source};
+use crate::commands::verify;
+use crate::engines::portfolio::{self, ProveOptions};
+use crate::front::network::{Network, unknown};
+use crate::front::syntax::ast::{Document, Property};
+use crate::front::syntax::expr::{Expr, Operator};
+use crate::front::syntax::parse_formula;
+use crate::logic::{Sort, Term};
+use crate::model::{PropertyKind, Role, Variable};
+use crate::outcome::{Board, Coverage, Finding, Outcome, Remark, Verdict};
+
+pub struct Freed {
+    /// Its properties come first, then the lemmas.
+    pub network: Network,
+    /// The number of its properties.
+    pub goals: usize,
+    pub names: Vec<String>,
+    /// The term that reads each freed parameter.
+    pub parameters: Vec<Term>,
+    /// That the parameters have the values that they had.
+    pub as_written: Term,
+    pub notes: Vec<Remark>,
+}
+
+/// What `prove` makes of the properties under a condition.
+pub enum Attempt {
+    Proved {
+        lemmas: Vec<String>,
+        sizes: Option<Coverage>,
+    },
+    Broken(Box<Refutation>),
+    /// No values that meet the condition have an initial state.
+    Empty(InputError),
+    Open(String),
+}
+
+impl Freed {
+    pub fn new(original: &Network, names: &[&str]) -> Result<Self, InputError> {
+        let names = names.iter().map(|name| name.trim().to_owned()).unique().collect_vec();
+        let of_kind = |kind| original.document.properties.iter().filter(move |property| property.kind == kind);
+        let mut document = (*original.document).clone();
+        document.properties = of_kind(PropertyKind::Property).cloned().collect();
+        let (goals, definitions) = (document.properties.len(), definitions(&document, &names)?);
+        if goals == 0 {
+            return Err(InputError::new("there is no property to find a condition for")
+                .with_help("add one, as in `property safe: ...`; lemmas and `reachable` queries are not goals"));
+        }
+        let bare = without_values(&document, &names).map_err(|error| blame(&document, &names, error))?;
+        let variable = |name: &String| bare.model.variables.iter().find(|variable| variable.name == *name);
+        let parameters = names.iter().filter_map(variable).map(read_of).try_collect()?;
+        let (mut properties, mut notes) =
+            (document.properties, bare.model.notes.iter().map(Remark::from).collect_vec());
+        for lemma in of_kind(PropertyKind::Lemma) {
+            match bare.with_properties(vec![lemma.clone()]) {
+                Ok(_) => properties.push(lemma.clone()),
+                Err(error) => notes.push(Remark {
+                    text: format!("the lemma `{}` is left out: {}", lemma.name.text, error.message()),
+                    place: error.place(),
+                }),
+            }
+        }
+        let as_written = definitions.into_iter().filter_map(|definition| {
+            let (name, kind) = (properties[0].name.clone(), PropertyKind::Lemma);
+            let stated = bare.with_properties(vec![Property { name, kind, formula: definition }]).ok()?;
+            Some(stated.model.properties[0].formula.clone())
+        });
+        let as_written = Term::all(as_written);
+        let network = Network { property_names: original.property_names.clone(), ..bare.with_properties(properties)? };
+        Ok(Self { network, goals, names, parameters, as_written, notes })
+    }
+
+    /// The parameters that have no value and were not freed.
+    pub fn others(&self) -> impl Iterator<Item = &str> {
+        let open = self.network.document.parameters.iter().filter(|parameter| parameter.value.is_none());
+        open.map(|parameter| &parameter.name.text).filter(|name| !self.names.contains(name)).map(String::as_str)
+    }
+
+    /// Reads `condition` as the user would write it into the model, and tries to prove the properties.
+    pub fn attempt(&self, condition: &str, budget: &Budget) -> Result<Attempt, Error> {
+        let unreadable = |error: InputError| Error::Internal(format!("`{condition}`: {}", error.message()));
+        let mut document = (*self.network.document).clone();
+        document.assumptions.push(parse_formula(&Source::new("<condition>", condition)).map_err(unreadable)?.into());
+        let property_names = self.network.property_names.clone();
+        let network = Network { property_names, ..Network::from_document(document).map_err(unreadable)? };
+        let outcome = match prove_first(&network, self.goals, budget) {
+            Err(Error::Input(error)) => return Ok(Attempt::Empty(error)),
+            result => result?,
+        };
+        let mut open = None;
+        for goal in outcome.properties.into_iter().take(self.goals) {
+            match goal.finding {
+                Finding::Proved { .. } => {}
+                Finding::Violated { trace, .. } => {
+                    return Ok(Attempt::Broken(Box::new(Refutation { property: goal.name, trace: *trace })));
+                }
+                Finding::Unknown { reason } => open = open.or(Some(format!("`{}` is undecided: {reason}", goal.name))),
+                other => return Err(Error::Internal(format!("`prove` calls `{}` {}", goal.name, other.verdict()))),
+            }
+        }
+        Ok(open.map_or(Attempt::Proved { lemmas: outcome.lemmas, sizes: outcome.sizes }, Attempt::Open))
+    }
+}
+
+/// `prove`, stopped once the first `goals` properties are settled or one of them is broken.
+fn prove_first(network: &Network, goals: usize, budget: &Budget) -> Result<Outcome, Error> {
+    let is_enough = move |board: &Board| {
+        let first = || board.goals().take(goals);
+        first().all(|goal| !board.is_open(goal)) || first().any(|goal| board.verdict(goal) == Verdict::Violated)
+    };
+    verify::run(network, budget, move |task| Ok(portfolio::prove(task, &ProveOptions::default(), &is_enough)?))
+}
+
+/// `name = value`, for each of the named parameters that has a value.
+fn definitions(document: &Document, names: &[String]) -> Result<Vec<Expr>, InputError> {
+    if document.parameters.is_empty() {
+        return Err(InputError::new("the model has no parameters, so there is no condition to find")
+            .with_help("give a number a name, as in `param G: real = 14`, and use the name in its place"));
+    }
+    let known = || document.parameters.iter().map(|parameter| parameter.name.text.as_str());
+    if names.is_empty() || names.iter().any(String::is_empty) {
+        let help = format!("the model has {}", known().format(", "));
+        return Err(InputError::new("the name of a parameter is missing").with_help(help));
+    }
+    let mut definitions = Vec::new();
+    for name in names {
+        let Some(position) = known().position(|other| other == name) else {
+            let error = unknown("parameter", name, known());
+            return Err(if name == "N" { error.with_help("a condition holds for every N") } else { error });
+        };
+        let parameter = &document.parameters[position];
+        let stated = |value| Expr::reference(&parameter.name, []).infix(Operator::Eq, value);
+        definitions.extend(parameter.value.clone().map(stated));
+    }
+    Ok(definitions)
+}
+
+fn without_values(document: &Document, names: &[String]) -> Result<Network, InputError> {
+    let mut document = document.clone();
+    for parameter in document.parameters.iter_mut().filter(|parameter| names.contains(&parameter.name.text)) {
+        parameter.value = None;
+    }
+    Network::from_document(document)
+}
+
+/// The model was fine with the values, so it needs one of them to be a number.
+fn blame(document: &Document, names: &[String], together: InputError) -> InputError {
+    let alone = names.chunks(1).find_map(|name| Some((name, without_values(document, name).err()?)));
+    let (culprits, error) = alone.unwrap_or((names, together));
+    let culprits = culprits.iter().map(|name| format!("`{name}`")).join(" and ");
+    error.with_help(format!(
+        "freeing {culprits} makes the model non-linear: rates, divisors and one side of each product must be \
+         numbers. Try values one at a time with `prove --set`"
+    ))
+}
+
+fn read_of(parameter: &Variable) -> Result<Term, InputError> {
+    debug_assert_eq!(parameter.role, Role::Constant);
+    match parameter.sort {
+        Sort::Bool | Sort::Enum { .. } | Sort::Int | Sort::Real if parameter.rank == 0 => Ok(parameter.read([])),
+        _ => Err(parameter
+            .span
+            .error(format!("a condition cannot be found for `{}`", parameter.name))
+            .with_help("only a single number, `bool` or enum can be freed")),
+    }
+}

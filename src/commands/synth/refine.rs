@@ -1,0 +1,194 @@
+//! The loop that narrows the condition until it is proved.
+
+use itertools::Itertools;
+
+use super::Synthesis;
+use super::freed::{Attempt, Freed};
+use super::regions::Region;
+use super::space::Space;
+use crate::base::budget::{Budget, GaveUp};
+use crate::base::error::Error;
+use crate::kernel::Sizes;
+use crate::kernel::semantics::Semantics;
+use crate::logic::Term;
+use crate::outcome::{Coverage, Remark, Verdict};
+
+/// Runs to learn from, before the border is taken to be out of reach.
+const MAX_RUNS: usize = 24;
+/// The part of the time that goes to the exact condition. The rest is kept for a sufficient one.
+const EXACT_SHARE: f64 = 2.0 / 3.0;
+/// Small sizes at which an initial state is looked for.
+const STARTING_SIZES: usize = 3;
+
+/// Why the work ends early.
+#[derive(Debug, thiserror::Error)]
+pub enum Stop {
+    #[error(transparent)]
+    GaveUp(#[from] GaveUp),
+    #[error(transparent)]
+    Failed(#[from] Error),
+}
+
+pub struct Refinement<'a> {
+    pub freed: &'a Freed,
+    pub space: Space<'a>,
+    pub budget: &'a Budget,
+    regions: Vec<Region>,
+    /// The values that are proved safe.
+    pub safe: Term,
+    /// True at every moment, so that it can be returned at any.
+    result: Synthesis,
+}
+
+impl<'a> Refinement<'a> {
+    pub fn new(freed: &'a Freed, budget: &'a Budget) -> Self {
+        let assumptions = &freed.network.document.assumptions;
+        let result = Synthesis {
+            parameters: freed.names.clone(),
+            verdict: Verdict::Unknown,
+            condition: None,
+            sizes: None,
+            exact: false,
+            known_unsafe: false.to_string(),
+            reason: None,
+            assumptions: assumptions.iter().map(|assumption| assumption.formula.to_string()).collect(),
+            runs: Vec::new(),
+            lemmas: Vec::new(),
+            warnings: Vec::new(),
+            notes: freed.notes.clone(),
+            seconds: 0.0,
+        };
+        let space = Space::new(&freed.network.model, budget);
+        Self { freed, space, budget, regions: Vec::new(), safe: Term::truth(false), result }
+    }
+
+    pub fn run(mut self) -> Result<Synthesis, Error> {
+        let narrowed = self.narrow(&self.budget.share(EXACT_SHARE));
+        self.absorb(narrowed)?;
+        if self.result.condition.is_none() {
+            let retreated = self.retreat();
+            self.absorb(retreated)?;
+        }
+        let warned = self.warn_of_missing_starts();
+        self.absorb(warned)?;
+        self.note_other_parameters();
+        let exact = self.result.exact;
+        Ok(Synthesis { reason: self.result.reason.filter(|_| !exact), ..self.result })
+    }
+
+    fn absorb(&mut self, result: Result<(), Stop>) -> Result<(), Error> {
+        match result {
+            Ok(()) => {}
+            Err(Stop::Failed(error)) => return Err(error),
+            Err(Stop::GaveUp(GaveUp::Internal(fault))) => return Err(Error::Internal(fault)),
+            Err(Stop::GaveUp(reason)) => self.give_reason(reason.to_string()),
+        }
+        Ok(())
+    }
+
+    /// The first reason stands.
+    fn give_reason(&mut self, reason: String) {
+        self.result.reason.get_or_insert(reason);
+    }
+
+    /// The values that are ruled out: if `certain`, just those that surely have a run.
+    pub fn excluded(&self, certain: bool) -> Term {
+        Term::any(self.regions.iter().filter(|region| region.certain || !certain).map(|region| region.formula.clone()))
+    }
+
+    fn narrow(&mut self, budget: &Budget) -> Result<(), Stop> {
+        while self.result.runs.len() < MAX_RUNS {
+            let rest = self.excluded(false).not();
+            let condition = self.space.written(&rest)?;
+            self.budget.report(|| format!("trying `{condition}`"));
+            match self.freed.attempt(&condition, budget)? {
+                Attempt::Proved { lemmas, sizes } => return self.accept(rest, condition, lemmas, sizes),
+                Attempt::Empty(error) if self.regions.is_empty() => return Err(Error::Input(error).into()),
+                Attempt::Empty(_) => {
+                    self.conclude_that_none_is_safe();
+                    return Ok(());
+                }
+                Attempt::Open(reason) => {
+                    self.give_reason(format!("under `{condition}`, {reason}"));
+                    return Ok(());
+                }
+                Attempt::Broken(run) => {
+                    self.result.runs.push(*run);
+                    self.learn_from_last_run(budget)?;
+                }
+            }
+        }
+        self.give_reason(format!("the border was still moving after {MAX_RUNS} runs"));
+        Ok(())
+    }
+
+    fn learn_from_last_run(&mut self, budget: &Budget) -> Result<(), Stop> {
+        let trace = &self.result.runs[self.result.runs.len() - 1].trace;
+        let (point, found) =
+            (self.freed.point_of(trace), self.freed.regions_like(trace, &self.excluded(false), budget));
+        let failure = found.map(|regions| self.regions.extend(regions)).err();
+        // A run may need more delays in a row than an unrolling has, and it must not be found again.
+        if !self.space.excludes(&[point.clone(), self.excluded(true).not()])? {
+            self.regions.push(Region { formula: point, certain: true });
+        }
+        if self.regions.iter().any(|region| !region.certain) {
+            self.give_reason("which values are unsafe depends on integers in a way that is not linear".to_owned());
+        }
+        self.result.known_unsafe = self.space.written(&self.excluded(true))?;
+        failure.map_or(Ok(()), |reason| Err(reason.into()))
+    }
+
+    /// Records that `condition`, which is how `safe` is written, has been proved.
+    pub fn accept(
+        &mut self,
+        safe: Term,
+        condition: String,
+        lemmas: Vec<String>,
+        sizes: Option<Coverage>,
+    ) -> Result<(), Stop> {
+        (self.result.verdict, self.result.condition, self.result.lemmas) = (Verdict::Proved, Some(condition), lemmas);
+        self.result.sizes = sizes;
+        self.safe = safe;
+        self.result.exact = self.space.excludes(&[self.safe.not(), self.excluded(true).not()])?;
+        Ok(())
+    }
+
+    /// Every value is ruled out or has no initial state. That is an answer only if the ruling was certain.
+    fn conclude_that_none_is_safe(&mut self) {
+        if self.regions.iter().all(|region| region.certain) {
+            (self.result.verdict, self.result.exact) = (Verdict::Violated, true);
+            self.result.condition = Some(false.to_string());
+        }
+    }
+
+    /// Values with no initial state have no runs, so they count as neither safe nor unsafe.
+    fn warn_of_missing_starts(&mut self) -> Result<(), Stop> {
+        if self.result.condition.is_none() {
+            return Ok(());
+        }
+        let sizes = Sizes::of(&Semantics::new(&self.freed.network.model), self.budget)?;
+        let mut missing = Term::truth(true);
+        for n in sizes.allowed().take(STARTING_SIZES) {
+            missing = missing.and(&self.freed.starting_values(n, self.budget)?.not());
+            if self.space.excludes(&[missing.clone()])? {
+                return Ok(());
+            }
+        }
+        let missing = self.space.written(&missing)?;
+        let text =
+            format!("no initial state was found where `{missing}`; values with none are neither safe nor unsafe");
+        self.result.warnings.push(Remark { text, place: None });
+        Ok(())
+    }
+
+    fn note_other_parameters(&mut self) {
+        let others = self.freed.others().map(|name| format!("`{name}`")).join(", ");
+        if !others.is_empty() && !self.result.runs.is_empty() {
+            let text = format!(
+                "values count as safe only if they are so for every allowed value of {others}; \
+                 to see how they depend on a parameter, add it to `--for`"
+            );
+            self.result.notes.push(Remark { text, place: None });
+        }
+    }
+}

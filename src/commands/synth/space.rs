@@ -1,0 +1,96 @@
+//! Sets of values of the parameters: comparing them and writing them down, given the assumptions.
+
+use itertools::Itertools;
+
+use crate::base::budget::{Budget, GaveUp};
+use crate::base::shed::shed;
+use crate::front::syntax::expr::Expr;
+use crate::front::syntax::unparse;
+use crate::kernel::semantics::legal_facts;
+use crate::logic::cube::as_bounds;
+use crate::logic::{Constraint, Linear, Op, Rational, Relation, Sort, Term};
+use crate::model::{Model, Role};
+use crate::solver::{Population, Solver};
+
+pub struct Space<'m> {
+    model: &'m Model,
+    /// Has the assumptions without quantifiers. Leaving the others out only makes it simplify less.
+    solver: Solver,
+}
+
+impl<'m> Space<'m> {
+    pub fn new(model: &'m Model, budget: &Budget) -> Self {
+        let varies = |part: &Term| {
+            part.as_symbol().and_then(|symbol| model.variable(symbol)).is_some_and(|read| read.role != Role::Constant)
+        };
+        let mut solver = Solver::new(Population::Any, budget);
+        for fact in legal_facts(model).iter().flat_map(|fact| fact.formula.conjuncts()) {
+            if !fact.has_quantifier() && !fact.contains(varies) {
+                solver.assert(&fact);
+            }
+        }
+        Self { model, solver }
+    }
+
+    /// Whether no allowed values are in all of `sets`.
+    pub fn excludes(&mut self, sets: &[Term]) -> Result<bool, GaveUp> {
+        Ok(!self.solver.check(sets)?.is_sat())
+    }
+
+    /// A short `.rha` formula for the allowed values in `set`.
+    pub fn written(&mut self, set: &Term) -> Result<String, GaveUp> {
+        let (inside, outside) = (self.cover(set)?, self.cover(&set.not())?);
+        let expr = |formula: &Term| unparse(self.model, &with_strict_bounds(formula));
+        let span = expr(&Term::truth(true)).span;
+        let alternatives = Expr::any(inside.iter().map(expr), &span).to_string();
+        let requirements = Expr::all(outside.iter().map(|cube| expr(&cube.not())), &span).to_string();
+        Ok(if requirements.len() < alternatives.len() { requirements } else { alternatives })
+    }
+
+    /// Conjunctions that make up `set`. None can be left out, and none can lose a literal.
+    fn cover(&mut self, set: &Term) -> Result<Vec<Term>, GaveUp> {
+        let (atoms, mut cubes) = (atoms_of(set), Vec::new());
+        let outside_of = |cubes: &[Term]| cubes.iter().map(Term::not).chain([set.clone()]).collect_vec();
+        while !self.excludes(&outside_of(&cubes))? {
+            let mut model = self.solver.model();
+            let literals = atoms.iter().map(|atom| atom.with_sign(model.holds(atom))).collect_vec();
+            // The tightest bounds go first, so that the widest stay.
+            let slack = |literal: &Term| match Constraint::of(literal) {
+                Some(bound) => (model.value(&bound.expression.to_term()).abs(), bound.relation != Relation::Lt),
+                None => (Rational::ZERO, !literal.atom().1),
+            };
+            let literals = literals.into_iter().sorted_by_cached_key(slack).collect_vec();
+            let needed = shed(&literals, |rest| self.excludes(&[rest, &[set.not()]].concat()))?;
+            cubes.push(Term::all(needed.into_iter().sorted_by_cached_key(reading_order)));
+        }
+        let cubes = shed(&cubes, |rest| self.excludes(&outside_of(rest)))?;
+        Ok(cubes.into_iter().sorted_by_cached_key(|cube| cube.conjuncts().first().map(reading_order)).collect())
+    }
+}
+
+/// Tests whose truths decide `set`, with two bounds for each equation of numbers.
+pub fn atoms_of(set: &Term) -> Vec<Term> {
+    let is_atom = |part: &Term| part.sort() == Sort::Bool && matches!(part.op(), Op::Compare(_) | Op::Eq | Op::Read(_));
+    let split = set.collect(is_atom).into_iter().flat_map(|atom| match atom.op() {
+        Op::Compare(Relation::Eq) => as_bounds(atom),
+        _ => vec![atom],
+    });
+    split.map(|literal| literal.atom().0.clone()).unique().collect()
+}
+
+/// By the parameters in the order of their declaration, then from low bounds to high ones.
+fn reading_order(literal: &Term) -> (Vec<Term>, Option<Rational>, Term) {
+    let bound = Constraint::of(literal.atom().0).map(|bound| -&bound.expression.constant);
+    (literal.collect(|part| part.as_symbol().is_some()), bound, literal.clone())
+}
+
+/// Terms keep `A < B` on integers as `A + 1 <= B`, which nobody writes.
+fn with_strict_bounds(formula: &Term) -> Term {
+    formula.rewrite(&mut |part| {
+        let Op::Compare(Relation::Le) = part.op() else { return None };
+        let Linear { terms, constant } = Linear::of(&part.args()[0]);
+        (part.args()[0].sort() == Sort::Int && constant == Rational::ONE && terms.len() > 1).then(|| {
+            Term::raw(Op::Compare(Relation::Lt), Sort::Bool, [Linear { terms, constant: Rational::ZERO }.to_term()])
+        })
+    })
+}

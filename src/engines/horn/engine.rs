@@ -1,0 +1,102 @@
+//! Raises k until Spacer has an invariant that the kernel confirms.
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use tracing::info;
+
+use super::clauses::System;
+use super::lemmas::{lemmas, without_repeats};
+use super::text::relation_name;
+use crate::base::budget::GaveUp;
+use crate::base::limits::MAX_HORN_WIDTH;
+use crate::engines::{Engine, Task, Turn};
+use crate::outcome::{GoalId, Relations, Remark};
+use crate::solver::{HornAnswer, solve_horn};
+
+/// Spacer may never end on one k and be quick on the next, so each gets this much, and then more and more.
+const FIRST_EFFORT: u32 = 40_000_000;
+const GROWTH: u32 = 4;
+
+/// The search for a relational invariant for each goal.
+pub struct Horn<'t> {
+    task: Task<'t>,
+    /// For each goal, from k = 1 on.
+    attempts: FxHashMap<GoalId, Vec<Attempt>>,
+}
+
+/// The last try with one k.
+#[derive(Clone, Copy)]
+struct Attempt {
+    effort: u32,
+    result: Relations,
+}
+
+impl<'t> Horn<'t> {
+    pub fn new(task: Task<'t>) -> Self {
+        Self { task, attempts: FxHashMap::default() }
+    }
+
+    fn attempt(&self, goal: GoalId, k: usize, effort: u32) -> Result<Relations, GaveUp> {
+        let task = self.task;
+        let known = task.invariant.proved_goals();
+        let system = System::new(task.semantics(), k, &[task.goal(goal)], &known, task.budget)?;
+        let relations = (1..).map(relation_name).zip(system.relations.iter().cloned()).collect_vec();
+        let solution = match solve_horn(&system.to_string(), &relations, effort, task.budget)? {
+            HornAnswer::Solved(solution) => solution,
+            HornAnswer::Unsolvable => return Ok(Relations::NoInvariant),
+            HornAnswer::Unreadable => return Ok(Relations::Unconfirmed),
+        };
+        // A lemma reads better without the processes that it does not mention, and nearly always holds so.
+        for lemmas in [true, false].map(|narrowed| lemmas(&solution, narrowed)).into_iter().dedup() {
+            if task.invariant.certify(task, goal, &without_repeats(task.semantics(), lemmas, task.budget)?)? {
+                return Ok(Relations::Proved);
+            }
+        }
+        Ok(Relations::Unconfirmed)
+    }
+}
+
+impl Engine for Horn<'_> {
+    /// Makes the cheapest attempt that is left.
+    fn turn(&mut self, goal: GoalId) -> Result<Turn, GaveUp> {
+        let task = self.task;
+        let widest = if task.system.coverage().is_some() { MAX_HORN_WIDTH } else { 1 };
+        let Some((k, effort)) = cheapest(self.attempts.entry(goal).or_default(), widest) else {
+            return Ok(Turn::Exhausted);
+        };
+        let name = &task.goal(goal).name;
+        info!("Horn clauses for `{name}`, k = {k}");
+        task.budget.report(|| format!("Horn clauses for `{name}`, k = {k}"));
+        let result = match self.attempt(goal, k, effort) {
+            Err(GaveUp::Undecided) => Relations::Undecided,
+            Err(GaveUp::TooLarge) => Relations::TooLarge,
+            result => result?,
+        };
+
+        let attempts = self.attempts.entry(goal).or_default();
+        match attempts.get_mut(k - 1) {
+            Some(earlier) => *earlier = Attempt { effort, result },
+            None => attempts.push(Attempt { effort, result }),
+        }
+        let results = attempts.iter().map(|attempt| attempt.result).collect_vec();
+        if result == Relations::Proved {
+            let each = (1..=k).zip(&results).map(|(k, result)| format!("k = {k} {result}"));
+            let text = format!("Horn clauses for `{name}`: {}", each.format(", "));
+            task.board.edit(|outcome| outcome.notes.push(Remark::new(text)));
+        }
+        task.board.reason(goal, |reason| reason.established.relations = results);
+        Ok(Turn::MoreToDo)
+    }
+}
+
+/// The k and the effort to try next. A larger k counts as costlier, so the smaller ones get most of the time.
+fn cheapest(attempts: &[Attempt], widest: usize) -> Option<(usize, u32)> {
+    let next_effort = |k: usize| match attempts.get(k - 1) {
+        None => Some(FIRST_EFFORT),
+        Some(Attempt { effort, result: Relations::Undecided }) => effort.checked_mul(GROWTH),
+        Some(_) => None,
+    };
+    let left = (1..=widest.min(attempts.len() + 1)).filter_map(|k| Some((k, next_effort(k)?)));
+    let cost = |(rank, (_, effort)): &(u32, (usize, u32))| u64::from(*effort) * u64::from(GROWTH).pow(*rank);
+    (0..).zip(left).min_by_key(cost).map(|(_, next)| next)
+}

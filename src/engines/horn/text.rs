@@ -1,0 +1,194 @@
+//! Horn clauses in the form of CHC-COMP: no functions but the relations, and only variables as their arguments.
+
+use std::fmt::{Display, Formatter, Result};
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::clauses::{Application, Clause, System};
+use crate::kernel::semantics::Semantics;
+use crate::logic::smtlib::{self, Names, Sexp, Vocabulary, built_in_sort, comment};
+use crate::logic::{Op, Sort, Symbol, Term};
+
+/// The relation that holds if a property is broken.
+const BROKEN: &str = "Broken";
+
+pub fn relation_name(width: usize) -> String {
+    format!("Inv{width}")
+}
+
+/// A value that is no part of the model.
+pub fn unknown(semantics: &Semantics, number: usize, sort: Sort) -> Term {
+    Term::read(Symbol { id: (semantics.symbols.len() + number) as u32, frame: 0 }, sort, [])
+}
+
+impl Display for System<'_> {
+    fn fmt(&self, out: &mut Formatter<'_>) -> Result {
+        writeln!(out, "; Relational invariants over up to {} distinct processes.", self.relations.len())?;
+        writeln!(
+            out,
+            "; sat: the properties hold for every N. unsat: no such invariant shows it, which is not a bug."
+        )?;
+        writeln!(out, "(set-logic HORN)")?;
+        for (width, arguments) in (1..).zip(&self.relations) {
+            let meaning = arguments.iter().map(|argument| self.describe(argument)).join("\n");
+            let sorts = arguments.iter().map(|argument| built_in_sort(argument.sort())).join(" ");
+            write!(out, "\n{}", comment(&format!("The arguments:\n{meaning}")))?;
+            writeln!(out, "(declare-fun {} ({sorts}) Bool)", relation_name(width))?;
+        }
+        // The format wants exactly one query, as the last clause. Any other number go through one more relation.
+        let has_one_query = self.clauses.iter().filter(|clause| clause.head.is_none()).count() == 1;
+        let failure = if has_one_query { "false" } else { BROKEN };
+        if !has_one_query {
+            writeln!(out, "\n; Some property is broken.\n(declare-fun {BROKEN} () Bool)")?;
+        }
+        for clause in &self.clauses {
+            writeln!(out, "\n{}{}", comment(&clause.title), Flat::new(self).clause(clause, failure))?;
+        }
+        if !has_one_query {
+            writeln!(out, "\n; The query, which must bind a variable.")?;
+            writeln!(out, "(assert (forall ((unused Bool)) (=> {BROKEN} false)))")?;
+        }
+        writeln!(out, "\n(check-sat)")
+    }
+}
+
+impl System<'_> {
+    /// A cell, an id or an equation between them, for comments and for the names of variables.
+    fn describe(&self, term: &Term) -> String {
+        let mut parts = term.args().iter().map(|part| self.describe(part));
+        match (term.op(), self.semantics.variable_of(term)) {
+            (_, Some(variable)) if variable.rank == 0 => variable.name.clone(),
+            (_, Some(variable)) => format!("{}[{}]", variable.name, parts.join(",")),
+            (Op::Slot(slot), _) => format!("p{}", slot + 1),
+            (Op::Size, _) => "N".to_owned(),
+            (Op::Value(value), _) => self.semantics.model.show(value, term.sort()),
+            (Op::Eq, _) => parts.join("="),
+            _ => "v".to_owned(),
+        }
+    }
+}
+
+/// One clause, with a variable for each cell.
+struct Flat<'a> {
+    system: &'a System<'a>,
+    names: Names,
+    /// Each is a read with no subscripts.
+    variables: IndexMap<Term, String>,
+    flattened: FxHashMap<Term, Term>,
+    /// For each array, the subscripts and the variable of each cell so far.
+    cells: FxHashMap<Symbol, Vec<(Vec<Term>, Term)>>,
+    facts: Vec<Term>,
+}
+
+impl Vocabulary for Flat<'_> {
+    fn name(&self, term: &Term) -> Option<&str> {
+        self.variables.get(term).map(String::as_str)
+    }
+}
+
+impl<'a> Flat<'a> {
+    fn new(system: &'a System<'a>) -> Self {
+        let (names, variables, flattened, cells, facts) = Default::default();
+        Self { system, names, variables, flattened, cells, facts }
+    }
+
+    /// `failure` is the head of a clause that breaks a property.
+    fn clause(mut self, clause: &Clause, failure: &str) -> Sexp {
+        let mut premises = clause.body.iter().map(|application| self.apply(application, "")).collect_vec();
+        let constraint = self.flatten(&clause.constraint);
+        let head = clause.head.as_ref().map_or(Sexp::atom(failure), |head| self.apply(head, "'"));
+        let slots = (0..clause.processes).map(|slot| self.flatten(&Term::slot(slot))).collect_vec();
+        if let Some(size) = self.flattened.get(&Term::size()) {
+            self.facts.extend(slots.iter().map(|slot| slot.at_most(size)));
+        }
+        let facts = self.facts.iter().cloned().chain([Term::distinct(&slots), constraint]);
+        premises.extend(facts.flat_map(|fact| fact.conjuncts()).unique().map(|fact| smtlib::print(&fact, &self)));
+        let declare = |(variable, name): (&Term, &String)| format!("({name} {})", built_in_sort(variable.sort()));
+        let variables = self
+            .variables
+            .iter()
+            .map(declare)
+            .chunks(4)
+            .into_iter()
+            .map(|mut line| Sexp::atom(line.join(" ")))
+            .collect_vec();
+        let body = if premises.is_empty() { Sexp::atom(true) } else { Sexp::joined("and", premises) };
+        Sexp::apply("assert", [Sexp::apply("forall", [Sexp::list(variables), Sexp::apply("=>", [body, head])])])
+    }
+
+    /// The head, which is marked with a `prime`, has variables of its own.
+    fn apply(&mut self, application: &Application, prime: &str) -> Sexp {
+        let (system, mut names) = (self.system, Vec::new());
+        for (argument, formal) in application.arguments.iter().zip(&system.relations[application.width - 1]) {
+            let value = self.flatten(argument);
+            let variable = if prime.is_empty() && self.variables.contains_key(&value) {
+                value
+            } else {
+                let meaning = if prime.is_empty() { argument } else { formal };
+                let sort = if formal.sort().is_id() { Sort::Id } else { formal.sort() };
+                let variable = self.variable(&(system.describe(meaning) + prime), sort);
+                self.facts.push(variable.equals(&value));
+                variable
+            };
+            if prime.is_empty() {
+                self.flattened.insert(argument.clone(), variable.clone());
+            }
+            names.push(self.variables[&variable].clone());
+        }
+        Sexp::apply(&relation_name(application.width), [Sexp::atom(names.join(" "))])
+    }
+
+    fn variable(&mut self, name: &str, sort: Sort) -> Term {
+        let variable = Term::read(Symbol { id: self.variables.len() as u32, frame: 0 }, sort, []);
+        self.variables.insert(variable.clone(), self.names.for_user(name));
+        variable
+    }
+
+    fn flatten(&mut self, term: &Term) -> Term {
+        if let Some(known) = self.flattened.get(term) {
+            return known.clone();
+        }
+        let flat = match term.op() {
+            // Where all processes are alike, the named ones may as well be the first.
+            Op::Slot(slot) if self.system.symmetric => Term::id(*slot as usize + 1),
+            Op::Slot(_) | Op::Witness(_) | Op::Size | Op::Read(_) => self.cell(term),
+            _ => term.map_args(|arg| self.flatten(arg)),
+        };
+        self.flattened.insert(term.clone(), flat.clone());
+        flat
+    }
+
+    /// A new variable, with what its sort promises, and equal to each cell that has the same subscripts.
+    fn cell(&mut self, term: &Term) -> Term {
+        let subscripts = term.args().iter().map(|subscript| self.flatten(subscript)).collect_vec();
+        let variable = self.variable(&self.system.describe(term), term.sort());
+        if let Sort::Enum { size, .. } = term.sort() {
+            self.facts
+                .push(Term::any((0..size as usize).map(|member| variable.equals(&Term::member(term.sort(), member)))));
+        }
+        if term.names_a_process() {
+            self.facts.push(Term::none().less(&variable));
+        }
+        if term.sort() == Sort::Index && !self.system.symmetric && *term != Term::size() {
+            let size = self.flatten(&Term::size());
+            self.facts.extend([Term::none().at_most(&variable), variable.at_most(&size)]);
+        }
+        self.facts.extend(
+            self.system
+                .semantics
+                .variable_of(term)
+                .filter(|read| read.floor.is_some())
+                .map(|read| read.admits(&variable)),
+        );
+        if let Some(symbol) = term.as_symbol().filter(|_| !subscripts.is_empty()) {
+            let others = self.cells.entry(symbol).or_default();
+            self.facts.extend(others.iter().map(|(theirs, other)| {
+                Term::all(theirs.iter().zip(&subscripts).map(|(a, b)| a.equals(b))).implies(&other.equals(&variable))
+            }));
+            others.push((subscripts, variable.clone()));
+        }
+        variable
+    }
+}

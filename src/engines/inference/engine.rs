@@ -1,0 +1,312 @@
+//! Takes each goal through ever finer scopes, until one gives lemmas that the kernel confirms, or a run.
+
+use std::collections::VecDeque;
+use std::sync::PoisonError;
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use tracing::info;
+
+use super::Aids;
+use super::abstraction::{Abstraction, Lemma, MAX_WIDTH, Scope};
+use super::attempt::{Allowance, Attempt};
+use super::concretise::{concretise, describe};
+use super::oracle::Oracle;
+use super::witnessed::{Strengthening, strengthened, strengthenings};
+use super::workbench::{Path, Progress, Workbench};
+use crate::base::budget::GaveUp;
+use crate::engines::bmc::post_shortened;
+use crate::engines::{Engine, Task, Turn};
+use crate::interpreter::Run;
+use crate::logic::cube::Cube;
+use crate::logic::{Sort, Term};
+use crate::model::Role;
+use crate::outcome::{Cause, GoalId};
+
+/// Random moves on each instance before the first turn.
+const FIRST_MOVES: usize = 400;
+/// Instances with more cells than this are not sampled.
+const MAX_SAMPLED_CELLS: usize = 2000;
+const SIZES_SAMPLED: usize = 4;
+/// Sizes that are proved or refuted one by one, when nothing holds for all.
+const INSTANCES_TRIED: usize = 4;
+/// Where the instances one by one would decide a goal, the scopes before them get only this many turns.
+const TURNS_BEFORE_INSTANCES: u32 = 2;
+const MAX_DOUBLINGS: u32 = 20;
+
+pub struct Inference<'t> {
+    task: Task<'t>,
+    aids: Aids,
+    oracle: Oracle<'t>,
+    /// How often the samples have grown.
+    sampling_rounds: u32,
+    /// What each new goal starts with.
+    scopes: VecDeque<Scope>,
+    /// The goals share the abstraction of a scope, and the lemmas that are inductive in it.
+    abstractions: FxHashMap<Scope, (Abstraction<'t>, Vec<Lemma>)>,
+    strengthenings: Vec<Strengthening>,
+    goals: FxHashMap<GoalId, GoalState>,
+}
+
+#[derive(Default)]
+struct GoalState {
+    /// The scopes still to try, the present one first.
+    scopes: VecDeque<Scope>,
+    attempt: Option<Attempt>,
+    turns: u32,
+    /// For the instances that are done.
+    lemmas: Vec<Term>,
+    /// Some instance has been left undecided.
+    has_gap: bool,
+}
+
+/// What a turn in one scope comes to.
+enum Ending {
+    Paused,
+    /// Denying these cubes makes the goal inductive in the scope.
+    Proved(Vec<Cube>),
+    Violated(Run),
+    Failed(Cause),
+}
+
+impl Engine for Inference<'_> {
+    fn turn(&mut self, goal: GoalId) -> Result<Turn, GaveUp> {
+        let new = || GoalState { scopes: self.scopes.clone(), ..GoalState::default() };
+        let mut state = self.goals.remove(&goal).unwrap_or_else(new);
+        let result = self.take_turn(goal, &mut state);
+        if self.task.board.is_open(goal) {
+            self.goals.insert(goal, state);
+        } else if self.task.board.open().is_empty() {
+            let mut seen = self.task.seen.lock().unwrap_or_else(PoisonError::into_inner);
+            self.oracle.samples().for_each(|samples| seen.add(samples, 0));
+        }
+        result
+    }
+}
+
+impl<'t> Inference<'t> {
+    pub fn new(task: Task<'t>, aids: Aids) -> Self {
+        let sampled = if aids.prepass { sampled_sizes(task) } else { Vec::new() };
+        Self {
+            task,
+            aids,
+            oracle: Oracle::new(task.system, sampled, task.budget),
+            sampling_rounds: 0,
+            scopes: scopes(task, aids),
+            abstractions: FxHashMap::default(),
+            strengthenings: Vec::new(),
+            goals: FxHashMap::default(),
+        }
+    }
+
+    fn take_turn(&mut self, goal: GoalId, state: &mut GoalState) -> Result<Turn, GaveUp> {
+        if self.sampling_rounds <= state.turns {
+            self.sample()?;
+        }
+        while self.task.board.is_open(goal) {
+            let Some(&scope) = state.scopes.front() else { break };
+            let ending = match self.work_in(scope, goal, state) {
+                Err(reason @ (GaveUp::TooLarge | GaveUp::Undecided)) => Ending::Failed(Cause::from(&reason)),
+                ending => ending?,
+            };
+            let is_for_all = !matches!(scope, Scope::Instance(_));
+            match ending {
+                Ending::Paused if is_for_all && self.instances_decide() && state.turns >= TURNS_BEFORE_INSTANCES => {}
+                Ending::Paused => {
+                    state.turns += 1;
+                    return Ok(Turn::MoreToDo);
+                }
+                Ending::Violated(run) => self.post_run(goal, &run)?,
+                Ending::Failed(cause) => {
+                    state.has_gap |= !is_for_all;
+                    self.record_failure(goal, scope, cause);
+                }
+                Ending::Proved(cubes) => self.certify(goal, scope, state, &cubes)?,
+            }
+            state.scopes.pop_front();
+            state.attempt = None;
+        }
+        Ok(Turn::Exhausted)
+    }
+
+    /// Whether the scopes of single instances cover every allowed size.
+    fn instances_decide(&self) -> bool {
+        let system = self.task.system;
+        system.coverage().is_some() && system.sizes.largest.is_some_and(|largest| largest <= MAX_WIDTH)
+    }
+
+    /// More samples each round; the larger instances join later.
+    fn sample(&mut self) -> Result<(), GaveUp> {
+        self.oracle.grow_to(((2 * FIRST_MOVES) << self.sampling_rounds.min(MAX_DOUBLINGS)) - FIRST_MOVES)?;
+        self.oracle.extend_to(3 + self.sampling_rounds as usize / 2)?;
+        self.sampling_rounds += 1;
+        for goal in self.task.board.open() {
+            if let Some(run) = self.oracle.violation(self.task.formula(goal)) {
+                self.post_run(goal, &run)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn post_run(&self, goal: GoalId, run: &Run) -> Result<(), GaveUp> {
+        if self.aids.shortens_runs { post_shortened(self.task, goal, run) } else { self.task.post_run(goal, run) }
+    }
+
+    /// The first failure is the one that the user hears of.
+    fn record_failure(&self, goal: GoalId, scope: Scope, cause: Cause) {
+        info!("`{}` fails in scope {scope:?}: {cause:?}", self.task.goal(goal).name);
+        self.task.board.reason(goal, |reason| {
+            if reason.cause == Cause::Bounds {
+                reason.cause = cause;
+            }
+        });
+    }
+
+    fn certify(&mut self, goal: GoalId, scope: Scope, state: &mut GoalState, cubes: &[Cube]) -> Result<(), GaveUp> {
+        let task = self.task;
+        let lemmas = match scope {
+            Scope::NoOthers | Scope::PointedAt => cubes.iter().map(Cube::denial).collect(),
+            Scope::Witnessed => self.with_witnesses(goal, cubes)?,
+            Scope::Instance(n) => {
+                let has_this_size = Term::size().equals(&Term::id(n));
+                let denial = |cube: &Cube| Cube::new(cube.literals.iter().chain([&has_this_size]).cloned()).denial();
+                state.lemmas = state.lemmas.iter().cloned().chain(cubes.iter().map(denial)).unique().collect();
+                if state.has_gap {
+                    return Ok(());
+                }
+                task.board.reason(goal, |reason| reason.established.safe_up_to = Some(n));
+                if !self.instances_decide() || task.system.sizes.largest != Some(n) {
+                    return Ok(());
+                }
+                state.lemmas.clone()
+            }
+        };
+        info!("{} lemmas for `{}` go to the kernel", lemmas.len(), task.goal(goal).name);
+        if !task.invariant.certify(task, goal, &lemmas)? {
+            self.record_failure(goal, scope, Cause::LemmasUnconfirmed);
+        }
+        Ok(())
+    }
+
+    fn abstraction(&self, scope: Scope, strengthenings: &[Strengthening]) -> Abstraction<'t> {
+        let semantics = self.task.semantics();
+        let mut abstraction =
+            Abstraction::new(semantics, strengthened(semantics, strengthenings), scope, self.task.budget);
+        self.task.invariant.proved_goals().iter().for_each(|proved| abstraction.learn(proved));
+        abstraction
+    }
+
+    /// The lemmas of a proof with strengthened guards, with just the strengthenings that it needs.
+    fn with_witnesses(&mut self, goal: GoalId, cubes: &[Cube]) -> Result<Vec<Term>, GaveUp> {
+        let mut needed = self.strengthenings.clone();
+        for k in (0..needed.len()).rev() {
+            let fewer = [&needed[..k], &needed[k + 1..]].concat();
+            let abstraction = &mut self.abstraction(Scope::Witnessed, &fewer);
+            let roots = abstraction.roots(self.task.formula(goal))?;
+            let invariants = &mut cubes.iter().cloned().map(Lemma::from).collect();
+            let mut bench = Workbench { abstraction, oracle: &mut self.oracle, invariants, aids: self.aids };
+            if bench.needed_for(&roots)?.is_some() {
+                needed = fewer;
+            }
+        }
+        Ok(cubes.iter().map(Cube::denial).chain(needed.into_iter().map(|strengthening| strengthening.lemma)).collect())
+    }
+
+    fn has_numbers(&self) -> bool {
+        self.task.model().variables.iter().any(|variable| matches!(variable.sort, Sort::Int | Sort::Real))
+    }
+
+    fn open_scope(&mut self, scope: Scope) -> Result<(), GaveUp> {
+        let mut abstraction = match scope {
+            Scope::Witnessed => {
+                self.strengthenings = strengthenings(self.task, &mut self.oracle)?;
+                self.abstraction(scope, &self.strengthenings)
+            }
+            _ => self.abstraction(scope, &[]),
+        };
+        let mut invariants = Vec::new();
+        if self.has_numbers() && self.aids.control_flow {
+            let oracle = &mut self.oracle;
+            Workbench { abstraction: &mut abstraction, oracle, invariants: &mut invariants, aids: self.aids }
+                .learn_discrete_facts()?;
+        }
+        self.abstractions.insert(scope, (abstraction, invariants));
+        Ok(())
+    }
+
+    fn work_in(&mut self, scope: Scope, goal: GoalId, state: &mut GoalState) -> Result<Ending, GaveUp> {
+        let task = self.task;
+        self.oracle.only = if let Scope::Instance(n) = scope { Some(n) } else { None };
+        if !self.abstractions.contains_key(&scope) {
+            self.open_scope(scope)?;
+        }
+        let allowance = Allowance {
+            queries: self.aids.first_allowance << state.turns.min(MAX_DOUBLINGS),
+            is_first: state.turns == 0,
+            has_numbers: self.has_numbers(),
+        };
+        let (abstraction, invariants) = self.abstractions.get_mut(&scope).expect("the scope is open");
+        task.invariant.proved_goals().iter().for_each(|proved| abstraction.learn(proved));
+        let bench = &mut Workbench { abstraction, oracle: &mut self.oracle, invariants, aids: self.aids };
+        let attempt = match &mut state.attempt {
+            Some(attempt) => attempt,
+            empty => empty.insert(Attempt::new(bench, task.formula(goal))?),
+        };
+        let status = || format!("inferring lemmas for `{}`: {}", task.goal(goal).name, attempt.status());
+        info!("{}", status());
+        task.budget.report(status);
+        attempt.advance(bench, &allowance)?;
+        Ok(match attempt.progress() {
+            Progress::Paused => Ending::Paused,
+            Progress::TooWide => Ending::Failed(Cause::LemmaTooWide(MAX_WIDTH)),
+            Progress::Proved => Ending::Proved(bench.lemmas_for(&attempt.roots)?),
+            Progress::Counterexample(path) => follow(task, bench, goal, path)?,
+        })
+    }
+}
+
+/// Looks for a run along an abstract counterexample: first with the interpreter, then with a solver.
+fn follow(task: Task, bench: &mut Workbench, goal: GoalId, path: &Path) -> Result<Ending, GaveUp> {
+    bench.follow(path);
+    if let Some(run) = bench.oracle.violation(task.formula(goal)) {
+        return Ok(Ending::Violated(run));
+    }
+    if let Some(run) = concretise(task, bench.oracle, path, goal)? {
+        return Ok(Ending::Violated(run));
+    }
+    task.board.reason(goal, |reason| {
+        if reason.abstract_counterexample.is_empty() {
+            reason.abstract_counterexample = describe(task.model(), path);
+        }
+    });
+    Ok(Ending::Failed(Cause::SpuriousCounterexample))
+}
+
+/// One process shows too little to be worth sampling, unless N is bounded or makes no difference.
+fn sampled_sizes(task: Task) -> Vec<usize> {
+    let system = task.system;
+    let samples_one = system.sizes.largest.is_some() || system.coverage().is_none();
+    let cells =
+        |n: usize| task.model().variables.iter().map(|variable| n.saturating_pow(variable.rank as u32)).sum::<usize>();
+    let sizes = system.instances().filter(|&n| n > 1 || samples_one).take(SIZES_SAMPLED);
+    sizes.filter(|&n| cells(n) <= MAX_SAMPLED_CELLS).collect()
+}
+
+/// From the coarsest to the finest, leaving out those that this model cannot tell from the one before.
+fn scopes(task: Task, aids: Aids) -> VecDeque<Scope> {
+    let mut scopes = VecDeque::from([Scope::NoOthers]);
+    if task.system.coverage().is_none() {
+        return scopes;
+    }
+    if aids.prepass && task.semantics().transitions.iter().any(|step| step.guard.has_quantifier()) {
+        scopes.push_back(Scope::Witnessed);
+    }
+    let mut variables = task.model().variables.iter();
+    if variables.any(|variable| variable.sort.is_id() && variable.rank == 0 && variable.role != Role::Input) {
+        scopes.push_back(Scope::PointedAt);
+    }
+    let sizes = &task.system.sizes;
+    let tried = if sizes.largest.is_some() { MAX_WIDTH } else { INSTANCES_TRIED };
+    scopes.extend(sizes.up_to(MAX_WIDTH).take(tried).map(Scope::Instance));
+    scopes
+}

@@ -1,0 +1,211 @@
+//! Small cubes that no sample meets: the candidates for lemmas.
+
+use itertools::Itertools;
+
+use super::oracle::{Bits, Oracle};
+use crate::base::budget::GaveUp;
+use crate::logic::cube::{Cube, as_exclusions, consequences, is_numeric, slots_of};
+use crate::logic::{Constraint, Rational, Relation, Sort, Term};
+use crate::model::{Model, Role};
+
+/// Subsets are tried by size, as long as there are at most this many of the size.
+const MAX_SUBSETS: usize = 6000;
+const MAX_VOCABULARY: usize = 70;
+/// With fewer members than this, a lemma for each costs less than a wrong guess about all.
+const LARGE_ENUM: usize = 16;
+
+/// The literals that speak only of some of the slots, with their truth in the samples.
+struct Part<'a> {
+    slots: u32,
+    literals: Vec<&'a Term>,
+    truths: Vec<Bits>,
+}
+
+impl<'a> Part<'a> {
+    fn new(oracle: &mut Oracle, literals: &'a [Term], slots: u32) -> Self {
+        let literals = literals.iter().filter(|literal| slots_of(literal) & !slots == 0).collect_vec();
+        Self { slots, truths: oracle.truths(&literals, slots), literals }
+    }
+
+    fn is_met(&self, subset: &[usize]) -> bool {
+        let Some((first, rest)) = subset.split_first() else { return true };
+        self.truths[*first]
+            .iter()
+            .enumerate()
+            .any(|(k, &word)| word != 0 && rest.iter().fold(word, |word, &other| word & self.truths[other][k]) != 0)
+    }
+
+    /// The subsets of this size that use all of the part's slots and that no sample meets.
+    fn unmet(&self, size: usize) -> Vec<Vec<usize>> {
+        let masks = self.literals.iter().map(|literal| slots_of(literal)).collect_vec();
+        let mut found = Vec::new();
+        each_subset(self.literals.len(), size, &mut Vec::new(), &mut |subset| {
+            if subset.iter().fold(0, |used, &k| used | masks[k]) == self.slots && !self.is_met(subset) {
+                found.push(subset.to_vec());
+            }
+        });
+        found
+    }
+
+    fn cube(&self, subset: &[usize]) -> Cube {
+        Cube::new(subset.iter().map(|&k| self.literals[k].clone()))
+    }
+}
+
+fn each_subset(count: usize, size: usize, chosen: &mut Vec<usize>, visit: &mut impl FnMut(&[usize])) {
+    if chosen.len() == size {
+        return visit(chosen);
+    }
+    for next in chosen.last().map_or(0, |last| last + 1)..count {
+        chosen.push(next);
+        each_subset(count, size, chosen, visit);
+        chosen.pop();
+    }
+}
+
+fn subsets(count: usize, size: usize) -> usize {
+    (0..size).fold(1, |ways: usize, k| ways.saturating_mul(count.saturating_sub(k)) / (k + 1))
+}
+
+/// A part of `cube`, as narrow and short as can be, that no sample meets and that `accept` takes.
+pub fn smallest_unmet(
+    oracle: &mut Oracle,
+    cube: &Cube,
+    accept: &mut dyn FnMut(&Cube) -> Result<bool, GaveUp>,
+) -> Result<Option<Cube>, GaveUp> {
+    let reach = oracle.reach();
+    let literals = [consequences(cube), cube.literals.clone()].concat();
+    let by_width = (0..1u32 << cube.width).into_group_map_by(|slots| slots.count_ones() as usize);
+    for width in 0..=cube.width.min(reach) {
+        let parts = by_width[&width].iter().map(|&slots| Part::new(oracle, &literals, slots)).collect_vec();
+        let parts = parts
+            .into_iter()
+            .filter(|part| reach > 0 && !part.is_met(&(0..part.literals.len()).collect_vec()))
+            .collect_vec();
+        let most = parts.iter().map(|part| part.literals.len()).max().unwrap_or(0);
+        for size in (1..=most).take_while(|&size| subsets(most, size) <= MAX_SUBSETS) {
+            let candidates =
+                parts.iter().flat_map(|part| part.unmet(size).into_iter().map(|subset| part.cube(&subset)));
+            for candidate in candidates.sorted_by_key(numeric_cost) {
+                if accept(&candidate)? {
+                    return Ok(Some(candidate));
+                }
+            }
+        }
+        for part in &parts {
+            if let Some(candidate) = shrink(part, accept)? {
+                return Ok(Some(candidate));
+            }
+        }
+    }
+    Ok(None)
+}
+
+/// `guess`, said of nearly all the members of a large enum where the samples allow that. One lemma then does for many.
+pub fn widened(
+    oracle: &mut Oracle,
+    mut guess: Cube,
+    accept: &mut dyn FnMut(&Cube) -> Result<bool, GaveUp>,
+) -> Result<Cube, GaveUp> {
+    for literal in guess.literals.clone() {
+        let Some(exclusions) = as_exclusions(&literal).filter(|others| others.len() >= LARGE_ENUM) else { continue };
+        let rest = guess.literals.iter().filter(|other| **other != literal).cloned().collect_vec();
+        let with = |literals: Vec<Term>| Cube::new(rest.iter().cloned().chain(literals));
+        let most = exclusions.len() / 2;
+        let needed = exclusions.into_iter().filter(|exclusion| oracle.hit(&with(vec![exclusion.not()])).is_some());
+        let needed = needed.take(most + 1).collect_vec();
+        if (1..=most).contains(&needed.len()) && accept(&with(needed.clone()))? {
+            guess = with(needed);
+        }
+    }
+    Ok(guess)
+}
+
+/// Simple comparisons make the lemmas that are most likely to be true, and to cover the most.
+fn numeric_cost(cube: &Cube) -> usize {
+    let cost = |Constraint { expression, relation }| {
+        let constant = usize::from(expression.constant.abs() > Rational::ONE);
+        2 + expression.terms.len() + 2 * constant + usize::from(relation == Relation::Eq)
+    };
+    cube.literals.iter().filter(|literal| is_numeric(literal)).filter_map(Constraint::of).map(cost).sum()
+}
+
+/// Drops literals one at a time, where there are too many subsets to try.
+fn shrink(part: &Part, accept: &mut dyn FnMut(&Cube) -> Result<bool, GaveUp>) -> Result<Option<Cube>, GaveUp> {
+    let mut kept = (0..part.literals.len()).collect_vec();
+    if !accept(&part.cube(&kept))? {
+        return Ok(None);
+    }
+    for dropped in (0..part.literals.len()).rev() {
+        let fewer = kept.iter().copied().filter(|&k| k != dropped).collect_vec();
+        if !part.is_met(&fewer) && accept(&part.cube(&fewer))? {
+            kept = fewer;
+        }
+    }
+    Ok(Some(part.cube(&kept)))
+}
+
+/// Every minimal cube of up to three literals about locations, flags and pointers that no sample meets.
+pub fn discrete_candidates(oracle: &mut Oracle, model: &Model) -> Vec<Cube> {
+    let width = oracle.reach().min(2);
+    let vocabulary = vocabulary(model, width);
+    let mut found: Vec<Cube> = Vec::new();
+    if width == 0 || vocabulary.len() > MAX_VOCABULARY {
+        return found;
+    }
+    let parts = (0..=width).map(|width| Part::new(oracle, &vocabulary, (1 << width) - 1)).collect_vec();
+    for (size, part) in (1..=3).cartesian_product(&parts) {
+        for subset in part.unmet(size) {
+            let is_minimal =
+                (0..size).all(|skipped| part.is_met(&[&subset[..skipped], &subset[skipped + 1..]].concat()));
+            let subjects = subset.iter().filter_map(|&k| part.literals[k].find(&mut |part| part.as_symbol().is_some()));
+            if is_minimal && subjects.into_iter().all_unique() {
+                let cube = part.cube(&subset);
+                if !found.iter().any(|earlier| earlier.covers(&cube)) {
+                    found.push(cube);
+                }
+            }
+        }
+    }
+    found
+}
+
+/// Cubes of `core`, at most one of `given` and one of `others`, that no sample meets and that need all
+/// their parts. Each comes with its literal from `others`.
+pub fn unmet_with(
+    oracle: &mut Oracle,
+    core: &Term,
+    given: &[Term],
+    others: &[Term],
+    width: usize,
+) -> Vec<(Vec<Term>, Term)> {
+    if width > oracle.reach() || oracle.reach() == 0 {
+        return Vec::new();
+    }
+    let literals = [std::slice::from_ref(core), given, others].concat();
+    let part = Part::new(oracle, &literals, (1 << width) - 1);
+    let unmet = (1 + given.len()..literals.len()).filter_map(|other| {
+        let mut subsets = [vec![0, other]].into_iter().chain((1..=given.len()).map(|k| vec![0, k, other]));
+        let subset = subsets.find(|subset| !part.is_met(subset) && part.is_met(&subset[1..]))?;
+        Some((subset.iter().map(|&k| literals[k].clone()).collect(), literals[other].clone()))
+    });
+    unmet.sorted_by_key(|(_, other): &(Vec<Term>, Term)| slots_of(other)).collect()
+}
+
+/// The literals about locations, flags and pointers of `width` processes.
+pub fn vocabulary(model: &Model, width: usize) -> Vec<Term> {
+    let slots = (0..width).map(Term::slot).collect_vec();
+    let variables = model.variables.iter().filter(|variable| variable.role == Role::State);
+    let cells = variables.flat_map(|variable| {
+        slots.iter().cloned().permutations(variable.rank).map(|subscripts| variable.read(subscripts))
+    });
+    let literals = cells.flat_map(|cell| match cell.sort() {
+        Sort::Bool => vec![cell.not(), cell],
+        sort @ Sort::Enum { size, .. } => (0..size as usize).map(|k| cell.equals(&Term::member(sort, k))).collect(),
+        Sort::Index => {
+            slots.iter().cloned().chain([Term::none()]).map(|id| cell.equals(&id)).chain([cell.is_process()]).collect()
+        }
+        _ => Vec::new(),
+    });
+    literals.filter(|literal| !literal.is_true()).collect()
+}

@@ -1,0 +1,148 @@
+//! What is known of a process on a stretch of a path: where the ways in, and then time, can take it.
+
+use itertools::Itertools;
+
+use crate::base::budget::{Budget, GaveUp};
+use crate::kernel::semantics::{Choice, Semantics};
+use crate::kernel::{Processes, Query, Window};
+use crate::logic::{Op, Term, implicant, project};
+use crate::model::{Automaton, OWN, Role, Variable};
+
+/// Convex pieces in the description of one stretch. With more, nothing is known of it.
+const MAX_CASES: usize = 32;
+/// Holds the state at the end of a step. Frame 1 is taken by what is read through `none` there.
+const RESULT_FRAME: u32 = 2;
+
+/// One location with no assertion, or several that lie on a cycle. The process that is there is slot 0.
+pub struct Stretch<'a> {
+    pub semantics: &'a Semantics<'a>,
+    pub automaton: &'a Automaton,
+    pub locations: &'a [usize],
+    /// The assertions, and the lemmas of earlier stretches.
+    pub known: &'a [Term],
+    pub budget: &'a Budget,
+}
+
+impl<'a> Stretch<'a> {
+    /// Forgets cells until no step can change the rest: other processes take any number of steps meanwhile.
+    pub fn lemma(&self) -> Result<Term, GaveUp> {
+        let jump = Choice::new(self.semantics, self.semantics.transitions.clone());
+        let mut cells = self.cells();
+        loop {
+            let reached = match self.reached(&jump, &cells) {
+                Err(GaveUp::TooLarge) => Term::truth(true),
+                reached => reached?,
+            };
+            let undisturbed = self.undisturbed(&jump, &reached, &cells)?;
+            if undisturbed.len() == cells.len() {
+                return Ok(self.inside().implies(&reached).fill_slots(&[Term::bound(OWN)]).closed());
+            }
+            cells = undisturbed;
+        }
+    }
+
+    /// The shared cells and the process's own, but for its location.
+    fn cells(&self) -> Vec<Term> {
+        let is_followed = |variable: &&Variable| {
+            let is_in_view = variable.role != Role::Input && (variable.rank == 0 || self.automaton.replicated);
+            // On a cycle, time passes at one rate after another, which one delay does not cover.
+            is_in_view && variable.id != self.automaton.location && !(variable.continuous && self.locations.len() > 1)
+        };
+        let variables = self.semantics.model.variables.iter().filter(is_followed);
+        variables.map(|variable| variable.read(vec![Term::slot(0); variable.rank])).collect()
+    }
+
+    /// The values of `cells` at the start or on entry, and after any time from then on.
+    fn reached(&self, jump: &Choice, cells: &[Term]) -> Result<Term, GaveUp> {
+        let (semantics, inside) = (self.semantics, self.inside());
+        let start = self.image(&semantics.initial.and(&inside), 0, cells, cells)?;
+        let entered = start.or(&self.after(jump, &inside.not(), cells)?);
+        semantics.delays.iter().try_fold(entered, |reached, delay| {
+            self.after(&Choice::new(semantics, vec![delay.clone()]), &inside.and(&reached), cells)
+        })
+    }
+
+    fn inside(&self) -> Term {
+        self.automaton.is_among(self.locations).bind(&[OWN], &[Term::slot(0)])
+    }
+
+    /// With the process and so many witnesses named.
+    fn query(&self, witnesses: usize) -> Query<'a> {
+        let named = [Term::slot(0)].into_iter().chain((0..witnesses).map(Term::witness));
+        Query::empty(self.semantics, Processes::Window(Window::over(named.collect())), self.budget)
+    }
+
+    /// Those of `cells` that no step changes where `reached` holds, unless it takes the process off the stretch.
+    fn undisturbed(&self, jump: &Choice, reached: &Term, cells: &[Term]) -> Result<Vec<Term>, GaveUp> {
+        let ((possible, witnesses), inside) = (jump.possible_with_witnesses(), self.inside());
+        let (mut query, stays) = (self.query(witnesses), [possible, jump.after(&inside), inside, reached.clone()]);
+        self.semantics.legal.iter().chain(self.known).chain(&stays).try_for_each(|fact| query.assert(fact))?;
+        let mut undisturbed = Vec::new();
+        for cell in cells {
+            let changes = query.ground(&jump.after(cell).differs(cell))?;
+            if !query.is_sat(&[changes])? {
+                undisturbed.push(cell.clone());
+            }
+        }
+        Ok(undisturbed)
+    }
+
+    /// The values of `cells` after a `step` that starts where `before` holds and ends on the stretch.
+    fn after(&self, step: &Choice, before: &Term, cells: &[Term]) -> Result<Term, GaveUp> {
+        let (possible, witnesses) = step.possible_with_witnesses();
+        let condition =
+            Term::all(self.known.iter().cloned().chain([possible, before.clone(), step.after(&self.inside())]));
+        let values = cells.iter().map(|cell| step.after(cell)).collect_vec();
+        self.image(&condition, witnesses, cells, &values)
+    }
+
+    /// A formula about `cells` that holds for all `values` which `condition` allows.
+    fn image(&self, condition: &Term, witnesses: usize, cells: &[Term], values: &[Term]) -> Result<Term, GaveUp> {
+        let results = cells.iter().map(|cell| self.semantics.shifted(cell, RESULT_FRAME)).collect_vec();
+        let defined = results.iter().zip(values).map(|(result, value)| result.equals(value));
+        let mut query = self.query(witnesses);
+        let formula =
+            query.ground(&Term::all(self.semantics.legal.iter().cloned().chain([condition.clone()]).chain(defined)))?;
+        query.solver.assert(&formula);
+        let is_unknown = |part: &Term| matches!(part.op(), Op::Read(_) | Op::Witness(_)) && !results.contains(part);
+        let mut cases = Vec::new();
+        while query.is_sat(&[])? {
+            if cases.len() == MAX_CASES {
+                return Err(GaveUp::TooLarge);
+            }
+            let (mut model, mut literals) = (query.solver.model(), Vec::new());
+            implicant(&formula, &mut model, &mut literals);
+            // Outermost first, so that a pointer goes only after all that is read through it.
+            for unknown in Term::all(literals.clone()).collect(is_unknown).iter().rev() {
+                literals = project(literals, unknown, &mut model);
+            }
+            query.solver.assert(&Term::all(literals.clone()).not());
+            let as_cell = &mut |part: &Term| results.iter().position(|result| result == part).map(|k| cells[k].clone());
+            cases.push(literals.iter().map(|literal| literal.rewrite(as_cell)).collect());
+        }
+        self.simplest(cases)
+    }
+
+    /// The disjunction of `cases`, without the literals and the cases that add nothing on the stretch.
+    fn simplest(&self, mut cases: Vec<Vec<Term>>) -> Result<Term, GaveUp> {
+        let mut query = self.query(0);
+        self.semantics.legal.iter().chain([&self.inside()]).try_for_each(|fact| query.assert(fact))?;
+        let joined = |cases: &[Vec<Term>]| Term::any(cases.iter().map(|case| Term::all(case.iter().cloned())));
+        let outside = joined(&cases).not();
+        for case in &mut cases {
+            for position in (0..case.len()).rev() {
+                let literal = case.remove(position);
+                if query.is_sat(&[&case[..], std::slice::from_ref(&outside)].concat())? {
+                    case.insert(position, literal);
+                }
+            }
+        }
+        for position in (0..cases.len()).rev() {
+            let case = cases.remove(position);
+            if query.is_sat(&[&case[..], &[joined(&cases).not()]].concat())? {
+                cases.insert(position, case);
+            }
+        }
+        Ok(joined(&cases))
+    }
+}

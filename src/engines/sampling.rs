@@ -1,0 +1,209 @@
+//! Reachable states of a small instance, found by random walks.
+
+use std::rc::Rc;
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::bmc::Unrolling;
+use crate::base::budget::{Budget, GaveUp};
+use crate::interpreter::{Arbitrary, Instance, Move, Readings, Run, State, Stride, Walker};
+use crate::kernel::System;
+use crate::kernel::semantics::StepKind;
+use crate::logic::Term;
+
+const WALK_LENGTH: usize = 40;
+/// States whose numbers are longer than this are not walked on from.
+const MAX_BITS: u64 = 48;
+/// A transition counts as rare until it has been taken this often.
+const RARE: usize = 4;
+/// Changes that are tried on one initial state to get the next.
+const VARIATIONS: usize = 8;
+const MOST_FIRST_VARIATIONS: usize = 400;
+/// Delays that `branch` tries.
+const DELAYS: usize = 8;
+
+pub struct Sample {
+    pub state: State,
+    /// The arbitrary values that have been read in it.
+    pub arbitrary: Readings,
+    /// `None` for an initial state.
+    origin: Option<Origin>,
+}
+
+struct Origin {
+    sample: usize,
+    step: Move,
+    /// The arbitrary values that the step read.
+    arbitrary: Readings,
+}
+
+/// Distinct reachable states, each with a run that reaches it. They are the same in every run of the program.
+pub struct Samples<'m> {
+    pub instance: Rc<Instance<'m>>,
+    walker: Walker<'m>,
+    pub found: Vec<Sample>,
+    index: FxHashMap<State, usize>,
+    /// How often each transition has been taken.
+    pub taken: Vec<usize>,
+    pub has_waited: bool,
+    /// Samples reached by a transition that was rare at the time: good places to walk on from.
+    promising: Vec<usize>,
+    last_start: usize,
+    pub moves_made: usize,
+}
+
+impl<'m> Samples<'m> {
+    /// `None` if the instance has no initial state.
+    pub fn new(system: &'m System<'m>, n: usize, budget: &Budget) -> Result<Option<Self>, GaveUp> {
+        let instance = Rc::new(Instance::new(system.model(), n));
+        let Some(start) = first_start(system, &instance, budget)? else { return Ok(None) };
+        let mut samples = Self {
+            walker: Walker::new(instance.clone(), 0),
+            found: Vec::new(),
+            index: FxHashMap::default(),
+            taken: vec![0; instance.model.transitions.len()],
+            has_waited: false,
+            promising: Vec::new(),
+            last_start: 0,
+            moves_made: 0,
+            instance,
+        };
+        samples.add(start);
+        Ok(Some(samples))
+    }
+
+    fn add(&mut self, sample: Sample) -> usize {
+        *self.index.entry(sample.state.clone()).or_insert_with(|| {
+            self.found.push(sample);
+            self.found.len() - 1
+        })
+    }
+
+    /// Records a move from the sample at `from`, and returns where it leads.
+    fn add_stride(&mut self, from: usize, stride: Stride) -> usize {
+        self.moves_made += 1;
+        let is_rare = match stride.step {
+            Move::Fire { transition, .. } => {
+                self.taken[transition] += 1;
+                self.taken[transition] <= RARE
+            }
+            Move::Wait { .. } => {
+                self.has_waited = true;
+                false
+            }
+        };
+        let origin = Origin { sample: from, step: stride.step, arbitrary: stride.before };
+        let reached = self.add(Sample { state: stride.state, arbitrary: stride.after, origin: Some(origin) });
+        if is_rare {
+            self.promising.push(reached);
+        }
+        reached
+    }
+
+    /// A new initial state near the last one.
+    fn another_start(&mut self) -> usize {
+        let Sample { state, arbitrary, .. } = &self.found[self.last_start];
+        let variations = if self.moves_made == 0 { MOST_FIRST_VARIATIONS.min(2 * state.len()) } else { VARIATIONS };
+        let state = self.walker.vary_start(state.clone(), arbitrary, variations);
+        let start = self.add(Sample { state, arbitrary: arbitrary.clone(), origin: None });
+        if self.found[start].origin.is_none() {
+            self.last_start = start;
+        }
+        start
+    }
+
+    /// Returns the number of moves that were made.
+    pub fn walk_from(&mut self, mut at: usize, length: usize) -> usize {
+        let mut has_waited = false;
+        for made in 0..length {
+            let Sample { state, arbitrary, .. } = &self.found[at];
+            let Some(stride) = self.walker.any_move(state, arbitrary, has_waited) else { return made };
+            if stride.state.iter().any(|value| value.bits() > MAX_BITS) {
+                return made;
+            }
+            has_waited = matches!(stride.step, Move::Wait { .. });
+            at = self.add_stride(at, stride);
+        }
+        length
+    }
+
+    /// Takes a step of this kind from a sample, in every way or, for a delay, in a few. Returns where they lead.
+    pub fn branch(&mut self, from: usize, step: &StepKind) -> Vec<usize> {
+        let Sample { state, arbitrary, .. } = &self.found[from];
+        let strides: Vec<Stride> = match *step {
+            StepKind::Delay { .. } => (0..DELAYS).filter_map(|_| self.walker.any_delay(state, arbitrary)).collect(),
+            StepKind::Transition(transition) => {
+                let count = self.instance.model.transitions[transition].movers.len();
+                let movers = (1..=self.instance.n as i64).permutations(count);
+                movers.filter_map(|movers| self.walker.fire(state, arbitrary, transition, &movers)).collect()
+            }
+        };
+        strides.into_iter().map(|stride| self.add_stride(from, stride)).collect()
+    }
+
+    /// Whether a random delay from a sample succeeds.
+    pub fn can_wait(&self, sample: usize) -> bool {
+        let Sample { state, arbitrary, .. } = &self.found[sample];
+        self.walker.any_delay(state, arbitrary).is_some()
+    }
+
+    /// Whether two delays in a row led to a sample, which a walk makes only where it finds no transition to take.
+    pub fn is_only_waiting(&self, sample: usize) -> bool {
+        let before_a_delay = |sample: usize| match &self.found[sample].origin {
+            Some(Origin { sample, step: Move::Wait { .. }, .. }) => Some(*sample),
+            _ => None,
+        };
+        before_a_delay(sample).and_then(before_a_delay).is_some()
+    }
+
+    /// Whether `formula` holds in a sample, with the plainest values for what has not been read yet.
+    pub fn satisfies(&self, sample: usize, formula: &Term) -> bool {
+        let Sample { state, arbitrary, .. } = &self.found[sample];
+        self.instance.holds(formula, state, &Arbitrary::from(&|reading| arbitrary.get(reading).cloned()))
+    }
+
+    /// Walks for about `moves` more moves, from initial states and from states found before.
+    pub fn grow(&mut self, moves: usize, budget: &Budget) -> Result<(), GaveUp> {
+        let mut made = 0;
+        while made < moves {
+            budget.check()?;
+            let from = match self.walker.below(4) {
+                0 if !self.promising.is_empty() => self.promising[self.walker.below(self.promising.len())],
+                1 if self.moves_made > 0 => self.walker.below(self.found.len()),
+                _ => self.another_start(),
+            };
+            made += 1 + self.walk_from(from, WALK_LENGTH.min(moves));
+        }
+        Ok(())
+    }
+
+    pub fn run_to(&self, sample: usize) -> Run {
+        let mut moves = Vec::new();
+        let mut arbitrary = vec![self.found[sample].arbitrary.clone()];
+        let mut at = sample;
+        while let Some(origin) = &self.found[at].origin {
+            if let Move::Fire { .. } = origin.step {
+                arbitrary.push(origin.arbitrary.clone());
+            }
+            moves.push(origin.step.clone());
+            at = origin.sample;
+        }
+        moves.reverse();
+        arbitrary.reverse();
+        Run { n: self.instance.n, start: self.found[at].state.clone(), moves, arbitrary }
+    }
+}
+
+/// The state in which all processes are alike, if that is initial. Otherwise the solver finds one.
+fn first_start(system: &System, instance: &Instance, budget: &Budget) -> Result<Option<Sample>, GaveUp> {
+    if let Some(values) = system.plain_start() {
+        let state: State = instance.cell_variables().map(|variable| values[variable.id].clone()).collect();
+        let arbitrary = Arbitrary::plain();
+        if instance.check_initial(&state, &arbitrary).is_ok() {
+            return Ok(Some(Sample { state, arbitrary: arbitrary.read.into_inner(), origin: None }));
+        }
+    }
+    let Some(run) = Unrolling::any_start(&system.semantics, instance.n, budget)? else { return Ok(None) };
+    Ok(Some(Sample { state: run.start, arbitrary: run.arbitrary.into_iter().next().unwrap_or_default(), origin: None }))
+}

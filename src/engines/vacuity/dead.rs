@@ -1,0 +1,118 @@
+//! Locations that are never reached, transitions that are never taken, and premises that are never true.
+
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use super::parts::{Kind, Part};
+use super::probe::{for_some_movers, only, probe, query_about};
+use super::seen::Seen;
+use super::{Audit, Sanity};
+use crate::base::budget::GaveUp;
+use crate::base::wording::count;
+use crate::kernel::semantics::Choice;
+use crate::logic::Term;
+use crate::outcome::{Remark, Verdict};
+
+/// An automaton, and one of its locations.
+type Place = (usize, usize);
+
+pub(super) fn warn_of_dead_parts(audit: &Audit, seen: &Seen, sanity: Sanity) -> Result<(), GaveUp> {
+    let suspects = suspects(audit, &seen.missing)?;
+    let targets = suspects.iter().map(|part| (target(audit, part), &part.span)).collect();
+    let verdicts = probe(audit, targets)?;
+
+    let mut undecided = Vec::new();
+    for (part, verdict) in suspects.into_iter().zip(verdicts) {
+        match verdict {
+            Verdict::Unreachable => audit.warn(Remark::at(&part.span, &part.complaint)),
+            Verdict::Unknown => undecided.push(part),
+            _ => {}
+        }
+    }
+    if let Some(first) = undecided.first() {
+        let others = match undecided.len() - 1 {
+            0 => String::new(),
+            others => format!("; likewise for {}", count(others, "other part")),
+        };
+        let hint = if sanity == Sanity::Quick { "; `--sanity thorough` tries more" } else { "" };
+        let text = format!("no run was found to this part of the model, nor a proof that there is none{others}{hint}");
+        audit.note(Remark::at(&first.span, text));
+    }
+    Ok(())
+}
+
+/// The `missing` parts that would be a surprise. What a property denies is none, nor is what only follows on that.
+fn suspects<'p>(audit: &Audit, missing: &'p [Part]) -> Result<Vec<&'p Part>, GaveUp> {
+    let unreached: FxHashSet<Place> = missing.iter().filter_map(place_of).collect();
+    let mut suspects = Vec::new();
+    let mut excused = Vec::new();
+    for part in missing {
+        let edge = if let Kind::Transition { edge, .. } = &part.kind { edge.as_ref() } else { None };
+        // That no transition leaves a location that is never reached goes without saying.
+        if edge.is_some_and(|edge| edge.sources.iter().all(|&source| unreached.contains(&(edge.automaton, source)))) {
+            continue;
+        }
+        if is_denied(audit, part)? {
+            excused.extend(place_of(part).or(edge.and_then(|edge| Some((edge.automaton, edge.target?)))));
+        } else {
+            suspects.push(part);
+        }
+    }
+    let excused = with_successors(audit, excused, &unreached);
+    suspects.retain(|part| place_of(part).is_none_or(|place| !excused.contains(&place)));
+    Ok(suspects)
+}
+
+fn place_of(part: &Part) -> Option<Place> {
+    match part.kind {
+        Kind::Location { automaton, location } => Some((automaton, location)),
+        _ => None,
+    }
+}
+
+/// `places`, and the `unreached` ones that edges lead to from there.
+fn with_successors(audit: &Audit, mut places: Vec<Place>, unreached: &FxHashSet<Place>) -> FxHashSet<Place> {
+    let edges = audit.task.model().transitions.iter().flat_map(|transition| &transition.edges).collect_vec();
+    let mut found = FxHashSet::default();
+    while let Some(place) = places.pop() {
+        if unreached.contains(&place) && found.insert(place) {
+            let leaving = edges.iter().filter(|edge| edge.automaton == place.0 && edge.sources.contains(&place.1));
+            places.extend(leaving.filter_map(|edge| Some((edge.automaton, edge.target?))));
+        }
+    }
+    found
+}
+
+/// A closed formula that holds in every state in which `part` is in play.
+fn target(audit: &Audit, part: &Part) -> Term {
+    let semantics = audit.task.semantics();
+    match &part.kind {
+        Kind::Location { automaton, location } => {
+            semantics.model.automata[*automaton].locations[*location].occupied.not().closed().not()
+        }
+        Kind::Transition { taken_in, .. } => Term::any(taken_in.iter().map(|&transition| {
+            let step = &semantics.transitions[transition];
+            for_some_movers(semantics, step, &only(semantics, step).possible())
+        })),
+        Kind::Condition(formula) => formula.clone(),
+    }
+}
+
+/// Whether `part` could come into play in some legal state, but only by breaking what is proved.
+fn is_denied(audit: &Audit, part: &Part) -> Result<bool, GaveUp> {
+    let semantics = audit.task.semantics();
+    let claims = Term::all(audit.proved.iter().map(|goal| goal.formula.clone()));
+    let (in_play, witnesses, claims) = match &part.kind {
+        Kind::Transition { taken_in, .. } => {
+            let steps = taken_in.iter().map(|&transition| semantics.transitions[transition].clone()).collect();
+            let choice = Choice::new(semantics, steps);
+            let (possible, witnesses) = choice.possible_with_witnesses();
+            (possible, witnesses, claims.and(&choice.after(&claims)))
+        }
+        _ => (target(audit, part), 0, claims),
+    };
+    let mut query = query_about(audit.task, &in_play, witnesses)?;
+    semantics.legal.iter().try_for_each(|fact| query.assert(fact))?;
+    let claims = query.guarded(&claims)?;
+    Ok(!query.is_sat(&[claims])? && query.is_sat(&[])?)
+}

@@ -1,0 +1,121 @@
+//! The parts of a model that its author expects to come into play.
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use crate::base::source::Span;
+use crate::logic::Term;
+use crate::model::{Conjunct, Edge, Model, Property, PropertyKind, Receiver, Role};
+
+#[derive(Clone)]
+pub struct Part {
+    pub kind: Kind,
+    /// Says that it never comes into play.
+    pub complaint: String,
+    pub span: Span,
+    /// The position of the property that it is part of.
+    pub goal: Option<usize>,
+}
+
+#[derive(Clone)]
+pub enum Kind {
+    Location {
+        automaton: usize,
+        location: usize,
+    },
+    /// A transition as it is written. On a channel it is part of several of the model's, one for each partner.
+    Transition {
+        taken_in: Vec<usize>,
+        edge: Option<Edge>,
+    },
+    /// A closed formula that should be true in some state.
+    Condition(Term),
+}
+
+pub fn parts(model: &Model) -> Vec<Part> {
+    let mut parts = Vec::new();
+    for (automaton, declared) in model.automata.iter().enumerate() {
+        parts.extend(declared.locations.iter().enumerate().map(|(position, location)| Part {
+            kind: Kind::Location { automaton, location: position },
+            complaint: format!("location `{}` is never reached", location.name),
+            span: location.span.clone(),
+            goal: None,
+        }));
+    }
+    parts.extend(transitions(model));
+    parts.extend(receivers(model));
+    for (goal, property) in model.properties.iter().enumerate() {
+        let conjuncts = property.conjuncts.iter().filter(|_| property.kind == PropertyKind::Property);
+        let premises = conjuncts.flat_map(|conjunct| premises(goal, property, conjunct));
+        parts.extend(premises.unique_by(|premise| premise.span.range()));
+    }
+    parts
+}
+
+/// An importer may make several transitions of one that is written, so they are told apart by their places.
+fn transitions(model: &Model) -> Vec<Part> {
+    let mut written: IndexMap<_, Part> = IndexMap::new();
+    for (position, transition) in model.transitions.iter().enumerate() {
+        let mut add = |title: &str, span: &Span, edge: Option<&Edge>| {
+            let part = written.entry((span.range(), edge.map(|edge| edge.automaton))).or_insert_with(|| Part {
+                kind: Kind::Transition { taken_in: Vec::new(), edge: edge.cloned() },
+                complaint: format!("transition `{title}` is never taken"),
+                span: span.clone(),
+                goal: None,
+            });
+            if let Kind::Transition { taken_in, .. } = &mut part.kind {
+                taken_in.push(position);
+            }
+        };
+        if transition.edges.is_empty() {
+            add(&transition.name, &transition.span, None);
+        }
+        for edge in &transition.edges {
+            add(&edge.title, &edge.span, Some(edge));
+        }
+    }
+    written.into_values().collect()
+}
+
+/// The receivers of broadcasts. The sender never waits for them, so a run does not show whether they take part.
+fn receivers(model: &Model) -> Vec<Part> {
+    let is_choice = |part: &Term| {
+        part.as_symbol().and_then(|read| model.variable(read)).is_some_and(|read| read.role == Role::Input)
+    };
+    let mut written: IndexMap<_, (&Receiver, Vec<Term>)> = IndexMap::new();
+    for transition in &model.transitions {
+        let movers = transition.movers.iter().map(|mover| Term::bound(mover.id)).collect_vec();
+        for receiver in &transition.receivers {
+            let enabled = Term::all([Term::distinct(&movers), transition.guard(), receiver.taken.clone()]);
+            // Without what it says of the step's choices, the condition is weaker, and never wrongly taken for false.
+            let of_state = enabled.weakened_without(&is_choice);
+            let (_, ways) = written.entry(receiver.span.range()).or_insert((receiver, Vec::new()));
+            ways.push(of_state.not().closed().not());
+        }
+    }
+    let part = |(receiver, ways): (&Receiver, Vec<Term>)| Part {
+        kind: Kind::Condition(Term::any(ways)),
+        complaint: format!("transition `{}` never receives a broadcast", receiver.title),
+        span: receiver.span.clone(),
+        goal: None,
+    };
+    written.into_values().map(part).collect()
+}
+
+/// In `a and b implies false` the whole premise is what the property denies, so only `a` and `b` should each be true.
+fn premises(goal: usize, property: &Property, conjunct: &Conjunct) -> Vec<Part> {
+    let Some((first, last)) = conjunct.premises.first().zip(conjunct.premises.last()) else { return Vec::new() };
+    let part = |formula: &Term, span: Span| Part {
+        kind: Kind::Condition(formula.not().closed().not()),
+        complaint: format!("`{}` holds only because its premise `{}` is never true", property.name, span.excerpt()),
+        span,
+        goal: Some(goal),
+    };
+    let whole = Term::all(conjunct.premises.iter().map(|premise| premise.formula.clone()));
+    let is_denial = conjunct.formula == whole.not();
+    match conjunct.premises.as_slice() {
+        [_] if is_denial => Vec::new(),
+        each if is_denial => each.iter().map(|fact| part(&fact.formula, fact.span.clone())).collect(),
+        _ => vec![part(&whole, first.span.to(&last.span))],
+    }
+}

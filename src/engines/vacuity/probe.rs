@@ -1,0 +1,109 @@
+//! Asks the engines, briefly, whether some states can be reached.
+
+use std::sync::Mutex;
+
+use itertools::Itertools;
+
+use super::Audit;
+use super::seen::{Seen, Walks};
+use crate::base::budget::GaveUp;
+use crate::base::source::Span;
+use crate::engines::bmc::{Bounds, search};
+use crate::engines::induction::prove_plainly;
+use crate::engines::inference::{Aids, Inference};
+use crate::engines::{Engine, Task, Turn};
+use crate::kernel::semantics::{Choice, Semantics, Step};
+use crate::kernel::{Processes, Query, Window, ground_ids, skolemize};
+use crate::logic::{Op, Term};
+use crate::model::{Conjunct, FIRST_WRITTEN_BINDER, Property, PropertyKind};
+use crate::outcome::{Board, Verdict};
+
+/// Queries for inference in its first turn on a probe.
+const FIRST_ALLOWANCE: usize = 40;
+
+/// For each of `targets`: `Unreachable`, `Reached` or `Unknown`.
+pub(super) fn probe(audit: &Audit, targets: Vec<(Term, &Span)>) -> Result<Vec<Verdict>, GaveUp> {
+    if targets.is_empty() {
+        return Ok(Vec::new());
+    }
+    let plan = audit.plan;
+    let goals = targets.into_iter().map(|(target, span)| query_for(&target, span)).collect_vec();
+    let board = &Board::for_goals(&goals);
+    let task = Task {
+        goals: &goals,
+        board,
+        invariant: &audit.task.invariant.fork(),
+        seen: &Mutex::new(Seen { missing: Vec::new(), time_has_passed: true }),
+        ..audit.task
+    };
+    prove_plainly(task)?;
+
+    let sizes = Walks::sizes(task, plan).into_iter().take(plan.searched_sizes).collect();
+    let depth = plan.depth.min(plan.unrolled / task.model().transitions.len().max(1));
+    match search(task, &board.open(), &Bounds { sizes, depth, effort: plan.effort, stops_at_first: false }) {
+        Ok(()) | Err(GaveUp::TooLarge) => {}
+        Err(reason) => return Err(reason),
+    }
+
+    let aids = Aids { first_allowance: FIRST_ALLOWANCE, shortens_runs: false, ..Aids::default() };
+    let mut inference = Inference::new(task, aids);
+    for goal in board.open().into_iter().take(plan.inferred) {
+        for _ in 0..plan.turns {
+            if !board.is_open(goal) || inference.turn(goal)? == Turn::Exhausted {
+                break;
+            }
+        }
+    }
+    // What follows a dead part in a chain is often plain once that part is known to be dead.
+    if !board.open().is_empty() && task.invariant.proofs().len() > audit.task.invariant.proofs().len() {
+        prove_plainly(task)?;
+    }
+    Ok(board.goals().map(|goal| board.verdict(goal)).collect())
+}
+
+fn query_for(target: &Term, span: &Span) -> Property {
+    let conjunct = Conjunct {
+        binders: Vec::new(),
+        premises: Vec::new(),
+        formula: target.not(),
+        span: span.clone(),
+        is_written_negated: true,
+    };
+    Property {
+        name: span.excerpt(),
+        kind: PropertyKind::Reachable,
+        span: span.clone(),
+        formula: target.not(),
+        conjuncts: vec![conjunct],
+    }
+}
+
+/// A closed formula about the state alone that holds wherever `condition` holds for some movers and inputs.
+///
+/// It leaves out each literal that reads an input, or what `none` gives after the step.
+pub(super) fn for_some_movers(semantics: &Semantics, step: &Step, condition: &Term) -> Term {
+    let is_foreign = |part: &Term| semantics.is_input(part) || part.as_symbol().is_some_and(|symbol| symbol.frame > 0);
+    let of_state = condition.weakened_without(&is_foreign);
+    let first_binder = of_state.first_unused_binder().max(FIRST_WRITTEN_BINDER);
+    let binders = (first_binder..).take(step.movers.len()).collect_vec();
+    let bound = |op: &Op| match op {
+        Op::Witness(k) => Some(Term::bound(binders[*k as usize])),
+        _ => None,
+    };
+    Term::exists(&binders, of_state.rename(&bound))
+}
+
+/// `step` by itself, with nothing to select.
+pub(super) fn only<'s>(semantics: &'s Semantics<'s>, step: &Step) -> Choice<'s> {
+    Choice::new(semantics, vec![step.clone()])
+}
+
+/// An all-N query that knows `formula`, whose witnesses are those below `witnesses`, and nothing else.
+pub(super) fn query_about<'t>(task: Task<'t>, formula: &Term, witnesses: usize) -> Result<Query<'t>, GaveUp> {
+    let (formula, witnesses) = skolemize(formula, witnesses);
+    let mut ids = (0..witnesses.max(1)).map(Term::witness).collect_vec();
+    ground_ids(&formula, true, &mut Default::default(), &mut ids);
+    let mut query = Query::empty(task.semantics(), Processes::Window(Window::over(ids)), task.budget);
+    query.assert(&formula)?;
+    Ok(query)
+}

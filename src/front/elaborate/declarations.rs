@@ -1,0 +1,248 @@
+//! Types, variables and their initial values.
+
+use itertools::Itertools;
+
+use super::names::{Meaning, check_local_names, reject_size};
+use super::{Checked, Elaborator, reject_repeats};
+use crate::base::limits::MAX_RANK;
+use crate::base::source::Span;
+use crate::front::syntax::ast::{Automaton, Document, Variable};
+use crate::front::syntax::expr::Name;
+use crate::logic::{Rational, Sort, Term};
+use crate::model::{self, Fact, Floor, Rate, Role, VariableId};
+
+const BUILT_IN_TYPES: [(&str, Sort, Option<Floor>); 10] = [
+    ("real", Sort::Real, None),
+    ("clock", Sort::Real, None),
+    ("int", Sort::Int, None),
+    ("bool", Sort::Bool, None),
+    ("index", Sort::Index, None),
+    ("id", Sort::Id, None),
+    ("nat", Sort::Int, Some(Floor::NonNegative)),
+    ("nnreal", Sort::Real, Some(Floor::NonNegative)),
+    ("posnat", Sort::Int, Some(Floor::Positive)),
+    ("posreal", Sort::Real, Some(Floor::Positive)),
+];
+
+/// Whether the language itself has a type of this name.
+pub fn is_built_in_type(name: &str) -> bool {
+    BUILT_IN_TYPES.iter().any(|(built_in, ..)| *built_in == name)
+}
+
+/// A declaration, with the automaton that it stands in.
+type Declared<'a> = (&'a Variable, Role, Option<(usize, &'a Automaton)>);
+
+fn declarations(document: &Document) -> Vec<Declared<'_>> {
+    let mut all: Vec<Declared> =
+        document.parameters.iter().map(|parameter| (parameter, Role::Constant, None)).collect();
+    all.extend(document.globals.iter().map(|global| (global, Role::State, None)));
+    for owner in document.automata.iter().enumerate() {
+        all.extend(owner.1.constants.iter().map(|constant| (constant, Role::Constant, Some(owner))));
+        all.extend(owner.1.variables.iter().map(|variable| (variable, Role::State, Some(owner))));
+    }
+    all
+}
+
+impl<'a> Elaborator<'a> {
+    pub(super) fn declare(&mut self, document: &'a Document) -> Checked<()> {
+        self.declare_types(document)?;
+        self.declare_automata(document)?;
+        let declarations = declarations(document);
+        let ids: Vec<Option<VariableId>> =
+            declarations.iter().map(|declared| self.declare_variable(declared)).try_collect()?;
+        for predicate in &document.predicates {
+            check_local_names(&predicate.parameters, "a parameter")?;
+            self.define(&predicate.name, predicate.name.text.clone(), Meaning::Predicate(predicate))?;
+        }
+        for (declared, id) in declarations.iter().zip(ids) {
+            self.scoped(|this| this.give_value(declared, id))?;
+        }
+        // Runs and inferred lemmas speak of `q[gate]` even if the model does not, so it must have one meaning.
+        for automaton in &document.automata {
+            self.location_of(&automaton.name)?;
+        }
+        Ok(())
+    }
+
+    fn declare_types(&mut self, document: &'a Document) -> Checked<()> {
+        let names = document.enums.iter().map(|declared| &declared.name).chain(&document.data_types);
+        reject_repeats(names.clone(), "a type")?;
+        if let Some(name) = names.into_iter().find(|name| is_built_in_type(&name.text)) {
+            return Err(name.span.error(format!("`{}` is a built-in type", name.text)));
+        }
+        for declared in &document.enums {
+            reject_repeats(&declared.members, "a member")?;
+            let sort = self.named_members(format!("a `{}`", declared.name.text), declared.members.iter());
+            self.types.insert(&declared.name.text, sort);
+        }
+        for (id, name) in (0..).zip(&document.data_types) {
+            self.model.data_types.push(name.text.clone());
+            self.types.insert(&name.text, Sort::Data(id));
+        }
+        Ok(())
+    }
+
+    pub(super) fn new_enum(&mut self, description: String, members: Vec<String>) -> Sort {
+        let sort = Sort::Enum { id: self.model.enums.len() as u32, size: members.len() as u32 };
+        self.model.enums.push(model::Enum { description, members });
+        sort
+    }
+
+    fn named_members(&mut self, description: String, members: impl Iterator<Item = &'a Name> + Clone) -> Sort {
+        let sort = self.new_enum(description, members.clone().map(|member| member.text.clone()).collect());
+        for (position, member) in members.enumerate() {
+            self.members.entry(&member.text).or_default().push(Term::member(sort, position));
+        }
+        sort
+    }
+
+    fn declare_automata(&mut self, document: &'a Document) -> Checked<()> {
+        reject_repeats(document.automata.iter().map(|automaton| &automaton.name), "an automaton")?;
+        if let Some(second) = document.automata.iter().filter(|automaton| automaton.process.is_some()).nth(1) {
+            let error = second.name.span.error("only one automaton can be replicated");
+            return Err(error.with_help("give each kind of process its own initial location in one automaton"));
+        }
+        for Automaton { name, process, locations, .. } in &document.automata {
+            process.iter().try_for_each(reject_size)?;
+            reject_repeats(locations.iter().map(|location| &location.name), "a location")?;
+            if !locations.iter().any(|location| location.initial) {
+                return Err(name
+                    .span
+                    .error(format!("`{}` has no initial location", name.text))
+                    .with_help("mark one with `initial location`"));
+            }
+            let sort = self.named_members(
+                format!("a location of `{}`", name.text),
+                locations.iter().map(|location| &location.name),
+            );
+            let replicated = process.is_some();
+            let shown = if replicated { "q".to_owned() } else { format!("q[{}]", name.text) };
+            let location = self.new_variable(shown, &name.span, sort, replicated.into(), Role::State);
+            if replicated {
+                self.globals.insert("q".to_owned(), Meaning::OwnVariable(location));
+            }
+            self.model.automata.push(model::Automaton {
+                name: name.text.clone(),
+                replicated,
+                location,
+                locations: Vec::new(),
+            });
+        }
+        Ok(())
+    }
+
+    pub(super) fn new_variable(
+        &mut self,
+        name: String,
+        span: &Span,
+        sort: Sort,
+        rank: usize,
+        role: Role,
+    ) -> VariableId {
+        let (id, rate) = (self.model.variables.len(), Rate::exactly(Rational::ZERO));
+        self.model.variables.push(model::Variable {
+            id,
+            name,
+            span: span.clone(),
+            sort,
+            rank,
+            floor: None,
+            role,
+            rate,
+            continuous: false,
+        });
+        id
+    }
+
+    pub(super) fn type_of(&self, name: &Name) -> Checked<(Sort, Option<Floor>)> {
+        let built_in =
+            BUILT_IN_TYPES.iter().find(|(built_in, ..)| *built_in == name.text).map(|&(_, sort, floor)| (sort, floor));
+        built_in.or_else(|| self.types.get(name.text.as_str()).map(|&sort| (sort, None))).ok_or_else(|| {
+            let known = BUILT_IN_TYPES.iter().map(|(built_in, ..)| built_in).chain(self.types.keys());
+            name.span.error(format!("unknown type `{}`", name.text)).suggesting(&name.text, known)
+        })
+    }
+
+    pub(super) fn typed_variable(
+        &mut self,
+        name: String,
+        declared: &Variable,
+        own_subscripts: usize,
+        role: Role,
+    ) -> Checked<VariableId> {
+        let (sort, floor) = self.type_of(&declared.type_name)?;
+        for subscript in &declared.subscripts {
+            let help = "an array has a cell for each process, and is declared with a name for it, as in `x[i]`";
+            reject_size(subscript).map_err(|error| error.with_help(help))?;
+        }
+        let rank = own_subscripts + declared.subscripts.len();
+        if rank > MAX_RANK {
+            return Err(declared.name.span.error(format!("an array has at most {MAX_RANK} subscripts")));
+        }
+        let id = self.new_variable(name, &declared.name.span, sort, rank, role);
+        let variable = &mut self.model.variables[id];
+        variable.floor = floor;
+        if declared.type_name.text == "clock" {
+            if role != Role::State {
+                return Err(declared.type_name.span.error("only a variable can be a clock").with_help("use `real`"));
+            }
+            (variable.rate, variable.continuous) = (Rate::exactly(Rational::ONE), true);
+        }
+        Ok(id)
+    }
+
+    /// A constant with one defined value needs no variable.
+    fn declare_variable(&mut self, &(declared, role, owner): &Declared<'a>) -> Checked<Option<VariableId>> {
+        let replicated = owner.is_some_and(|(_, automaton)| automaton.process.is_some());
+        let key = match owner {
+            Some((position, automaton)) if !replicated => {
+                self.owners.entry(&declared.name.text).or_default().push(position);
+                format!("{}.{}", automaton.name.text, declared.name.text)
+            }
+            _ => declared.name.text.clone(),
+        };
+        if role == Role::Constant && declared.value.is_some() && declared.subscripts.is_empty() && !replicated {
+            self.define(&declared.name, key, Meaning::Definition(declared, owner.map(|(position, _)| position)))?;
+            return Ok(None);
+        }
+        let id = self.typed_variable(key.clone(), declared, replicated.into(), role)?;
+        self.define(&declared.name, key, if replicated { Meaning::OwnVariable(id) } else { Meaning::Variable(id) })?;
+        Ok(Some(id))
+    }
+
+    pub(super) fn defined_value(&mut self, parameter: &'a Variable) -> Checked<Term> {
+        let (sort, floor) = self.type_of(&parameter.type_name)?;
+        let expr = parameter.value.as_ref().expect("only a parameter with a value is a definition");
+        let value = self.typed(expr, sort)?;
+        self.require_constant(&value, expr, "the value of a parameter")?;
+        let formula = model::admits(sort, floor, &value);
+        if !formula.is_true() {
+            self.model.assumptions.push(Fact { formula, span: parameter.name.span.to(&expr.span) });
+        }
+        Ok(value)
+    }
+
+    fn give_value(&mut self, &(declared, role, owner): &Declared<'a>, id: Option<VariableId>) -> Checked<()> {
+        if let Some((position, automaton)) = owner {
+            self.enter(position, automaton);
+        }
+        let (Some(expr), Some(id)) = (&declared.value, id) else {
+            // A definition is checked even if nothing uses it.
+            if let Some(Meaning::Definition(parameter, automaton)) = self.meaning(&declared.name.text) {
+                self.definition(&declared.name, parameter, automaton)?;
+            }
+            return Ok(());
+        };
+        let written = self.bind(&declared.subscripts)?.into_iter().map(|binder| Term::bound(binder.id));
+        let cell = self.model.variables[id].read(self.scope.own.clone().into_iter().chain(written));
+        let value = self.typed(expr, cell.sort())?;
+        let fact = Fact { formula: cell.equals(&value).closed(), span: declared.name.span.to(&expr.span) };
+        if role == Role::Constant {
+            self.require_constant(&value, expr, "the value of a constant")?;
+            self.model.assumptions.push(fact);
+        } else {
+            self.model.initial.push(fact);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,131 @@
+//! The type checker: from a syntax tree to the typed model.
+
+mod assertions;
+mod channels;
+mod committed;
+mod declarations;
+mod expressions;
+mod locations;
+mod names;
+mod partners;
+mod properties;
+mod references;
+mod transitions;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::syntax::ast::Document;
+use super::syntax::expr::{Expr, Name};
+use crate::base::source::InputError;
+use crate::logic::{BinderId, Sort, Term};
+use crate::model::{FIRST_WRITTEN_BINDER, Fact, Model, Role, VariableId};
+pub use declarations::is_built_in_type;
+pub use expressions::is_built_in_predicate;
+use names::Meaning;
+
+type Checked<T> = Result<T, InputError>;
+
+/// Resolves names, checks types and linearity, and turns channels into plain transitions.
+pub fn elaborate(document: &Document) -> Checked<Model> {
+    let mut elaborator = Elaborator {
+        model: Model { notes: document.notes.clone(), ..Model::default() },
+        types: FxHashMap::default(),
+        members: FxHashMap::default(),
+        globals: FxHashMap::default(),
+        owners: FxHashMap::default(),
+        scope: Scope::default(),
+        expanding: Vec::new(),
+        with_default_rate: FxHashSet::default(),
+        next_binder: FIRST_WRITTEN_BINDER,
+        work: 0,
+        depth: 0,
+    };
+    elaborator.declare(document)?;
+    elaborator.locations(document)?;
+    elaborator.restrictions(document)?;
+    elaborator.transitions(document)?;
+    elaborator.properties(document)?;
+    Ok(elaborator.model)
+}
+
+struct Elaborator<'a> {
+    model: Model,
+    types: FxHashMap<&'a str, Sort>,
+    /// Enum members and locations, which different enums may share.
+    members: FxHashMap<&'a str, Vec<Term>>,
+    globals: FxHashMap<String, Meaning<'a>>,
+    /// For each name, the automata that exist once and declare it. In `globals` it is `automaton.name`.
+    owners: FxHashMap<&'a str, Vec<usize>>,
+    scope: Scope<'a>,
+    /// The definitions whose bodies are being read, to catch one that needs itself.
+    expanding: Vec<String>,
+    /// The variables that have been given a flow outside any location.
+    with_default_rate: FxHashSet<VariableId>,
+    next_binder: BinderId,
+    /// The size of all that has been expanded so far.
+    work: usize,
+    depth: usize,
+}
+
+/// What the place of an expression adds to the global names.
+#[derive(Clone, Default)]
+struct Scope<'a> {
+    locals: Vec<(&'a str, Meaning<'a>)>,
+    automaton: Option<usize>,
+    /// The process that a bare `x` belongs to.
+    own: Option<Term>,
+    /// Quantified processes and movers, those around a use of a predicate included.
+    width: usize,
+}
+
+impl<'a> Elaborator<'a> {
+    /// Runs `job`, and then forgets what it added to the scope.
+    fn scoped<T>(&mut self, job: impl FnOnce(&mut Self) -> Checked<T>) -> Checked<T> {
+        let outer = self.scope.clone();
+        let result = job(self);
+        self.scope = outer;
+        result
+    }
+
+    fn fact(&mut self, expr: &'a Expr) -> Checked<Fact> {
+        Ok(Fact { formula: self.formula(expr)?, span: expr.span.clone() })
+    }
+
+    fn restrictions(&mut self, document: &'a Document) -> Checked<()> {
+        reject_repeats(
+            document.assumptions.iter().filter_map(|assumption| assumption.label.as_ref()),
+            "an assumption",
+        )?;
+        for assumption in &document.assumptions {
+            let fact = self.fact(&assumption.formula)?;
+            self.require_constant(&fact.formula, &assumption.formula, "an assumption")
+                .map_err(|error| error.with_help("`constraint` restricts every state, and `initially` the first"))?;
+            self.model.assumptions.push(fact);
+        }
+        for condition in &document.initially {
+            let fact = self.fact(condition)?;
+            self.model.initial.push(fact);
+        }
+        self.model.constraints = self.lasting_conditions(&document.constraints)?;
+        self.model.stops = self.lasting_conditions(&document.stops)?;
+        Ok(())
+    }
+
+    fn require_constant(&self, term: &Term, expr: &Expr, what: &str) -> Checked<()> {
+        let variable = |part: &Term| part.as_symbol().and_then(|symbol| self.model.variable(symbol));
+        match term.find(&mut |part| variable(part).is_some_and(|read| read.role != Role::Constant)).and_then(variable) {
+            Some(read) => Err(expr
+                .span
+                .error(format!("{what} may use only constants and `N`, but `{}` is a variable", read.name))),
+            None => Ok(()),
+        }
+    }
+}
+
+fn reject_repeats<'n>(names: impl IntoIterator<Item = &'n Name>, what: &str) -> Checked<()> {
+    let mut seen = FxHashSet::default();
+    match names.into_iter().find(|name| !seen.insert(&name.text)) {
+        Some(name) => Err(name.span.error(format!("there is already {what} named `{}`", name.text))),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,90 @@
+//! Properties, split into the conjuncts that a failure can be blamed on.
+
+use super::{Checked, Elaborator, reject_repeats};
+use crate::front::syntax::ast::Document;
+use crate::front::syntax::expr::{Expr, Kind, Operator};
+use crate::logic::Term;
+use crate::model::{Binder, Conjunct, Fact, Property, PropertyKind};
+
+impl<'a> Elaborator<'a> {
+    pub(super) fn properties(&mut self, document: &'a Document) -> Checked<()> {
+        reject_repeats(document.properties.iter().map(|property| &property.name), "a property")?;
+        for written in &document.properties {
+            let mut conjuncts = Vec::new();
+            let formula = match (written.kind, written.region()) {
+                (_, Some(region)) => {
+                    self.scoped(|this| this.assertion(document, region, &written.formula.operands[0], &mut conjuncts))?
+                }
+                (PropertyKind::Reachable, _) => {
+                    let formula = self.formula(&written.formula)?.not();
+                    conjuncts.push(Conjunct {
+                        binders: Vec::new(),
+                        premises: Vec::new(),
+                        formula: formula.clone(),
+                        span: written.formula.span.clone(),
+                        is_written_negated: true,
+                    });
+                    formula
+                }
+                _ => self.split(&written.formula, &[], &[], &mut conjuncts)?,
+            };
+            let (name, span) = (written.name.text.clone(), written.name.span.clone());
+            self.model.properties.push(Property { name, kind: written.kind, span, formula, conjuncts });
+        }
+        Ok(())
+    }
+
+    /// The term for `expr`, which stands under `binders` and matters only given `premises`.
+    pub(super) fn split(
+        &mut self,
+        expr: &'a Expr,
+        binders: &[Binder],
+        premises: &[Fact],
+        conjuncts: &mut Vec<Conjunct>,
+    ) -> Checked<Term> {
+        match &expr.kind {
+            Kind::Forall(names) => self.scoped(|this| {
+                let inner = this.bind(names)?;
+                let body = this.split(&expr.operands[0], &[binders, &inner].concat(), premises, conjuncts)?;
+                Ok(Term::forall(&inner.iter().map(|binder| binder.id).collect::<Vec<_>>(), body))
+            }),
+            Kind::Infix(Operator::And) => {
+                let parts = expr.operands.iter().map(|part| self.split(part, binders, premises, conjuncts));
+                Ok(Term::all(parts.collect::<Checked<Vec<_>>>()?))
+            }
+            Kind::Infix(Operator::Implies) => {
+                let own = self.premises(&expr.operands[0])?;
+                let conclusion = self.split(&expr.operands[1], binders, &[premises, &own].concat(), conjuncts)?;
+                Ok(all_of(&own).implies(&conclusion))
+            }
+            _ => {
+                let formula = self.formula(expr)?;
+                let premise = all_of(premises);
+                self.spend(premises.len().max(premise.args().len()), &expr.span)?;
+                conjuncts.push(Conjunct {
+                    binders: binders.to_vec(),
+                    premises: premises.to_vec(),
+                    formula: premise.implies(&formula),
+                    span: expr.span.clone(),
+                    // A `not` that an importer added takes up no text.
+                    is_written_negated: matches!(expr.kind, Kind::Not)
+                        && expr.span.range() == expr.operands[0].span.range(),
+                });
+                Ok(formula)
+            }
+        }
+    }
+
+    /// The conjuncts of `condition`, as they are written.
+    fn premises(&mut self, condition: &'a Expr) -> Checked<Vec<Fact>> {
+        let parts = match condition.kind {
+            Kind::Infix(Operator::And) => &condition.operands[..],
+            _ => std::slice::from_ref(condition),
+        };
+        parts.iter().map(|part| Ok(Fact { formula: self.formula(part)?, span: part.span.clone() })).collect()
+    }
+}
+
+fn all_of(premises: &[Fact]) -> Term {
+    Term::all(premises.iter().map(|premise| premise.formula.clone()))
+}

@@ -1,0 +1,101 @@
+//! Synchronisations. A channel of `.rha` has one subscript at most, so other dimensions become separate channels.
+
+use itertools::Itertools;
+
+use super::arrays::{Dimension, Role};
+use super::ast::{Declaration, Edge, Node, Template};
+use super::translator::{Entity, Translator};
+use crate::front::import::{Imported, tree};
+use crate::front::syntax::ast::{Automaton, Channel, Sync};
+use crate::front::syntax::expr::{Expr, Name};
+
+impl<'a> Translator<'a> {
+    /// The channels that `node` may be, each with the condition that it is.
+    pub fn syncs(&mut self, node: &'a Node, sends: bool) -> Imported<Vec<(Expr, Sync)>> {
+        let place = match self.entity(node)? {
+            _ if !self.writes.is_empty() => return Err(node.span.error("a variable cannot change here")),
+            Entity::Place(place)
+                if place.array.role == Role::Channel && place.subscripts.len() == place.array.dimensions.len() =>
+            {
+                place
+            }
+            _ => return Err(node.span.error("expected a single channel")),
+        };
+        // Sender and receiver only have to agree on a subscript, so it need not be a process.
+        let mut subscripts = Vec::new();
+        for (dimension, subscript) in place.array.dimensions.iter().zip(&place.subscripts) {
+            if let Dimension::Processes { offset, .. } = dimension {
+                subscripts.push(subscript.clone().less(offset));
+            }
+        }
+        if subscripts.len() > 1 {
+            let text = "an array of channels with several dimensions for the processes is not supported";
+            return Err(node.span.error(text));
+        }
+        let sync = |(test, cell): (Expr, Expr)| {
+            let channel = Name::new(tree::referent(&cell).unwrap_or_default(), &node.span);
+            // A process's own channel has that process as its subscript, which no other agrees with.
+            (test, Sync { channel, sends, subscript: cell.operands.iter().chain(&subscripts).next().cloned() })
+        };
+        Ok(self.fixed_cells(&place, &node.span)?.into_iter().map(|(test, cell)| sync((test, cell.expr))).collect())
+    }
+
+    /// Whether the edge's channel is urgent, and whether it receives a broadcast. Neither kind of step has choices.
+    pub fn limits_on_choice(&self, edge: &Edge) -> (bool, bool) {
+        let Some((node, sends)) = &edge.sync else { return (false, false) };
+        match node.root().and_then(|name| self.channel_called(name)) {
+            Some(channel) => (channel.urgent, channel.broadcast && !sends),
+            None => (false, false),
+        }
+    }
+
+    /// Whether an edge with updates may receive a broadcast. Only the global names need to be declared.
+    pub fn may_update_on_broadcast(&self, template: &Template) -> bool {
+        let variables = template.declarations.iter().filter_map(|declared| match declared {
+            Declaration::Variable(variable) => Some(variable),
+            _ => None,
+        });
+        let own = template.parameters.iter().chain(variables).map(|variable| &variable.name.text).collect_vec();
+        let may_broadcast = |name: &Name| match own.contains(&&name.text) {
+            true => self.document.channels.iter().any(|channel| channel.broadcast),
+            false => self.channel_called(name).is_some_and(|channel| channel.broadcast),
+        };
+        template.edges.iter().any(|edge| match &edge.sync {
+            Some((channel, false)) => !edge.updates.is_empty() && channel.root().is_some_and(may_broadcast),
+            _ => false,
+        })
+    }
+
+    /// The channel that the file calls `name`, or the first of that array.
+    fn channel_called(&self, name: &Name) -> Option<&Channel> {
+        let Entity::Place(place) = self.lookup(name).ok()? else { return None };
+        self.channel_named(tree::referent(&place.array.cells[0].expr)?)
+    }
+
+    pub fn channel_named(&self, name: &str) -> Option<&Channel> {
+        self.document.channels.iter().find(|channel| channel.name.text == name)
+    }
+
+    /// UPPAAL updates the receivers of a broadcast in turn, and `.rha` at once, so none may see another's writes.
+    pub fn check_broadcast_order(&self, automaton: &Automaton) -> Imported<()> {
+        let Some(own) = automaton.process.as_ref().map(tree::named) else { return Ok(()) };
+        let received = automaton.transitions.iter().filter_map(|transition| {
+            let channel = &transition.sync.as_ref().filter(|sync| !sync.sends)?.channel.text;
+            self.channel_named(channel)?.broadcast.then_some((channel, &transition.updates))
+        });
+        for (_, edges) in received.into_group_map().into_iter().sorted_by_key(|(channel, _)| *channel) {
+            let updates = || edges.iter().copied().flatten();
+            let written = updates().filter_map(|update| tree::referent(&update.target)).unique().collect_vec();
+            let is_foreign = |cell: &&Expr| {
+                tree::referent(cell).is_some_and(|name| written.contains(&name))
+                    && cell.operands.first().is_some_and(|process| !tree::same(process, &own))
+            };
+            let read = updates().flat_map(|update| update.value.iter().chain(&update.target.operands));
+            if let Some(cell) = read.flat_map(tree::parts).find(is_foreign) {
+                let text = "reading a cell that another receiver of the same broadcast may write is not supported";
+                return Err(cell.span.error(text));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,222 @@
+//! Constants, variables and channels.
+
+use std::rc::Rc;
+
+use itertools::Itertools;
+
+use super::arrays::{Array, Dimension, Place, Role};
+use super::ast::{Base, Declaration, Form, Node, Variable};
+use super::records::Record;
+use super::size::Range;
+use super::translator::{Entity, GLOBAL, Translator};
+use super::types::Type;
+use super::value::{Sort, Value};
+use crate::front::import::{Imported, tree};
+use crate::front::syntax::ast::Channel;
+use crate::front::syntax::expr::{Expr, Name};
+use crate::logic::Rational;
+
+/// One level of an initialiser's braces.
+#[derive(Clone)]
+enum Level {
+    Cells(Range),
+    Field { position: usize, count: usize },
+}
+
+impl<'a> Translator<'a> {
+    pub fn declare_all(&mut self, declarations: &'a [Declaration]) -> Imported<()> {
+        declarations.iter().try_for_each(|declaration| match declaration {
+            Declaration::Function(function) => self.define_function(function),
+            Declaration::Type(declared) => {
+                let of = self.type_of(declared)?;
+                self.define(&declared.name, Entity::Type(of))
+            }
+            Declaration::Variable(declared) => self.declare(declared, None),
+        })
+    }
+
+    /// Declares it with its own initialiser, or with the argument that a template is given.
+    pub fn declare(&mut self, declared: &'a Variable, argument: Option<Value>) -> Imported<()> {
+        let of = self.type_of(declared)?;
+        let entity = self.allocate(declared, &declared.name, &of, Vec::new(), argument)?;
+        self.settle_initial_faults()?;
+        self.define(&declared.name, entity)
+    }
+
+    /// The part of `declared` that `levels` lead to, whose name may be `s.field`.
+    fn allocate(
+        &mut self,
+        declared: &'a Variable,
+        name: &Name,
+        of: &Type<'a>,
+        mut levels: Vec<Level>,
+        argument: Option<Value>,
+    ) -> Imported<Entity<'a>> {
+        levels.extend(of.dimensions.iter().cloned().map(Level::Cells));
+        if of.fields.is_empty() {
+            return self.place(declared, name, of, &levels, argument).map(Entity::Place);
+        }
+        let mut record = Record { rank: ranges(&levels).len(), fields: Vec::new() };
+        for (position, (field, inner)) in of.fields.iter().enumerate() {
+            let name = Name::new(format!("{}.{}", name.text, field.text), &name.span);
+            let inner = Type { constant: of.constant || inner.constant, meta: of.meta || inner.meta, ..inner.clone() };
+            let levels = [&levels[..], &[Level::Field { position, count: of.fields.len() }]].concat();
+            record.fields.push((field, self.allocate(declared, &name, &inner, levels, None)?));
+        }
+        Ok(Entity::Record(record))
+    }
+
+    fn place(
+        &mut self,
+        declared: &'a Variable,
+        name: &Name,
+        of: &Type<'a>,
+        levels: &[Level],
+        argument: Option<Value>,
+    ) -> Imported<Place> {
+        let key = (self.owner, name.text.clone());
+        let role = match of.written.base {
+            Base::Void => return Err(declared.of.span.error("only a function can be `void`")),
+            Base::Channel => Role::Channel,
+            _ if of.constant => Role::Constant,
+            _ => Role::Variable,
+        };
+        let dimensions = self.layout(&key, &ranges(levels), role, name)?;
+        let values = match (&declared.value, argument) {
+            (_, Some(argument)) => vec![argument],
+            (Some(node), _) => self.initial_values(node, levels, &dimensions)?,
+            (None, _) if role == Role::Constant => {
+                return Err(name.span.error(format!("`{}` has no value", name.text)));
+            }
+            (None, _) => vec![Value::number(Rational::ZERO, &name.span); Dimension::suffixes(&dimensions).len()],
+        };
+        let sort = self.reading.holders.get(&key).map_or(of.sort(), |offset| Sort::Id(offset.clone()));
+        let mut array = Array { key, role, limits: of.limits(), dimensions, cells: Vec::new() };
+        for (suffix, value) in Dimension::suffixes(&array.dimensions).into_iter().zip(values) {
+            let name = Name::new(format!("{}{suffix}", name.text.replace('.', "_")), &name.span);
+            self.growth.count(&value.expr)?;
+            self.check_constant(&value.expr)?;
+            self.require_fit(&array, &value, &value.expr.span)?;
+            array.cells.push(match role {
+                Role::Channel => self.channel(&name, of),
+                Role::Constant if array.dimensions.is_empty() => self.constant(&name, declared, of, value)?,
+                Role::Constant => self.cast(value, &sort)?,
+                Role::Variable => {
+                    let value = self.stored(value, &sort, &array.key)?;
+                    let initial = Value { expr: value, sort: sort.clone() };
+                    let cell = self.variable(&name, &array.dimensions, of.range.as_ref(), initial);
+                    if of.meta {
+                        self.meta.extend(tree::referent(&cell.expr).map(|ours| (ours.to_owned(), array.key.1.clone())));
+                    }
+                    cell
+                }
+            });
+        }
+        Ok(Place { array: Rc::new(array), subscripts: Vec::new(), copy: None })
+    }
+
+    /// One value for each combination of the fixed subscripts.
+    fn initial_values(&mut self, node: &'a Node, levels: &[Level], dimensions: &[Dimension]) -> Imported<Vec<Value>> {
+        let Some((level, inner)) = levels.split_first() else { return Ok(vec![self.pure(node)?]) };
+        let count = match level {
+            Level::Cells(range) => range.count().at(&self.written_size()),
+            Level::Field { count, .. } => (*count as i64).into(),
+        };
+        if !matches!(node.form, Form::List) || count != (node.operands.len() as i64).into() || count.is_zero() {
+            return Err(node.span.error(format!("expected a list of {count} values")));
+        }
+        if let Level::Field { position, .. } = level {
+            return self.initial_values(&node.operands[*position], inner, dimensions);
+        }
+        let mut rows: Vec<_> =
+            node.operands.iter().map(|row| self.initial_values(row, inner, &dimensions[1..])).try_collect()?;
+        match dimensions[0] {
+            Dimension::Fixed(_) => Ok(rows.concat()),
+            _ if rows.iter().map(|row| row.iter().map(|value| &value.expr).join(",")).all_equal() => Ok(rows.remove(0)),
+            _ => Err(node
+                .span
+                .error("a table with a different value for each process is not supported")
+                .with_help("it does not say what further processes get")),
+        }
+    }
+
+    fn channel(&mut self, name: &Name, of: &Type) -> Value {
+        let name = self.claim(name);
+        self.document.channels.push(Channel { name: name.clone(), broadcast: of.broadcast, urgent: of.urgent });
+        Value::integer(Expr::reference(&name, self.own_process().map(tree::named)))
+    }
+
+    /// A parameter, so that the user can set it, unless it depends on N or on the process.
+    fn constant(&mut self, name: &Name, declared: &Variable, of: &Type, value: Value) -> Imported<Value> {
+        let value = self.cast(value, &of.sort())?;
+        let size = self.peek_size(&value.expr).filter(|_| value.sort == Sort::Int);
+        let grown = declared.value.as_ref().zip(size.as_ref()).and_then(|(node, size)| self.grown(node, size));
+        if let Some(grown) = grown.filter(|_| self.scope == GLOBAL) {
+            return Ok(Value::integer(grown.to_expr(&name.span)));
+        }
+        let Some(size) = size else { return Ok(value) };
+        let name = self.claim(name);
+        self.constants.insert(name.text.clone(), size);
+        self.document.parameters.push(crate::front::syntax::ast::Variable {
+            value: Some(value.expr),
+            ..tree::variable(name.clone(), Vec::new(), "int")
+        });
+        Ok(Value::integer(tree::named(&name)))
+    }
+
+    pub fn variable(
+        &mut self,
+        name: &Name,
+        dimensions: &[Dimension],
+        declared: Option<&Range>,
+        initial: Value,
+    ) -> Value {
+        let (type_name, range) = match &initial.sort {
+            Sort::Bool => ("bool", None),
+            Sort::Int => ("int", declared.cloned()),
+            Sort::Real => ("clock", None),
+            Sort::Id(offset) => {
+                let is_never_none = declared.and_then(Range::offset).is_some_and(|below| below >= *offset);
+                ("index", Some(Range::up_to_processes(is_never_none.into())))
+            }
+        };
+        let (name, whole) = self.variable_name(name);
+        let by_process = dimensions.iter().filter(|dimension| !matches!(dimension, Dimension::Fixed(_)));
+        let subscripts = by_process
+            .zip('j'..)
+            .map(|(_, letter)| tree::fresh(&Name::new(letter, &name.span), |text| self.taken.contains(text)));
+        let mut declared = tree::variable(name.clone(), subscripts.collect(), type_name);
+        declared.value = Some(initial.expr);
+        self.ranges.extend(range.map(|range| (whole.text.clone(), range)));
+        self.variables.insert(whole.text.clone());
+        let own = self.own_process().map(tree::named);
+        self.owner
+            .map_or(&mut self.document.globals, |owner| &mut self.document.automata[owner].variables)
+            .push(declared);
+        Value { expr: Expr::reference(&whole, own), sort: initial.sort }
+    }
+
+    /// The name to declare, and the name to refer to it by.
+    fn variable_name(&mut self, wanted: &Name) -> (Name, Name) {
+        let Some(single) =
+            self.owner.map(|owner| &self.document.automata[owner]).filter(|owner| owner.process.is_none())
+        else {
+            let name = self.claim(wanted);
+            return (name.clone(), name);
+        };
+        // Inside the automaton it would hide anything else of its name, which is declared before it.
+        let replicated =
+            self.document.automata.iter().filter(|other| other.process.is_some()).flat_map(|other| &other.variables);
+        let unseen = replicated.map(|variable| variable.name.text.as_str()).collect_vec();
+        let whole = |text: &str| format!("{}.{text}", single.name.text);
+        let name = tree::fresh(wanted, |text| {
+            self.taken.contains(text) && !unseen.contains(&text) || self.taken.contains(&whole(text))
+        });
+        let whole = Name::new(whole(&name.text), &name.span);
+        (name, self.claim(&whole))
+    }
+}
+
+fn ranges(levels: &[Level]) -> Vec<Range> {
+    levels.iter().filter_map(|level| if let Level::Cells(range) = level { Some(range.clone()) } else { None }).collect()
+}

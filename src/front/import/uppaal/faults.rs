@@ -1,0 +1,188 @@
+//! Values and subscripts outside their ranges, at which UPPAAL stops with an error.
+//!
+//! Translating an expression collects the conditions under which it is invalid. A step is not taken, and a query is
+//! not judged, where one of them holds, so that every run is one that UPPAAL has too.
+
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use super::arrays::{Dimension, Role};
+use super::bounds::{Intervals, Side, Systems};
+use super::size::{Range, Size};
+use super::translator::{Entity, Translator};
+use super::value::{Sort, Value};
+use crate::base::limits::MAX_UNROLLED;
+use crate::base::source::{InputError, Span};
+use crate::front::import::{Imported, tree};
+use crate::front::syntax::expr::{Expr, Kind, Operator};
+use crate::logic::Rational;
+
+pub struct Fault {
+    /// It happens where all of these hold: first those of the path, and last that the value is out of range.
+    pub conditions: Vec<Expr>,
+    /// What is out of range, such as "a subscript of `a`".
+    subject: String,
+    span: Span,
+    /// Whether the file's size and constants allow it. If not, it takes a smaller N, or a parameter that is set.
+    is_possible: bool,
+    /// Whether the file's size and constants alone put the value out of range.
+    is_constant: bool,
+}
+
+impl Fault {
+    pub fn formula(&self) -> Expr {
+        tree::all(self.conditions.iter().cloned(), &self.span)
+    }
+
+    fn error(&self) -> InputError {
+        self.span.error(format!("{} is outside its range here", self.subject))
+    }
+}
+
+/// The formulas that exclude the faults, in a place where all of `known` hold.
+pub fn absences(faults: &[Fault], known: &[Expr]) -> Vec<Expr> {
+    if faults.is_empty() {
+        return Vec::new();
+    }
+    let known: FxHashSet<String> = known.iter().flat_map(Expr::conjuncts).map(Expr::to_string).collect();
+    let absence = |fault: &Fault| {
+        let conjuncts = fault.conditions.iter().flat_map(Expr::conjuncts);
+        let open = conjuncts.filter(|conjunct| !known.contains(&conjunct.to_string()));
+        tree::not(tree::all(open.cloned(), &fault.span))
+    };
+    faults.iter().map(absence).unique_by(Expr::to_string).collect()
+}
+
+/// The range for `value` in a place that is meant for ids. If the file's ids fit, so do those of a larger system.
+pub fn grown_for_ids(range: &Range, value: &Value, written_size: &Rational) -> Range {
+    match (&value.sort, range.upper.as_fixed()) {
+        (Sort::Id(offset), Some(upper)) if *upper >= offset + written_size => {
+            Range { lower: range.lower.clone(), upper: Size::processes_plus(offset.clone()) }
+        }
+        _ => range.clone(),
+    }
+}
+
+impl<'a> Translator<'a> {
+    /// Records a fault for each end of the range that the value may pass.
+    pub fn require(&mut self, value: &Value, range: &Range, subject: &str, span: &Span) -> Imported<()> {
+        let (expr, offset) = match &value.sort {
+            Sort::Real => return Ok(()),
+            Sort::Id(offset) => (value.expr.clone(), offset.clone()),
+            _ => (value.clone().into_number(), Rational::ZERO),
+        };
+        for side in [Side::Lower, Side::Upper] {
+            let limit = side.of(range).minus(&Size::fixed(offset.clone()));
+            if self.stays_within(&expr, side, &limit, Systems::All) {
+                continue;
+            }
+            let test = match side {
+                // An equation keeps the processes symmetric, which an order on ids would not.
+                Side::Lower if matches!(value.sort, Sort::Id(_)) && limit == Size::fixed(Rational::ONE) => {
+                    expr.clone().infix(Operator::Eq, Expr::new(Kind::None, [], span))
+                }
+                Side::Lower => expr.clone().infix(Operator::Lt, limit.to_expr(span)),
+                Side::Upper => expr.clone().infix(Operator::Gt, limit.to_expr(span)),
+            };
+            let is_constant = self.truth_as_written(&test) == Some(true);
+            let is_evaluated = self.path.iter().all(|condition| self.truth_as_written(condition) != Some(false));
+            let is_possible = is_evaluated && !self.stays_within(&expr, side, &limit, Systems::FromWritten);
+            let conditions = self.path.iter().cloned().chain([test]).collect_vec();
+            conditions.iter().try_for_each(|condition| self.growth.count(condition))?;
+            self.faults.push(Fault {
+                conditions,
+                subject: subject.to_owned(),
+                span: span.clone(),
+                is_possible,
+                is_constant,
+            });
+        }
+        Ok(())
+    }
+
+    fn stays_within(&self, expr: &Expr, side: Side, limit: &Size, systems: Systems) -> bool {
+        let mut intervals = Intervals::new(self, systems);
+        // Most values need no facts, and there may be many.
+        if intervals.stays_within(expr, side, limit) {
+            return true;
+        }
+        let quotients = self.quotients.iter().flat_map(|all| &all.chosen).map(|(_, definition)| definition);
+        for fact in self.guards.iter().chain(&self.path).chain(quotients) {
+            intervals.assume(fact, true);
+        }
+        intervals.stays_within(expr, side, limit)
+    }
+
+    /// Requires that `subscript` is within the next dimension of the array.
+    pub fn require_cell(&mut self, array: &Entity<'a>, subscript: &Value, span: &Span) -> Imported<()> {
+        let place = array.first_place().expect("an array has a place");
+        let range = match &place.array.dimensions[place.subscripts.len()] {
+            Dimension::Fixed(values) => {
+                Range::starting_at(values[0].clone(), &Size::fixed((values.len() as i64).into()))
+            }
+            Dimension::Processes { spare: Some(whole), .. } => grown_for_ids(whole, subscript, &self.written_size()),
+            // Only the sizes that have this process are checked.
+            Dimension::Processes { offset, .. }
+                if place.array.role != Role::Channel && self.is_written_process(subscript, offset) == Some(true) =>
+            {
+                return Ok(());
+            }
+            Dimension::Processes { offset, .. } => Range::of_ids(offset),
+        };
+        self.require(subscript, &range, &format!("a subscript of `{}`", place.array.key.1), span)
+    }
+
+    /// The faults of the present edge, invariant or query. Those that the file allows are kept for a note.
+    pub fn take_faults(&mut self) -> Vec<Fault> {
+        let faults = std::mem::take(&mut self.faults);
+        for fault in faults.iter().filter(|fault| fault.is_possible) {
+            self.possible_faults.entry(fault.subject.clone()).or_insert_with(|| fault.span.clone());
+        }
+        faults
+    }
+
+    /// Refuses a query that asks about a cell that the written system does not have.
+    pub fn check_constant_faults(&self) -> Imported<()> {
+        match self.faults.iter().find(|fault| fault.is_constant && fault.is_possible) {
+            Some(fault) => Err(fault.error()),
+            None => Ok(()),
+        }
+    }
+
+    /// Refuses the faults of declarations if the written system has them, and else assumes that no other system does.
+    pub fn settle_initial_faults(&mut self) -> Imported<()> {
+        let own = Vec::from_iter(self.own_process().cloned());
+        let last = self.written_size();
+        let ids = (1..=MAX_UNROLLED as i64).map(Rational::from).take_while(|id| *id < last).chain([last.clone()]);
+        for fault in std::mem::take(&mut self.faults) {
+            let formula = fault.formula();
+            let of_process = |id: Expr| tree::substitute(&formula, &own, &[id]);
+            for id in ids.clone() {
+                match self.truth_as_written(&of_process(Expr::number(id, &fault.span))) {
+                    Some(false) => {}
+                    Some(true) => return Err(fault.error()),
+                    None => return Err(fault.span.error("this value is too hard to check against its range")),
+                }
+            }
+            let ends = [Expr::number(Rational::ONE, &fault.span), tree::size(&fault.span)].map(of_process);
+            let ends = ends.into_iter().dedup_by(tree::same).collect_vec();
+            if ends.iter().any(|end| tree::mentions(end, "N")) {
+                let text = format!("the sizes at which {} starts outside its range are left out", fault.subject);
+                self.document.notes.push(tree::note(text, &fault.span));
+            }
+            self.document.assumptions.extend(ends.into_iter().map(|end| tree::not(end).into()));
+        }
+        Ok(())
+    }
+
+    /// Says where UPPAAL may stop, since no verdict does.
+    pub fn note_possible_faults(&mut self) {
+        for (subject, span) in self.possible_faults.drain(..) {
+            let text = format!(
+                "{subject} may leave its range here, where UPPAAL stops with an error; \
+                verdicts cover only the runs in which it does not"
+            );
+            self.document.notes.push(tree::note(text, &span));
+        }
+    }
+}

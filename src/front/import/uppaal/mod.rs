@@ -1,0 +1,76 @@
+//! UPPAAL's `.xml` and `.xta` models, and its queries. The range that a template is instantiated over becomes N.
+
+mod arguments;
+mod arrays;
+mod ast;
+mod bounds;
+mod built_in;
+mod channels;
+mod companions;
+mod declarations;
+mod division;
+mod edges;
+mod expressions;
+mod faults;
+mod functions;
+mod grouping;
+mod inference;
+mod instances;
+mod meta;
+mod nta;
+mod operators;
+mod parse;
+mod parse_expr;
+mod parse_query;
+mod quantifiers;
+mod queries;
+mod records;
+mod size;
+mod system;
+mod translator;
+mod types;
+mod value;
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use super::Imported;
+use super::text::Text;
+use super::xml::Element;
+use crate::base::source::{Source, Span};
+use crate::front::syntax::ast::Document;
+use crate::model::Note;
+use parse::Reader;
+use system::Replication;
+use translator::Translator;
+
+/// Translates a file whose root is `<nta>`. `queries` are `.q` files, which take the place of its own.
+pub fn import_xml(root: Element, queries: Option<&[Arc<Source>]>) -> Imported<Document> {
+    let notes = RefCell::default();
+    translate(nta::read(root, queries.is_none(), &notes)?, queries.unwrap_or_default(), notes, &root.span())
+}
+
+/// Translates an `.xta` file, with the queries of these `.q` files.
+pub fn import_xta(source: &Arc<Source>, queries: &[Arc<Source>]) -> Imported<Document> {
+    let (mut file, notes, end) = (ast::File::default(), RefCell::default(), source.text().trim_end().len());
+    Reader::new(&Text::whole(source), &notes).add_to(&mut file)?;
+    translate(file, queries, notes, &source.span(end..end))
+}
+
+fn translate(
+    mut file: ast::File,
+    queries: &[Arc<Source>],
+    notes: RefCell<Vec<Note>>,
+    span: &Span,
+) -> Imported<Document> {
+    if file.system.is_empty() {
+        return Err(span.error("the file has no `system` line"));
+    }
+    for source in queries {
+        file.queries.extend(Reader::new(&Text::whole(source), &notes).query_lines()?);
+    }
+    let reading = inference::settle(&file, Replication::find(&file)?)?;
+    let mut document = Translator::new(&file, &reading).model()?.with_queries()?;
+    document.notes.extend(notes.into_inner());
+    Ok(document)
+}

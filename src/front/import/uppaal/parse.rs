@@ -1,0 +1,293 @@
+//! UPPAAL's text to its syntax tree: the declarations.
+
+use std::cell::RefCell;
+
+use itertools::Itertools;
+
+use super::ast::*;
+use crate::front::import::text::Text;
+use crate::front::import::{Imported, tree};
+use crate::front::syntax::ast::Urgency;
+use crate::front::syntax::expr::Name;
+use crate::front::syntax::pest_support::Children;
+use crate::model::Note;
+
+#[derive(pest_derive::Parser)]
+#[grammar = "../grammar/uppaal.pest"]
+struct Grammar;
+
+pub type Pair<'i> = pest::iterators::Pair<'i, Rule>;
+
+fn describe(rule: Rule) -> &'static str {
+    use Rule::*;
+    match rule {
+        assign | or | and | bit_or | bit_xor | bit_and | shift | extreme | equality | order | power | sum | product
+        | ternary | subscript | arguments | member | step_after | rate | dimension => "an operator",
+        name | member_name | declarator | state | initial | binding | selects | sync | old_constant | by_reference => {
+            "a name"
+        }
+        type_expr => "a type",
+        parameter | parameters => "a parameter",
+        edge => "an edge",
+        query | always | sometime | liveness | leads_to | other_query => "a query such as `A[] ...`",
+        block | open_brace => "`{`",
+        branch | repetition | result | effects | if_word | do_word | loop_word | return_word => "a statement",
+        file | declarations_text | hint | hint_word | process | instantiation | system | variables | function => {
+            "a declaration"
+        }
+        arrow => "`->`",
+        colon => "`:`",
+        comma | priority => "`,`",
+        gets => "`=`",
+        receive => "`?`",
+        send => "`!`",
+        semicolon => "`;`",
+        close_brace => "`}`",
+        close_bracket => "`]`",
+        open_paren | loop_head => "`(`",
+        close_paren => "`)`",
+        EOI => "the end of the text",
+        _ => "an expression",
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Reader<'a> {
+    pub text: &'a Text,
+    pub notes: &'a RefCell<Vec<Note>>,
+    /// Grows with each operator and bracket around the present place.
+    pub depth: usize,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(text: &'a Text, notes: &'a RefCell<Vec<Note>>) -> Self {
+        Self { text, notes, depth: 0 }
+    }
+
+    pub fn parse(self, rule: Rule) -> Imported<Pair<'a>> {
+        self.text.parse::<Grammar, _>(rule, describe).map_err(|error| {
+            let features = self.text.parse::<Grammar, _>(Rule::features, describe).ok();
+            let feature = features.and_then(|all| all.optional(Rule::unsupported)).map(|word| self.text.span(&word));
+            feature.map_or(error, |span| span.error(format!("`{}` is not supported", span.excerpt())))
+        })
+    }
+
+    pub fn name(self, parent: &Pair) -> Name {
+        self.text.name(&parent.required(Rule::name))
+    }
+
+    /// Adds an `.xta` file, or a global part of an `.xml` file, to `file`.
+    pub fn add_to(self, file: &mut File) -> Imported<()> {
+        let whole = self.parse(Rule::file)?;
+        for item in whole.into_inner() {
+            let globals = file.declarations.len();
+            match item.as_rule() {
+                Rule::process => file.templates.push(self.template(&item, globals)?),
+                Rule::instantiation => file.instantiations.push(self.instantiation(&item, globals)?),
+                Rule::system if !file.system.is_empty() => {
+                    return Err(self.text.span(&item).error("there is already a `system` line"));
+                }
+                Rule::system if item.has(Rule::priority) => {
+                    return Err(self.text.span(&item.required(Rule::priority)).error("priorities are not supported"));
+                }
+                Rule::system => file.system = self.text.names(&item, Rule::name),
+                Rule::hint => {
+                    let Name { text, span } = self.text.name(&item.required(Rule::hint_word));
+                    self.notes.borrow_mut().push(tree::note(format!("`{text}` changes no run, and is ignored"), &span));
+                }
+                _ => file.declarations.extend(self.declaration(&item)?),
+            }
+        }
+        Ok(())
+    }
+
+    pub fn declarations(self, parent: &Pair) -> Imported<Vec<Declaration>> {
+        parent.clone().into_inner().map(|item| self.declaration(&item)).flatten_ok().collect()
+    }
+
+    /// One for each name that `item` declares.
+    fn declaration(self, item: &Pair) -> Imported<Vec<Declaration>> {
+        Ok(match item.as_rule() {
+            Rule::type_definition => self.variables(item)?.into_iter().map(Declaration::Type).collect(),
+            Rule::variables | Rule::old_constants => {
+                self.variables(item)?.into_iter().map(Declaration::Variable).collect()
+            }
+            Rule::function => vec![Declaration::Function(self.function(item)?)],
+            _ => Vec::new(),
+        })
+    }
+
+    fn function(self, item: &Pair) -> Imported<Function> {
+        let name = self.name(item);
+        // UPPAAL calls these itself, and they may change variables.
+        if matches!(name.text.as_str(), "__ON_CONSTRUCT__" | "__ON_BEGIN__") {
+            return Err(name.span.error(format!("`{}` is not supported", name.text)));
+        }
+        Ok(Function {
+            name,
+            returns: self.type_in(item)?,
+            parameters: self.parameters(item)?,
+            body: self.statement(&item.required(Rule::block))?,
+        })
+    }
+
+    /// The type in `parent`. A bare `const` is an integer.
+    pub fn type_in(self, parent: &Pair) -> Imported<Type> {
+        let pair = parent.optional(Rule::type_expr);
+        let base = pair.as_ref().map_or(Ok(Base::Int), |pair| self.base(pair))?;
+        let pair = pair.as_ref().unwrap_or(parent);
+        Ok(Type {
+            base,
+            constant: pair.has(Rule::kw_const),
+            urgent: pair.has(Rule::kw_urgent),
+            broadcast: pair.has(Rule::kw_broadcast),
+            meta: pair.has(Rule::kw_meta),
+            span: self.text.span(pair),
+        })
+    }
+
+    fn base(self, pair: &Pair) -> Imported<Base> {
+        let mut bounds = self.nodes(pair)?.into_iter();
+        Ok(match (bounds.next(), bounds.next()) {
+            (Some(lower), Some(upper)) => Base::Range(lower, upper),
+            (Some(size), None) => Base::Scalar(size),
+            _ if pair.has(Rule::kw_struct) => {
+                let inner = self.deeper(pair)?;
+                let fields: Vec<Variable> =
+                    pair.all(Rule::variables).map(|item| inner.variables(&item)).flatten_ok().try_collect()?;
+                Base::Struct(fields.into())
+            }
+            _ if pair.has(Rule::kw_int) => Base::Int,
+            _ if pair.has(Rule::kw_bool) => Base::Bool,
+            _ if pair.has(Rule::kw_clock) => Base::Clock,
+            _ if pair.has(Rule::kw_chan) => Base::Channel,
+            _ if pair.has(Rule::kw_void) => Base::Void,
+            _ => Base::Named(self.name(pair)),
+        })
+    }
+
+    fn variables(self, item: &Pair) -> Imported<Vec<Variable>> {
+        let of = self.type_in(item)?;
+        item.all(Rule::declarator)
+            .chain(item.all(Rule::old_constant))
+            .map(|one| self.variable(&one, of.clone()))
+            .collect()
+    }
+
+    fn variable(self, declarator: &Pair, of: Type) -> Imported<Variable> {
+        let dimension = |pair: Pair| match pair.optional(Rule::expr) {
+            Some(size) => self.node(&size).map(Dimension::Size),
+            None => self.type_in(&pair).map(Dimension::Range),
+        };
+        let dimensions = declarator.all(Rule::dimension).map(dimension).try_collect()?;
+        let (name, by_reference) = (self.name(declarator), declarator.has(Rule::by_reference));
+        Ok(Variable { name, of, by_reference, dimensions, value: self.nodes(declarator)?.pop() })
+    }
+
+    pub fn parameters(self, parent: &Pair) -> Imported<Vec<Variable>> {
+        let mut all: Vec<Variable> = Vec::new();
+        for parameter in parent.all(Rule::parameters).flat_map(|list| list.all(Rule::parameter)) {
+            let of = match all.last() {
+                _ if parameter.has(Rule::type_expr) || parameter.has(Rule::kw_const) => self.type_in(&parameter)?,
+                Some(last) => last.of.clone(),
+                None => return Err(self.text.span(&parameter).error("this parameter has no type")),
+            };
+            all.push(self.variable(&parameter.required(Rule::declarator), of)?);
+        }
+        Ok(all)
+    }
+
+    fn statement(self, pair: &Pair) -> Imported<Statement> {
+        use Rule::{block, branch, effects, repetition, result, variables};
+        let inner = self.deeper(pair)?;
+        let is_statement =
+            |child: &Pair| matches!(child.as_rule(), block | branch | repetition | result | variables | effects);
+        let statements =
+            || pair.clone().into_inner().filter(is_statement).map(|child| inner.statement(&child)).try_collect();
+        Ok(match pair.as_rule() {
+            block => Statement::Block(statements()?),
+            branch => Statement::If(inner.listed(pair)?, statements()?),
+            repetition => Statement::Loop(self.text.span(pair)),
+            result => Statement::Return(inner.nodes(pair)?.pop(), self.text.span(pair)),
+            variables => Statement::Local(inner.variables(pair)?),
+            _ => Statement::Effects(inner.listed(pair)?),
+        })
+    }
+
+    fn template(self, item: &Pair, globals: usize) -> Imported<Template> {
+        let state = |state: Pair| {
+            Ok(State { name: self.name(&state), urgency: Urgency::Ordinary, invariants: self.listed(&state)? })
+        };
+        let mut states: Vec<State> = item.all(Rule::state).map(state).collect::<Imported<_>>()?;
+        for (rule, urgency) in [(Rule::urgent, Urgency::Urgent), (Rule::committed, Urgency::Committed)] {
+            for name in item.all(rule).flat_map(|list| self.text.names(&list, Rule::name)) {
+                let state = states.iter_mut().find(|state| state.name.text == name.text);
+                state.ok_or_else(|| name.span.error(format!("there is no location `{}`", name.text)))?.urgency =
+                    urgency;
+            }
+        }
+        let mut edges: Vec<Edge> = Vec::new();
+        for edge in item.all(Rule::edge) {
+            edges.push(self.edge(&edge, edges.last())?);
+        }
+        let (name, initial) = (self.name(item), self.name(&item.required(Rule::initial)));
+        Ok(Template {
+            name,
+            globals,
+            parameters: self.parameters(item)?,
+            declarations: self.declarations(item)?,
+            states,
+            initial,
+            edges,
+        })
+    }
+
+    /// An edge with no source has that of the one before it.
+    fn edge(self, edge: &Pair, previous: Option<&Edge>) -> Imported<Edge> {
+        let (mut ends, span) = (self.text.names(edge, Rule::name), self.text.span(edge));
+        let target = ends.pop().expect("an edge has a target");
+        let source = ends.pop().or_else(|| previous.map(|edge| edge.source.clone()));
+        Ok(Edge {
+            source: source.ok_or_else(|| span.error("this edge has no source"))?,
+            target,
+            selects: self.selects(edge)?,
+            guards: edge.optional(Rule::guard).map_or(Ok(Vec::new()), |guard| self.listed(&guard))?,
+            sync: self.sync(edge)?,
+            updates: self.listed(edge)?,
+            span,
+        })
+    }
+
+    pub fn selects(self, parent: &Pair) -> Imported<Vec<Binding>> {
+        parent
+            .all(Rule::selects)
+            .flat_map(|list| list.all(Rule::binding))
+            .map(|binding| self.binding(&binding))
+            .collect()
+    }
+
+    pub fn binding(self, pair: &Pair) -> Imported<Binding> {
+        Ok(Binding { name: self.name(pair), of: self.type_in(pair)? })
+    }
+
+    pub fn sync(self, parent: &Pair) -> Imported<Option<(Node, bool)>> {
+        let Some(sync) = parent.optional(Rule::sync) else { return Ok(None) };
+        let (inner, name) = (self.deeper(&sync)?, self.name(&sync));
+        let channel = Node::new(Form::Name(name.clone()), [], &name.span);
+        let channel =
+            sync.all(Rule::subscript).try_fold(channel, |array, subscript| inner.postfix(array, &subscript))?;
+        Ok(Some((channel, sync.has(Rule::send))))
+    }
+
+    fn instantiation(self, item: &Pair, globals: usize) -> Imported<Instantiation> {
+        let (name, template) = self.text.names(item, Rule::name).into_iter().collect_tuple().expect("it has two names");
+        Ok(Instantiation {
+            name,
+            globals,
+            has_old_sign: item.required(Rule::gets).as_str() == ":=",
+            parameters: self.parameters(item)?,
+            template,
+            arguments: self.nodes(&item.required(Rule::arguments))?,
+        })
+    }
+}

@@ -1,0 +1,111 @@
+//! Types, with their ranges and dimensions.
+
+use itertools::Itertools;
+
+use super::ast::{self, Base, Node, Variable};
+use super::built_in;
+use super::records::Fields;
+use super::size::{Range, Size};
+use super::translator::{Entity, Translator};
+use super::value::Sort;
+use crate::front::import::Imported;
+use crate::logic::Rational;
+
+/// A type with its names resolved.
+#[derive(Clone)]
+pub struct Type<'a> {
+    /// With no `Base::Named` but a built-in one.
+    pub written: &'a ast::Type,
+    pub constant: bool,
+    pub urgent: bool,
+    pub broadcast: bool,
+    pub meta: bool,
+    pub range: Option<Range>,
+    pub dimensions: Vec<Range>,
+    /// Empty unless it is a struct.
+    pub fields: Fields<'a>,
+}
+
+impl Type<'_> {
+    pub fn sort(&self) -> Sort {
+        match self.written.base {
+            Base::Bool => Sort::Bool,
+            Base::Clock => Sort::Real,
+            _ => Sort::Int,
+        }
+    }
+
+    /// The values that it may be given. To a `bool` any number but 0 is true, and a `const int` has no range.
+    pub fn limits(&self) -> Option<Range> {
+        match self.written.base {
+            Base::Bool => None,
+            Base::Clock => Some(built_in::clock_values()),
+            Base::Int if !self.constant => Some(built_in::plain_integer()),
+            _ => self.range.clone(),
+        }
+    }
+
+    /// The same with the words that stand before `written`, too.
+    fn prefixed(self, written: &ast::Type) -> Self {
+        Self {
+            constant: self.constant || written.constant,
+            urgent: self.urgent || written.urgent,
+            broadcast: self.broadcast || written.broadcast,
+            meta: self.meta || written.meta,
+            ..self
+        }
+    }
+}
+
+impl<'a> Translator<'a> {
+    pub fn resolve(&mut self, written: &'a ast::Type) -> Imported<Type<'a>> {
+        let range = match &written.base {
+            Base::Named(name) => match self.lookup(name) {
+                Ok(Entity::Type(named)) => return Ok(named.prefixed(written)),
+                Ok(_) => return Err(name.span.error(format!("`{}` is not a type", name.text))),
+                Err(unknown) => Some(built_in::range(name).ok_or(unknown)?),
+            },
+            Base::Range(lower, upper) => Some(Range { lower: self.bound(lower)?, upper: self.bound(upper)? }),
+            Base::Scalar(count) => Some(Range::starting_at(Rational::ZERO, &self.bound(count)?)),
+            Base::Bool => Some(Range::starting_at(Rational::ZERO, &Size::fixed(2.into()))),
+            _ => None,
+        };
+        let fields = match &written.base {
+            Base::Struct(fields) => self.fields(fields, &written.span)?,
+            _ => Fields::default(),
+        };
+        let &ast::Type { constant, urgent, broadcast, meta, .. } = written;
+        Ok(Type { written, constant, urgent, broadcast, meta, range, dimensions: Vec::new(), fields })
+    }
+
+    /// The values that a `select`, a quantifier or a subscript runs over.
+    pub fn range(&mut self, written: &'a ast::Type) -> Imported<Range> {
+        let of = self.resolve(written)?;
+        of.range
+            .filter(|_| of.dimensions.is_empty())
+            .ok_or_else(|| written.span.error("expected a range, such as `int[0, 3]`"))
+    }
+
+    fn bound(&mut self, node: &'a Node) -> Imported<Size> {
+        let expr = self.pure(node)?.into_number();
+        let size = self.size_of(&expr).filter(|size| size.constant.is_integer());
+        let size = size.ok_or_else(|| node.span.error("expected a whole number that is the same for every process"))?;
+        Ok(self.grown(node, &size).unwrap_or(size))
+    }
+
+    pub fn type_of(&mut self, declared: &'a Variable) -> Imported<Type<'a>> {
+        let of = self.resolve(&declared.of)?;
+        let own: Vec<Range> = declared.dimensions.iter().map(|dimension| self.dimension(dimension)).try_collect()?;
+        Ok(Type { dimensions: [own, of.dimensions].concat(), ..of })
+    }
+
+    fn dimension(&mut self, written: &'a ast::Dimension) -> Imported<Range> {
+        match written {
+            ast::Dimension::Range(range) => self.range(range),
+            ast::Dimension::Size(size) => match size.as_name().and_then(|name| self.lookup(name).ok()) {
+                Some(Entity::Type(Type { range: Some(range), .. })) => Ok(range),
+                _ => Ok(Range::starting_at(Rational::ZERO, &self.bound(size)?)),
+            },
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! A model as written. The parser and the importers build it, and `elaborate` gives it meaning.
+
+use super::expr::{Expr, Name};
+use crate::base::source::Span;
+use crate::model::{Note, PropertyKind};
+
+/// Declarations may come in any order, except that each list keeps its own.
+#[derive(Clone, Debug, Default)]
+pub struct Document {
+    pub enums: Vec<Enum>,
+    pub data_types: Vec<Name>,
+    pub parameters: Vec<Variable>,
+    pub assumptions: Vec<Labelled>,
+    pub globals: Vec<Variable>,
+    pub channels: Vec<Channel>,
+    pub predicates: Vec<Predicate>,
+    pub initially: Vec<Expr>,
+    /// Hold in every state, as location invariants do.
+    pub constraints: Vec<Expr>,
+    pub stops: Vec<Expr>,
+    /// Rates of globals, wherever no occupied location gives one.
+    pub flows: Vec<Flow>,
+    pub automata: Vec<Automaton>,
+    /// Transitions that belong to no automaton.
+    pub transitions: Vec<Transition>,
+    pub properties: Vec<Property>,
+    /// Queries of an imported file that no engine can answer. Each is reported as `unknown`.
+    pub skipped: Vec<Skipped>,
+    /// What an importer wants the user to know about its reading of the file.
+    pub notes: Vec<Note>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Enum {
+    pub name: Name,
+    pub members: Vec<Name>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Variable {
+    pub name: Name,
+    /// In the replicated automaton, its own process comes before these.
+    pub subscripts: Vec<Name>,
+    pub type_name: Name,
+    /// The initial value, or a parameter's definition.
+    pub value: Option<Expr>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Labelled {
+    pub label: Option<Name>,
+    pub formula: Expr,
+}
+
+impl From<Expr> for Labelled {
+    fn from(formula: Expr) -> Self {
+        Self { label: None, formula }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Channel {
+    pub name: Name,
+    pub broadcast: bool,
+    /// Time stands still while a synchronisation on it is enabled.
+    pub urgent: bool,
+}
+
+/// A macro: each use stands for the body, which may have any type.
+#[derive(Clone, Debug)]
+pub struct Predicate {
+    pub name: Name,
+    pub parameters: Vec<Name>,
+    pub body: Expr,
+}
+
+#[derive(Clone, Debug)]
+pub struct Automaton {
+    pub name: Name,
+    /// What the replicated automaton calls its own process; `None` for one that exists once.
+    pub process: Option<Name>,
+    pub constants: Vec<Variable>,
+    pub variables: Vec<Variable>,
+    /// Rates of its own variables, wherever the location gives none.
+    pub flows: Vec<Flow>,
+    pub locations: Vec<Location>,
+    pub transitions: Vec<Transition>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Urgency {
+    #[default]
+    Ordinary,
+    /// Time stands still here.
+    Urgent,
+    /// Time stands still, and the next step must leave some committed location.
+    Committed,
+}
+
+#[derive(Clone, Debug)]
+pub struct Location {
+    pub name: Name,
+    pub initial: bool,
+    pub urgency: Urgency,
+    pub invariants: Vec<Expr>,
+    pub stops: Vec<Expr>,
+    pub flows: Vec<Flow>,
+}
+
+/// Bounds on a rate. Several flows for one variable all apply.
+#[derive(Clone, Debug)]
+pub struct Flow {
+    pub variable: Expr,
+    pub lower: Option<Expr>,
+    pub upper: Option<Expr>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Transition {
+    pub name: Option<Name>,
+    /// Empty outside an automaton.
+    pub sources: Vec<Name>,
+    /// `None` stays put.
+    pub target: Option<Name>,
+    /// Processes that take part, besides the automaton's own. All of them are distinct.
+    pub movers: Vec<Name>,
+    /// Values picked afresh for each step, which guards may restrict.
+    pub choices: Vec<Variable>,
+    pub guards: Vec<Labelled>,
+    pub sync: Option<Sync>,
+    pub updates: Vec<Update>,
+    pub span: Span,
+}
+
+impl Transition {
+    /// A transition that is always enabled and does nothing.
+    pub fn empty(span: &Span) -> Self {
+        let (sources, movers, choices, guards, updates) = Default::default();
+        Self { name: None, sources, target: None, movers, choices, guards, sync: None, updates, span: span.clone() }
+    }
+
+    /// Its name, or else its locations, as in `test -> set`.
+    pub fn title(&self) -> String {
+        let sources = || self.sources.iter().map(|source| source.text.as_str()).collect::<Vec<_>>().join(", ");
+        match (&self.name, &self.target) {
+            (Some(name), _) => name.text.clone(),
+            (None, Some(target)) => format!("{} -> {}", sources(), target.text),
+            (None, None) => sources(),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Sync {
+    pub channel: Name,
+    pub sends: bool,
+    /// Sender and receiver must agree on this.
+    pub subscript: Option<Expr>,
+}
+
+/// `forall binders where condition: target := value`.
+#[derive(Clone, Debug)]
+pub struct Update {
+    /// Each is one of the target's subscripts.
+    pub binders: Vec<Name>,
+    /// Only with binders.
+    pub condition: Option<Expr>,
+    pub target: Expr,
+    /// `None` is `any`.
+    pub value: Option<Expr>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Property {
+    pub name: Name,
+    pub kind: PropertyKind,
+    pub formula: Expr,
+}
+
+#[derive(Clone, Debug)]
+pub struct Skipped {
+    /// Its span is the place of the query.
+    pub name: Name,
+    /// Completes "it is skipped: ...".
+    pub reason: String,
+}
+
+impl Document {
+    /// Every transition: each automaton's, then those outside.
+    pub fn all_transitions_mut(&mut self) -> impl Iterator<Item = &mut Transition> {
+        self.automata.iter_mut().flat_map(|automaton| &mut automaton.transitions).chain(&mut self.transitions)
+    }
+}

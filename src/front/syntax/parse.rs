@@ -1,0 +1,279 @@
+//! `.rha` text to syntax tree: the declarations.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use pest::Parser;
+
+use super::ast::*;
+use super::expr::{Expr, Name};
+use super::pest_support::{Children, syntax_error};
+use crate::base::source::{InputError, Source, Span};
+use crate::model::PropertyKind;
+
+#[derive(pest_derive::Parser)]
+#[grammar = "../grammar/rha.pest"]
+struct Grammar;
+
+pub(super) type Pair<'i> = pest::iterators::Pair<'i, Rule>;
+type Parsed<T> = Result<T, InputError>;
+
+/// The words that open a declaration or a statement.
+const OPENING_WORDS: [&str; 25] = [
+    "assume",
+    "automaton",
+    "channel",
+    "choose",
+    "const",
+    "constraint",
+    "enum",
+    "flow",
+    "global",
+    "initial",
+    "initially",
+    "invariant",
+    "lemma",
+    "location",
+    "loop",
+    "param",
+    "predicate",
+    "property",
+    "receive",
+    "scc",
+    "send",
+    "stop",
+    "transition",
+    "var",
+    "when",
+];
+
+/// Parses a model, or a file of properties.
+pub fn parse_document(source: &Arc<Source>) -> Parsed<Document> {
+    let mut document = Document::default();
+    for item in parse(source, Rule::document)?.into_inner() {
+        Reader { source }.item(&item, &mut document)?;
+    }
+    Ok(document)
+}
+
+/// Parses a text that is one expression.
+pub fn parse_formula(source: &Arc<Source>) -> Parsed<Expr> {
+    Reader { source }.only_expr(&parse(source, Rule::formula)?)
+}
+
+/// Whether `text` can be written without backticks.
+pub(super) fn is_plain_name(text: &str) -> bool {
+    !text.starts_with('`') && Grammar::parse(Rule::name, text).is_ok_and(|name| name.as_str() == text)
+}
+
+fn parse(source: &Arc<Source>, rule: Rule) -> Parsed<Pair<'_>> {
+    let mut pairs = Grammar::parse(rule, source.text()).map_err(|error| {
+        let located = syntax_error(source, &error, |offset| offset, describe);
+        let first_word =
+            error.line().split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty()).unwrap_or_default();
+        let may_be_a_typo = located.help().is_none() && first_word.len() > 2 && !OPENING_WORDS.contains(&first_word);
+        if may_be_a_typo { located.suggesting(first_word, OPENING_WORDS) } else { located }
+    })?;
+    Ok(pairs.next().expect("a successful parse has a root"))
+}
+
+fn describe(rule: Rule) -> &'static str {
+    use Rule::*;
+    match rule {
+        iff | implies | or | and | le | ge | ne | eq | lt | gt | plus | minus | times | divide => "an operator",
+        expr | formula | condition | not | quantifier | conditional | exists | number | truth | falsity | none
+        | group | count | call => "an expression",
+        name | label | qualified | reference | declarator | binders | sources | target | subject => "a name",
+        type_name => "a type",
+        guard | choice | sync | update | forall => "a guard or an update",
+        others => "`!=`",
+        arrow => "`->`",
+        assign => "`:=`",
+        colon => "`:`",
+        comma => "`,`",
+        equals => "`=`",
+        prime => "`'`",
+        open_brace => "`{`",
+        close_brace => "`}`",
+        open_bracket => "`[`",
+        close_bracket => "`]`",
+        open_paren => "`(`",
+        close_paren => "`)`",
+        EOI => "the end of the text",
+        _ => "a declaration",
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Reader<'a> {
+    source: &'a Arc<Source>,
+}
+
+impl Reader<'_> {
+    pub fn span(self, pair: &Pair) -> Span {
+        self.source.span(pair.range())
+    }
+
+    pub fn name(self, pair: &Pair) -> Name {
+        Name::new(pair.as_str().trim_matches('`'), &self.span(pair))
+    }
+
+    pub fn only_name(self, parent: &Pair) -> Name {
+        self.name(&parent.required(Rule::name))
+    }
+
+    fn names(self, parent: &Pair) -> Vec<Name> {
+        parent.all(Rule::name).map(|name| self.name(&name)).collect()
+    }
+
+    pub fn binders(self, parent: &Pair) -> Vec<Name> {
+        parent.optional(Rule::binders).map(|binders| self.names(&binders)).unwrap_or_default()
+    }
+
+    fn label(self, parent: &Pair) -> Option<Name> {
+        parent.optional(Rule::label).map(|label| self.name(&label))
+    }
+
+    fn labelled(self, pair: &Pair) -> Parsed<Labelled> {
+        Ok(Labelled { label: self.label(pair), formula: self.only_expr(pair)? })
+    }
+
+    fn item(self, item: &Pair, document: &mut Document) -> Parsed<()> {
+        match item.as_rule() {
+            Rule::enumeration => {
+                let mut members = self.names(item);
+                document.enums.push(Enum { name: members.remove(0), members });
+            }
+            Rule::data_type => document.data_types.push(self.only_name(item)),
+            Rule::parameters => document.parameters.extend(self.variables(item)?),
+            Rule::globals => document.globals.extend(self.variables(item)?),
+            Rule::assumption => document.assumptions.push(self.labelled(item)?),
+            Rule::channels => {
+                let (broadcast, urgent) = (item.has(Rule::kw_broadcast), item.has(Rule::kw_urgent));
+                document.channels.extend(self.names(item).into_iter().map(|name| Channel { name, broadcast, urgent }));
+            }
+            Rule::predicate => {
+                let (name, parameters) = (self.only_name(item), self.binders(item));
+                document.predicates.push(Predicate { name, parameters, body: self.only_expr(item)? });
+            }
+            Rule::initially => document.initially.push(self.only_expr(item)?),
+            Rule::constraint => document.constraints.push(self.only_expr(item)?),
+            Rule::stop => document.stops.push(self.only_expr(item)?),
+            Rule::flow => document.flows.push(self.flow(item)?),
+            Rule::automaton => {
+                document.automata.push(self.automaton(item)?);
+                let owner = self.only_name(item);
+                item.all(Rule::assertion).try_for_each(|pair| self.assertion(&pair, Some(&owner), document))?;
+            }
+            Rule::assertion => self.assertion(item, None, document)?,
+            Rule::free_transition => document.transitions.push(self.transition(item)?),
+            Rule::property => document.properties.push(self.property(item)?),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn property(self, pair: &Pair) -> Parsed<Property> {
+        let kind = match (pair.has(Rule::kw_lemma), pair.has(Rule::kw_reachable)) {
+            (true, _) => PropertyKind::Lemma,
+            (_, true) => PropertyKind::Reachable,
+            _ => PropertyKind::Property,
+        };
+        Ok(Property { name: self.name(&pair.required(Rule::label)), kind, formula: self.only_expr(pair)? })
+    }
+
+    fn variables(self, pair: &Pair) -> Parsed<Vec<Variable>> {
+        let (type_name, value) = (self.only_name(&pair.required(Rule::type_name)), self.optional_expr(pair)?);
+        let declare = |declarator: Pair| Variable {
+            name: self.only_name(&declarator),
+            subscripts: self.binders(&declarator),
+            type_name: type_name.clone(),
+            value: value.clone(),
+        };
+        Ok(pair.all(Rule::declarator).map(declare).collect())
+    }
+
+    fn automaton(self, pair: &Pair) -> Parsed<Automaton> {
+        let mut processes = self.binders(pair).into_iter();
+        let process = processes.next();
+        if let Some(second) = processes.next() {
+            return Err(second.span.error("an automaton has at most one process name"));
+        }
+        let (mut constants, mut variables) = (Vec::new(), Vec::new());
+        for locals in pair.all(Rule::locals) {
+            if locals.has(Rule::kw_const) { &mut constants } else { &mut variables }.extend(self.variables(&locals)?);
+        }
+        Ok(Automaton {
+            name: self.only_name(pair),
+            process,
+            constants,
+            variables,
+            flows: pair.all(Rule::flow).map(|flow| self.flow(&flow)).try_collect()?,
+            locations: pair.all(Rule::location).map(|location| self.location(&location)).try_collect()?,
+            transitions: pair.all(Rule::transition).map(|transition| self.transition(&transition)).try_collect()?,
+        })
+    }
+
+    fn location(self, pair: &Pair) -> Parsed<Location> {
+        let urgency = match (pair.has(Rule::kw_urgent), pair.has(Rule::kw_committed)) {
+            (true, _) => Urgency::Urgent,
+            (_, true) => Urgency::Committed,
+            _ => Urgency::Ordinary,
+        };
+        let conditions = |rule| pair.all(rule).map(|condition| self.only_expr(&condition)).try_collect();
+        Ok(Location {
+            name: self.only_name(pair),
+            initial: pair.has(Rule::kw_initial),
+            urgency,
+            invariants: conditions(Rule::invariant)?,
+            stops: conditions(Rule::stop)?,
+            flows: pair.all(Rule::flow).map(|flow| self.flow(&flow)).try_collect()?,
+        })
+    }
+
+    fn flow(self, pair: &Pair) -> Parsed<Flow> {
+        let bounds = self.exprs(pair, 0)?;
+        Ok(Flow {
+            variable: self.operand(&pair.required(Rule::reference), 0)?,
+            lower: bounds.first().filter(|_| !pair.has(Rule::le)).cloned(),
+            upper: bounds.last().filter(|_| !pair.has(Rule::ge)).cloned(),
+            span: self.span(pair),
+        })
+    }
+
+    fn transition(self, pair: &Pair) -> Parsed<Transition> {
+        if let Some(second) = pair.all(Rule::sync).nth(1) {
+            return Err(self.span(&second).error("a transition sends or receives at most once"));
+        }
+        let sync = |sync: Pair| -> Parsed<Sync> {
+            Ok(Sync {
+                channel: self.only_name(&sync),
+                sends: sync.has(Rule::kw_send),
+                subscript: self.optional_expr(&sync)?,
+            })
+        };
+        Ok(Transition {
+            name: self.label(pair),
+            sources: pair.optional(Rule::sources).map(|sources| self.names(&sources)).unwrap_or_default(),
+            target: pair.optional(Rule::target).map(|target| self.only_name(&target)),
+            movers: self.binders(pair),
+            choices: pair.all(Rule::choice).map(|choice| self.variables(&choice)).flatten_ok().try_collect()?,
+            guards: pair.all(Rule::guard).map(|guard| self.labelled(&guard)).try_collect()?,
+            sync: pair.optional(Rule::sync).map(sync).transpose()?,
+            updates: pair.all(Rule::update).map(|update| self.update(&update)).try_collect()?,
+            span: self.span(pair),
+        })
+    }
+
+    fn update(self, pair: &Pair) -> Parsed<Update> {
+        let written = pair.optional(Rule::condition).map(|condition| self.only_expr(&condition)).transpose()?;
+        let binders = self.binders(pair);
+        Ok(Update {
+            condition: written.or(self.exclusions(&binders, pair)?),
+            binders,
+            target: self.operand(&pair.required(Rule::reference), 0)?,
+            value: self.optional_expr(pair)?,
+            span: self.span(pair),
+        })
+    }
+}

@@ -1,0 +1,194 @@
+//! Takes a run in the user's names through the interpreter, and checks each saved value on the way.
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use super::Blame;
+use super::ruling::{Refusal, Ruling, transitions};
+use crate::base::budget::{Budget, GaveUp};
+use crate::base::limits::{MAX_PROCESSES, MAX_RUN_VALUES};
+use crate::interpreter::trace::{Action, Step, Trace, Values};
+use crate::interpreter::{Arbitrary, Instance, Readings, State};
+use crate::logic::Rational;
+use crate::model::{Model, PropertyKind, Role, Variable};
+
+/// The error is the reason for a refusal.
+type Audited<T> = Result<T, String>;
+
+pub fn audit(model: &Model, trace: &Trace, property: Option<&str>, budget: &Budget) -> Result<Ruling, GaveUp> {
+    let mut auditor = match Auditor::start(model, trace) {
+        Ok(auditor) => auditor,
+        Err(reason) => return Ok(Ruling::Refused(Refusal::at_start(reason))),
+    };
+    for (position, step) in trace.steps.iter().enumerate() {
+        budget.check()?;
+        if let Err(reason) = auditor.take(step) {
+            return Ok(Ruling::Refused(Refusal::in_step(trace, position, reason)));
+        }
+    }
+    Ok(match property.map(|name| auditor.conclude(name)).transpose() {
+        Ok(broken) => Ruling::Replays { broken: broken.flatten() },
+        Err(reason) => Ruling::Refused(Refusal::at_end(trace, reason)),
+    })
+}
+
+struct Auditor<'m> {
+    instance: Instance<'m>,
+    /// In the order of a state.
+    cells: IndexMap<String, &'m Variable>,
+    state: State,
+    arbitrary: Arbitrary<'static>,
+}
+
+impl<'m> Auditor<'m> {
+    fn start(model: &'m Model, trace: &Trace) -> Audited<Self> {
+        let Trace { n, length, .. } = *trace;
+        if trace.instance.is_some() {
+            return Err("the run belongs to a grammar".to_owned());
+        }
+        if !(1..=MAX_PROCESSES).contains(&n) {
+            return Err(format!("`n` is {n}, but a run has from 1 to {MAX_PROCESSES} processes"));
+        }
+        if length != transitions(&trace.steps) {
+            return Err(format!("`length` is {length}, but the run has {} transitions", transitions(&trace.steps)));
+        }
+        let instance = Instance::new(model, n);
+        if instance.cell_count() > MAX_RUN_VALUES {
+            return Err(format!("with N = {n}, a state is past the limit of {MAX_RUN_VALUES} values"));
+        }
+        let cells = instance.cell_names().into_iter().zip(instance.cell_variables()).collect();
+        let mut auditor = Self { instance, cells, state: State::default(), arbitrary: Arbitrary::plain() };
+        auditor.state = auditor.first_state(trace)?;
+        auditor.arbitrary = auditor.through_none(&trace.through_none)?;
+        auditor.instance.check_initial(&auditor.state, &auditor.arbitrary).map_err(|refusal| refusal.to_string())?;
+        Ok(auditor)
+    }
+
+    fn first_state(&self, trace: &Trace) -> Audited<State> {
+        let mut state = vec![None; self.cells.len()];
+        for (values, role) in [(&trace.parameters, Role::Constant), (&trace.initial, Role::State)] {
+            for (cell, text) in values {
+                let (position, value) = self.cell(cell, text, role)?;
+                state[position] = Some(value);
+            }
+        }
+        let missing = |cell| format!("the run gives `{cell}` no value, and with N = {} the model needs one", trace.n);
+        state.into_iter().zip(self.cells.keys()).map(|(value, cell)| value.ok_or_else(|| missing(cell))).collect()
+    }
+
+    fn cell(&self, name: &str, text: &str, role: Role) -> Audited<(usize, Rational)> {
+        let what = if role == Role::Constant { "open parameter" } else { "variable" };
+        let found = self.cells.get_full(name).filter(|(_, _, variable)| variable.role == role);
+        let (position, _, variable) =
+            found.ok_or_else(|| format!("with N = {}, the model has no {what} `{name}`", self.instance.n))?;
+        Ok((position, self.value(name, text, variable)?))
+    }
+
+    fn value(&self, name: &str, text: &str, variable: &Variable) -> Audited<Rational> {
+        let value = self.instance.model.parse_value(text, variable.sort);
+        (value.filter(|value| self.instance.admits(variable, value)))
+            .ok_or_else(|| format!("the run has `{name}` = {text}, which is outside its type"))
+    }
+
+    /// Values of cells that no state holds, each of which belongs to one of `variables`.
+    fn readings(&self, values: &Values, variables: &[&Variable], what: &str) -> Audited<Readings> {
+        let subscripts = |name: &str, variable: &Variable| {
+            let subscripts = match name.strip_prefix(&variable.name)? {
+                "" => Vec::new(),
+                rest => (rest.strip_prefix('[')?.strip_suffix(']')?.split(','))
+                    .map(|id| self.instance.model.parse_value(id.trim(), crate::logic::Sort::Index))
+                    .collect::<Option<_>>()?,
+            };
+            let is_outside = self.instance.position(variable.id, &subscripts).is_none();
+            (subscripts.len() == variable.rank && is_outside).then_some(subscripts)
+        };
+        let readings = values.iter().map(|(name, text)| {
+            let found = variables.iter().find_map(|variable| Some((variable, subscripts(name, variable)?)));
+            let (variable, subscripts) = found.ok_or_else(|| format!("`{name}` is no {what}"))?;
+            Ok(((variable.id, subscripts), self.value(name, text, variable)?))
+        });
+        readings.collect()
+    }
+
+    fn through_none(&self, values: &Values) -> Audited<Arbitrary<'static>> {
+        let arrays = self.instance.model.variables.iter().filter(|variable| variable.role != Role::Input).collect_vec();
+        self.readings(values, &arrays, "read through `none`").map(Arbitrary::known)
+    }
+
+    fn take(&mut self, step: &Step) -> Audited<()> {
+        let mut saved = self.state.clone();
+        for (cell, text) in &step.changes {
+            let (position, value) = self.cell(cell, text, Role::State)?;
+            saved[position] = value;
+        }
+        match &step.action {
+            Action::Delay { .. } if !step.through_none.is_empty() => {
+                return Err("only a transition changes what is read through `none`".to_owned());
+            }
+            Action::Delay { delay } => self.wait(delay, &saved)?,
+            Action::Transition { transition, movers, choices } => {
+                let after = self.through_none(&step.through_none)?;
+                let computed = self.fire(transition, movers, choices, &after)?;
+                if let Some(position) = computed.iter().zip(&saved).position(|(computed, saved)| computed != saved) {
+                    return Err(self.difference(position, &saved[position], self.show(position, &computed[position])));
+                }
+                self.arbitrary = after;
+            }
+        }
+        self.state = saved;
+        Ok(())
+    }
+
+    fn fire(&self, name: &str, movers: &[usize], choices: &Values, after: &Arbitrary) -> Audited<State> {
+        let model = self.instance.model;
+        let (position, transition) = (model.transitions.iter().find_position(|transition| transition.name == name))
+            .ok_or_else(|| format!("the model has no transition `{name}`"))?;
+        let choosable = transition.choices.iter().map(|&id| &model.variables[id]).collect_vec();
+        self.arbitrary.read.borrow_mut().extend(self.readings(choices, &choosable, "choice of the transition")?);
+        let movers = movers.iter().map(|&mover| i64::try_from(mover).unwrap_or(0)).collect_vec();
+        self.instance
+            .fire(&self.state, position, &movers, &self.arbitrary, after)
+            .map_err(|refusal| refusal.to_string())
+    }
+
+    fn wait(&self, delay: &Rational, saved: &[Rational]) -> Audited<()> {
+        if delay.sign().is_lt() {
+            return Err("time cannot run backwards".to_owned());
+        }
+        // The interpreter checks the rates too, but does not say for which cell they fail.
+        for (position, rate) in self.instance.rates(&self.state).iter().enumerate() {
+            let reach = |speed: &Rational| &self.state[position] + &(speed * delay);
+            let (low, high) = (rate.lower.as_ref().map(reach), rate.upper.as_ref().map(reach));
+            let value = &saved[position];
+            let allowed = match (low, high) {
+                (Some(low), Some(high)) if low == high && *value != low => self.show(position, &low),
+                (Some(low), _) if *value < low => format!("at least {low}"),
+                (_, Some(high)) if *value > high => format!("at most {high}"),
+                _ => continue,
+            };
+            return Err(self.difference(position, value, allowed));
+        }
+        self.instance.wait(&self.state, delay, saved, &self.arbitrary).map_err(|refusal| refusal.to_string())
+    }
+
+    fn show(&self, position: usize, value: &Rational) -> String {
+        self.instance.model.show(value, self.cells[position].sort)
+    }
+
+    fn difference(&self, position: usize, saved: &Rational, computed: String) -> String {
+        let (cell, _) = self.cells.get_index(position).expect("a state has a name for each cell");
+        format!("the run has `{cell}` = {}, but the model gives {computed}", self.show(position, saved))
+    }
+
+    /// What is false at the end, unless the property is a query that the run reaches.
+    fn conclude(&self, name: &str) -> Audited<Option<Blame>> {
+        let property = self.instance.model.properties.iter().find(|property| property.name == name);
+        let property = property.ok_or_else(|| format!("the model has no property `{name}`"))?;
+        let is_query = property.kind == PropertyKind::Reachable;
+        match self.instance.blame(property, &self.state, &self.arbitrary) {
+            Some(blame) => Ok((!is_query).then_some(blame)),
+            None if is_query => Err(format!("the model allows the run, but it does not reach `{name}`")),
+            None => Err(format!("the model allows the run, but `{name}` holds")),
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! The evidence for `violated`. Its fields are private, so only the interpreter can make it.
+
+use super::run::{Replayed, Run};
+use super::trace::Trace;
+use super::{Blame, Instance};
+use crate::base::budget::{Budget, GaveUp};
+use crate::model::Property;
+
+/// A run from an initial state that the interpreter has replayed, and at whose end a property is false.
+#[derive(Clone, Debug)]
+pub struct Violation {
+    trace: Trace,
+    broken: Blame,
+}
+
+impl Violation {
+    pub(super) fn new(trace: Trace, broken: Blame) -> Self {
+        Self { trace, broken }
+    }
+
+    pub fn trace(&self) -> &Trace {
+        &self.trace
+    }
+
+    pub fn into_parts(self) -> (Trace, Blame) {
+        (self.trace, self.broken)
+    }
+}
+
+impl Instance<'_> {
+    /// Replays `run` just as it is. `None` if `property` holds at its end.
+    pub fn violation_by(&self, run: &Run, property: &Property) -> Result<Option<Violation>, GaveUp> {
+        let replayed = self.replay_for(run, property)?;
+        Ok(replayed.broken().map(|broken| Violation::new(self.trace(&replayed), broken.clone())))
+    }
+
+    /// Replays `run`, which an engine says breaks `property`, and leaves out the moves that it does not need.
+    pub fn violation(&self, run: &Run, property: &Property, budget: &Budget) -> Result<Violation, GaveUp> {
+        let mut best = self.replay_for(run, property)?;
+        if best.broken().is_none() {
+            return Err(does_not_replay(property, "the property holds at its end"));
+        }
+        let still_breaks = |run: Run| self.replay(&run, Some(property)).ok().filter(|run| run.broken().is_some());
+        let mut position = best.run().moves.len();
+        while position > 0 && budget.check().is_ok() {
+            position -= 1;
+            let candidates = [
+                Some(best.run().without(position)),
+                best.run().with_delays_joined(position),
+                best.without_cycle_from(position),
+            ];
+            if let Some(shorter) = candidates.into_iter().flatten().find_map(still_breaks) {
+                position = (position + 1).min(shorter.run().moves.len());
+                best = shorter;
+            }
+        }
+        let broken = best.broken().expect("only breaking runs are kept").clone();
+        Ok(Violation::new(self.trace(&best), broken))
+    }
+
+    fn replay_for(&self, run: &Run, property: &Property) -> Result<Replayed, GaveUp> {
+        let replayed = self.replay(run, Some(property));
+        replayed.map_err(|(step, refusal)| does_not_replay(property, &format!("at step {step}, {refusal}")))
+    }
+}
+
+fn does_not_replay(property: &Property, why: &str) -> GaveUp {
+    GaveUp::Internal(format!("a run against `{}` does not replay: {why}", property.name))
+}

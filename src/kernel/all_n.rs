@@ -1,0 +1,178 @@
+//! One quantifier-free query for every N.
+//!
+//! A counterexample to an obligation, for any N, satisfies each instance of the facts about all processes. So if the
+//! instances at a window of ids are unsatisfiable by themselves, there is no counterexample for any N. The converse
+//! fails: a satisfiable query says nothing, and a larger window may refute it.
+
+use itertools::Itertools;
+
+use super::decision::{Context, Stage};
+use super::instantiate::Processes;
+use super::obligations::{Obligation, Obligations, Statement};
+use super::skolem::width;
+use crate::base::budget::GaveUp;
+use crate::logic::Term;
+
+/// Goals that share a solver. More of them are split up, to be solved in parallel.
+const GOALS_PER_SOLVER: usize = 200;
+/// Goals with up to this many witnesses share their window.
+const NARROW: usize = 2;
+/// A hard query is put off after this, so that it cannot keep the easy ones from their verdicts.
+const FIRST_EFFORT: u32 = 3_000_000;
+/// How often a window is widened by the ids that its instances mention.
+const LAYERS: usize = 3;
+/// Instances of one hypothesis in a widened window.
+const MAX_INSTANCES: usize = 20_000;
+
+/// What the all-N query says of one obligation.
+#[derive(Clone)]
+pub(super) enum Attempt {
+    /// It holds, assuming only the formulas at these positions.
+    Holds(Vec<usize>),
+    Open(Stage),
+}
+
+/// The query over the first window, with solvers that last from one round of Houdini to the next.
+pub(super) struct FirstWindow<'s> {
+    context: Context<'s>,
+    groups: Vec<Group<'s>>,
+}
+
+/// Goals of one width. A wide goal would make the window of the narrow ones larger than they need.
+struct Group<'s> {
+    goals: Vec<usize>,
+    /// Made on first use.
+    solver: Option<Obligations<'s>>,
+}
+
+fn statement<'s>(context: &Context<'s>, goals: &[usize]) -> Statement<'s> {
+    let semantics = &context.system.semantics;
+    Statement::new(semantics, semantics.steps(), context.formulas, goals)
+}
+
+impl<'s> FirstWindow<'s> {
+    pub fn new(context: Context<'s>, goals: &[usize]) -> Self {
+        let by_width = goals.iter().copied().into_group_map_by(|&goal| width(&context.formulas[goal]).max(NARROW));
+        let mut groups = Vec::new();
+        for (_, goals) in by_width.into_iter().sorted().rev() {
+            groups.extend(goals.chunks(GOALS_PER_SOLVER).map(Group::new));
+        }
+        Self { context, groups }
+    }
+
+    /// Tries each of `goals`, with limited effort.
+    pub fn prove(&mut self, obligation: Obligation, goals: &[usize]) -> Result<Vec<Attempt>, GaveUp> {
+        let context = self.context;
+        let is_worth_threads = goals.len() > GOALS_PER_SOLVER && matches!(obligation, Obligation::Consecution(_));
+        let results = if is_worth_threads {
+            // A solver cannot move between threads, so each group gets a new one.
+            let groups = self.groups.iter().map(|group| &group.goals).collect_vec();
+            context.budget.map(&groups, |group| Group::new(group).prove(&context, obligation, goals))
+        } else {
+            self.groups.iter_mut().map(|group| group.prove(&context, obligation, goals)).collect()
+        };
+        let mut attempts = vec![None; context.formulas.len()];
+        for result in results {
+            for (goal, attempt) in result? {
+                attempts[goal] = Some(attempt);
+            }
+        }
+        Ok(goals.iter().map(|&goal| attempts[goal].take().expect("each goal is in a group")).collect())
+    }
+}
+
+impl<'s> Group<'s> {
+    fn new(goals: &[usize]) -> Self {
+        Self { goals: goals.to_vec(), solver: None }
+    }
+
+    /// Tries those of its goals that are `wanted`.
+    fn prove(
+        &mut self,
+        context: &Context<'s>,
+        obligation: Obligation,
+        wanted: &[usize],
+    ) -> Result<Vec<(usize, Attempt)>, GaveUp> {
+        let goals = self.goals.iter().copied().filter(|goal| wanted.contains(goal)).collect_vec();
+        let mut attempts = Vec::new();
+        for goal in goals {
+            let attempt = match (self.prove_one(context, obligation, goal), obligation) {
+                (Err(GaveUp::Undecided | GaveUp::TooLarge), Obligation::Initiation) => Attempt::Open(Stage::Initiation),
+                (Err(GaveUp::Undecided | GaveUp::TooLarge), _) => Attempt::Open(Stage::Consecution),
+                (result, _) => result?,
+            };
+            attempts.push((goal, attempt));
+        }
+        Ok(attempts)
+    }
+
+    fn prove_one(&mut self, context: &Context<'s>, obligation: Obligation, goal: usize) -> Result<Attempt, GaveUp> {
+        let obligations = match &mut self.solver {
+            Some(obligations) => obligations,
+            empty => {
+                let statement = statement(context, &self.goals);
+                let window = statement.first_window();
+                let mut obligations = statement.solve(Processes::Window(window), context.budget)?;
+                obligations.query.solver.limit_effort(Some(FIRST_EFFORT));
+                empty.insert(obligations)
+            }
+        };
+        Ok(match obligations.prove(obligation, goal)? {
+            Some(needs) => Attempt::Holds(needs),
+            None => Attempt::Open(obligations.failing_stage(obligation)),
+        })
+    }
+}
+
+/// How much work the larger windows get.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Patience {
+    /// Each gets a limited effort. The first window has had that already, and is skipped.
+    Limited,
+    /// The first two windows take as long as they need.
+    Unlimited,
+}
+
+/// Tries one goal in ever larger windows. Returns the assumed formulas that its proof needs, if it has one.
+pub(super) fn prove_in_larger_windows(
+    context: &Context,
+    obligation: Obligation,
+    goal: usize,
+    patience: Patience,
+) -> Result<Option<Vec<usize>>, GaveUp> {
+    match widen_until_proved(context, obligation, goal, patience) {
+        Err(GaveUp::Undecided | GaveUp::TooLarge) => Ok(None),
+        result => result,
+    }
+}
+
+fn widen_until_proved(
+    context: &Context,
+    obligation: Obligation,
+    goal: usize,
+    patience: Patience,
+) -> Result<Option<Vec<usize>>, GaveUp> {
+    let hypotheses = context.formulas.iter().chain(&context.system.semantics.legal);
+    let depth = hypotheses.map(Term::quantifier_depth).max().unwrap_or(0).max(1);
+    let mut window = statement(context, &[goal]).first_window();
+    let first_layer = usize::from(patience == Patience::Limited);
+    for layer in first_layer..=LAYERS {
+        let statement = statement(context, &[goal]);
+        if layer > 0 {
+            let before = window.terms().len();
+            window = statement.next_window(window, obligation, context.budget)?;
+            let size = window.terms().len();
+            if size == before || size.saturating_pow(depth as u32) > MAX_INSTANCES {
+                break;
+            }
+        }
+        let mut obligations = statement.solve(Processes::Window(window.widened([])), context.budget)?;
+        if patience == Patience::Limited || layer > 1 {
+            obligations.query.solver.limit_effort(Some(FIRST_EFFORT));
+        }
+        if let Some(needs) = obligations.prove(obligation, goal)? {
+            return Ok(Some(needs));
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,91 @@
+use super::*;
+use crate::front::network::Network;
+
+const LOCK: &str = "global owner: index = none
+    automaton p(i) {
+        initial location idle
+        location busy
+        transition idle -> busy { when owner = none; owner := i }
+        transition busy -> idle { owner := none }
+    }
+    property mutex: forall i, j: q[i] = busy and q[j] = busy implies i = j
+    lemma owned: forall i: q[i] = busy implies owner = i
+    lemma never: forall i: q[i] = idle";
+
+fn formulas(network: &Network) -> Vec<Term> {
+    network.model.properties.iter().map(|property| property.formula.clone()).collect()
+}
+
+fn prove(system: &System, known: &[Proof], candidates: &[Term]) -> Result<Option<Vec<Proof>>, GaveUp> {
+    Conjecture { system, known, candidates, budget: &Budget::default() }.prove_all()
+}
+
+#[test]
+fn a_known_invariant_is_assumed_and_a_failed_candidate_is_not() {
+    let network = Network::parse(LOCK).unwrap();
+    let system = System::new(&network.model, &Budget::default()).unwrap();
+    let [mutex, owned, never] = formulas(&network).try_into().unwrap();
+    let known = prove(&system, &[], &[owned]).unwrap().unwrap();
+    assert!(prove(&system, &known, std::slice::from_ref(&mutex)).unwrap().is_some());
+
+    // Mutual exclusion would follow from the false lemma.
+    let conjecture =
+        Conjecture { system: &system, known: &[], candidates: &[mutex, never], budget: &Budget::default() };
+    assert!(conjecture.check_quickly().unwrap().iter().all(Result::is_err));
+}
+
+#[test]
+fn a_proof_about_another_model_cannot_be_assumed() {
+    let guarded = Network::parse(LOCK).unwrap();
+    let unguarded = Network::parse(&LOCK.replace("when owner = none;", "")).unwrap();
+    let [safe, buggy] = [&guarded, &unguarded].map(|network| System::new(&network.model, &Budget::default()).unwrap());
+    let known = prove(&safe, &[], &formulas(&guarded)[1..2]).unwrap().unwrap();
+    assert!(matches!(prove(&buggy, &known, &formulas(&unguarded)[..1]), Err(GaveUp::Internal(_))));
+}
+
+/// Leaves one obligation of formula 1 open, and shows formula 0 only from formula 1.
+struct Scripted {
+    doubts_initiation: bool,
+}
+
+impl Procedure for Scripted {
+    fn decide(&mut self, obligation: Obligation, goals: &[usize]) -> Result<Vec<Decision>, GaveUp> {
+        let holds = |needs| Decision::Holds { needs, method: Method::OneQuery { every_n: true } };
+        let is_initiation = matches!(obligation, Obligation::Initiation);
+        let decide = |&goal: &usize| match goal {
+            1 if is_initiation == self.doubts_initiation => Decision::Open(Doubt::SolverUndecided),
+            0 if !is_initiation && obligation.assumed().contains(&1) => holds(vec![1]),
+            0 if !is_initiation => Decision::Fails { n: 2 },
+            _ => holds(Vec::new()),
+        };
+        Ok(goals.iter().map(decide).collect())
+    }
+}
+
+#[test]
+fn nothing_is_proved_from_a_candidate_in_doubt_and_nothing_refuted_for_want_of_it() {
+    let network = Network::parse(LOCK).unwrap();
+    let budget = Budget::default();
+    let system = System::new(&network.model, &budget).unwrap();
+    let formulas = formulas(&network);
+    for doubts_initiation in [true, false] {
+        let events = Mutex::new(Vec::new());
+        let listener = |goal, event| {
+            events.lock().unwrap().push((goal, event));
+            Ok(())
+        };
+        let conjecture = Conjecture { system: &system, known: &[], candidates: &formulas, budget: &budget };
+        let mut procedure = Scripted { doubts_initiation };
+        conjecture.induction(&formulas, &listener).by(&mut procedure).unwrap();
+        let events = events.into_inner().unwrap();
+        let expected = matches!(
+            &events[..],
+            [
+                (1, Event::Undecided(Doubt::SolverUndecided)),
+                (0, Event::Undecided(Doubt::NeedsUndecided(needed))),
+                (2, Event::Proved(_)),
+            ] if needed == &[1]
+        );
+        assert!(expected, "{events:?}");
+    }
+}
