@@ -17,6 +17,7 @@ pub fn state_in(semantics: &Semantics, solver: &Solver, n: usize) -> State {
         .collect()
 }
 
+/// The value of an input, or of what is read through `none`, in `frame`.
 pub fn reading_in(semantics: &Semantics, solver: &Solver, frame: u32, (id, subscripts): &Reading) -> Rational {
     let variable = &semantics.symbols[*id];
     solver.read(variable.symbol(frame), variable.sort, subscripts)
@@ -39,9 +40,8 @@ pub fn move_of(semantics: &Semantics, solver: &Solver, step: &Step, n: usize, fr
 
 /// By how much a delay changes a cell.
 pub fn gain(delay: &Step, cell: &Term) -> Term {
-    Some(value_after(&delay.updates, cell))
-        .filter(|after| after != cell)
-        .map_or(Term::int(0), |after| after.minus(cell))
+    let after = value_after(&delay.updates, cell);
+    if after == *cell { Term::int(0) } else { after.minus(cell) }
 }
 
 /// The run with these moves from the model's first state, with the arbitrary values that it and `property` read.
@@ -52,10 +52,8 @@ pub fn confirmed(
     moves: Vec<Move>,
     property: Option<&Property>,
 ) -> Result<Run, GaveUp> {
-    let (instance, run) = (
-        Instance::new(semantics.model, n),
-        Run { n, start: state_in(semantics, solver, n), moves, arbitrary: Vec::new() },
-    );
+    let instance = Instance::new(semantics.model, n);
+    let run = Run { n, start: state_in(semantics, solver, n), moves, arbitrary: Vec::new() };
     let source = |stretch: usize, reading: &Reading| Some(reading_in(semantics, solver, stretch as u32, reading));
     match instance.follow(&run, &source, |start, arbitrary| instance.check_initial(start, arbitrary), property) {
         Ok(replayed) => Ok(replayed.run().clone()),

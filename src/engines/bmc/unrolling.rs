@@ -16,21 +16,24 @@ use crate::kernel::{Processes, Query, initial_states};
 use crate::logic::{Sort, Term};
 use crate::model::{Property, Role};
 
-struct Advance<'s> {
+/// The transition relation: one of some transitions, and the wait after it.
+struct TransitionRelation<'s> {
     choice: Choice<'s>,
-    /// From frame 0 to frame 1, and the wait there.
+    /// Relates frame 0 to frame 1.
     formula: Term,
 }
 
+/// The initial states, and a copy of the transition relation for each step.
 pub struct Unrolling<'s> {
     semantics: &'s Semantics<'s>,
     pub query: Query<'s>,
     n: usize,
+    /// The number of transitions.
     pub depth: u32,
     /// What may happen in each frame so far.
-    frames: Vec<Rc<Advance<'s>>>,
-    /// For any transition, and for single ones.
-    advances: FxHashMap<Option<usize>, Rc<Advance<'s>>>,
+    frames: Vec<Rc<TransitionRelation<'s>>>,
+    /// For single transitions, and under `None` for any.
+    relations: FxHashMap<Option<usize>, Rc<TransitionRelation<'s>>>,
     delays: Vec<Choice<'s>>,
     /// With symmetry breaking: whether each process has moved yet.
     moved: Option<Vec<Term>>,
@@ -45,7 +48,7 @@ impl<'s> Unrolling<'s> {
             n,
             depth: 0,
             frames: Vec::new(),
-            advances: FxHashMap::default(),
+            relations: FxHashMap::default(),
             delays: semantics.delays.iter().map(|delay| Choice::new(semantics, vec![delay.clone()])).collect(),
             moved: symmetric.then(|| vec![Term::truth(false); n]),
         };
@@ -72,17 +75,21 @@ impl<'s> Unrolling<'s> {
     /// A run of no steps, if the instance has an initial state.
     pub fn any_start(semantics: &'s Semantics<'s>, n: usize, budget: &Budget) -> Result<Option<Run>, GaveUp> {
         let mut query = initial_states(semantics, Processes::Exactly(n), budget)?;
-        query.is_sat(&[])?.then(|| confirmed(semantics, &query.solver, n, Vec::new(), None)).transpose()
+        if !query.is_sat(&[])? {
+            return Ok(None);
+        }
+        confirmed(semantics, &query.solver, n, Vec::new(), None).map(Some)
     }
 
+    /// `term` after each of `delays` in turn, as a term about the state before them.
     fn after_delays(delays: &[Choice], term: &Term) -> Term {
         delays.iter().rfold(term.clone(), |term, delay| delay.after(&term))
     }
 
+    /// The delays can be taken one after the other, from frame 0.
     fn wait(&self) -> Term {
-        Term::all(
-            self.delays.iter().enumerate().map(|(k, delay)| Self::after_delays(&self.delays[..k], &delay.possible())),
-        )
+        let delays = self.delays.iter().enumerate();
+        Term::all(delays.map(|(k, delay)| Self::after_delays(&self.delays[..k], &delay.possible())))
     }
 
     /// `formula` at the end of the run, ready to be assumed, asserted or negated.
@@ -101,30 +108,36 @@ impl<'s> Unrolling<'s> {
         self.append(None)
     }
 
+    /// Adds the transition at the position `only`, or any.
     fn append(&mut self, only: Option<usize>) -> Result<(), GaveUp> {
-        let advance = match self.advances.get(&only) {
+        let relation = match self.relations.get(&only) {
             Some(known) => known.clone(),
             None => {
-                Rc::new(self.advance(only.map_or(&self.semantics.transitions, |k| &self.semantics.transitions[k..=k]))?)
+                let all = &self.semantics.transitions;
+                let steps = only.map_or(&all[..], |position| &all[position..=position]);
+                Rc::new(self.relation(steps)?)
             }
         };
-        self.query.assert(&self.semantics.shifted(&advance.formula, self.depth))?;
-        self.break_symmetry(&advance.choice);
-        self.advances.insert(only, advance.clone());
-        self.frames.push(advance);
+        self.query.assert(&self.semantics.shifted(&relation.formula, self.depth))?;
+        self.break_symmetry(&relation.choice);
+        self.relations.insert(only, relation.clone());
+        self.frames.push(relation);
         self.depth += 1;
         Ok(())
     }
 
-    fn advance(&mut self, steps: &[Step]) -> Result<Advance<'s>, GaveUp> {
-        let (semantics, choice) = (self.semantics, Choice::among(self.semantics, steps, self.n)?);
+    fn relation(&mut self, steps: &[Step]) -> Result<TransitionRelation<'s>, GaveUp> {
+        let semantics = self.semantics;
+        let choice = Choice::among(semantics, steps, self.n)?;
+        // Constants have no frames.
         let cells = semantics.cells(self.n).filter(|cell| semantics.shifted(cell, 1) != *cell);
         let updates = cells.map(|cell| semantics.shifted(&cell, 1).equals(&choice.cell_after(&cell)));
         let fire = Self::after_delays(&self.delays, &Term::all(updates.chain([choice.guard()])));
         let arrive = Term::all(semantics.legal.iter().cloned().chain([self.wait()]));
-        Ok(Advance { formula: self.query.ground(&fire.and(&semantics.shifted(&arrive, 1)))?, choice })
+        Ok(TransitionRelation { formula: self.query.ground(&fire.and(&semantics.shifted(&arrive, 1)))?, choice })
     }
 
+    /// After the step from the last frame, a process has moved only if those before it have.
     fn break_symmetry(&mut self, choice: &Choice) {
         let Some(moved) = &mut self.moved else { return };
         for (k, has_moved) in moved.iter_mut().enumerate() {
@@ -134,28 +147,31 @@ impl<'s> Unrolling<'s> {
             self.query.solver.assert(&flag.equals(&has_moved.or(&moves)));
             *has_moved = flag;
         }
-        moved.iter().tuple_windows().for_each(|(earlier, later)| self.query.solver.assert(&later.implies(earlier)));
+        for (earlier, later) in moved.iter().tuple_windows() {
+            self.query.solver.assert(&later.implies(earlier));
+        }
     }
 
     /// After `Sat` under `assumptions`: a run with the same transitions and simple numbers.
     pub fn run(&mut self, assumptions: &[Term], property: Option<&Property>) -> Result<Run, GaveUp> {
-        let (semantics, n) = (self.semantics, self.n);
-        let frames = (0..).zip(&self.frames).map(|(frame, advance)| (frame, &advance.choice));
-        let taken = frames
-            .map(|(frame, choice)| (choice, choice.selected(&mut self.query.solver.model(), frame)))
-            .collect_vec();
-        let same_steps =
-            (0..).zip(&taken).map(|(frame, (choice, step))| semantics.shifted(&choice.selects(*step), frame));
+        let semantics = self.semantics;
+        let mut taken = Vec::new();
+        let mut same_steps = assumptions.to_vec();
+        for (frame, relation) in (0..).zip(&self.frames) {
+            let position = relation.choice.selected(&mut self.query.solver.model(), frame);
+            taken.push(&relation.choice.steps[position]);
+            same_steps.push(semantics.shifted(&relation.choice.selects(position), frame));
+        }
         let numbers = self.numbers();
-        prefer_simple(&mut self.query, assumptions.iter().cloned().chain(same_steps).collect(), &numbers)?;
+        prefer_simple(&mut self.query, same_steps, &numbers)?;
+
         let solver = &self.query.solver;
         let mut moves = Vec::new();
         for frame in 0..=self.depth {
-            let steps =
-                semantics.delays.iter().chain(taken.get(frame as usize).map(|(choice, step)| &choice.steps[*step]));
-            moves.extend(steps.map(|step| move_of(semantics, solver, step, n, frame)));
+            let steps = semantics.delays.iter().chain(taken.get(frame as usize).copied());
+            moves.extend(steps.map(|step| move_of(semantics, solver, step, self.n, frame)));
         }
-        confirmed(semantics, solver, n, moves, property)
+        confirmed(semantics, solver, self.n, moves, property)
     }
 
     /// What to make simple, in order: the constants, the start, then each delay.
@@ -169,13 +185,12 @@ impl<'s> Unrolling<'s> {
         for (frame, delay) in (0..=self.depth).cartesian_product(&semantics.delays) {
             let StepKind::Delay { duration } = &delay.kind else { continue };
             numbers.push((semantics.shifted(duration, frame), Preference::Zero));
-            numbers.extend(
-                variables
-                    .iter()
-                    .map(|cell| gain(delay, cell))
-                    .filter(|gain| gain.as_symbol().is_some() && gain != duration)
-                    .map(|gain| (semantics.shifted(&gain, frame), Preference::Round)),
-            );
+            for gain in variables.iter().map(|cell| gain(delay, cell)) {
+                let is_chosen = gain.as_symbol().is_some() && gain != *duration;
+                if is_chosen {
+                    numbers.push((semantics.shifted(&gain, frame), Preference::Round));
+                }
+            }
         }
         numbers
     }

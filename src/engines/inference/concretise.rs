@@ -1,7 +1,7 @@
-//! From an abstract path to a real run, where there is one.
+//! From an abstract trace to a real run, where there is one.
 
-use super::oracle::Oracle;
-use super::workbench::Path;
+use super::context::{AbstractTrace, Source};
+use super::sampled::SampledStates;
 use crate::base::budget::GaveUp;
 use crate::engines::Task;
 use crate::engines::bmc::Unrolling;
@@ -14,13 +14,18 @@ use crate::outcome::{AbstractStep, GoalId};
 /// Cubes forget processes that no longer matter, so a run may need a few more than any cube has.
 const SPARE_PROCESSES: usize = 2;
 
-/// A run that takes the path's transitions in order, with any movers and delays, and breaks `goal`.
-pub fn concretise(task: Task, oracle: &Oracle, path: &Path, goal: GoalId) -> Result<Option<Run>, GaveUp> {
+/// A run that takes the trace's transitions in order, with any movers and delays, and breaks `goal`.
+pub fn concretise(
+    task: Task,
+    sampled: &SampledStates,
+    trace: &AbstractTrace,
+    goal: GoalId,
+) -> Result<Option<Run>, GaveUp> {
     let semantics = task.semantics();
     let mut transitions = Vec::new();
-    let mut least = path.width;
-    if let Some(hit) = path.from {
-        let prefix = oracle.run_to(hit);
+    let mut least = trace.width;
+    if let Source::Sample(sample) = trace.from {
+        let prefix = sampled.run_to(sample);
         least = least.max(prefix.n);
         for step in prefix.moves {
             if let Move::Fire { transition, .. } = step {
@@ -28,7 +33,7 @@ pub fn concretise(task: Task, oracle: &Oracle, path: &Path, goal: GoalId) -> Res
             }
         }
     }
-    transitions.extend(path.steps.iter().filter_map(|(step, _)| transition_of(step)));
+    transitions.extend(trace.steps.iter().filter_map(|(step, _)| transition_of(step)));
     for &transition in &transitions {
         least = least.max(semantics.transitions[transition].movers.len());
     }
@@ -44,9 +49,9 @@ pub fn concretise(task: Task, oracle: &Oracle, path: &Path, goal: GoalId) -> Res
     Ok(None)
 }
 
-/// The steps of `path` for the user. The first starts from a state that is initial or has been sampled.
-pub fn describe(model: &Model, path: &Path) -> Vec<AbstractStep> {
-    let steps = path.steps.iter().map(|(step, cube)| AbstractStep {
+/// The steps of `trace` for the user. The first starts from a state that is initial or has been sampled.
+pub fn describe(model: &Model, trace: &AbstractTrace) -> Vec<AbstractStep> {
+    let steps = trace.steps.iter().map(|(step, cube)| AbstractStep {
         transition: transition_of(step).map(|position| model.transitions[position].name.clone()),
         reaches: unparse(model, &cube.denial().not()).to_string(),
     });

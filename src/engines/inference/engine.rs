@@ -8,19 +8,19 @@ use rustc_hash::FxHashMap;
 use tracing::info;
 
 use super::Aids;
-use super::abstraction::{Abstraction, Lemma, MAX_WIDTH, Scope};
+use super::abstraction::{Abstraction, Lemma, MAX_WIDTH, Scope, is_global_pointer};
 use super::attempt::{Allowance, Attempt};
 use super::concretise::{concretise, describe};
-use super::oracle::Oracle;
+use super::context::{AbstractTrace, Context, Progress};
+use super::prune::needed_for;
+use super::sampled::SampledStates;
 use super::witnessed::{Strengthening, strengthened, strengthenings};
-use super::workbench::{Path, Progress, Workbench};
 use crate::base::budget::GaveUp;
 use crate::engines::bmc::post_shortened;
 use crate::engines::{Engine, Task, Turn};
 use crate::interpreter::Run;
 use crate::logic::cube::Cube;
 use crate::logic::{Sort, Term};
-use crate::model::Role;
 use crate::outcome::{Cause, GoalId};
 
 /// Random moves on each instance before the first turn.
@@ -28,26 +28,36 @@ const FIRST_MOVES: usize = 400;
 /// Instances with more cells than this are not sampled.
 const MAX_SAMPLED_CELLS: usize = 2000;
 const SIZES_SAMPLED: usize = 4;
+/// Instances up to this size are sampled from the start. One more joins every second round.
+const FIRST_LARGEST_SAMPLED: usize = 3;
 /// Sizes that are proved or refuted one by one, when nothing holds for all.
 const INSTANCES_TRIED: usize = 4;
 /// Where the instances one by one would decide a goal, the scopes before them get only this many turns.
 const TURNS_BEFORE_INSTANCES: u32 = 2;
 const MAX_DOUBLINGS: u32 = 20;
 
+/// The engine that infers lemmas.
 pub struct Inference<'t> {
     task: Task<'t>,
     aids: Aids,
-    oracle: Oracle<'t>,
+    sampled: SampledStates<'t>,
     /// How often the samples have grown.
     sampling_rounds: u32,
     /// What each new goal starts with.
     scopes: VecDeque<Scope>,
-    /// The goals share the abstraction of a scope, and the lemmas that are inductive in it.
-    abstractions: FxHashMap<Scope, (Abstraction<'t>, Vec<Lemma>)>,
+    open_scopes: FxHashMap<Scope, OpenScope<'t>>,
     strengthenings: Vec<Strengthening>,
     goals: FxHashMap<GoalId, GoalState>,
 }
 
+/// What the goals share in one scope.
+struct OpenScope<'t> {
+    abstraction: Abstraction<'t>,
+    /// Inductive together.
+    invariants: Vec<Lemma>,
+}
+
+/// How far the work on one goal has come.
 #[derive(Default)]
 struct GoalState {
     /// The scopes still to try, the present one first.
@@ -78,7 +88,7 @@ impl Engine for Inference<'_> {
             self.goals.insert(goal, state);
         } else if self.task.board.open().is_empty() {
             let mut seen = self.task.seen.lock().unwrap_or_else(PoisonError::into_inner);
-            self.oracle.samples().for_each(|samples| seen.add(samples, 0));
+            self.sampled.samples().for_each(|samples| seen.add(samples, 0));
         }
         result
     }
@@ -86,14 +96,14 @@ impl Engine for Inference<'_> {
 
 impl<'t> Inference<'t> {
     pub fn new(task: Task<'t>, aids: Aids) -> Self {
-        let sampled = if aids.prepass { sampled_sizes(task) } else { Vec::new() };
+        let sizes = if aids.prepass { sampled_sizes(task) } else { Vec::new() };
         Self {
             task,
             aids,
-            oracle: Oracle::new(task.system, sampled, task.budget),
+            sampled: SampledStates::new(task.system, sizes, task.budget),
             sampling_rounds: 0,
             scopes: scopes(task, aids),
-            abstractions: FxHashMap::default(),
+            open_scopes: FxHashMap::default(),
             strengthenings: Vec::new(),
             goals: FxHashMap::default(),
         }
@@ -137,11 +147,11 @@ impl<'t> Inference<'t> {
 
     /// More samples each round; the larger instances join later.
     fn sample(&mut self) -> Result<(), GaveUp> {
-        self.oracle.grow_to(((2 * FIRST_MOVES) << self.sampling_rounds.min(MAX_DOUBLINGS)) - FIRST_MOVES)?;
-        self.oracle.extend_to(3 + self.sampling_rounds as usize / 2)?;
+        self.sampled.grow_to(((2 * FIRST_MOVES) << self.sampling_rounds.min(MAX_DOUBLINGS)) - FIRST_MOVES)?;
+        self.sampled.extend_to(FIRST_LARGEST_SAMPLED + self.sampling_rounds as usize / 2)?;
         self.sampling_rounds += 1;
         for goal in self.task.board.open() {
-            if let Some(run) = self.oracle.violation(self.task.formula(goal)) {
+            if let Some(run) = self.sampled.violation(self.task.formula(goal)) {
                 self.post_run(goal, &run)?;
             }
         }
@@ -162,6 +172,7 @@ impl<'t> Inference<'t> {
         });
     }
 
+    /// Hands the denials of `cubes`, which prove `goal` in `scope`, to the kernel once they cover every size.
     fn certify(&mut self, goal: GoalId, scope: Scope, state: &mut GoalState, cubes: &[Cube]) -> Result<(), GaveUp> {
         let task = self.task;
         let lemmas = match scope {
@@ -198,14 +209,13 @@ impl<'t> Inference<'t> {
 
     /// The lemmas of a proof with strengthened guards, with just the strengthenings that it needs.
     fn with_witnesses(&mut self, goal: GoalId, cubes: &[Cube]) -> Result<Vec<Term>, GaveUp> {
+        let invariants = cubes.iter().cloned().map(Lemma::from).collect_vec();
         let mut needed = self.strengthenings.clone();
         for k in (0..needed.len()).rev() {
             let fewer = [&needed[..k], &needed[k + 1..]].concat();
             let abstraction = &mut self.abstraction(Scope::Witnessed, &fewer);
             let roots = abstraction.roots(self.task.formula(goal))?;
-            let invariants = &mut cubes.iter().cloned().map(Lemma::from).collect();
-            let mut bench = Workbench { abstraction, oracle: &mut self.oracle, invariants, aids: self.aids };
-            if bench.needed_for(&roots)?.is_some() {
+            if needed_for(abstraction, &invariants, &roots)?.is_some() {
                 needed = fewer;
             }
         }
@@ -219,25 +229,26 @@ impl<'t> Inference<'t> {
     fn open_scope(&mut self, scope: Scope) -> Result<(), GaveUp> {
         let mut abstraction = match scope {
             Scope::Witnessed => {
-                self.strengthenings = strengthenings(self.task, &mut self.oracle)?;
+                self.strengthenings = strengthenings(self.task, &mut self.sampled)?;
                 self.abstraction(scope, &self.strengthenings)
             }
             _ => self.abstraction(scope, &[]),
         };
         let mut invariants = Vec::new();
         if self.has_numbers() && self.aids.control_flow {
-            let oracle = &mut self.oracle;
-            Workbench { abstraction: &mut abstraction, oracle, invariants: &mut invariants, aids: self.aids }
+            let sampled = &mut self.sampled;
+            Context { abstraction: &mut abstraction, sampled, invariants: &mut invariants, aids: self.aids }
                 .learn_discrete_facts()?;
         }
-        self.abstractions.insert(scope, (abstraction, invariants));
+        self.open_scopes.insert(scope, OpenScope { abstraction, invariants });
         Ok(())
     }
 
+    /// One turn on `goal` in `scope`.
     fn work_in(&mut self, scope: Scope, goal: GoalId, state: &mut GoalState) -> Result<Ending, GaveUp> {
         let task = self.task;
-        self.oracle.only = if let Scope::Instance(n) = scope { Some(n) } else { None };
-        if !self.abstractions.contains_key(&scope) {
+        self.sampled.only = if let Scope::Instance(n) = scope { Some(n) } else { None };
+        if !self.open_scopes.contains_key(&scope) {
             self.open_scope(scope)?;
         }
         let allowance = Allowance {
@@ -245,38 +256,42 @@ impl<'t> Inference<'t> {
             is_first: state.turns == 0,
             has_numbers: self.has_numbers(),
         };
-        let (abstraction, invariants) = self.abstractions.get_mut(&scope).expect("the scope is open");
+        let OpenScope { abstraction, invariants } = self.open_scopes.get_mut(&scope).expect("the scope is open");
         task.invariant.proved_goals().iter().for_each(|proved| abstraction.learn(proved));
-        let bench = &mut Workbench { abstraction, oracle: &mut self.oracle, invariants, aids: self.aids };
+        let context = &mut Context { abstraction, sampled: &mut self.sampled, invariants, aids: self.aids };
         let attempt = match &mut state.attempt {
             Some(attempt) => attempt,
-            empty => empty.insert(Attempt::new(bench, task.formula(goal))?),
+            empty => empty.insert(Attempt::new(context, task.formula(goal))?),
         };
         let status = || format!("inferring lemmas for `{}`: {}", task.goal(goal).name, attempt.status());
         info!("{}", status());
         task.budget.report(status);
-        attempt.advance(bench, &allowance)?;
+        attempt.advance(context, &allowance)?;
         Ok(match attempt.progress() {
             Progress::Paused => Ending::Paused,
             Progress::TooWide => Ending::Failed(Cause::LemmaTooWide(MAX_WIDTH)),
-            Progress::Proved => Ending::Proved(bench.lemmas_for(&attempt.roots)?),
-            Progress::Counterexample(path) => follow(task, bench, goal, path)?,
+            Progress::Proved => {
+                let needed = needed_for(context.abstraction, context.invariants, &attempt.roots)?;
+                let all = || context.invariants.iter().map(|lemma| (*lemma.cube).clone()).collect();
+                Ending::Proved(needed.unwrap_or_else(all))
+            }
+            Progress::Counterexample(trace) => follow(task, context, goal, trace)?,
         })
     }
 }
 
 /// Looks for a run along an abstract counterexample: first with the interpreter, then with a solver.
-fn follow(task: Task, bench: &mut Workbench, goal: GoalId, path: &Path) -> Result<Ending, GaveUp> {
-    bench.follow(path);
-    if let Some(run) = bench.oracle.violation(task.formula(goal)) {
+fn follow(task: Task, context: &mut Context, goal: GoalId, trace: &AbstractTrace) -> Result<Ending, GaveUp> {
+    context.follow(trace);
+    if let Some(run) = context.sampled.violation(task.formula(goal)) {
         return Ok(Ending::Violated(run));
     }
-    if let Some(run) = concretise(task, bench.oracle, path, goal)? {
+    if let Some(run) = concretise(task, context.sampled, trace, goal)? {
         return Ok(Ending::Violated(run));
     }
     task.board.reason(goal, |reason| {
         if reason.abstract_counterexample.is_empty() {
-            reason.abstract_counterexample = describe(task.model(), path);
+            reason.abstract_counterexample = describe(task.model(), trace);
         }
     });
     Ok(Ending::Failed(Cause::SpuriousCounterexample))
@@ -301,8 +316,7 @@ fn scopes(task: Task, aids: Aids) -> VecDeque<Scope> {
     if aids.prepass && task.semantics().transitions.iter().any(|step| step.guard.has_quantifier()) {
         scopes.push_back(Scope::Witnessed);
     }
-    let mut variables = task.model().variables.iter();
-    if variables.any(|variable| variable.sort.is_id() && variable.rank == 0 && variable.role != Role::Input) {
+    if task.model().variables.iter().any(is_global_pointer) {
         scopes.push_back(Scope::PointedAt);
     }
     let sizes = &task.system.sizes;

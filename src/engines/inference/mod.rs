@@ -1,20 +1,23 @@
 //! Infers lemmas that deny cubes, by two algorithms over one abstraction.
 //!
-//! `conjectures` is backward reachability with guesses from samples, and `pdr` is property-directed reachability.
-//! `attempt` runs both for one goal in one scope, and `engine` goes from scope to scope.
+//! `brab` is backward reachability with approximations, and `pdr` is property-directed reachability. Both put their
+//! queries to `abstraction`, and test their guesses on `sampled` states first. `attempt` runs both for one goal in one
+//! scope, and `engine` goes from scope to scope.
 
 mod abstraction;
 mod attempt;
+mod brab;
+mod candidates;
 mod concretise;
-mod conjectures;
+mod context;
+mod diagram;
 mod engine;
-mod generalise;
-mod guess;
-mod oracle;
+mod mic;
 mod pdr;
-mod preimage;
+mod prune;
+mod sampled;
+mod truth_table;
 mod witnessed;
-mod workbench;
 
 pub use engine::Inference;
 

@@ -1,4 +1,6 @@
 //! Universal property-directed reachability over cubes of processes.
+//!
+//! Bradley's IC3 (2011), as lifted by Karbyshev et al., "Property-Directed Inference of Universal Invariants" (2015).
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -6,9 +8,8 @@ use std::collections::BinaryHeap;
 use itertools::Itertools;
 
 use super::abstraction::{Lemma, MAX_WIDTH};
-use super::generalise::Generaliser;
-use super::oracle::Hit;
-use super::workbench::{Path, Progress, Workbench};
+use super::context::{AbstractTrace, Context, Progress, Source};
+use super::mic::Mic;
 use crate::base::budget::GaveUp;
 use crate::kernel::semantics::StepKind;
 use crate::logic::cube::Cube;
@@ -20,13 +21,28 @@ struct Obligation {
     onwards: Option<(StepKind, usize)>,
 }
 
+/// A lemma that holds in the frames up to `level`.
+struct FrameLemma {
+    lemma: Lemma,
+    level: usize,
+}
+
+/// An obligation to block at a level. The greatest comes first: the lowest level, then the narrowest, then the newest.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Queued {
+    level: Reverse<usize>,
+    width: Reverse<usize>,
+    obligation: usize,
+}
+
 /// Frame k holds the lemmas of level k and above, and every state within k steps of the start.
 pub struct Pdr {
+    /// The first obligations are the roots.
     roots: usize,
-    lemmas: Vec<(Lemma, usize)>,
+    lemmas: Vec<FrameLemma>,
     obligations: Vec<Obligation>,
-    /// By level, then width, then the newest first.
-    queue: BinaryHeap<(Reverse<usize>, Reverse<usize>, usize)>,
+    queue: BinaryHeap<Queued>,
+    /// The level of the last frame.
     top: usize,
 }
 
@@ -41,28 +57,31 @@ impl Pdr {
     }
 
     fn frame(&self, level: usize) -> Vec<Lemma> {
-        self.lemmas.iter().filter(|(_, own)| *own >= level).map(|(lemma, _)| lemma.clone()).collect()
+        self.lemmas.iter().filter(|known| known.level >= level).map(|known| known.lemma.clone()).collect()
     }
 
     fn enqueue(&mut self, obligation: usize, level: usize) {
         if level <= self.top {
-            self.queue.push((Reverse(level), Reverse(self.obligations[obligation].cube.width), obligation));
+            let width = self.obligations[obligation].cube.width;
+            self.queue.push(Queued { level: Reverse(level), width: Reverse(width), obligation });
         }
     }
 
     /// Works until the abstraction has made `limit` queries in all.
-    pub fn advance(&mut self, bench: &mut Workbench, limit: usize) -> Result<Progress, GaveUp> {
-        while bench.abstraction.queries < limit {
-            let Some((Reverse(level), _, obligation)) = self.queue.pop() else {
-                if self.push_lemmas(bench)? {
+    pub fn advance(&mut self, context: &mut Context, limit: usize) -> Result<Progress, GaveUp> {
+        while context.abstraction.queries < limit {
+            let Some(Queued { level: Reverse(level), obligation, .. }) = self.queue.pop() else {
+                if self.push_lemmas(context)? {
                     return Ok(Progress::Proved);
                 }
                 self.top += 1;
                 self.obligations.truncate(self.roots);
-                (0..self.roots).for_each(|root| self.enqueue(root, self.top));
+                for root in 0..self.roots {
+                    self.enqueue(root, self.top);
+                }
                 continue;
             };
-            match self.examine(bench, obligation, level) {
+            match self.examine(context, obligation, level) {
                 Ok(None) => {}
                 Ok(Some(end)) => return Ok(end),
                 Err(reason) => {
@@ -75,34 +94,33 @@ impl Pdr {
         Ok(Progress::Paused)
     }
 
-    fn examine(&mut self, bench: &mut Workbench, obligation: usize, level: usize) -> Result<Option<Progress>, GaveUp> {
+    /// Blocks the obligation at `level`, or queues a predecessor of it. `Some` if that ends the search.
+    fn examine(&mut self, context: &mut Context, obligation: usize, level: usize) -> Result<Option<Progress>, GaveUp> {
         let cube = self.obligations[obligation].cube.clone();
-        if bench.invariants.iter().any(|known| known.cube.covers(&cube)) {
+        if context.excludes(&cube) {
             return Ok(None);
         }
-        if let Some(blocked_at) = self
-            .lemmas
-            .iter()
-            .filter(|(lemma, own)| *own >= level && lemma.cube.covers(&cube))
-            .map(|(_, own)| *own)
-            .max()
-        {
+        let covering = self.lemmas.iter().filter(|known| known.level >= level && known.lemma.cube.covers(&cube));
+        if let Some(blocked_at) = covering.map(|known| known.level).max() {
             self.enqueue(obligation, blocked_at + 1);
             return Ok(None);
         }
-        let (frame, own) = (self.frame(level - 1), Lemma::tentative(&cube));
-        let assumed = frame.iter().chain(bench.invariants.iter()).chain([&own]).collect_vec();
-        if let Some(blocked) = bench.abstraction.block(&cube, &assumed, level == 1)? {
-            let general = Generaliser { bench, frame: &frame, from_start: level == 1, cube }.run(&blocked.literals)?;
-            let reached = self.add_lemma(bench, general.into(), level)?;
+        let frame = self.frame(level - 1);
+        let own = Lemma::tentative(&cube);
+        let assumed = frame.iter().chain(context.invariants.iter()).chain([&own]).collect_vec();
+        if let Some(blocked) = context.abstraction.block(&cube, &assumed, level == 1)? {
+            let general = Mic { context, frame: &frame, from_start: level == 1, cube }.run(&blocked.literals)?;
+            let reached = self.add_lemma(context, general.into(), level)?;
             self.enqueue(obligation, reached + 1);
             return Ok(None);
         }
-        let (step, before) = bench.abstraction.predecessor(&cube);
-        if let Some(from) = bench.reachable(&before)?.or((level == 1).then_some(None)) {
-            return Ok(Some(Progress::Counterexample(self.path(from, before.width, (step, obligation)))));
+        let (step, before) = context.abstraction.predecessor(&cube);
+        // Frame 0 is the initial states.
+        if let Some(from) = context.source_in(&before)?.or((level == 1).then_some(Source::Abstract)) {
+            let steps = self.steps_to_root(step, obligation);
+            return Ok(Some(Progress::Counterexample(AbstractTrace::new(from, before.width, steps))));
         }
-        if before.width > MAX_WIDTH || self.is_stuck(bench, &before, level) {
+        if before.width > MAX_WIDTH || self.is_stuck(context, &before, level) {
             return Ok(Some(Progress::TooWide));
         }
         self.obligations.push(Obligation { cube: before, onwards: Some((step, obligation)) });
@@ -112,42 +130,49 @@ impl Pdr {
     }
 
     /// A predecessor that a lemma already denies has a process that the query did not see.
-    fn is_stuck(&self, bench: &Workbench, predecessor: &Cube, level: usize) -> bool {
-        self.frame(level - 1).iter().chain(bench.invariants.iter()).any(|lemma| lemma.cube.covers(predecessor))
+    fn is_stuck(&self, context: &Context, predecessor: &Cube, level: usize) -> bool {
+        self.frame(level - 1).iter().chain(context.invariants.iter()).any(|lemma| lemma.cube.covers(predecessor))
     }
 
-    fn path(&self, from: Option<Hit>, width: usize, first: (StepKind, usize)) -> Path {
-        let chain = std::iter::successors(Some(first), |(_, obligation)| self.obligations[*obligation].onwards.clone());
-        let steps = chain.map(|(step, obligation)| (step, self.obligations[obligation].cube.clone())).collect_vec();
-        Path { from, width: steps.iter().map(|(_, cube)| cube.width).fold(width, usize::max), steps }
+    /// `step`, which leads into `obligation`, and the steps from there on.
+    fn steps_to_root(&self, step: StepKind, obligation: usize) -> Vec<(StepKind, Cube)> {
+        let mut steps = Vec::new();
+        let mut next = Some((step, obligation));
+        while let Some((step, obligation)) = next {
+            let Obligation { cube, onwards } = &self.obligations[obligation];
+            steps.push((step, cube.clone()));
+            next = onwards.clone();
+        }
+        steps
     }
 
-    fn holds_one_later(&self, bench: &mut Workbench, lemma: &Lemma, level: usize) -> Result<bool, GaveUp> {
+    /// Whether `lemma` is inductive relative to the frame at `level`.
+    fn holds_one_later(&self, context: &mut Context, lemma: &Lemma, level: usize) -> Result<bool, GaveUp> {
         let frame = self.frame(level);
-        let assumed = frame.iter().chain(bench.invariants.iter()).chain([lemma]).collect_vec();
-        Ok(bench.abstraction.block(&lemma.cube, &assumed, false)?.is_some())
+        let assumed = frame.iter().chain(context.invariants.iter()).chain([lemma]).collect_vec();
+        Ok(context.abstraction.block(&lemma.cube, &assumed, false)?.is_some())
     }
 
     /// Returns the level that the lemma could be pushed to.
-    fn add_lemma(&mut self, bench: &mut Workbench, lemma: Lemma, mut level: usize) -> Result<usize, GaveUp> {
-        while level < self.top && self.holds_one_later(bench, &lemma, level)? {
+    fn add_lemma(&mut self, context: &mut Context, lemma: Lemma, mut level: usize) -> Result<usize, GaveUp> {
+        while level < self.top && self.holds_one_later(context, &lemma, level)? {
             level += 1;
         }
-        self.lemmas.retain(|(other, own)| *own > level || !lemma.cube.covers(&other.cube));
-        self.lemmas.push((lemma, level));
+        self.lemmas.retain(|known| known.level > level || !lemma.cube.covers(&known.lemma.cube));
+        self.lemmas.push(FrameLemma { lemma, level });
         Ok(level)
     }
 
     /// Moves each lemma as high as it goes. If a level empties, those above it are inductive.
-    fn push_lemmas(&mut self, bench: &mut Workbench) -> Result<bool, GaveUp> {
+    fn push_lemmas(&mut self, context: &mut Context) -> Result<bool, GaveUp> {
         for level in 1..=self.top {
-            for k in self.lemmas.iter().positions(|(_, own)| *own == level).collect_vec() {
-                if self.holds_one_later(bench, &self.lemmas[k].0, level)? {
-                    self.lemmas[k].1 += 1;
+            for k in self.lemmas.iter().positions(|known| known.level == level).collect_vec() {
+                if self.holds_one_later(context, &self.lemmas[k].lemma, level)? {
+                    self.lemmas[k].level += 1;
                 }
             }
-            if self.lemmas.iter().all(|(_, own)| *own != level) {
-                bench.adopt(self.frame(level));
+            if self.lemmas.iter().all(|known| known.level != level) {
+                context.adopt(self.frame(level));
                 return Ok(true);
             }
         }

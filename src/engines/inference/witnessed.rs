@@ -6,8 +6,8 @@
 
 use itertools::Itertools;
 
-use super::guess::{unmet_with, vocabulary};
-use super::oracle::Oracle;
+use super::candidates::{Unmet, unmet_with, vocabulary};
+use super::sampled::SampledStates;
 use crate::base::budget::GaveUp;
 use crate::engines::Task;
 use crate::kernel::Conjecture;
@@ -25,6 +25,7 @@ pub struct Strengthening {
     extra_guard: Term,
 }
 
+/// The model's steps, with the extra guards.
 pub fn strengthened(semantics: &Semantics, strengthenings: &[Strengthening]) -> Vec<Step> {
     let mut steps = semantics.steps();
     for Strengthening { transition, extra_guard, .. } in strengthenings {
@@ -34,10 +35,10 @@ pub fn strengthened(semantics: &Semantics, strengthenings: &[Strengthening]) -> 
 }
 
 /// Those that the samples suggest and that are inductive, each by itself given what is proved.
-pub fn strengthenings(task: Task, oracle: &mut Oracle) -> Result<Vec<Strengthening>, GaveUp> {
+pub fn strengthenings(task: Task, sampled: &mut SampledStates) -> Result<Vec<Strengthening>, GaveUp> {
     let semantics = task.semantics();
     let guarded = semantics.transitions.iter().positions(|step| step.guard.has_quantifier());
-    let candidates = guarded.flat_map(|transition| candidates(semantics, oracle, transition));
+    let candidates = guarded.flat_map(|transition| candidates(semantics, sampled, transition));
     let known = task.invariant.proofs();
     let mut inductive = Vec::new();
     for candidate in candidates.take(MAX_CANDIDATES) {
@@ -49,7 +50,8 @@ pub fn strengthenings(task: Task, oracle: &mut Oracle) -> Result<Vec<Strengtheni
     Ok(inductive)
 }
 
-fn candidates(semantics: &Semantics, oracle: &mut Oracle, transition: usize) -> Vec<Strengthening> {
+/// Literals that no sample has where the universal guards of `transition` hold.
+fn candidates(semantics: &Semantics, sampled: &mut SampledStates, transition: usize) -> Vec<Strengthening> {
     let step = &semantics.transitions[transition];
     let width = step.movers.len();
     let guard = step.taken_by(&(0..width).map(Term::slot).collect_vec()).guard.conjuncts();
@@ -57,11 +59,11 @@ fn candidates(semantics: &Semantics, oracle: &mut Oracle, transition: usize) -> 
     let (universals, plain): (Vec<Term>, Vec<Term>) = of_state.partition(Term::has_quantifier);
     let mut others = vocabulary(semantics.model, width);
     others.retain(|literal| !plain.contains(literal));
-    let unmet = unmet_with(oracle, &Term::all(universals), &plain, &others, width);
-    let strengthening = |(literals, excluded): (Vec<Term>, Term)| Strengthening {
+    let unmet = unmet_with(sampled, &Term::all(universals), &plain, &others, width);
+    let strengthening = |Unmet { literals, other }| Strengthening {
         lemma: Cube::new(literals).denial(),
         transition,
-        extra_guard: excluded.not().fill_slots(&step.movers),
+        extra_guard: other.not().fill_slots(&step.movers),
     };
     unmet.into_iter().map(strengthening).collect()
 }

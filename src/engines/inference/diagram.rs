@@ -1,4 +1,9 @@
 //! The cube around a solver's model. The model only picks among cases; no value of it is kept.
+//!
+//! It takes the place of the diagram in Karbyshev et al., "Property-Directed Inference of Universal Invariants" (2015),
+//! with model-based projection for the numbers.
+
+use std::cmp::Reverse;
 
 use itertools::Itertools;
 
@@ -12,17 +17,18 @@ use crate::solver::Solver;
 const PASSES: usize = 3;
 
 /// A model, with slots for more and more of its processes.
-pub struct Scene<'a> {
+pub struct Diagram<'a> {
     semantics: &'a Semantics<'a>,
     solver: &'a Solver,
     /// The ids that the query named, where existentials find their witnesses.
     named: &'a [Term],
+    /// The process of the model that each slot stands for.
     slots: Vec<Rational>,
     /// What ties pointers to slots.
     links: Vec<Term>,
 }
 
-impl Valuation for Scene<'_> {
+impl Valuation for Diagram<'_> {
     fn process(&self, name: &Op) -> Rational {
         if let Op::Slot(k) = name { self.slots[*k as usize].clone() } else { self.solver.process(name) }
     }
@@ -32,7 +38,7 @@ impl Valuation for Scene<'_> {
     }
 }
 
-impl<'a> Scene<'a> {
+impl<'a> Diagram<'a> {
     pub fn new(semantics: &'a Semantics<'a>, solver: &'a Solver, named: &'a [Term], width: usize) -> Self {
         let slots = (0..width).map(|k| solver.model().value(&Term::slot(k))).collect();
         Self { semantics, solver, named, slots, links: Vec::new() }
@@ -52,10 +58,11 @@ impl<'a> Scene<'a> {
             return None;
         }
         let value = self.model().value(id);
-        let slot = Term::slot(self.slots.iter().position(|known| *known == value).unwrap_or_else(|| {
+        let position = self.slots.iter().position(|known| *known == value);
+        let slot = Term::slot(position.unwrap_or(self.slots.len()));
+        if position.is_none() {
             self.slots.push(value);
-            self.slots.len() - 1
-        }));
+        }
         if !matches!(id.op(), Op::Witness(_)) {
             self.links.push(id.equals(&slot));
         }
@@ -68,17 +75,21 @@ impl<'a> Scene<'a> {
         let taken = Choice::new(self.semantics, vec![step.taken_by(&movers)]);
         let arrives = Term::all(cube.literals.iter().map(|literal| taken.after(literal)).chain([taken.guard()]));
         let changed = self.semantics.legal.iter().filter(|fact| taken.after(fact) != **fact).collect_vec();
-        self.cube(|scene| {
-            // Where the step leaves an instance of an invariant as it was, the state before has it already.
-            let instances = changed.iter().flat_map(|fact| scene.universal_instances(fact));
-            Term::all(
-                instances
-                    .filter_map(|fact| Some(taken.after(&fact)).filter(|after| *after != fact))
-                    .chain([arrives.clone()]),
-            )
+        self.cube(|diagram| {
+            let mut conditions = Vec::new();
+            for fact in changed.iter().flat_map(|fact| diagram.universal_instances(fact)) {
+                // Where the step leaves an instance of an invariant as it was, the state before has it already.
+                let after = taken.after(&fact);
+                if after != fact {
+                    conditions.push(after);
+                }
+            }
+            conditions.push(arrives.clone());
+            Term::all(conditions)
         })
     }
 
+    /// `fact` with slots, in every way, for its outermost universals.
     fn universal_instances(&self, fact: &Term) -> Vec<Term> {
         let Op::Forall(binder) = fact.op() else { return vec![fact.clone()] };
         (0..self.slots.len())
@@ -90,20 +101,18 @@ impl<'a> Scene<'a> {
     pub fn cube(&mut self, formula: impl Fn(&Self) -> Term) -> Cube {
         let mut literals = Vec::new();
         for _ in 0..PASSES {
-            let (width, whole) = (self.slots.len(), formula(self));
+            let width = self.slots.len();
+            let whole = formula(self);
             let mut found = Vec::new();
-            for part in whole
-                .conjuncts()
-                .iter()
-                .map(|part| self.instantiate(part, true))
-                .filter(|part| self.model().holds(part))
-            {
-                implicant(&part, &mut self.model(), &mut found);
+            for part in whole.conjuncts() {
+                let part = self.instantiate(&part, true);
+                if self.model().holds(&part) {
+                    implicant(&part, &mut self.model(), &mut found);
+                }
             }
             literals = found.iter().map(|literal| self.with_slots(literal)).collect();
-            if self.slots.len() == width
-                || !(whole.has_quantifier() || self.semantics.legal.iter().any(Term::has_quantifier))
-            {
+            let has_universals = whole.has_quantifier() || self.semantics.legal.iter().any(Term::has_quantifier);
+            if self.slots.len() == width || !has_universals {
                 break;
             }
         }
@@ -111,9 +120,8 @@ impl<'a> Scene<'a> {
             implicant(&link, &mut self.model(), &mut literals);
         }
         let unknowns = Term::raw(Op::And, Sort::Bool, literals.iter().cloned()).collect(|part| self.is_unknown(part));
-        for unknown in
-            unknowns.iter().sorted_by_key(|unknown| std::cmp::Reverse((unknown.depth(), unknown.as_symbol())))
-        {
+        // The deepest go first, as an unknown in a subscript cannot be projected away.
+        for unknown in unknowns.iter().sorted_by_key(|unknown| Reverse((unknown.depth(), unknown.as_symbol()))) {
             literals = project(literals, unknown, &mut self.model());
         }
         Cube::new(literals.into_iter().flat_map(as_bounds))

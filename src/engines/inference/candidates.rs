@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 
-use super::oracle::{Bits, Oracle};
+use super::sampled::SampledStates;
+use super::truth_table::Bits;
 use crate::base::budget::GaveUp;
 use crate::logic::cube::{Cube, as_exclusions, consequences, is_numeric, slots_of};
 use crate::logic::{Constraint, Rational, Relation, Sort, Term};
@@ -10,29 +11,33 @@ use crate::model::{Model, Role};
 
 /// Subsets are tried by size, as long as there are at most this many of the size.
 const MAX_SUBSETS: usize = 6000;
+/// With more literals than this, their cubes are not enumerated.
 const MAX_VOCABULARY: usize = 70;
 /// With fewer members than this, a lemma for each costs less than a wrong guess about all.
 const LARGE_ENUM: usize = 16;
 
+/// Whether a cube that no sample meets will do as a guess.
+type Accept<'a> = dyn FnMut(&Cube) -> Result<bool, GaveUp> + 'a;
+
 /// The literals that speak only of some of the slots, with their truth in the samples.
-struct Part<'a> {
+struct Projection<'a> {
+    /// One bit for each slot.
     slots: u32,
     literals: Vec<&'a Term>,
     truths: Vec<Bits>,
 }
 
-impl<'a> Part<'a> {
-    fn new(oracle: &mut Oracle, literals: &'a [Term], slots: u32) -> Self {
+impl<'a> Projection<'a> {
+    fn new(sampled: &mut SampledStates, literals: &'a [Term], slots: u32) -> Self {
         let literals = literals.iter().filter(|literal| slots_of(literal) & !slots == 0).collect_vec();
-        Self { slots, truths: oracle.truths(&literals, slots), literals }
+        Self { slots, truths: sampled.truths(&literals, slots), literals }
     }
 
+    /// Whether some sample satisfies all the literals at these positions.
     fn is_met(&self, subset: &[usize]) -> bool {
         let Some((first, rest)) = subset.split_first() else { return true };
-        self.truths[*first]
-            .iter()
-            .enumerate()
-            .any(|(k, &word)| word != 0 && rest.iter().fold(word, |word, &other| word & self.truths[other][k]) != 0)
+        let with_rest = |k: usize, word: u64| rest.iter().fold(word, |word, &other| word & self.truths[other][k]);
+        self.truths[*first].iter().enumerate().any(|(k, &word)| word != 0 && with_rest(k, word) != 0)
     }
 
     /// The subsets of this size that use all of the part's slots and that no sample meets.
@@ -52,6 +57,7 @@ impl<'a> Part<'a> {
     }
 }
 
+/// Visits each way to extend `chosen` to `size` ascending numbers below `count`. It allocates nothing.
 fn each_subset(count: usize, size: usize, chosen: &mut Vec<usize>, visit: &mut impl FnMut(&[usize])) {
     if chosen.len() == size {
         return visit(chosen);
@@ -63,25 +69,19 @@ fn each_subset(count: usize, size: usize, chosen: &mut Vec<usize>, visit: &mut i
     }
 }
 
+/// The binomial coefficient, or something huge if that overflows.
 fn subsets(count: usize, size: usize) -> usize {
     (0..size).fold(1, |ways: usize, k| ways.saturating_mul(count.saturating_sub(k)) / (k + 1))
 }
 
 /// A part of `cube`, as narrow and short as can be, that no sample meets and that `accept` takes.
-pub fn smallest_unmet(
-    oracle: &mut Oracle,
-    cube: &Cube,
-    accept: &mut dyn FnMut(&Cube) -> Result<bool, GaveUp>,
-) -> Result<Option<Cube>, GaveUp> {
-    let reach = oracle.reach();
+pub fn smallest_unmet(sampled: &mut SampledStates, cube: &Cube, accept: &mut Accept) -> Result<Option<Cube>, GaveUp> {
+    let max_width = sampled.max_width();
     let literals = [consequences(cube), cube.literals.clone()].concat();
     let by_width = (0..1u32 << cube.width).into_group_map_by(|slots| slots.count_ones() as usize);
-    for width in 0..=cube.width.min(reach) {
-        let parts = by_width[&width].iter().map(|&slots| Part::new(oracle, &literals, slots)).collect_vec();
-        let parts = parts
-            .into_iter()
-            .filter(|part| reach > 0 && !part.is_met(&(0..part.literals.len()).collect_vec()))
-            .collect_vec();
+    for width in 0..=cube.width.min(max_width) {
+        let mut parts = by_width[&width].iter().map(|&slots| Projection::new(sampled, &literals, slots)).collect_vec();
+        parts.retain(|part| max_width > 0 && !part.is_met(&(0..part.literals.len()).collect_vec()));
         let most = parts.iter().map(|part| part.literals.len()).max().unwrap_or(0);
         for size in (1..=most).take_while(|&size| subsets(most, size) <= MAX_SUBSETS) {
             let candidates =
@@ -102,17 +102,14 @@ pub fn smallest_unmet(
 }
 
 /// `guess`, said of nearly all the members of a large enum where the samples allow that. One lemma then does for many.
-pub fn widened(
-    oracle: &mut Oracle,
-    mut guess: Cube,
-    accept: &mut dyn FnMut(&Cube) -> Result<bool, GaveUp>,
-) -> Result<Cube, GaveUp> {
+pub fn widened(sampled: &mut SampledStates, mut guess: Cube, accept: &mut Accept) -> Result<Cube, GaveUp> {
     for literal in guess.literals.clone() {
         let Some(exclusions) = as_exclusions(&literal).filter(|others| others.len() >= LARGE_ENUM) else { continue };
         let rest = guess.literals.iter().filter(|other| **other != literal).cloned().collect_vec();
         let with = |literals: Vec<Term>| Cube::new(rest.iter().cloned().chain(literals));
         let most = exclusions.len() / 2;
-        let needed = exclusions.into_iter().filter(|exclusion| oracle.hit(&with(vec![exclusion.not()])).is_some());
+        let needed =
+            exclusions.into_iter().filter(|exclusion| sampled.sample_in(&with(vec![exclusion.not()])).is_some());
         let needed = needed.take(most + 1).collect_vec();
         if (1..=most).contains(&needed.len()) && accept(&with(needed.clone()))? {
             guess = with(needed);
@@ -131,7 +128,7 @@ fn numeric_cost(cube: &Cube) -> usize {
 }
 
 /// Drops literals one at a time, where there are too many subsets to try.
-fn shrink(part: &Part, accept: &mut dyn FnMut(&Cube) -> Result<bool, GaveUp>) -> Result<Option<Cube>, GaveUp> {
+fn shrink(part: &Projection, accept: &mut Accept) -> Result<Option<Cube>, GaveUp> {
     let mut kept = (0..part.literals.len()).collect_vec();
     if !accept(&part.cube(&kept))? {
         return Ok(None);
@@ -146,14 +143,14 @@ fn shrink(part: &Part, accept: &mut dyn FnMut(&Cube) -> Result<bool, GaveUp>) ->
 }
 
 /// Every minimal cube of up to three literals about locations, flags and pointers that no sample meets.
-pub fn discrete_candidates(oracle: &mut Oracle, model: &Model) -> Vec<Cube> {
-    let width = oracle.reach().min(2);
+pub fn discrete_candidates(sampled: &mut SampledStates, model: &Model) -> Vec<Cube> {
+    let width = sampled.max_width().min(2);
     let vocabulary = vocabulary(model, width);
     let mut found: Vec<Cube> = Vec::new();
     if width == 0 || vocabulary.len() > MAX_VOCABULARY {
         return found;
     }
-    let parts = (0..=width).map(|width| Part::new(oracle, &vocabulary, (1 << width) - 1)).collect_vec();
+    let parts = (0..=width).map(|width| Projection::new(sampled, &vocabulary, (1 << width) - 1)).collect_vec();
     for (size, part) in (1..=3).cartesian_product(&parts) {
         for subset in part.unmet(size) {
             let is_minimal =
@@ -170,26 +167,36 @@ pub fn discrete_candidates(oracle: &mut Oracle, model: &Model) -> Vec<Cube> {
     found
 }
 
-/// Cubes of `core`, at most one of `given` and one of `others`, that no sample meets and that need all
-/// their parts. Each comes with its literal from `others`.
+/// A cube that no sample meets, from [`unmet_with`].
+pub struct Unmet {
+    pub literals: Vec<Term>,
+    /// The one that was taken from `others`.
+    pub other: Term,
+}
+
+/// Cubes of `core`, at most one of `given` and one of `others`, that no sample meets and that need `core`.
 pub fn unmet_with(
-    oracle: &mut Oracle,
+    sampled: &mut SampledStates,
     core: &Term,
     given: &[Term],
     others: &[Term],
     width: usize,
-) -> Vec<(Vec<Term>, Term)> {
-    if width > oracle.reach() || oracle.reach() == 0 {
+) -> Vec<Unmet> {
+    if width > sampled.max_width() || sampled.max_width() == 0 {
         return Vec::new();
     }
     let literals = [std::slice::from_ref(core), given, others].concat();
-    let part = Part::new(oracle, &literals, (1 << width) - 1);
-    let unmet = (1 + given.len()..literals.len()).filter_map(|other| {
+    let part = Projection::new(sampled, &literals, (1 << width) - 1);
+    let mut unmet = Vec::new();
+    for other in 1 + given.len()..literals.len() {
         let mut subsets = [vec![0, other]].into_iter().chain((1..=given.len()).map(|k| vec![0, k, other]));
-        let subset = subsets.find(|subset| !part.is_met(subset) && part.is_met(&subset[1..]))?;
-        Some((subset.iter().map(|&k| literals[k].clone()).collect(), literals[other].clone()))
-    });
-    unmet.sorted_by_key(|(_, other): &(Vec<Term>, Term)| slots_of(other)).collect()
+        if let Some(subset) = subsets.find(|subset| !part.is_met(subset) && part.is_met(&subset[1..])) {
+            let chosen = subset.iter().map(|&k| literals[k].clone()).collect();
+            unmet.push(Unmet { literals: chosen, other: literals[other].clone() });
+        }
+    }
+    unmet.sort_by_key(|unmet| slots_of(&unmet.other));
+    unmet
 }
 
 /// The literals about locations, flags and pointers of `width` processes.

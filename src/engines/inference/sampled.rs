@@ -1,0 +1,206 @@
+//! Sampled states of small instances, which show at once that most cubes are reachable.
+//!
+//! Samples only propose and reject candidates, so they cannot make a proof unsound.
+
+use std::collections::VecDeque;
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::truth_table::{Bits, TruthTable, WORD};
+use crate::base::budget::{Budget, GaveUp};
+use crate::engines::sampling::Samples;
+use crate::interpreter::Run;
+use crate::kernel::System;
+use crate::kernel::semantics::StepKind;
+use crate::logic::Term;
+use crate::logic::cube::{Cube, slots_of};
+
+/// Cells of all the samples of one instance: about 100 MB.
+const MAX_CELLS: usize = 3_000_000;
+
+/// Reachable states of several instances.
+pub struct SampledStates<'i> {
+    /// The smallest first.
+    instances: Vec<SampledInstance<'i>>,
+    /// The sizes that are not sampled yet, smallest first.
+    waiting: VecDeque<usize>,
+    system: &'i System<'i>,
+    /// The random moves that each instance is to have.
+    moves: usize,
+    /// Only instances of this size count, if it is set.
+    pub only: Option<usize>,
+    budget: &'i Budget,
+}
+
+struct SampledInstance<'i> {
+    table: TruthTable<'i>,
+    /// The random moves that it has had.
+    moves: usize,
+    /// For each property, the number of samples in which it has been seen to hold.
+    inspected: FxHashMap<Term, usize>,
+}
+
+/// One of the [`SampledStates`].
+#[derive(Clone, Copy)]
+pub struct SampleId {
+    instance: usize,
+    sample: usize,
+}
+
+/// Distinct processes of an instance, one for each slot.
+struct Placement {
+    instance: usize,
+    processes: Vec<Term>,
+}
+
+impl SampledInstance<'_> {
+    fn n(&self) -> usize {
+        self.table.samples.instance.n
+    }
+
+    fn is_full(&self) -> bool {
+        self.table.len() * self.table.samples.instance.cell_count() > MAX_CELLS
+    }
+
+    /// The first sample in which `cube` holds of `processes`.
+    fn sample_in(&mut self, cube: &Cube, processes: &[Term]) -> Option<usize> {
+        let mut common = vec![u64::MAX; self.table.len().div_ceil(WORD)];
+        let mut bits = Bits::new();
+        for literal in &cube.literals {
+            bits.clear();
+            self.table.append_truth(&literal.fill_slots(processes), &mut bits);
+            let mut left = 0;
+            for (word, other) in common.iter_mut().zip(&bits) {
+                *word &= other;
+                left |= *word;
+            }
+            if left == 0 {
+                return None;
+            }
+        }
+        let (k, word) = common.iter().find_position(|word| **word != 0)?;
+        Some(k * WORD + word.trailing_zeros() as usize)
+    }
+}
+
+impl<'i> SampledStates<'i> {
+    /// Samples nothing yet. `sizes` are in ascending order.
+    pub fn new(system: &'i System<'i>, sizes: Vec<usize>, budget: &'i Budget) -> Self {
+        Self { instances: Vec::new(), waiting: sizes.into(), system, moves: 0, only: None, budget }
+    }
+
+    /// Samples further instances, until one has at least `n` processes or there are no more.
+    pub fn extend_to(&mut self, n: usize) -> Result<(), GaveUp> {
+        while self.instances.iter().all(|instance| instance.n() < n) {
+            let Some(&size) = self.waiting.front() else { break };
+            if let Some(samples) = Samples::new(self.system, size, self.budget)? {
+                let table = TruthTable::new(samples);
+                self.instances.push(SampledInstance { table, moves: 0, inspected: FxHashMap::default() });
+            }
+            self.waiting.pop_front();
+            self.catch_up()?;
+        }
+        Ok(())
+    }
+
+    pub fn samples(&self) -> impl Iterator<Item = &Samples<'i>> {
+        self.instances.iter().map(|instance| &instance.table.samples)
+    }
+
+    fn counts(&self, n: usize) -> bool {
+        self.only.is_none_or(|only| only == n)
+    }
+
+    /// The most processes that a cube can have for the samples to say anything of it.
+    pub fn max_width(&self) -> usize {
+        self.instances.iter().map(SampledInstance::n).filter(|&n| self.counts(n)).max().unwrap_or(0)
+    }
+
+    /// Walks on each instance until it has had `moves` random moves.
+    pub fn grow_to(&mut self, moves: usize) -> Result<(), GaveUp> {
+        self.moves = moves;
+        self.catch_up()
+    }
+
+    /// Walks in stretches, so that a turn that is cut off loses little.
+    fn catch_up(&mut self) -> Result<(), GaveUp> {
+        const STRETCH: usize = 200;
+        for instance in &mut self.instances {
+            while instance.moves < self.moves && !instance.is_full() {
+                instance.table.samples.grow(STRETCH, self.budget)?;
+                instance.moves += STRETCH;
+            }
+        }
+        Ok(())
+    }
+
+    /// Each way to place `width` slots in each instance that counts.
+    fn placements(&self, width: usize) -> Vec<Placement> {
+        let mut placements = Vec::new();
+        for (instance, n) in self.instances.iter().map(SampledInstance::n).enumerate() {
+            if self.counts(n) {
+                let choices = (1..=n).map(Term::id).permutations(width);
+                placements.extend(choices.map(|processes| Placement { instance, processes }));
+            }
+        }
+        placements
+    }
+
+    /// For each literal, its truth in every sample under every placement of the `slots`, given as bits.
+    pub fn truths(&mut self, literals: &[&Term], slots: u32) -> Vec<Bits> {
+        let mut truths = vec![Bits::new(); literals.len()];
+        let rank = |slot: u32| (slots & ((1 << slot) - 1)).count_ones() as usize;
+        for Placement { instance, processes } in self.placements(slots.count_ones() as usize) {
+            let by_slot = (0..u32::BITS - slots.leading_zeros()).map(|k| processes[rank(k)].clone()).collect_vec();
+            for (literal, bits) in literals.iter().zip(&mut truths) {
+                debug_assert_eq!(slots_of(literal) & !slots, 0);
+                self.instances[instance].table.append_truth(&literal.fill_slots(&by_slot), bits);
+            }
+        }
+        truths
+    }
+
+    /// A sample in `cube`, from the smallest instance that has one.
+    pub fn sample_in(&mut self, cube: &Cube) -> Option<SampleId> {
+        for Placement { instance, processes } in self.placements(cube.width) {
+            if let Some(sample) = self.instances[instance].sample_in(cube, &processes) {
+                return Some(SampleId { instance, sample });
+            }
+        }
+        None
+    }
+
+    pub fn run_to(&self, id: SampleId) -> Run {
+        self.instances[id.instance].table.samples.run_to(id.sample)
+    }
+
+    /// Samples what lies one step of this kind beyond `from`.
+    pub fn explore(&mut self, from: SampleId, step: &StepKind) {
+        self.instances[from.instance].table.samples.branch(from.sample, step);
+    }
+
+    /// Samples the neighbourhood of `from`.
+    pub fn wander(&mut self, from: SampleId, moves: usize) {
+        const WALK_LENGTH: usize = 20;
+        let instance = &mut self.instances[from.instance];
+        if !instance.is_full() {
+            for _ in 0..moves.div_ceil(WALK_LENGTH) {
+                instance.table.samples.walk_from(from.sample, WALK_LENGTH);
+            }
+        }
+    }
+
+    /// A run to a sample in which `property` is false. No sample is looked at twice for one property.
+    pub fn violation(&mut self, property: &Term) -> Option<Run> {
+        for instance in &mut self.instances {
+            let count = instance.table.len();
+            let first = instance.inspected.insert(property.clone(), count).unwrap_or(0);
+            let samples = &instance.table.samples;
+            if let Some(sample) = (first..count).find(|&sample| !samples.satisfies(sample, property)) {
+                return Some(samples.run_to(sample));
+            }
+        }
+        None
+    }
+}

@@ -1,0 +1,120 @@
+//! The truth of ground literals in the samples of one instance, 64 samples to a word.
+
+use rustc_hash::FxHashMap;
+
+use crate::engines::sampling::Samples;
+use crate::interpreter::Arbitrary;
+use crate::logic::{Op, Sort, Term};
+
+/// One bit for each sample.
+pub type Bits = Vec<u64>;
+
+pub const WORD: usize = u64::BITS as usize;
+
+/// Samples, with a column of bits for each atom that has been asked about. Columns catch up when they are read.
+pub struct TruthTable<'i> {
+    pub samples: Samples<'i>,
+    /// For each cell that holds small whole numbers, its value in each sample. Equations on these are quick.
+    codes: Vec<Option<Vec<i32>>>,
+    columns: FxHashMap<Term, Column>,
+}
+
+#[derive(Default)]
+struct Column {
+    /// How many samples `bits` covers.
+    evaluated: usize,
+    bits: Bits,
+}
+
+/// One side of an equation, in all samples.
+enum Operand<'a> {
+    Fixed(i32),
+    Codes(&'a [i32]),
+}
+
+impl<'i> TruthTable<'i> {
+    pub fn new(samples: Samples<'i>) -> Self {
+        let codes = samples.instance.cell_variables().map(|variable| (variable.sort != Sort::Real).then(Vec::new));
+        Self { codes: codes.collect(), samples, columns: FxHashMap::default() }
+    }
+
+    /// The number of samples.
+    pub fn len(&self) -> usize {
+        self.samples.found.len()
+    }
+
+    /// Appends the truth of a ground literal in each sample. The spare bits of the last word are clear.
+    pub fn append_truth(&mut self, literal: &Term, bits: &mut Bits) {
+        let (atom, positive) = literal.atom();
+        self.update_column(atom);
+        bits.extend(self.columns[atom].bits.iter().map(|&word| if positive { word } else { !word }));
+        let spare = self.len().next_multiple_of(WORD) - self.len();
+        *bits.last_mut().expect("a table has a sample") &= u64::MAX >> spare;
+    }
+
+    fn update_column(&mut self, atom: &Term) {
+        let count = self.len();
+        let evaluated = self.columns.get(atom).map_or(0, |column| column.evaluated);
+        if evaluated == count {
+            return;
+        }
+        self.update_codes();
+        let full_words = evaluated / WORD;
+        let fresh = self.evaluate(atom, full_words * WORD);
+        let column = self.columns.entry(atom.clone()).or_default();
+        column.bits.truncate(full_words);
+        column.bits.extend(fresh);
+        column.evaluated = count;
+    }
+
+    fn update_codes(&mut self) {
+        let done = self.codes.iter().flatten().next().map_or(self.len(), Vec::len);
+        for sample in &self.samples.found[done..] {
+            for (column, value) in self.codes.iter_mut().zip(&sample.state) {
+                match (&mut *column, value.to_i64().and_then(|value| i32::try_from(value).ok())) {
+                    (Some(codes), Some(code)) => codes.push(code),
+                    _ => *column = None,
+                }
+            }
+        }
+    }
+
+    fn operand(&self, term: &Term) -> Option<Operand<'_>> {
+        if let Some(value) = term.as_value() {
+            return i32::try_from(value.to_i64()?).ok().map(Operand::Fixed);
+        }
+        let subscripts: Vec<_> =
+            term.args().iter().map(|subscript| subscript.as_value().cloned()).collect::<Option<_>>()?;
+        let position = self.samples.instance.position(term.as_symbol()?.id as usize, &subscripts)?;
+        self.codes[position].as_deref().map(Operand::Codes)
+    }
+
+    /// The truth of a ground atom in the samples from `first` on, which starts a word.
+    fn evaluate(&self, atom: &Term, first: usize) -> Bits {
+        let sides = match (atom.op(), atom.args()) {
+            (Op::Eq, [a, b]) => self.operand(a).zip(self.operand(b)),
+            (Op::Read(_), _) => self.operand(atom).zip(Some(Operand::Fixed(1))),
+            _ => None,
+        };
+        match sides {
+            Some((Operand::Codes(codes), Operand::Fixed(value))) => {
+                let word = |chunk: &[i32]| chunk.iter().rfold(0, |word, code| word << 1 | u64::from(*code == value));
+                codes[first..].chunks(WORD).map(word).collect()
+            }
+            Some((Operand::Codes(a), Operand::Codes(b))) => self.pack(first, |k| a[k] == b[k]),
+            _ => {
+                let arbitrary = Arbitrary::plain();
+                self.pack(first, |k| self.samples.instance.holds(atom, &self.samples.found[k].state, &arbitrary))
+            }
+        }
+    }
+
+    /// The results of `test` on the samples from `first` on.
+    fn pack(&self, first: usize, test: impl Fn(usize) -> bool) -> Bits {
+        let word = |start: usize| {
+            let samples = start..self.len().min(start + WORD);
+            samples.fold(0, |word, k| word | u64::from(test(k)) << (k - start))
+        };
+        (first..self.len()).step_by(WORD).map(word).collect()
+    }
+}
