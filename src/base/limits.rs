@@ -12,6 +12,12 @@ pub const MAX_RANK: usize = 4;
 pub const MAX_DIGITS: usize = 1000;
 /// Bits in a number computed from constants; about four times `MAX_DIGITS` in decimal.
 pub const MAX_COMPUTED_BITS: u64 = 13_300;
+/// Factors in a product, once it is multiplied out, that are not numbers.
+pub const MAX_DEGREE: usize = 8;
+/// Summands in one product of two sums, before like ones are gathered.
+pub const MAX_SUMMANDS: usize = 10_000;
+/// The exponent in `a^k`.
+pub const MAX_EXPONENT: usize = 64;
 /// Operators and operands in a model once predicates, counts and channels are expanded.
 pub const MAX_EXPANDED_SIZE: usize = 4_000_000;
 /// Processes in an exact instance.

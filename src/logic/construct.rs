@@ -269,6 +269,7 @@ impl Term {
             Op::And => Self::all(args),
             Op::Or => Self::any(args),
             Op::Sum(coefficients) => Linear::weighted(coefficients, args).to_term(),
+            Op::Product => Self::product(args),
             Op::Read(symbol) => Self::read(*symbol, self.sort(), args),
             Op::Bound(_) | Op::Slot(_) | Op::Witness(_) | Op::Size | Op::Value(_) => self.clone(),
         }

@@ -82,6 +82,7 @@ impl<'a, V: Valuation + ?Sized> Evaluator<'a, V> {
                 let constant = coefficients[args.len()].clone();
                 args.iter().zip(coefficients).fold(constant, |sum, (arg, c)| &sum + &(&self.value(arg) * c))
             }
+            Op::Product => args.iter().fold(Rational::ONE, |product, factor| &product * &self.value(factor)),
             Op::Not | Op::And | Op::Or | Op::Eq | Op::Less | Op::Compare(_) | Op::Forall(_) => self.holds(term).into(),
         }
     }

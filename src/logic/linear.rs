@@ -26,7 +26,7 @@ impl Relation {
     }
 }
 
-/// A constant plus non-zero multiples of distinct terms, in term order.
+/// A constant plus non-zero multiples of distinct terms, in term order. A monomial counts as one term.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Linear {
     pub terms: Vec<(Term, Rational)>,
@@ -34,6 +34,10 @@ pub struct Linear {
 }
 
 impl Linear {
+    pub fn number(constant: Rational) -> Self {
+        Self { terms: Vec::new(), constant }
+    }
+
     pub fn of(term: &Term) -> Self {
         match term.op() {
             Op::Value(value) => Self { terms: Vec::new(), constant: value.clone() },
@@ -80,8 +84,16 @@ impl Linear {
         self.terms.iter().find(|(own, _)| own == term).map(|(_, c)| c)
     }
 
-    /// What `unknown` must be for this expression to be zero.
+    /// Whether `term` is a factor of one of its monomials.
+    pub fn multiplies(&self, term: &Term) -> bool {
+        self.terms.iter().any(|(own, _)| *own.op() == Op::Product && own.args().contains(term))
+    }
+
+    /// What `unknown` must be for this expression to be zero, if its coefficient is a number.
     pub fn solved_for(&self, unknown: &Term) -> Option<Self> {
+        if self.multiplies(unknown) {
+            return None;
+        }
         let factor = &Rational::from(-1) / self.coefficient(unknown)?;
         let mut rest = self.scaled(&factor);
         rest.terms.retain(|(term, _)| term != unknown);

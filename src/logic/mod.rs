@@ -1,9 +1,10 @@
-//! Sorts, terms, substitution and exact linear arithmetic. Knows nothing of models or solvers.
+//! Sorts, terms, substitution and exact arithmetic. Knows nothing of models or solvers.
 
 mod construct;
 pub mod cube;
 mod eval;
 mod linear;
+mod product;
 mod project;
 mod rational;
 mod rewrite;

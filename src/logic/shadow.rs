@@ -98,6 +98,10 @@ fn projects_exactly(literals: &[Term], unknown: &Term) -> bool {
         expression.to_term().sort().is_integral()
             && expression.coefficient(unknown).is_some_and(|coefficient| coefficient.abs() == Rational::ONE)
     };
+    let is_multiplied = |literal: &Term| Constraint::of(literal).is_some_and(|it| it.expression.multiplies(unknown));
+    if mentioning(literals, unknown).any(is_multiplied) {
+        return false;
+    }
     unknown.sort() == Sort::Real
         || mentioning(literals, unknown).all(|literal| Constraint::of(literal).is_some_and(is_whole))
 }

@@ -75,6 +75,8 @@ pub enum Op {
     Less,
     /// One coefficient for each argument, then the constant.
     Sum(Box<[Rational]>),
+    /// A monomial: two or more factors in term order, with repeats. None is a number, a sum or a product.
+    Product,
     /// The argument compared with zero; never `Relation::Ne`.
     Compare(Relation),
     /// Ranges over the processes. Only `Not`, `And`, `Or` and `Forall` stand above it.
@@ -86,6 +88,7 @@ const HAS_QUANTIFIER: u8 = 2;
 const HAS_READ: u8 = 4;
 const HAS_NAMED: u8 = 8;
 const HAS_SIZE: u8 = 16;
+const HAS_PRODUCT: u8 = 32;
 
 struct Node {
     op: Op,
@@ -114,6 +117,7 @@ impl Term {
             Op::Read(_) => HAS_READ,
             Op::Slot(_) | Op::Witness(_) => HAS_NAMED,
             Op::Size => HAS_SIZE,
+            Op::Product => HAS_PRODUCT,
             _ => 0,
         };
         let (mut depth, mut weight) = (1u16, 1u32);
@@ -166,6 +170,11 @@ impl Term {
 
     pub fn has_size(&self) -> bool {
         self.0.contents & HAS_SIZE != 0
+    }
+
+    /// Whether two terms that are not numbers are multiplied somewhere in it.
+    pub fn has_product(&self) -> bool {
+        self.0.contents & HAS_PRODUCT != 0
     }
 
     pub fn is_same_node(&self, other: &Self) -> bool {

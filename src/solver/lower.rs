@@ -93,7 +93,9 @@ impl Lowering {
                 self.release_bounds();
             }
             Op::Less | Op::Forall(_) => self.release_bounds(),
-            Op::Sum(_) | Op::Compare(_) if term.args().iter().any(|arg| arg.sort().is_id()) => self.release_bounds(),
+            Op::Sum(_) | Op::Product | Op::Compare(_) if term.args().iter().any(|arg| arg.sort().is_id()) => {
+                self.release_bounds()
+            }
             Op::Ite if !term.sort().is_id() && term.args().iter().any(|arg| arg.sort().is_id()) => {
                 self.release_bounds()
             }

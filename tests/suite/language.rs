@@ -107,8 +107,16 @@ fn near_misses_are_located_and_explained() {
         ("", "property p: forall i: colour[i] < red", "12:23 a `Colour` has no order"),
         ("", "property p: A", "12:13 expected a truth value, found a real number"),
         ("", "property p: true property p: true", "12:27 there is already a property named `p`"),
-        ("", "property p: forall i: A * x[i] > 0", "12:23 this term is not linear | only linear arithmetic"),
-        ("", "property p: 1 / A > 0", "12:13 this term is not linear | only linear arithmetic"),
+        ("", "property p: 1 / A > 0", "12:13 this divisor is not a number | only polynomials"),
+        ("", "property p: sin(A) > 0", "12:13 `sin` is not supported | only polynomials"),
+        ("", "property p: 2^A > 0", "12:15 an exponent is a whole number from 0 to 64 | only polynomials"),
+        ("", "property p: A^-1 > 0", "12:15 an exponent is a whole number from 0 to 64"),
+        ("", "property p: A^4 * A^5 > 0", "12:13 the degree of this product is above the limit of 8"),
+        (
+            "location l { flow x[i]' = 1; invariant x[i]^2 >= 1 }",
+            "",
+            "10:40 in an invariant or a stop, continuous variables cannot multiply each other",
+        ),
         ("", "property p: 1 / (2 - 2) > 0", "12:13 division by zero"),
         (
             "location l { flow x[i]' = x[i] }",

@@ -1,16 +1,15 @@
-//! Expressions to typed, linear terms.
+//! Expressions to typed terms.
 
 use itertools::Itertools;
 
+use super::arithmetic::refuse_function;
 use super::names::Meaning;
 use super::{Checked, Elaborator};
-use crate::base::limits::{MAX_COMPUTED_BITS, MAX_DIGITS, MAX_EXPANDED_SIZE, MAX_NESTING};
+use crate::base::limits::{MAX_EXPANDED_SIZE, MAX_NESTING};
 use crate::base::source::Span;
 use crate::front::syntax::expr::{Expr, Kind, Name, Operator, too_deep};
-use crate::logic::{BinderId, Linear, Rational, Sort, Term};
+use crate::logic::{BinderId, Rational, Sort, Term};
 
-const LINEAR_ONLY: &str = "only linear arithmetic is supported: sums, and products or quotients with a number. \
-                           A parameter counts as a number once it has a value, in the model or from `--set`";
 /// Expansion may deepen a term beyond what one expression is allowed.
 const MAX_EXPANDED_DEPTH: usize = 3 * MAX_NESTING;
 
@@ -55,7 +54,7 @@ impl<'a> Elaborator<'a> {
         }
     }
 
-    fn numeric(&mut self, expr: &'a Expr) -> Checked<Term> {
+    pub(super) fn numeric(&mut self, expr: &'a Expr) -> Checked<Term> {
         let term = self.term(expr, None)?;
         match term.sort() {
             _ if matches!(expr.kind, Kind::None) => Err(expr.span.error("`none` is not a number")),
@@ -106,7 +105,7 @@ impl<'a> Elaborator<'a> {
             Kind::Not => self.formula(&operands[0])?.not(),
             Kind::Negate => self.numeric(&operands[0])?.times(&(-1).into()),
             Kind::Infix(operator) if operator.is_comparison() => self.comparison(expr, *operator)?,
-            Kind::Infix(operator @ (Operator::Add | Operator::Sub | Operator::Mul | Operator::Div)) => {
+            Kind::Infix(operator @ (Operator::Add | Operator::Sub | Operator::Mul | Operator::Div | Operator::Pow)) => {
                 self.arithmetic(expr, *operator)?
             }
             Kind::Infix(operator) => {
@@ -229,34 +228,14 @@ impl<'a> Elaborator<'a> {
         })
     }
 
-    fn arithmetic(&mut self, expr: &'a Expr, operator: Operator) -> Checked<Term> {
-        let (a, b) = (self.numeric(&expr.operands[0])?, self.numeric(&expr.operands[1])?);
-        let result = match (operator, a.as_value(), b.as_value()) {
-            (Operator::Add, ..) => a.plus(&b),
-            (Operator::Sub, ..) => a.minus(&b),
-            (Operator::Mul, Some(factor), _) => b.times(factor),
-            (Operator::Mul, _, Some(factor)) => a.times(factor),
-            (_, _, Some(divisor)) if divisor.is_zero() => return Err(expr.span.error("division by zero")),
-            (_, _, Some(divisor)) => a.times(&(&Rational::ONE / divisor)),
-            _ => return Err(expr.span.error("this term is not linear").with_help(LINEAR_ONLY)),
-        };
-        let Linear { terms, constant } = Linear::of(&result);
-        match terms.iter().map(|(_, c)| c).chain([&constant]).all(|number| number.bits() <= MAX_COMPUTED_BITS) {
-            true => Ok(result),
-            false => Err(expr.span.error(format!("this number is longer than the limit of {} digits", 4 * MAX_DIGITS))),
-        }
-    }
-
     fn call(&mut self, name: &'a Name, arguments: &'a [Expr]) -> Checked<Term> {
         if let Some(&Meaning::Predicate(predicate)) = self.globals.get(&name.text) {
             return self.expand(name, predicate, arguments);
         }
         let arity = match BUILT_IN_PREDICATES.iter().find(|(built_in, _)| *built_in == name.text) {
             Some(&(_, arity)) => arity,
-            None if ["sin", "cos", "tan", "exp", "log", "sqrt"].contains(&name.text.as_str()) => {
-                return Err(name.span.error(format!("`{}` is not linear", name.text)).with_help(LINEAR_ONLY));
-            }
             None => {
+                refuse_function(name)?;
                 let predicates = self.globals.iter().filter(|(_, meaning)| matches!(meaning, Meaning::Predicate(_)));
                 let known =
                     predicates.map(|(key, _)| key.as_str()).chain(BUILT_IN_PREDICATES.map(|(built_in, _)| built_in));

@@ -74,6 +74,11 @@ impl<'a> Elaborator<'a> {
                 .error("in an invariant or a stop, an `if` that gives a value cannot test a continuous variable");
             return Err(error.with_help("let the `if` choose between two comparisons instead"));
         }
+        let is_curved = |part: &Term| part.factors().iter().filter(|it| self.model.reads_continuous(it)).count() > 1;
+        if fact.formula.has_product() && fact.formula.contains(is_curved) {
+            let error = fact.span.error("in an invariant or a stop, continuous variables cannot multiply each other");
+            return Err(error.with_help("one factor may flow, as in `x * (1 + rho) <= A`"));
+        }
         Ok(fact)
     }
 

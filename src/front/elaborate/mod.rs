@@ -1,5 +1,6 @@
 //! The type checker: from a syntax tree to the typed model.
 
+mod arithmetic;
 mod assertions;
 mod channels;
 mod committed;

@@ -34,6 +34,7 @@ pub enum Operator {
     Sub,
     Mul,
     Div,
+    Pow,
 }
 
 impl Operator {

@@ -80,7 +80,7 @@ fn parse(source: &Arc<Source>, rule: Rule) -> Parsed<Pair<'_>> {
 fn describe(rule: Rule) -> &'static str {
     use Rule::*;
     match rule {
-        iff | implies | or | and | le | ge | ne | eq | lt | gt | plus | minus | times | divide => "an operator",
+        iff | implies | or | and | le | ge | ne | eq | lt | gt | plus | minus | times | divide | power => "an operator",
         expr | formula | condition | not | quantifier | conditional | exists | number | truth | falsity | none
         | group | count | call => "an expression",
         name | label | qualified | reference | declarator | binders | sources | target | subject => "a name",

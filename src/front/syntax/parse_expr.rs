@@ -22,6 +22,7 @@ pub(super) fn binding(operator: Operator) -> (u8, Grouping) {
         Operator::And => (4, Grouping::Left),
         Operator::Add | Operator::Sub => (7, Grouping::Left),
         Operator::Mul | Operator::Div => (8, Grouping::Left),
+        Operator::Pow => (10, Grouping::Right),
         Operator::Eq | Operator::Ne | Operator::Lt | Operator::Le | Operator::Gt | Operator::Ge => (6, Grouping::Chain),
     }
 }
@@ -42,6 +43,7 @@ fn operator(rule: Rule) -> Operator {
         Rule::minus => Operator::Sub,
         Rule::times => Operator::Mul,
         Rule::divide => Operator::Div,
+        Rule::power => Operator::Pow,
         other => unreachable!("{other:?} cannot follow an operand"),
     }
 }

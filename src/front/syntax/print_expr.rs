@@ -35,6 +35,7 @@ impl Display for Operator {
             Self::Sub => "-",
             Self::Mul => "*",
             Self::Div => "/",
+            Self::Pow => "^",
         })
     }
 }
@@ -82,7 +83,8 @@ impl Display for Expr {
                 };
                 let sides =
                     operands.iter().enumerate().map(|(k, side)| side.at(power + u8::from(Some(k) != loose_side)));
-                write!(out, "{}", sides.format(&format!(" {operator} ")))
+                let space = if *operator == Operator::Pow { "" } else { " " };
+                write!(out, "{}", sides.format(&format!("{space}{operator}{space}")))
             }
             Kind::If => write!(out, "if {} then {} else {}", operands[0], operands[1].at(OPEN_ENDED + 1), operands[2]),
             Kind::Forall(binders) => write!(out, "forall {}: {}", binders.iter().format(", "), operands[0]),

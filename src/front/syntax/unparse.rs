@@ -49,6 +49,7 @@ impl Unparser<'_> {
             (Op::Size, _) => self.named("N", []),
             (Op::Ite, parts) => Expr::new(Kind::If, self.exprs(parts), &self.span),
             (Op::Sum(_), _) => self.sum(&Linear::of(term)),
+            (Op::Product, _) => self.multiple(&Rational::ONE, term),
             (Op::Read(symbol), subscripts) => {
                 let subscripts = self.exprs(subscripts);
                 match self
@@ -149,14 +150,24 @@ impl Unparser<'_> {
         self.sum(&expression).infix(operator, self.sum(&right))
     }
 
+    /// `coefficient` times a term that is no sum, with a power for each factor that repeats.
+    fn multiple(&mut self, coefficient: &Rational, term: &Term) -> Expr {
+        let mut factors = Vec::new();
+        if *coefficient != Rational::ONE {
+            factors.push(Expr::number(coefficient.clone(), &self.span));
+        }
+        for (count, factor) in term.factors().iter().dedup_with_count() {
+            let base = self.expr(factor);
+            let exponent = Expr::number((count as i64).into(), &self.span);
+            factors.push(if count == 1 { base } else { base.infix(Operator::Pow, exponent) });
+        }
+        factors.into_iter().reduce(|a, b| a.infix(Operator::Mul, b)).expect("a term has a factor")
+    }
+
     fn sum(&mut self, linear: &Linear) -> Expr {
         let mut summands = Vec::new();
         for (term, coefficient) in linear.terms.iter().sorted_by_key(|(_, c)| c.sign().is_lt()) {
-            let (factor, term) = (Expr::number(coefficient.abs(), &self.span), self.expr(term));
-            summands.push((
-                coefficient.sign().is_lt(),
-                if coefficient.abs() == Rational::ONE { term } else { factor.infix(Operator::Mul, term) },
-            ));
+            summands.push((coefficient.sign().is_lt(), self.multiple(&coefficient.abs(), term)));
         }
         if !linear.constant.is_zero() || summands.is_empty() {
             summands.push((linear.constant.sign().is_lt(), Expr::number(linear.constant.abs(), &self.span)));

@@ -61,6 +61,7 @@ impl<V: Vocabulary> Printer<'_, V> {
                 Sexp::apply("ite", [self.term(&args[0])].into_iter().chain(branches))
             }
             (Op::Sum(_), _) => self.sum(&Linear::of(term), term.sort()),
+            (Op::Product, _) => Sexp::apply("*", args.iter().map(|factor| self.converted(factor, term.sort()))),
             (Op::Value(_), _) if term.sort() == Sort::Bool => Sexp::atom(term.is_true()),
             (Op::Value(value), _) => number(value, term.sort()),
             (op, _) => unreachable!("{op:?} has no name"),

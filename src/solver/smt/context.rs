@@ -152,7 +152,7 @@ impl Context {
         }
         let (raw, sort) = (self.raw, term.sort());
         let args = term.args().iter().map(|arg| {
-            let shares_sort = matches!(term.op(), Op::Sum(_) | Op::Ite) && arg.sort() != Sort::Bool;
+            let shares_sort = matches!(term.op(), Op::Sum(_) | Op::Product | Op::Ite) && arg.sort() != Sort::Bool;
             self.translate_as(arg, if shares_sort { sort } else { arg.sort() })
         });
         let args = args.collect_vec();
@@ -174,6 +174,7 @@ impl Context {
             Op::Eq => self.binary(Z3_mk_eq, &args[0], &args[1]),
             Op::Less => self.binary(Z3_mk_lt, &args[0], &args[1]),
             Op::Sum(coefficients) => self.sum(coefficients, &args, sort),
+            Op::Product => self.variadic(Z3_mk_mul, &args),
             Op::Compare(relation) => {
                 let compare = match relation {
                     Relation::Eq => Z3_mk_eq,

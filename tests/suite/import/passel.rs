@@ -122,7 +122,7 @@ fn equations_define_parameters_which_can_still_be_set() {
     let model = model(parameters, "", &["fast == 1 and gap == 0.5"]).replacing("_dot = 1", "_dot = fast");
     assert_eq!(model.proofs(), [true]);
     model.assert_exports(&["`gap` is not declared"]);
-    model.replacing("and N == 2", "").assert_refused("not linear", "fast / N");
+    model.replacing("and N == 2", "").assert_refused("is not a number", "fast / N");
     assert_eq!(model.replacing("fast == 1 and gap == 0.5", "fast == 4").with_value("k", "5").proofs(), [true]);
 }
 

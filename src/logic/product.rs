@@ -1,0 +1,66 @@
+//! Products. A polynomial is a `Linear` whose terms are monomials, so equal polynomials are equal terms.
+
+use itertools::Itertools;
+
+use super::{Linear, Op, Rational, Sort, Term};
+
+impl Term {
+    /// The product, multiplied out.
+    pub fn multiplied_by(&self, other: &Term) -> Term {
+        Linear::of(self).multiplied_by(&Linear::of(other)).to_term()
+    }
+
+    /// The product of `factors`, multiplied out.
+    pub fn product(factors: impl IntoIterator<Item = Term>) -> Term {
+        let one = Linear::number(Rational::ONE);
+        factors.into_iter().fold(one, |product, factor| product.multiplied_by(&Linear::of(&factor))).to_term()
+    }
+
+    /// The factors of a monomial, with repeats. Any other term is its own only factor.
+    pub fn factors(&self) -> &[Term] {
+        match self.op() {
+            Op::Product => self.args(),
+            _ => std::slice::from_ref(self),
+        }
+    }
+
+    /// The most factors in a monomial of this number, whichever way its conditionals go.
+    pub fn degree(&self) -> usize {
+        let highest = |parts: &[Term]| parts.iter().map(Term::degree).max().unwrap_or(0);
+        match self.op() {
+            Op::Value(_) => 0,
+            Op::Product => self.args().iter().map(Term::degree).sum(),
+            Op::Sum(_) => highest(self.args()),
+            Op::Ite => highest(&self.args()[1..]),
+            _ => 1,
+        }
+    }
+}
+
+impl Linear {
+    /// The product, multiplied out.
+    pub fn multiplied_by(&self, other: &Self) -> Self {
+        let pairs = self.terms.iter().cartesian_product(&other.terms);
+        let monomials = pairs.map(|((left, a), (right, b))| (monomial(left, right), a * b));
+        let mut product = Self::summed(monomials, Rational::ZERO);
+        product = product.plus_scaled(other, &self.constant);
+        product = product.plus_scaled(self, &other.constant);
+        // Both of those added the product of the constants.
+        product.constant = &self.constant * &other.constant;
+        product
+    }
+
+    /// The sum of multiples of terms that are neither sums nor numbers, in any order and with repeats.
+    fn summed(multiples: impl Iterator<Item = (Term, Rational)>, constant: Rational) -> Self {
+        let sorted = multiples.sorted_by(|a, b| a.0.cmp(&b.0));
+        let merged = sorted.coalesce(|a, b| if a.0 == b.0 { Ok((a.0, &a.1 + &b.1)) } else { Err((a, b)) });
+        Self { terms: merged.filter(|(_, coefficient)| !coefficient.is_zero()).collect(), constant }
+    }
+}
+
+/// The product of two terms that are neither sums nor numbers.
+fn monomial(left: &Term, right: &Term) -> Term {
+    let is_whole = left.sort().is_integral() && right.sort().is_integral();
+    let factors = left.factors().iter().merge(right.factors()).cloned();
+    Term::raw(Op::Product, if is_whole { Sort::Int } else { Sort::Real }, factors)
+}
