@@ -3,7 +3,7 @@
 use std::fmt;
 use std::io::Read;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use annotate_snippets::{Level, Renderer, Snippet};
@@ -16,6 +16,8 @@ use crate::base::limits::MAX_FILE_BYTES;
 #[derive(Clone, Debug)]
 pub struct Source {
     name: String,
+    /// The file that it was read from, if any.
+    path: Option<PathBuf>,
     format: String,
     text: String,
     line_starts: Vec<usize>,
@@ -28,7 +30,7 @@ impl Source {
         let format = Path::new(&name).extension().unwrap_or_default().to_string_lossy().to_lowercase();
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
         let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
-        Arc::new(Self { name, format, text, line_starts })
+        Arc::new(Self { name, path: None, format, text, line_starts })
     }
 
     /// The same text, to be read as if its name had the ending `format`.
@@ -40,7 +42,8 @@ impl Source {
     pub fn read(path: &Path) -> Result<Arc<Self>, InputError> {
         let name = path.display().to_string();
         let file = std::fs::File::open(path).map_err(|error| unreadable(&name, &error))?;
-        Self::from_reader(&name, file)
+        let source = Arc::unwrap_or_clone(Self::from_reader(&name, file)?);
+        Ok(Arc::new(Self { path: Some(path.to_owned()), ..source }))
     }
 
     /// Reads UTF-8, unless a byte-order mark or an XML declaration names another encoding.
@@ -64,6 +67,10 @@ impl Source {
     /// The file name, as it was given.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    pub(crate) fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
     }
 
     /// The text, with `\n` for every line ending.

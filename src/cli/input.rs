@@ -11,7 +11,7 @@ use super::files::Files;
 
 #[derive(Args, Clone)]
 pub struct Input {
-    /// The model: .rha, .xml (Passel or UPPAAL), .xta, .cub or .gram; or - for standard input
+    /// The model: .rha, .xml (Passel, SpaceEx or UPPAAL), .xta, .cub or .gram; or - for standard input
     model: PathBuf,
     /// Read the model as if its name had this ending [default for standard input: rha]
     #[arg(long, value_name = "ENDING", value_parser = ["rha", "xml", "xta", "cub", "gram"])]
@@ -53,6 +53,9 @@ impl Input {
     pub fn files(&self, extended: Option<&Path>, json: bool) -> Files {
         let mut files = Files::new(json);
         files.input("the model", if self.is_standard_input() { Path::new("/dev/stdin") } else { &self.model });
+        if let Some(path) = Network::configuration_beside(&self.model) {
+            files.input("the model's configuration", &path);
+        }
         for path in &self.queries {
             if !extended.is_some_and(|extended| super::files::is_same_file(extended, path)) {
                 files.input("a file of queries", path);

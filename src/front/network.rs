@@ -1,6 +1,6 @@
 //! A loaded model, and the changes that can be made while loading it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -8,7 +8,7 @@ use itertools::Itertools;
 use crate::base::source::{InputError, Source};
 use crate::base::threads::on_deep_stack;
 use crate::front::elaborate::elaborate;
-use crate::front::import::{parse_model, parse_queries};
+use crate::front::import::{configuration_beside, parse_model, parse_queries};
 use crate::front::syntax::ast::{Document, Property};
 use crate::front::syntax::expr::{Expr, Name, Operator};
 use crate::front::syntax::{parse_document, parse_formula, unparse};
@@ -45,6 +45,11 @@ impl Network {
     /// Reads a model in the format that its file name says.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, InputError> {
         Self::from_source(&Source::read(path.as_ref())?, &Changes::default())
+    }
+
+    /// The `.cfg` file that loading `model` reads if that is a SpaceEx file, provided that there is one.
+    pub fn configuration_beside(model: &Path) -> Option<PathBuf> {
+        configuration_beside(model)
     }
 
     /// Parses `.rha` text.

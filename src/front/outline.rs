@@ -122,7 +122,9 @@ fn location(written: &ast::Location) -> Location {
 
 fn edge(written: &ast::Transition, ends: Vec<(usize, usize)>, steps: Vec<String>) -> Edge {
     let guards = written.guards.iter().flat_map(|guard| guard.formula.conjuncts());
-    let effects = written.sync.iter().map(ToString::to_string).chain(written.updates.iter().map(ToString::to_string));
+    let label = written.label.iter().map(|label| format!("sync {label}"));
+    let partners = written.sync.iter().map(ToString::to_string).chain(label);
+    let effects = partners.chain(written.updates.iter().map(ToString::to_string));
     Edge {
         name: written.name.as_ref().map(|name| name.text.clone()),
         ends,

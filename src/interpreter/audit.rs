@@ -128,7 +128,7 @@ impl<'m> Auditor<'m> {
             Action::Delay { delay } => self.wait(delay, &saved)?,
             Action::Transition { transition, movers, choices } => {
                 let after = self.through_none(&step.through_none)?;
-                let computed = self.fire(transition, movers, choices, &after)?;
+                let computed = self.fire(transition, movers, choices, &step.edges, &after)?;
                 if let Some(position) = computed.iter().zip(&saved).position(|(computed, saved)| computed != saved) {
                     return Err(self.difference(position, &saved[position], self.show(position, &computed[position])));
                 }
@@ -139,16 +139,27 @@ impl<'m> Auditor<'m> {
         Ok(())
     }
 
-    fn fire(&self, name: &str, movers: &[usize], choices: &Values, after: &Arbitrary) -> Audited<State> {
+    fn fire(
+        &self,
+        name: &str,
+        movers: &[usize],
+        choices: &Values,
+        edges: &[String],
+        after: &Arbitrary,
+    ) -> Audited<State> {
         let model = self.instance.model;
         let (position, transition) = (model.transitions.iter().find_position(|transition| transition.name == name))
             .ok_or_else(|| format!("the model has no transition `{name}`"))?;
         let choosable = transition.choices.iter().map(|&id| &model.variables[id]).collect_vec();
         self.arbitrary.read.borrow_mut().extend(self.readings(choices, &choosable, "choice of the transition")?);
         let movers = movers.iter().map(|&mover| i64::try_from(mover).unwrap_or(0)).collect_vec();
-        self.instance
-            .fire(&self.state, position, &movers, &self.arbitrary, after)
-            .map_err(|refusal| refusal.to_string())
+        let fired = self.instance.fire(&self.state, position, &movers, &self.arbitrary, after);
+        let state = fired.map_err(|refusal| refusal.to_string())?;
+        let taken = self.instance.edges_taken(transition, &self.state, &self.arbitrary);
+        if !edges.is_empty() && edges != taken {
+            return Err(format!("the run lists other edges than the model takes: {}", taken.join("; ")));
+        }
+        Ok(state)
     }
 
     fn wait(&self, delay: &Rational, saved: &[Rational]) -> Audited<()> {

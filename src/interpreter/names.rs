@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 
-use super::{Instance, Move, Readings, Replayed};
+use super::{Arbitrary, Instance, Move, Readings, Replayed};
 use crate::interpreter::trace::{Action, Step, Trace, Values};
-use crate::logic::{Rational, Sort};
-use crate::model::{Role, Variable};
+use crate::logic::{Rational, Sort, Term};
+use crate::model::{OWN, Role, Transition, Variable};
 
 impl Instance<'_> {
     pub fn cell_name(&self, variable: &Variable, subscripts: &[Rational]) -> String {
@@ -50,11 +50,30 @@ impl Instance<'_> {
             .collect()
     }
 
+    /// The edge that each party takes, if `transition` is a step on a label from `state`.
+    pub fn edges_taken(&self, transition: &Transition, state: &[Rational], arbitrary: &Arbitrary) -> Vec<String> {
+        let mut edges = Vec::new();
+        for (automaton, own) in &transition.edges.iter().chunk_by(|edge| edge.automaton) {
+            let automaton = &self.model.automata[automaton];
+            let own = own.filter_map(|edge| Some((edge.taken.as_ref()?, &edge.title))).collect_vec();
+            let copies = if automaton.replicated { self.n } else { 1 };
+            for (process, (taken, title)) in (1..=copies).cartesian_product(own) {
+                if self.holds(&taken.bind(&[OWN], &[Term::id(process)]), state, arbitrary) {
+                    let party =
+                        if automaton.replicated { format!("process {process}") } else { automaton.name.clone() };
+                    edges.push(format!("{party}: {title}"));
+                }
+            }
+        }
+        edges
+    }
+
     pub fn trace(&self, replayed: &Replayed) -> Trace {
         let run = replayed.run();
         let states = replayed.states().iter().map(|state| self.values(state, Role::State)).collect_vec();
         let mut stretch = 0;
-        let steps = run.moves.iter().zip(states.iter().tuple_windows()).map(|(step, (before, after))| {
+        let moves = run.moves.iter().zip(replayed.states());
+        let steps = moves.zip(states.iter().tuple_windows()).map(|((step, state), (before, after))| {
             let changes = after
                 .iter()
                 .filter(|(cell, value)| before[*cell] != **value)
@@ -62,7 +81,8 @@ impl Instance<'_> {
                 .collect();
             match step {
                 Move::Wait { duration, .. } => {
-                    Step { action: Action::Delay { delay: duration.clone() }, changes, through_none: Values::new() }
+                    let action = Action::Delay { delay: duration.clone() };
+                    Step { action, edges: Vec::new(), changes, through_none: Values::new() }
                 }
                 Move::Fire { transition, movers } => {
                     stretch += 1;
@@ -71,7 +91,9 @@ impl Instance<'_> {
                         movers: movers.iter().map(|&mover| mover as usize).collect(),
                         choices: self.readings(&run.arbitrary[stretch - 1], true),
                     };
-                    Step { action, changes, through_none: self.readings(&run.arbitrary[stretch], false) }
+                    let chosen = Arbitrary::known(run.arbitrary[stretch - 1].clone());
+                    let edges = self.edges_taken(&self.model.transitions[*transition], state, &chosen);
+                    Step { action, edges, changes, through_none: self.readings(&run.arbitrary[stretch], false) }
                 }
             }
         });

@@ -76,6 +76,9 @@ pub struct Step {
     /// What happens.
     #[serde(flatten)]
     pub action: Action,
+    /// For a step on a label, the edge that each party takes, as in `gate: up -> down`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub edges: Vec<String>,
     /// The cells that change, with their new values.
     pub changes: Values,
     /// What the run takes reads through `none` to give from this transition to the next.
@@ -130,7 +133,8 @@ impl Step {
                 };
                 let chosen =
                     if choices.is_empty() { String::new() } else { format!(" (choosing {})", assignments(choices)) };
-                format!("{who}{transition}{chosen}")
+                let edges = if self.edges.is_empty() { String::new() } else { format!(" [{}]", self.edges.join("; ")) };
+                format!("{who}{transition}{edges}{chosen}")
             }
         }
     }

@@ -32,6 +32,7 @@ pub struct Receiver {
     pub taken: Term,
 }
 
+/// A written transition of an automaton.
 #[derive(Clone, Debug)]
 pub struct Edge {
     pub automaton: usize,
@@ -40,6 +41,9 @@ pub struct Edge {
     /// `None` stays put.
     pub target: Option<usize>,
     pub span: Span,
+    /// A step on a label lists every edge with that label. This says that the automaton, or its copy `OWN`, takes this
+    /// one. Like a guard, it reads the old state and the step's choices.
+    pub taken: Option<Term>,
 }
 
 /// For all `binders` that meet `condition`. A write through an id that is no process does nothing.
@@ -54,6 +58,21 @@ pub struct Update {
 }
 
 impl Transition {
+    /// A transition that is always enabled and does nothing.
+    pub fn empty(name: String, span: &Span) -> Self {
+        Self {
+            name,
+            span: span.clone(),
+            movers: Vec::new(),
+            choices: Vec::new(),
+            guards: Vec::new(),
+            updates: Vec::new(),
+            edges: Vec::new(),
+            receivers: Vec::new(),
+        }
+    }
+
+    /// The conjunction of its guards.
     pub fn guard(&self) -> Term {
         Term::all(self.guards.iter().map(|guard| guard.formula.clone()))
     }
@@ -74,8 +93,10 @@ impl Update {
         Term::all(same_cell.chain([self.at(&self.condition, cell)]))
     }
 
+    /// The same update with `map` applied to its condition, its value and its subscripts.
     pub fn map_terms(&self, mut map: impl FnMut(&Term) -> Term) -> Self {
-        let (condition, value) = (map(&self.condition), map(&self.value));
+        let condition = map(&self.condition);
+        let value = map(&self.value);
         Self { condition, value, subscripts: self.subscripts.iter().map(map).collect(), ..self.clone() }
     }
 }
@@ -83,10 +104,14 @@ impl Update {
 /// What `updates` leave in `cell`, whose subscripts are processes.
 pub fn value_after(updates: &[Update], cell: &Term) -> Term {
     let variable = cell.as_symbol().expect("a cell reads a variable").id as VariableId;
-    updates.iter().filter(|update| update.variable == variable).fold(cell.clone(), |earlier, update| {
+    let mut value = cell.clone();
+    for update in updates.iter().filter(|update| update.variable == variable) {
         let applies = update.writes(cell.args());
-        if applies.is_false() { earlier } else { Term::ite(&applies, update.at(&update.value, cell.args()), earlier) }
-    })
+        if !applies.is_false() {
+            value = Term::ite(&applies, update.at(&update.value, cell.args()), value);
+        }
+    }
+    value
 }
 
 /// `term` after a step, as a term about the state before it. `inside` gives the new content of a
@@ -102,12 +127,14 @@ pub fn apply_updates(term: &Term, inside: &mut impl FnMut(&Term) -> Term, outsid
     read_after(term, &subscripts, inside, outside)
 }
 
+/// The variable of `read` after the step, at `subscripts`, which are already terms about the state before it.
 fn read_after(
     read: &Term,
     subscripts: &[Term],
     inside: &mut impl FnMut(&Term) -> Term,
     outside: &impl Fn(&Term) -> Term,
 ) -> Term {
+    // A quantifier inside a subscript would have no one polarity, so its `if` moves outside.
     if let Some(choice) = subscripts.iter().find_map(Term::quantified_choice) {
         let [then, otherwise] = [1, 2].map(|branch| {
             let narrowed: Vec<Term> =

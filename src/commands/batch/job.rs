@@ -41,6 +41,8 @@ pub enum Command {
 pub struct Job {
     pub name: String,
     pub model: File,
+    /// The file beside a SpaceEx model, which its importer reads.
+    pub configuration: Option<PathBuf>,
     pub queries: Option<File>,
     pub changes: Changes,
     /// The names in `changes`, for errors about them.
@@ -64,7 +66,8 @@ impl File {
 
 impl Job {
     pub fn files(&self) -> impl Iterator<Item = &Path> {
-        [&self.model].into_iter().chain(&self.queries).map(|file| file.path.as_path())
+        let named = [&self.model].into_iter().chain(&self.queries).map(|file| file.path.as_path());
+        named.chain(self.configuration.as_deref())
     }
 
     /// Whatever goes wrong stays inside the result.

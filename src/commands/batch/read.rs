@@ -19,7 +19,7 @@ use crate::base::source::{InputError, Source, Span};
 use crate::commands::verify::CheckOptions;
 use crate::engines::portfolio::ProveOptions;
 use crate::families::Bounds;
-use crate::front::network::Changes;
+use crate::front::network::{Changes, Network};
 use crate::front::syntax::expr::Name;
 use crate::outcome::{FORMAT_VERSION, Verdict};
 
@@ -98,9 +98,11 @@ impl Reader<'_> {
             only: only.clone().map(Text::to_string).collect(),
         };
         let mentioned = entry.set.keys().chain(entry.guards.keys()).chain(entry.assumptions.keys()).chain(only);
+        let model = self.file(&entry.model);
         Ok(Job {
             name: entry.title().to_string(),
-            model: self.file(&entry.model),
+            configuration: Network::configuration_beside(&model.path),
+            model,
             queries: entry.queries.as_ref().map(|path| self.file(path)),
             changes,
             mentioned: mentioned.map(|name| self.name(name)).collect(),

@@ -9,8 +9,9 @@ use super::seen::Seen;
 use super::{Audit, Sanity};
 use crate::base::budget::GaveUp;
 use crate::base::wording::count;
-use crate::kernel::semantics::Choice;
+use crate::kernel::semantics::{Choice, Step};
 use crate::logic::Term;
+use crate::model::{Edge, OWN};
 use crate::outcome::{Remark, Verdict};
 
 /// An automaton, and one of its locations.
@@ -90,11 +91,19 @@ fn target(audit: &Audit, part: &Part) -> Term {
         Kind::Location { automaton, location } => {
             semantics.model.automata[*automaton].locations[*location].occupied.not().closed().not()
         }
-        Kind::Transition { taken_in, .. } => Term::any(taken_in.iter().map(|&transition| {
-            let step = &semantics.transitions[transition];
-            for_some_movers(semantics, step, &only(semantics, step).possible())
+        Kind::Transition { taken_in, edge, .. } => Term::any(taken_in.iter().map(|&transition| {
+            let step = by_way_of(&semantics.transitions[transition], edge.as_ref());
+            for_some_movers(semantics, &step, &only(semantics, &step).possible())
         })),
         Kind::Condition(formula) => formula.clone(),
+    }
+}
+
+/// `step`, on the condition that it takes `edge`. A step on a label may take others instead.
+fn by_way_of(step: &Step, edge: Option<&Edge>) -> Step {
+    match edge.and_then(|edge| edge.taken.as_ref()) {
+        Some(taken) => Step { guard: step.guard.and(&Term::exists(&[OWN], taken.clone())), ..step.clone() },
+        None => step.clone(),
     }
 }
 
@@ -103,8 +112,8 @@ fn is_denied(audit: &Audit, part: &Part) -> Result<bool, GaveUp> {
     let semantics = audit.task.semantics();
     let claims = Term::all(audit.proved.iter().map(|goal| goal.formula.clone()));
     let (in_play, witnesses, claims) = match &part.kind {
-        Kind::Transition { taken_in, .. } => {
-            let steps = taken_in.iter().map(|&transition| semantics.transitions[transition].clone()).collect();
+        Kind::Transition { taken_in, edge, .. } => {
+            let steps = taken_in.iter().map(|&step| by_way_of(&semantics.transitions[step], edge.as_ref())).collect();
             let choice = Choice::new(semantics, steps);
             let (possible, witnesses) = choice.possible_with_witnesses();
             (possible, witnesses, claims.and(&choice.after(&claims)))

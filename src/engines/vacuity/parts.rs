@@ -27,6 +27,8 @@ pub enum Kind {
     Transition {
         taken_in: Vec<usize>,
         edge: Option<Edge>,
+        /// An edge with a label is one of many in its step. This closed formula holds where the step may take it.
+        enabled: Option<Term>,
     },
     /// A closed formula that should be true in some state.
     Condition(Term),
@@ -57,8 +59,10 @@ fn transitions(model: &Model) -> Vec<Part> {
     let mut written: IndexMap<_, Part> = IndexMap::new();
     for (position, transition) in model.transitions.iter().enumerate() {
         let mut add = |title: &str, span: &Span, edge: Option<&Edge>| {
+            let taken = edge.and_then(|edge| edge.taken.as_ref());
+            let enabled = taken.map(|taken| in_some_way(model, &taken.and(&transition.guard())));
             let part = written.entry((span.range(), edge.map(|edge| edge.automaton))).or_insert_with(|| Part {
-                kind: Kind::Transition { taken_in: Vec::new(), edge: edge.cloned() },
+                kind: Kind::Transition { taken_in: Vec::new(), edge: edge.cloned(), enabled },
                 complaint: format!("transition `{title}` is never taken"),
                 span: span.clone(),
                 goal: None,
@@ -79,18 +83,13 @@ fn transitions(model: &Model) -> Vec<Part> {
 
 /// The receivers of broadcasts. The sender never waits for them, so a run does not show whether they take part.
 fn receivers(model: &Model) -> Vec<Part> {
-    let is_choice = |part: &Term| {
-        part.as_symbol().and_then(|read| model.variable(read)).is_some_and(|read| read.role == Role::Input)
-    };
     let mut written: IndexMap<_, (&Receiver, Vec<Term>)> = IndexMap::new();
     for transition in &model.transitions {
         let movers = transition.movers.iter().map(|mover| Term::bound(mover.id)).collect_vec();
         for receiver in &transition.receivers {
             let enabled = Term::all([Term::distinct(&movers), transition.guard(), receiver.taken.clone()]);
-            // Without what it says of the step's choices, the condition is weaker, and never wrongly taken for false.
-            let of_state = enabled.weakened_without(&is_choice);
             let (_, ways) = written.entry(receiver.span.range()).or_insert((receiver, Vec::new()));
-            ways.push(of_state.not().closed().not());
+            ways.push(in_some_way(model, &enabled));
         }
     }
     let part = |(receiver, ways): (&Receiver, Vec<Term>)| Part {
@@ -100,6 +99,15 @@ fn receivers(model: &Model) -> Vec<Part> {
         goal: None,
     };
     written.into_values().map(part).collect()
+}
+
+/// A closed formula about the state that holds wherever `condition` does, for some processes and choices.
+fn in_some_way(model: &Model, condition: &Term) -> Term {
+    let is_choice = |part: &Term| {
+        part.as_symbol().and_then(|read| model.variable(read)).is_some_and(|read| read.role == Role::Input)
+    };
+    // Without what it says of the step's choices, the condition is weaker, and never wrongly taken for false.
+    condition.weakened_without(&is_choice).not().closed().not()
 }
 
 /// In `a and b implies false` the whole premise is what the property denies, so only `a` and `b` should each be true.

@@ -11,6 +11,7 @@ use crate::base::budget::GaveUp;
 use crate::engines::Task;
 use crate::engines::sampling::Samples;
 use crate::kernel::semantics::StepKind;
+use crate::logic::Term;
 use crate::model::{Automaton, Model};
 
 /// Random moves between two looks at what is still missing.
@@ -43,10 +44,14 @@ impl Seen {
             occupied
         };
         let occupied = instance.model.automata.iter().map(occupied).collect_vec();
+        let is_never_true = |formula: &Term| !fresh.clone().any(|sample| samples.satisfies(sample, formula));
         self.missing.retain(|part| match &part.kind {
             Kind::Location { automaton, location } => !occupied[*automaton][*location],
-            Kind::Transition { taken_in, .. } => taken_in.iter().all(|&transition| samples.taken[transition] == 0),
-            Kind::Condition(formula) => !fresh.clone().any(|sample| samples.satisfies(sample, formula)),
+            Kind::Transition { taken_in, enabled, .. } => {
+                taken_in.iter().all(|&transition| samples.taken[transition] == 0)
+                    || enabled.as_ref().is_some_and(is_never_true)
+            }
+            Kind::Condition(formula) => is_never_true(formula),
         });
         self.time_has_passed |= samples.has_waited;
     }

@@ -78,6 +78,7 @@ fn trace(system: System, wiring: &Wiring, derivation: &[usize], run: &Run) -> Tr
         let moving = participants(ports);
         let changed = ports.iter().map(|port| port.process).filter(|&process| before[process] != after[process]);
         Step {
+            edges: Vec::new(),
             action: Action::Transition {
                 transition: moving.iter().map(|participant| &participant.label).join("+"),
                 movers: moving.iter().map(|participant| participant.process).collect(),

@@ -107,7 +107,8 @@ impl<'a> Elaborator<'a> {
         Ok(joined)
     }
 
-    fn spend_on(&mut self, step: &Transition) -> Checked<()> {
+    /// Counts a step that is made of several written ones against the limit on expansion.
+    pub(super) fn spend_on(&mut self, step: &Transition) -> Checked<()> {
         let terms =
             step.guards.iter().map(|guard| &guard.formula).chain(step.updates.iter().map(|update| &update.value));
         self.spend(terms.map(Term::weight).sum(), &step.span)

@@ -1,11 +1,13 @@
 //! The type checker: from a syntax tree to the typed model.
 
+mod agreement;
 mod arithmetic;
 mod assertions;
 mod channels;
 mod committed;
 mod declarations;
 mod expressions;
+mod labels;
 mod locations;
 mod names;
 mod partners;

@@ -1,4 +1,4 @@
-//! Written transitions, before they are paired up over channels.
+//! Written transitions, before they are joined over channels and labels.
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -11,7 +11,7 @@ use crate::front::syntax::expr::{Expr, Kind, Name};
 use crate::logic::{BinderId, Sort, Term};
 use crate::model::{self, Edge, Fact, Role, VariableId};
 
-/// One written transition.
+/// One written transition, or the step that several make together.
 #[derive(Clone)]
 pub(super) struct Part<'a> {
     pub transition: model::Transition,
@@ -19,10 +19,12 @@ pub(super) struct Part<'a> {
     /// The process that takes it, in the replicated automaton.
     pub own: Option<Term>,
     pub port: Option<Port<'a>>,
+    pub label: Option<&'a Name>,
     /// It takes an edge with no target in a committed location. Every other way to leave one is among its updates.
     pub loops_in_committed: Term,
 }
 
+/// A `send` or a `receive`.
 #[derive(Clone)]
 pub(super) struct Port<'a> {
     pub channel: &'a Channel,
@@ -30,68 +32,95 @@ pub(super) struct Port<'a> {
     pub subscript: Option<Term>,
 }
 
+/// The automaton that a transition is written in.
+#[derive(Clone, Copy)]
+struct Owner<'a> {
+    position: usize,
+    automaton: &'a Automaton,
+}
+
 impl Part<'_> {
+    /// A step that belongs to no automaton and waits for no partner.
+    pub fn new(transition: model::Transition) -> Self {
+        Self { transition, automaton: None, own: None, port: None, label: None, loops_in_committed: Term::truth(false) }
+    }
+
     /// Whether the two can be different parties to one step. An automaton that exists once cannot answer itself.
     pub fn can_meet(&self, other: &Part) -> bool {
         self.automaton.is_none() || self.automaton != other.automaton || self.own.is_some()
     }
 }
 
+/// Tells apart things that runs refer to by name: the second `go` becomes `go #2`.
+#[derive(Default)]
+pub(super) struct UniqueNames {
+    uses: FxHashMap<String, usize>,
+}
+
+impl UniqueNames {
+    pub fn claim(&mut self, mut name: String) -> String {
+        loop {
+            let uses = self.uses.entry(name.clone()).or_default();
+            *uses += 1;
+            if *uses == 1 {
+                return name;
+            }
+            name = format!("{name} #{uses}");
+        }
+    }
+}
+
 impl<'a> Elaborator<'a> {
+    /// Adds every discrete step of the network to the model.
     pub(super) fn transitions(&mut self, document: &'a Document) -> Checked<()> {
         reject_repeats(document.channels.iter().map(|channel| &channel.name), "a channel")?;
-        let owned = document
-            .automata
-            .iter()
-            .enumerate()
-            .flat_map(|owner| owner.1.transitions.iter().map(move |t| (t, Some(owner))));
-        let written = owned.chain(document.transitions.iter().map(|transition| (transition, None)));
-        let parts: Vec<Part> =
-            written.map(|(written, owner)| self.scoped(|this| this.part(document, written, owner))).try_collect()?;
-        self.warn_of_missing_partners(&parts);
+        let parts = self.parts(document)?;
+        let (labelled, others): (Vec<_>, Vec<_>) = parts.into_iter().partition(|part| part.label.is_some());
+        self.warn_of_missing_partners(&others);
+        let mut steps = self.synchronise(&others)?;
+        steps.extend(self.join_on_labels(document, &labelled)?);
+
         let commitment = Commitment::of(document, &self.model);
-        let mut uses: FxHashMap<String, usize> = FxHashMap::default();
-        for step in self.synchronise(&parts)? {
+        let mut names = UniqueNames::default();
+        for step in steps {
             let priority = commitment.allows(&step);
             let mut transition = step.transition;
             if !priority.is_true() {
                 transition.guards.push(Fact { formula: priority, span: transition.span.clone() });
             }
-            while let earlier @ 1.. = *uses.entry(transition.name.clone()).and_modify(|count| *count += 1).or_default()
-            {
-                transition.name = format!("{} #{}", transition.name, earlier + 1);
-            }
+            transition.name = names.claim(transition.name);
             self.model.transitions.push(transition);
         }
         Ok(())
     }
 
-    fn part(
-        &mut self,
-        document: &'a Document,
-        written: &'a Transition,
-        owner: Option<(usize, &'a Automaton)>,
-    ) -> Checked<Part<'a>> {
-        let process = owner.and_then(|(_, automaton)| automaton.process.as_ref());
-        let movers = self.bind(process.into_iter().chain(&written.movers))?;
-        self.scope.automaton = owner.map(|(position, _)| position);
-        self.scope.own = process.map(|_| Term::bound(movers[0].id));
+    /// Each automaton's transitions, and then those outside.
+    fn parts(&mut self, document: &'a Document) -> Checked<Vec<Part<'a>>> {
+        let mut parts = Vec::new();
+        for (position, automaton) in document.automata.iter().enumerate() {
+            for written in &automaton.transitions {
+                parts.push(self.scoped(|this| this.part(document, written, Some(Owner { position, automaton })))?);
+            }
+        }
+        for written in &document.transitions {
+            parts.push(self.scoped(|this| this.part(document, written, None))?);
+        }
+        Ok(parts)
+    }
+
+    fn part(&mut self, document: &'a Document, written: &'a Transition, owner: Option<Owner<'a>>) -> Checked<Part<'a>> {
+        let process = owner.and_then(|owner| owner.automaton.process.as_ref());
         let name = match owner {
-            Some((_, automaton)) if process.is_none() => format!("{}: {}", automaton.name.text, written.title()),
+            Some(owner) if process.is_none() => format!("{}: {}", owner.automaton.name.text, written.title()),
             _ => written.title(),
         };
-        let mut transition = model::Transition {
-            name,
-            span: written.span.clone(),
-            movers,
-            choices: Vec::new(),
-            guards: Vec::new(),
-            updates: Vec::new(),
-            edges: Vec::new(),
-            receivers: Vec::new(),
-        };
+        let mut transition = model::Transition::empty(name, &written.span);
+        transition.movers = self.bind(process.into_iter().chain(&written.movers))?;
+        self.scope.automaton = owner.map(|owner| owner.position);
+        self.scope.own = process.map(|_| Term::bound(transition.movers[0].id));
+
         let mut loops_in_committed = Term::truth(false);
-        if let Some((position, automaton)) = owner {
+        if let Some(Owner { position, automaton }) = owner {
             self.add_move(position, written, &mut transition)?;
             if written.target.is_none() {
                 let committed = in_committed_location(automaton, &self.model.automata[position]);
@@ -111,37 +140,48 @@ impl<'a> Elaborator<'a> {
         for update in &written.updates {
             self.scoped(|this| this.add_update(update, &mut transition))?;
         }
-        let port = self.port(document, written)?;
-        Ok(Part { transition, automaton: self.scope.automaton, own: self.scope.own.clone(), port, loops_in_committed })
+        Ok(Part {
+            transition,
+            automaton: self.scope.automaton,
+            own: self.scope.own.clone(),
+            port: self.port(document, written)?,
+            label: written.label.as_ref(),
+            loops_in_committed,
+        })
     }
 
+    /// Adds the guard that the automaton is in a source, and the update that takes it to the target.
     fn add_move(&mut self, automaton: usize, written: &Transition, transition: &mut model::Transition) -> Checked<()> {
         let model::Automaton { name: owner, location: variable, locations, .. } = &self.model.automata[automaton];
         let place = self.model.variables[*variable].read(self.scope.own.clone());
-        let locate = |name: &Name| {
-            let member = self.member(&name.text, place.sort()).and_then(|member| member.as_value()?.to_i64());
-            member.map(|position| position as usize).ok_or_else(|| {
+        let locate = |name: &Name| match self.member(&name.text, place.sort()).and_then(|at| at.as_value()?.to_i64()) {
+            Some(position) => Ok(position as usize),
+            None => {
                 let error = name.span.error(format!("`{owner}` has no location `{}`", name.text));
-                error.suggesting(&name.text, locations.iter().map(|location| &location.name))
-            })
+                Err(error.suggesting(&name.text, locations.iter().map(|location| &location.name)))
+            }
         };
         let sources: Vec<usize> = written.sources.iter().map(locate).try_collect()?;
         let target = written.target.as_ref().map(locate).transpose()?;
-        let formula = Term::any(sources.iter().map(|&source| place.equals(&Term::member(place.sort(), source))));
-        transition
-            .guards
-            .push(Fact { formula, span: written.sources[0].span.to(&written.sources[sources.len() - 1].span) });
-        transition.updates.extend(target.map(|target| model::Update {
-            variable: *variable,
-            binders: Vec::new(),
-            condition: Term::truth(true),
-            subscripts: place.args().to_vec(),
-            value: Term::member(place.sort(), target),
-        }));
-        transition.edges.push(Edge { automaton, title: written.title(), sources, target, span: written.span.clone() });
+
+        let in_a_source = Term::any(sources.iter().map(|&source| place.equals(&Term::member(place.sort(), source))));
+        let span = written.sources[0].span.to(&written.sources[sources.len() - 1].span);
+        transition.guards.push(Fact { formula: in_a_source, span });
+        if let Some(target) = target {
+            transition.updates.push(model::Update {
+                variable: *variable,
+                binders: Vec::new(),
+                condition: Term::truth(true),
+                subscripts: place.args().to_vec(),
+                value: Term::member(place.sort(), target),
+            });
+        }
+        let span = written.span.clone();
+        transition.edges.push(Edge { automaton, title: written.title(), sources, target, span, taken: None });
         Ok(())
     }
 
+    /// The variable and the subscripts of a cell that a step or a flow may change.
     pub(super) fn assignable(&mut self, target: &'a Expr) -> Checked<(VariableId, Vec<Term>)> {
         let Kind::Reference(name) = &target.kind else { return Err(target.span.error("expected a variable")) };
         match self.cell(target)? {
@@ -154,24 +194,22 @@ impl<'a> Elaborator<'a> {
     fn add_update(&mut self, written: &'a Update, transition: &mut model::Transition) -> Checked<()> {
         let binders = self.bind(&written.binders)?.iter().map(|binder| binder.id).collect_vec();
         let (variable, subscripts) = self.assignable(&written.target)?;
-        if let Some((name, _)) =
-            written.binders.iter().zip(&binders).find(|(_, id)| !subscripts.contains(&Term::bound(**id)))
-        {
-            return Err(name.span.error(format!("`{}` must be a subscript of the updated variable", name.text)));
+        for (name, &binder) in written.binders.iter().zip(&binders) {
+            if !subscripts.contains(&Term::bound(binder)) {
+                return Err(name.span.error(format!("`{}` must be a subscript of the updated variable", name.text)));
+            }
         }
-        let condition =
-            written.condition.as_ref().map_or(Ok(Term::truth(true)), |condition| self.formula(condition))?;
+        let condition = match &written.condition {
+            Some(condition) => self.formula(condition)?,
+            None => Term::truth(true),
+        };
         let model::Variable { name, sort, floor, .. } = self.model.variables[variable].clone();
         let value = match &written.value {
             Some(value) => self.typed(value, sort)?,
+            // `any` is a choice of one value for each cell.
             None => {
-                let choice = self.new_variable(
-                    format!("new {}", written.target),
-                    &written.span,
-                    sort,
-                    binders.len(),
-                    Role::Input,
-                );
+                let shown = format!("new {}", written.target);
+                let choice = self.new_variable(shown, &written.span, sort, binders.len(), Role::Input);
                 self.model.variables[choice].floor = floor;
                 transition.choices.push(choice);
                 self.model.variables[choice].read(binders.iter().map(|&binder| Term::bound(binder)))
@@ -192,10 +230,10 @@ impl<'a> Elaborator<'a> {
     fn port(&mut self, document: &'a Document, written: &'a Transition) -> Checked<Option<Port<'a>>> {
         let Some(sync) = &written.sync else { return Ok(None) };
         let name = &sync.channel;
-        let channel = document.channels.iter().find(|channel| channel.name.text == name.text).ok_or_else(|| {
+        let Some(channel) = document.channels.iter().find(|channel| channel.name.text == name.text) else {
             let known = document.channels.iter().map(|channel| &channel.name.text);
-            name.span.error(format!("unknown channel `{}`", name.text)).suggesting(&name.text, known)
-        })?;
+            return Err(name.span.error(format!("unknown channel `{}`", name.text)).suggesting(&name.text, known));
+        };
         let subscript = sync.subscript.as_ref().map(|subscript| self.typed(subscript, Sort::Id)).transpose()?;
         Ok(Some(Port { channel, sends: sync.sends, subscript }))
     }

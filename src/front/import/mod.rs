@@ -3,6 +3,7 @@
 mod cubicle;
 mod entities;
 mod passel;
+mod spaceex;
 mod text;
 mod tree;
 mod uppaal;
@@ -15,23 +16,26 @@ use crate::front::elaborate::is_built_in_predicate;
 use crate::front::syntax::ast::{Document, Predicate};
 use crate::front::syntax::parse_document;
 use crate::model::PropertyKind;
+pub use spaceex::configuration_beside;
 
 type Imported<T> = Result<T, InputError>;
 
 /// Reads a model in the format that its name says.
 pub fn parse_model(source: &Arc<Source>) -> Imported<Document> {
-    read(source, None)
+    read(source, None, &[])
 }
 
 /// Reads a model with the properties of `queries` in place of its own. Lemmas alone are added to its own.
 ///
-/// A `.q` file holds UPPAAL's queries. Any other holds properties, lemmas and predicates in `.rha`.
+/// A `.q` file holds UPPAAL's queries, and a `.cfg` is the configuration of a SpaceEx model. Any other holds
+/// properties, lemmas and predicates in `.rha`.
 pub fn parse_queries(source: &Arc<Source>, queries: &[Arc<Source>]) -> Imported<Document> {
     let (of_uppaal, others): (Vec<_>, Vec<_>) = queries.iter().cloned().partition(|file| file.format() == "q");
+    let (configurations, others): (Vec<_>, Vec<_>) = others.into_iter().partition(|file| file.format() == "cfg");
     let files: Vec<Document> = others.iter().map(parse_document).collect::<Imported<_>>()?;
     let only_lemmas =
         files.iter().flat_map(|file| &file.properties).all(|property| property.kind == PropertyKind::Lemma);
-    let mut document = read(source, (!only_lemmas || !of_uppaal.is_empty()).then_some(&of_uppaal))?;
+    let mut document = read(source, (!only_lemmas || !of_uppaal.is_empty()).then_some(&of_uppaal), &configurations)?;
     for added in files {
         if let Some(span) = model_parts(&added).min_by_key(|span| span.range().start) {
             return Err(span.error("a file of queries holds only properties, lemmas and predicates"));
@@ -59,7 +63,8 @@ fn hides_a_name(predicate: &Predicate, model: &Document) -> bool {
 }
 
 /// With `queries`, which are `.q` files, the model's own properties are left out.
-fn read(source: &Arc<Source>, queries: Option<&[Arc<Source>]>) -> Imported<Document> {
+fn read(source: &Arc<Source>, queries: Option<&[Arc<Source>]>, configurations: &[Arc<Source>]) -> Imported<Document> {
+    spaceex::refuse_stray_configurations(source, configurations)?;
     let not_uppaal = |mut document: Document| match queries {
         None => Ok(document),
         Some([]) => {
@@ -80,7 +85,10 @@ fn read(source: &Arc<Source>, queries: Option<&[Arc<Source>]>) -> Imported<Docum
         "xml" => xml::with_root(source, |root| match root.tag() {
             "holism" => not_uppaal(passel::import(root, queries.is_none())?),
             "nta" => uppaal::import_xml(root, queries),
-            other => Err(root.span().error(format!("expected <holism> (Passel) or <nta> (UPPAAL), found <{other}>"))),
+            spaceex::ROOT => not_uppaal(spaceex::import(root, configurations, queries.is_none())?),
+            other => Err(root
+                .span()
+                .error(format!("expected <holism> (Passel), <nta> (UPPAAL) or <sspaceex> (SpaceEx), found <{other}>"))),
         }),
         "gram" => {
             Err(InputError::new(format!("{} holds grammars, and this needs a network of automata", source.name()))
@@ -89,7 +97,7 @@ fn read(source: &Arc<Source>, queries: Option<&[Arc<Source>]>) -> Imported<Docum
                 ))
         }
         _ => Err(InputError::new(format!("cannot tell the format of {} from its name", source.name()))
-            .with_help("a model's name ends in .rha, .xml (Passel or UPPAAL), .xta, .cub or .gram")),
+            .with_help("a model's name ends in .rha, .xml (Passel, SpaceEx or UPPAAL), .xta, .cub or .gram")),
     }
 }
 

@@ -47,6 +47,11 @@ impl<'a> Element<'a> {
         self.source.span(start..start + self.tag().len())
     }
 
+    /// Its length in the file, in bytes.
+    pub fn size(self) -> usize {
+        self.node.range().len()
+    }
+
     /// The elements directly inside it.
     pub fn children(self) -> impl Iterator<Item = Element<'a>> {
         self.node.children().filter(Node::is_element).map(move |node| Self { node, ..self })

@@ -83,6 +83,8 @@ pub struct Automaton {
     pub variables: Vec<Variable>,
     /// Rates of its own variables, wherever the location gives none.
     pub flows: Vec<Flow>,
+    /// Its alphabet: no step on one of these labels happens without it.
+    pub labels: Vec<Name>,
     pub locations: Vec<Location>,
     pub transitions: Vec<Transition>,
 }
@@ -129,6 +131,8 @@ pub struct Transition {
     pub choices: Vec<Variable>,
     pub guards: Vec<Labelled>,
     pub sync: Option<Sync>,
+    /// It is taken only together with an edge of every other automaton that has this label.
+    pub label: Option<Name>,
     pub updates: Vec<Update>,
     pub span: Span,
 }
@@ -136,8 +140,18 @@ pub struct Transition {
 impl Transition {
     /// A transition that is always enabled and does nothing.
     pub fn empty(span: &Span) -> Self {
-        let (sources, movers, choices, guards, updates) = Default::default();
-        Self { name: None, sources, target: None, movers, choices, guards, sync: None, updates, span: span.clone() }
+        Self {
+            name: None,
+            sources: Vec::new(),
+            target: None,
+            movers: Vec::new(),
+            choices: Vec::new(),
+            guards: Vec::new(),
+            sync: None,
+            label: None,
+            updates: Vec::new(),
+            span: span.clone(),
+        }
     }
 
     /// Its name, or else its locations, as in `test -> set`.

@@ -19,7 +19,7 @@ pub(super) type Pair<'i> = pest::iterators::Pair<'i, Rule>;
 type Parsed<T> = Result<T, InputError>;
 
 /// The words that open a declaration or a statement.
-const OPENING_WORDS: [&str; 25] = [
+const OPENING_WORDS: [&str; 27] = [
     "assume",
     "automaton",
     "channel",
@@ -32,6 +32,7 @@ const OPENING_WORDS: [&str; 25] = [
     "initial",
     "initially",
     "invariant",
+    "label",
     "lemma",
     "location",
     "loop",
@@ -42,6 +43,7 @@ const OPENING_WORDS: [&str; 25] = [
     "scc",
     "send",
     "stop",
+    "sync",
     "transition",
     "var",
     "when",
@@ -85,7 +87,7 @@ fn describe(rule: Rule) -> &'static str {
         | group | count | call => "an expression",
         name | label | qualified | reference | declarator | binders | sources | target | subject => "a name",
         type_name => "a type",
-        guard | choice | sync | update | forall => "a guard or an update",
+        guard | choice | sync | joint | update | forall => "a guard or an update",
         others => "`!=`",
         arrow => "`->`",
         assign => "`:=`",
@@ -209,6 +211,7 @@ impl Reader<'_> {
             constants,
             variables,
             flows: pair.all(Rule::flow).map(|flow| self.flow(&flow)).try_collect()?,
+            labels: pair.all(Rule::alphabet).flat_map(|alphabet| self.names(&alphabet)).collect(),
             locations: pair.all(Rule::location).map(|location| self.location(&location)).try_collect()?,
             transitions: pair.all(Rule::transition).map(|transition| self.transition(&transition)).try_collect()?,
         })
@@ -245,6 +248,9 @@ impl Reader<'_> {
         if let Some(second) = pair.all(Rule::sync).nth(1) {
             return Err(self.span(&second).error("a transition sends or receives at most once"));
         }
+        if let Some(extra) = pair.all(Rule::joint).nth(usize::from(!pair.has(Rule::sync))) {
+            return Err(self.span(&extra).error("a transition has at most one `sync`, `send` or `receive`"));
+        }
         let sync = |sync: Pair| -> Parsed<Sync> {
             Ok(Sync {
                 channel: self.only_name(&sync),
@@ -260,6 +266,7 @@ impl Reader<'_> {
             choices: pair.all(Rule::choice).map(|choice| self.variables(&choice)).flatten_ok().try_collect()?,
             guards: pair.all(Rule::guard).map(|guard| self.labelled(&guard)).try_collect()?,
             sync: pair.optional(Rule::sync).map(sync).transpose()?,
+            label: pair.optional(Rule::joint).map(|joint| self.only_name(&joint)),
             updates: pair.all(Rule::update).map(|update| self.update(&update)).try_collect()?,
             span: self.span(pair),
         })

@@ -100,8 +100,11 @@ impl Display for Predicate {
 
 impl Display for Automaton {
     fn fmt(&self, out: &mut Formatter<'_>) -> Result {
-        let declarations =
+        let mut declarations =
             [prefixed("const", &self.constants), prefixed("var", &self.variables), lines(&self.flows)].concat();
+        if !self.labels.is_empty() {
+            declarations.push(format!("label {}", self.labels.iter().format(", ")));
+        }
         let body = paragraphs([declarations, lines(&self.locations), lines(&self.transitions)]);
         write!(out, "automaton {}{} {}", self.name, enclosed("(", self.process.as_slice(), ")"), block(&body))
     }
@@ -128,7 +131,8 @@ impl Display for Flow {
             [Some(lower), Some(upper)] if lower == upper => write!(out, "= {lower}"),
             [Some(lower), Some(upper)] => write!(out, "in [{lower}, {upper}]"),
             [Some(lower), None] => write!(out, ">= {lower}"),
-            [None, upper] => write!(out, "<= {}", upper.expect("a flow has a bound")),
+            [None, Some(upper)] => write!(out, "<= {upper}"),
+            [None, None] => write!(out, "= any"),
         }
     }
 }
@@ -139,6 +143,7 @@ impl Display for Transition {
             prefixed("choose", &self.choices),
             prefixed("when", &self.guards),
             lines(&self.sync),
+            prefixed("sync", &self.label),
             lines(&self.updates),
         ];
         let body = body.concat().join("\n");

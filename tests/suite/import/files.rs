@@ -38,7 +38,7 @@ fn the_name_and_the_root_element_say_the_format() {
     assert_eq!(Model { name: "LOCK.CUB", ..cubicle.clone() }.rha(), cubicle.rha());
     let error = Model { name: "lock.txt", ..cubicle }.load().unwrap_err();
     assert!(error.help().unwrap().contains(".xta"), "{error}");
-    Model::new("page.xml", "<html/>").assert_refused("<holism> (Passel) or <nta> (UPPAAL)", "html");
+    Model::new("page.xml", "<html/>").assert_refused("<holism> (Passel), <nta> (UPPAAL) or <sspaceex>", "html");
 }
 
 #[test]

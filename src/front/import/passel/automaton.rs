@@ -28,7 +28,7 @@ pub fn outline(element: Element) -> Imported<Automaton> {
     let locations = element.all("mode").map(empty_location).try_collect()?;
     let (constants, variables, flows, transitions) = Default::default();
     let process = Some(Name::new("i", &name.span));
-    Ok(Automaton { name, process, constants, variables, flows, locations, transitions })
+    Ok(Automaton { name, process, constants, variables, flows, labels: Vec::new(), locations, transitions })
 }
 
 fn empty_location(mode: Element) -> Imported<Location> {

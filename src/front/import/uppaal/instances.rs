@@ -143,7 +143,16 @@ impl<'a> Translator<'a> {
         };
         let name = if name.text == "N" { self.claim(&name) } else { name };
         let (constants, variables, flows, locations, transitions) = Default::default();
-        self.document.automata.push(Automaton { name, process, constants, variables, flows, locations, transitions });
+        self.document.automata.push(Automaton {
+            name,
+            process,
+            constants,
+            variables,
+            flows,
+            labels: Vec::new(),
+            locations,
+            transitions,
+        });
         self.owner = Some(automaton);
         let instance = self.after_globals(template.globals, |this| {
             template

@@ -1,0 +1,120 @@
+//! The flow of a location.
+
+use rustc_hash::FxHashSet;
+
+use super::formulas::{self, PRIME, Scope, operands, primed_variable, primed_variables, with_prime};
+use super::instances::{Instance, Meaning, System};
+use crate::front::import::text::Text;
+use crate::front::import::{Imported, tree};
+use crate::front::syntax::ast::Flow;
+use crate::front::syntax::expr::{Expr, Kind, Name, Operator};
+use crate::logic::Rational;
+
+/// What a location lets time do.
+pub enum Dynamics {
+    /// The flow is `false`.
+    TimeStops,
+    Rates {
+        flows: Vec<Flow>,
+        /// The variables that they prime.
+        governed: FxHashSet<String>,
+    },
+}
+
+/// The names of an instance in one of its flows.
+struct InFlow<'i> {
+    instance: &'i Instance<'i>,
+    system: &'i System<'i>,
+}
+
+impl Scope for InFlow<'_> {
+    fn value(&self, name: Name) -> Imported<Expr> {
+        self.instance.value(name)
+    }
+
+    fn primed(&self, name: Name) -> Imported<Expr> {
+        match self.instance.meaning(&name)? {
+            Meaning::Variable(variable) if !self.system.variables[variable].is_const => {
+                Ok(with_prime(variable, &name.span))
+            }
+            Meaning::Variable(_) | Meaning::Number(_) => Ok(Expr::number(Rational::ZERO, &name.span)),
+            label => label.value(&name),
+        }
+    }
+}
+
+/// Translates the text of a `<flow>`. A location without one allows every rate.
+pub fn translate(text: Option<Text>, instance: &Instance, system: &System) -> Imported<Dynamics> {
+    let conjuncts = match text {
+        Some(text) => operands(formulas::parse(&text, &InFlow { instance, system })?, Operator::And),
+        None => Vec::new(),
+    };
+    let mut flows = Vec::new();
+    let mut governed = FxHashSet::default();
+    for conjunct in conjuncts {
+        if primed_variables(&conjunct).next().is_some() {
+            governed.extend(primed_variables(&conjunct).map(str::to_owned));
+            flows.push(flow(&conjunct)?);
+            continue;
+        }
+        let span = &conjunct.span;
+        match (truth(&conjunct), span.text().contains(PRIME)) {
+            (Some(true), _) => {}
+            (Some(false), false) => return Ok(Dynamics::TimeStops),
+            (_, true) => {
+                return Err(span.error("the rate of a `const`, or of a param that is mapped to a number, is 0"));
+            }
+            (None, false) => {
+                let error = span.error("this part of the flow has no derivative");
+                return Err(error.with_help("a condition on the state belongs in the invariant"));
+            }
+        }
+    }
+    Ok(Dynamics::Rates { flows, governed })
+}
+
+/// The flow that lets a variable change at any rate.
+pub fn any_rate(variable: &Name) -> Flow {
+    Flow { variable: tree::named(variable), lower: None, upper: None, span: variable.span.clone() }
+}
+
+/// A bound on one rate.
+fn flow(conjunct: &Expr) -> Imported<Flow> {
+    let refusal = || conjunct.span.error("this flow is not rectangular");
+    let (Kind::Infix(operator), [left, right]) = (&conjunct.kind, conjunct.operands.as_slice()) else {
+        return Err(refusal());
+    };
+    let (operator, rate, bound) = match &left.kind {
+        _ if primed_variable(right).is_some() => (operator.mirrored(), right, left.clone()),
+        Kind::Negate => (operator.mirrored(), &left.operands[0], Expr::new(Kind::Negate, [right.clone()], &right.span)),
+        _ => (*operator, left, right.clone()),
+    };
+    if !matches!(operator, Operator::Eq | Operator::Le | Operator::Ge) {
+        return Err(refusal());
+    }
+    Ok(Flow {
+        variable: tree::named(&Name::new(primed_variable(rate).ok_or_else(refusal)?, &rate.span)),
+        lower: (operator != Operator::Le).then(|| bound.clone()),
+        upper: (operator != Operator::Ge).then_some(bound),
+        span: conjunct.span.clone(),
+    })
+}
+
+/// The truth of `false`, or of a comparison of numbers.
+fn truth(formula: &Expr) -> Option<bool> {
+    let operator = match formula.kind {
+        Kind::Truth(truth) => return Some(truth),
+        Kind::Infix(operator) if operator.is_comparison() => operator,
+        _ => return None,
+    };
+    let side = |k: usize| tree::evaluate(&formula.operands[k], &|_| None);
+    let order = side(0)?.cmp(&side(1)?);
+    Some(match operator {
+        Operator::Eq => order.is_eq(),
+        Operator::Ne => order.is_ne(),
+        Operator::Lt => order.is_lt(),
+        Operator::Le => order.is_le(),
+        Operator::Gt => order.is_gt(),
+        _ => order.is_ge(),
+    })
+}
