@@ -39,8 +39,8 @@ pub mod outcome;
 pub mod report;
 mod solver;
 
-pub use base::budget::Budget;
-pub use base::error::Error;
+pub use base::budget::{Budget, GaveUp};
+pub use base::error::{CutShort, Error};
 pub use base::source::{InputError, Place, Source};
 pub use base::{limits, memory};
 pub use commands::verify::{CheckOptions, check, prove, search};

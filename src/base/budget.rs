@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use crate::base::error::Error;
+use crate::base::error::{CutShort, Error};
 use crate::base::memory;
 use crate::base::source::InputError;
 use crate::base::threads::supervise;
@@ -24,8 +24,9 @@ pub struct Budget {
 
 type Listener = dyn Fn(&str) + Send + Sync;
 
-/// Why a question was left open.
+/// Why a question was left open. Each has a stable [`code`](Self::code).
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub enum GaveUp {
     /// The deadline passed.
     #[error("the time limit was reached")]
@@ -192,7 +193,7 @@ impl Budget {
         match supervise(self, read) {
             Ok(result) => Ok(result?),
             Err(GaveUp::Internal(fault)) => Err(Error::Internal(fault)),
-            Err(reason) => Err(Error::Unknown(format!("{reason} while the input was loading"))),
+            Err(reason) => Err(Error::Unknown(CutShort { reason, while_loading: true })),
         }
     }
 }

@@ -11,10 +11,30 @@ pub enum Error {
     Input(#[from] InputError),
     /// The budget ended before even the names of the properties were known.
     #[error("unknown: {0}")]
-    Unknown(String),
+    Unknown(CutShort),
     /// A fault in throng or in the solver.
     #[error("internal error: {0}")]
     Internal(String),
+}
+
+/// What ended a command before it had an outcome. It displays as one line.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{reason}{}", if *.while_loading { " while the input was loading" } else { "" })]
+#[non_exhaustive]
+pub struct CutShort {
+    /// The limit that was reached.
+    pub reason: GaveUp,
+    /// Whether the input was still being read.
+    pub while_loading: bool,
+}
+
+impl From<GaveUp> for Error {
+    fn from(reason: GaveUp) -> Self {
+        match reason {
+            GaveUp::Internal(fault) => Self::Internal(fault),
+            reason => Self::Unknown(CutShort { reason, while_loading: false }),
+        }
+    }
 }
 
 impl Error {

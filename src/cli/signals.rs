@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use libc::{SIGABRT, SIGBUS, SIGFPE, SIGHUP, SIGILL, SIGINT, SIGSEGV, SIGTERM, SIGXCPU, SIGXFSZ};
 use signal_hook::iterator::Signals;
-use throng::{Error, report};
+use throng::{Error, GaveUp, report};
 
 use super::{Exit, output};
 
@@ -45,7 +45,7 @@ pub fn stop_gracefully(json: bool, wind_down: impl Fn() + Send + 'static) {
 }
 
 pub fn exit_now(json: bool) -> ! {
-    output::finish(Some(&Error::Unknown("interrupted".to_owned())), json).ok();
+    output::finish(Some(&GaveUp::Cancelled.into()), json).ok();
     std::process::exit(Exit::Unknown as i32)
 }
 

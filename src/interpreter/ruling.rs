@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::Blame;
 use super::trace::{Action, Step, Trace};
+use crate::base::budget::GaveUp;
 
 /// Whether a run replays.
 #[derive(Clone, Debug, Serialize)]
@@ -20,7 +21,8 @@ pub enum Ruling {
     /// The budget ended first.
     Unknown {
         /// How it ended.
-        reason: String,
+        #[serde(flatten)]
+        reason: GaveUp,
     },
 }
 
@@ -46,7 +48,8 @@ impl Refusal {
 
     /// `position` counts delays too.
     pub(crate) fn in_step(trace: &Trace, position: usize, reason: String) -> Self {
-        let (step, title) = (transitions(&trace.steps[..=position]), trace.steps[position].title());
+        let step = transitions(&trace.steps[..=position]);
+        let title = trace.steps[position].title();
         let at = match trace.steps[position].action {
             Action::Transition { .. } => format!("at step {step} ({title})"),
             Action::Delay { .. } if step == 0 => format!("before step 1 ({title})"),
@@ -56,6 +59,7 @@ impl Refusal {
     }
 }
 
+/// How many of `steps` are not delays.
 pub(super) fn transitions(steps: &[Step]) -> usize {
     steps.iter().filter(|step| matches!(step.action, Action::Transition { .. })).count()
 }

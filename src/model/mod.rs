@@ -42,6 +42,8 @@ pub struct Model {
 
 #[derive(Clone, Debug)]
 pub struct Enum {
+    /// That of the type, or of the automaton whose locations it holds. Two enums may share it.
+    pub name: String,
     /// For messages, as in "a location of `gate`".
     pub description: String,
     pub members: Vec<String>,

@@ -83,6 +83,11 @@ impl Variable {
         admits(self.sort, self.floor, value)
     }
 
+    /// Like `admits`, for a solver to which an `index` is any integer.
+    pub fn promises(&self, value: &Term) -> Term {
+        if self.sort == Sort::Index { is_index(value) } else { self.admits(value) }
+    }
+
     /// A value that is always of its type.
     pub fn plainest_value(&self) -> Rational {
         (self.floor == Some(Floor::Positive)).into()
@@ -94,9 +99,12 @@ pub fn admits(sort: Sort, floor: Option<Floor>, value: &Term) -> Term {
     match floor {
         Some(Floor::NonNegative) => Term::int(0).at_most(value),
         Some(Floor::Positive) => Term::int(0).less(value),
-        None if sort == Sort::Index && value.sort() != Sort::Index => {
-            Term::none().at_most(value).and(&value.at_most(&Term::size()))
-        }
+        None if sort == Sort::Index && value.sort() != Sort::Index => is_index(value),
         None => Term::truth(true),
     }
+}
+
+/// That `value` is a process or `none`.
+fn is_index(value: &Term) -> Term {
+    Term::none().at_most(value).and(&value.at_most(&Term::size()))
 }

@@ -21,6 +21,8 @@ pub struct Reason {
     pub established: Established,
     /// Steps that lead to a bad state as far as inference can tell, and that no run follows.
     pub abstract_counterexample: Vec<AbstractStep>,
+    /// The model has no processes, so advice about their number is no use.
+    pub(crate) lacks_processes: bool,
 }
 
 /// What keeps a property from a verdict. Each has a stable [`code`](Self::code).

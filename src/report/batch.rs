@@ -3,7 +3,9 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::text::{evidence, remark_line, size_and_length, table, tally};
+use super::evidence::{evidence, size_and_length};
+use super::table::{paragraphs, table};
+use super::text::{remark_line, tally};
 use crate::base::wording::count;
 use crate::commands::batch::{BatchResults, JobResult, Status};
 use crate::outcome::{Finding, PropertyOutcome};
@@ -11,15 +13,17 @@ use crate::outcome::{Finding, PropertyOutcome};
 /// A line for each job, then what went wrong in each, then a summary.
 pub fn batch_text(results: &BatchResults) -> String {
     let rows = results.jobs.iter().map(|job| vec![job.status.to_string(), printable(&job.name), verdicts(job)]);
-    let details = results.jobs.iter().filter_map(details);
-    let sections = [table(&rows.collect_vec())].into_iter().chain(details).chain([batch_summary(results)]);
-    sections.filter(|section| !section.is_empty()).join("\n\n") + "\n"
+    let mut sections = vec![table(&rows.collect_vec())];
+    sections.extend(results.jobs.iter().filter_map(details));
+    sections.push(batch_summary(results));
+    paragraphs(sections)
 }
 
 fn printable(name: &str) -> String {
     name.replace(char::is_control, " ")
 }
 
+/// The properties of a job, grouped by verdict; or its error.
 fn verdicts(job: &JobResult) -> String {
     if let Some(error) = &job.error {
         return printable(&error.headline());
@@ -33,16 +37,22 @@ fn verdicts(job: &JobResult) -> String {
     groups.iter().map(|(verdict, names)| format!("{verdict}: {}", names.join(", "))).join("; ")
 }
 
+/// What went wrong in a job, if anything did.
 fn details(job: &JobResult) -> Option<String> {
-    let errors = job.error.iter().map(ToString::to_string);
-    let mismatches = job.mismatches.iter().map(|mismatch| {
+    let mut parts = job.error.iter().map(ToString::to_string).collect_vec();
+    for mismatch in &job.mismatches {
+        parts.push(mismatch.to_string());
         let property = job.outcome.properties.iter().find(|property| property.name == mismatch.property);
-        [mismatch.to_string()].into_iter().chain(property.and_then(explanation)).join("\n")
-    });
-    let warnings = job.outcome.warnings.iter().map(|warning| remark_line("warning", warning));
-    let denial = job.warnings_denied.then(|| "it fails because warnings are denied".to_owned());
-    let body = errors.chain(mismatches).chain(warnings).chain(denial).join("\n");
-    (!body.is_empty()).then(|| format!("{}:\n  {}", printable(&job.name), body.lines().join("\n  ")))
+        parts.extend(property.and_then(explanation));
+    }
+    parts.extend(job.outcome.warnings.iter().map(|warning| remark_line("warning", warning)));
+    if job.warnings_denied {
+        parts.push("it fails because warnings are denied".to_owned());
+    }
+    if parts.is_empty() {
+        return None;
+    }
+    Some(format!("{}:\n  {}", printable(&job.name), parts.join("\n").lines().join("\n  ")))
 }
 
 /// Why a property is not proved.

@@ -6,13 +6,17 @@ use crate::front::outline::{Automaton, Edge, Outline};
 
 /// A cluster for each automaton, and a note for each transition that belongs to none.
 pub fn dot(outline: &Outline) -> String {
-    let head = ["node [shape=box, style=rounded, fontname=monospace];", "edge [fontname=monospace, fontsize=10];"];
-    let clusters = outline.automata.iter().enumerate().flat_map(|(k, automaton)| cluster(k, automaton));
-    let notes = outline.free.iter().zip(0..).map(|(edge, k)| format!("t{k} [shape=note, label={}];", edge_label(edge)));
-    format!(
-        "digraph network {{\n  {}\n}}\n",
-        head.map(String::from).into_iter().chain(clusters).chain(notes).join("\n  ")
-    )
+    let mut lines = vec![
+        "node [shape=box, style=rounded, fontname=monospace];".to_owned(),
+        "edge [fontname=monospace, fontsize=10];".to_owned(),
+    ];
+    for (number, automaton) in outline.automata.iter().enumerate() {
+        lines.extend(cluster(number, automaton));
+    }
+    for (number, edge) in outline.free.iter().enumerate() {
+        lines.push(format!("t{number} [shape=note, label={}];", edge_label(edge)));
+    }
+    format!("digraph network {{\n  {}\n}}\n", lines.join("\n  "))
 }
 
 fn cluster(number: usize, automaton: &Automaton) -> Vec<String> {

@@ -2,7 +2,9 @@
 
 use itertools::Itertools;
 
-use super::text::{evidence, failed_step, remark_line, table, tally, text};
+use super::evidence::{evidence, failed_step};
+use super::table::table;
+use super::text::{remark_line, tally, text};
 use crate::base::wording::count;
 use crate::commands::explore::{COMMANDS, Counterexample, Group, Reply, Session};
 use crate::interpreter::trace::Action;
@@ -12,8 +14,8 @@ use crate::outcome::{Outcome, Verdict};
 pub fn reply_text(session: &Session, reply: &Reply) -> String {
     let shown = session.counterexample();
     let lines = match reply {
-        Reply::Standing => standing(session),
-        Reply::Added(lemma) => format!("Added {lemma}\n{}", standing(session)),
+        Reply::Standing => status(session),
+        Reply::Added(lemma) => format!("Added {lemma}\n{}", status(session)),
         Reply::Conjecture => conjecture(session),
         Reply::Tested(outcome) => match shown.filter(|shown| shown.facts.iter().all(|fact| fact.kept)) {
             Some(shown) if outcome.summary() == Verdict::Violated => {
@@ -23,7 +25,8 @@ pub fn reply_text(session: &Session, reply: &Reply) -> String {
         },
         Reply::Refused(outcome) => format!("{}\nThe lemma is not added.", found(outcome)),
         Reply::Minimised { depth, max_n } => {
-            format!("{}\nNo violation in {} for N <= {max_n}.", conjecture(session), count(*depth, "step"))
+            let sizes = if session.outcome().sizes.is_some() { format!(" for N <= {max_n}") } else { String::new() };
+            format!("{}\nNo violation in {}{sizes}.", conjecture(session), count(*depth, "step"))
         }
         Reply::Values => shown.map(values).unwrap_or_default(),
         Reply::List => session.properties().into_iter().chain(session.lemmas()).join("\n"),
@@ -33,7 +36,8 @@ pub fn reply_text(session: &Session, reply: &Reply) -> String {
     lines + "\n"
 }
 
-fn standing(session: &Session) -> String {
+/// Where the session stands: its counterexample, or else its verdicts.
+fn status(session: &Session) -> String {
     let outcome = session.outcome();
     match session.counterexample() {
         Some(shown) if shown.facts.iter().all(|fact| fact.kept) => facts(shown),
@@ -47,6 +51,7 @@ fn standing(session: &Session) -> String {
     }
 }
 
+/// The numbered facts of a counterexample, under the heading of each group.
 fn facts(shown: &Counterexample) -> String {
     let step = match &shown.values.step.action {
         Action::Delay { .. } => "the passing of time".to_owned(),
@@ -67,8 +72,8 @@ fn facts(shown: &Counterexample) -> String {
         let mark = if fact.kept { "" } else { "  (dropped)" };
         vec![format!("  {heading}"), format!("{:>3}", k + 1), format!("{}{mark}", fact.text)]
     });
-    let (broken, n) = (&shown.broken, shown.values.n);
-    format!("`{broken}` is not inductive: with N = {n}, {step} breaks it.\n{}", table(&rows.collect_vec()))
+    let size = if shown.values.has_processes { format!("with N = {}, ", shown.values.n) } else { String::new() };
+    format!("`{}` is not inductive: {size}{step} breaks it.\n{}", shown.broken, table(&rows.collect_vec()))
 }
 
 fn conjecture(session: &Session) -> String {
@@ -84,9 +89,14 @@ fn found(outcome: &Outcome) -> String {
     outcome.properties.iter().map(result).join("\n")
 }
 
+/// The counterexample with its values, and which process each name in the facts stands for.
 fn values(shown: &Counterexample) -> String {
+    let step = failed_step(&shown.broken, &shown.values);
+    if !shown.values.has_processes {
+        return step;
+    }
     let names = shown.processes.iter().zip(1..).map(|(name, process)| format!("{name} = {process}")).join(", ");
-    format!("{}\n  In the facts, {names}.", failed_step(&shown.broken, &shown.values))
+    format!("{step}\n  In the facts, {names}.")
 }
 
 fn help() -> String {

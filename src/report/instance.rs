@@ -18,7 +18,8 @@ const GAP: f64 = 28.0;
 ///
 /// `None` unless the run belongs to a grammar.
 pub(super) fn instance_svg(trace: &Trace) -> Option<String> {
-    let (instance, last) = (trace.instance.as_ref()?, trace.states().pop()?);
+    let instance = trace.instance.as_ref()?;
+    let last = trace.states().pop()?;
     let longest = last.iter().flat_map(|(cell, state)| [cell, state]).map(|text| text.chars().count()).max()?;
     let circle = Circle::new(last.len(), CHARACTER_WIDTH * (longest + 2) as f64);
     let fired = trace.steps.iter().filter_map(|step| match &step.action {
@@ -27,8 +28,8 @@ pub(super) fn instance_svg(trace: &Trace) -> Option<String> {
     });
     let fired = fired.unique().collect_vec();
     let nodes = last.iter().zip(1..).map(|((cell, state), process)| {
-        let (at, moved) = (circle.centre(&[process]), fired.iter().any(|movers| movers.contains(&process)));
-        context! { cell, state, at, moved }
+        let moved = fired.iter().any(|movers| movers.contains(&process));
+        context! { cell, state, at => circle.centre(&[process]), moved }
     });
     let links = bundles(instance).into_iter().map(|(processes, rendezvous)| {
         let ends = processes.iter().map(|&process| circle.centre(&[process])).collect_vec();
@@ -49,10 +50,8 @@ fn bundles(instance: &Instance) -> IndexMap<Vec<usize>, Vec<String>> {
     let mut bundles = IndexMap::<_, Vec<_>>::new();
     for ports in &instance.synchronisations {
         let port = |Participant { process, label }: &Participant| format!("{}.{label}", instance.cell(*process));
-        bundles
-            .entry(ports.iter().map(|port| port.process).collect())
-            .or_default()
-            .push(ports.iter().map(port).join(" + "));
+        let processes = ports.iter().map(|port| port.process).collect();
+        bundles.entry(processes).or_default().push(ports.iter().map(port).join(" + "));
     }
     bundles
 }
@@ -74,7 +73,8 @@ impl Circle {
     /// The mean position of these processes, from the middle of the drawing.
     fn centre(&self, processes: &[usize]) -> [f64; 2] {
         let angles = processes.iter().map(|process| TAU * (process - 1) as f64 / self.count as f64);
-        let (x, y) = angles.fold((0.0, 0.0), |(x, y), angle| (x + angle.sin(), y - angle.cos()));
+        let x: f64 = angles.clone().map(f64::sin).sum();
+        let y: f64 = angles.map(|angle| -angle.cos()).sum();
         [x, y].map(|sum| (self.radius * sum / processes.len() as f64).round())
     }
 }

@@ -44,7 +44,9 @@ impl Serialize for Error {
             Self::Input(error) => {
                 json!({ "kind": "input", "message": error.message(), "place": error.place(), "help": error.help() })
             }
-            Self::Unknown(message) => json!({ "kind": "unknown", "message": message }),
+            Self::Unknown(stop) => {
+                json!({ "kind": "unknown", "message": stop.to_string(), "code": stop.reason.code() })
+            }
             Self::Internal(message) => json!({ "kind": "internal", "message": message }),
         }
         .serialize(serializer)

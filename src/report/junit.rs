@@ -6,7 +6,7 @@ use super::batch::explanation;
 use super::text::remark_line;
 use crate::base::template::render;
 use crate::commands::batch::{BatchResults, JobResult, Status};
-use crate::outcome::Verdict;
+use crate::outcome::{PropertyOutcome, Verdict};
 
 #[derive(Serialize)]
 struct Suite<'a> {
@@ -39,28 +39,34 @@ pub fn junit(results: &BatchResults) -> String {
 }
 
 fn cases(job: &JobResult) -> Vec<Case<'_>> {
-    let whole_job =
-        |problem, message, details| vec![Case { name: &job.model, problem: Some(problem), message, details }];
+    let whole_job = |problem, message, details| Case { name: &job.model, problem: Some(problem), message, details };
     if let Some(error) = &job.error {
-        return whole_job("error", error.headline(), error.to_string());
+        return vec![whole_job("error", error.headline(), error.to_string())];
     }
     if job.outcome.properties.is_empty() {
-        return whole_job("skipped", "the batch ended before this job began".to_owned(), String::new());
+        return vec![whole_job("skipped", "the batch ended before this job began".to_owned(), String::new())];
     }
-    let cases = job.outcome.properties.iter().map(|property| {
-        let is_open = job.status == Status::Unfinished && property.finding.verdict() == Verdict::Unknown;
-        let (problem, message) = match job.mismatches.iter().find(|mismatch| mismatch.property == property.name) {
-            Some(mismatch) => (Some("failure"), mismatch.to_string()),
-            None => (is_open.then_some("skipped"), property.finding.gist()),
-        };
-        let details = problem.and_then(|_| explanation(property)).unwrap_or_default();
-        Case { name: &property.name, problem, message, details }
-    });
-    let denied = job.warnings_denied.then(|| Case {
-        name: &job.model,
-        problem: Some("failure"),
-        message: "the job has a warning, and warnings are denied".to_owned(),
-        details: job.outcome.warnings.iter().map(|warning| remark_line("warning", warning) + "\n").collect(),
-    });
-    cases.chain(denied).collect()
+    let mut cases: Vec<_> = job.outcome.properties.iter().map(|property| case(job, property)).collect();
+    if job.warnings_denied {
+        let warnings = job.outcome.warnings.iter().map(|warning| remark_line("warning", warning) + "\n").collect();
+        cases.push(whole_job("failure", "the job has a warning, and warnings are denied".to_owned(), warnings));
+    }
+    cases
+}
+
+fn case<'a>(job: &JobResult, property: &'a PropertyOutcome) -> Case<'a> {
+    let name = &property.name;
+    let with_problem = |problem, message| Case {
+        name,
+        problem: Some(problem),
+        message,
+        details: explanation(property).unwrap_or_default(),
+    };
+    if let Some(mismatch) = job.mismatches.iter().find(|mismatch| mismatch.property == *name) {
+        with_problem("failure", mismatch.to_string())
+    } else if job.status == Status::Unfinished && property.finding.verdict() == Verdict::Unknown {
+        with_problem("skipped", property.finding.gist())
+    } else {
+        Case { name, problem: None, message: String::new(), details: String::new() }
+    }
 }

@@ -2,15 +2,18 @@
 
 mod batch;
 mod dot;
+mod evidence;
 mod explore;
 mod html;
 mod instance;
 mod json;
 mod junit;
+mod methods;
 mod mutants;
 mod reasons;
 mod runs;
 mod synth;
+mod table;
 mod text;
 
 pub use crate::front::outline::Outline;

@@ -1,50 +1,84 @@
 //! The variants of `mutate` for the terminal.
 
-use itertools::Itertools;
+use std::collections::BTreeMap;
 
-use super::text::table;
+use super::table::{paragraphs, table};
 use crate::base::wording::count;
 use crate::commands::mutate::{Fate, Mutant, Mutants};
 
-/// Each class with its word in the summary and its heading. What needs attention comes last.
-const CLASSES: [(&str, &str); 5] = [
-    ("caught", "Caught by a real run:"),
-    ("only breaking the proof", "Only the proof breaks; no run within the bounds violates a property:"),
-    ("set apart", "Set apart, as they are no models:"),
-    ("unknown", "Unknown:"),
-    ("surviving", "Survivors; a property is missing, or the properties do not need what was changed:"),
-];
+/// A fate without its evidence, in the order of the report: what needs attention comes last.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Class {
+    Caught,
+    BreaksProof,
+    Invalid,
+    Unknown,
+    Survives,
+}
+
+impl Class {
+    fn of(fate: &Fate) -> Self {
+        match fate {
+            Fate::Caught { .. } => Self::Caught,
+            Fate::BreaksProof { .. } => Self::BreaksProof,
+            Fate::Invalid { .. } => Self::Invalid,
+            Fate::Unknown { .. } => Self::Unknown,
+            Fate::Survives => Self::Survives,
+        }
+    }
+
+    fn heading(self) -> &'static str {
+        match self {
+            Self::Caught => "Caught by a real run:",
+            Self::BreaksProof => "Only the proof breaks; no run within the bounds violates a property:",
+            Self::Invalid => "Set apart, as they are no models:",
+            Self::Unknown => "Unknown:",
+            Self::Survives => "Survivors; a property is missing, or the properties do not need what was changed:",
+        }
+    }
+
+    fn in_summary(self) -> &'static str {
+        match self {
+            Self::Caught => "caught",
+            Self::BreaksProof => "only breaking the proof",
+            Self::Invalid => "set apart",
+            Self::Unknown => "unknown",
+            Self::Survives => "surviving",
+        }
+    }
+}
 
 /// The variants by class, each with its line.
 pub fn mutants_text(mutants: &Mutants) -> String {
-    let by_class = mutants.variants.iter().map(row).into_group_map().into_iter().sorted_by_key(|(class, _)| *class);
-    let by_class = by_class.collect_vec();
-    let sections = by_class.iter().map(|(class, rows)| format!("{}\n{}", CLASSES[*class].1, table(rows)));
-    let ignored = (!mutants.ignored.is_empty())
-        .then(|| format!("note: ignored, as not proved of the model itself: {}", mutants.ignored.join(", ")));
-    let tally = by_class.iter().map(|(class, rows)| format!("{} {}", rows.len(), CLASSES[*class].0));
-    let summary = [count(mutants.variants.len(), "variant")].into_iter().chain(tally).join(", ");
-    sections.chain(ignored).chain([format!("{summary} ({:.3} s)\n", mutants.seconds)]).join("\n\n")
+    let mut by_class: BTreeMap<Class, Vec<Vec<String>>> = BTreeMap::new();
+    for mutant in &mutants.variants {
+        by_class.entry(Class::of(&mutant.fate)).or_default().push(row(mutant));
+    }
+    let mut sections = Vec::new();
+    let mut tally = vec![count(mutants.variants.len(), "variant")];
+    for (class, rows) in by_class {
+        sections.push(format!("{}\n{}", class.heading(), table(&rows)));
+        tally.push(format!("{} {}", rows.len(), class.in_summary()));
+    }
+    if !mutants.ignored.is_empty() {
+        sections.push(format!("note: ignored, as not proved of the model itself: {}", mutants.ignored.join(", ")));
+    }
+    sections.push(format!("{} ({:.3} s)", tally.join(", "), mutants.seconds));
+    paragraphs(sections)
 }
 
-/// With the position of its class in `CLASSES`.
-fn row(mutant: &Mutant) -> (usize, Vec<String>) {
-    let (class, evidence) = match &mutant.fate {
-        Fate::Caught { property, trace } => {
-            (0, format!("{property} in {}, N = {}", count(trace.length, "step"), trace.n))
-        }
-        Fate::BreaksProof { properties } => (1, properties.join(", ")),
-        Fate::Invalid { reason } => (2, reason.clone()),
-        Fate::Unknown { reason } => (3, reason.to_string()),
-        Fate::Survives => (4, String::new()),
-    };
+/// Short evidence stands before the change, and long evidence after it.
+fn row(mutant: &Mutant) -> Vec<String> {
     let line = format!("  line {}", mutant.place.line);
-    (
-        class,
-        if class < 2 {
-            vec![line, evidence, mutant.change.clone()]
-        } else {
-            vec![line, mutant.change.clone(), evidence]
-        },
-    )
+    let change = mutant.change.clone();
+    match &mutant.fate {
+        Fate::Caught { property, trace } => {
+            let size = if trace.has_processes { format!(", N = {}", trace.n) } else { String::new() };
+            vec![line, format!("{property} in {}{size}", count(trace.length, "step")), change]
+        }
+        Fate::BreaksProof { properties } => vec![line, properties.join(", "), change],
+        Fate::Invalid { reason } => vec![line, change, reason.to_string()],
+        Fate::Unknown { reason } => vec![line, change, reason.to_string()],
+        Fate::Survives => vec![line, change],
+    }
 }

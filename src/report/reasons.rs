@@ -1,132 +1,36 @@
-//! The words for methods, reasons and sizes, and their form in JSON.
+//! The words for why something is left open, and their form in JSON.
 
 use std::fmt::{self, Display, Formatter};
 
 use itertools::Itertools;
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
+use serde_json::json;
 
+use crate::base::budget::GaveUp;
 use crate::base::wording::count;
-use crate::outcome::{
-    Cause, Coverage, Cutoff, Established, Method, NoProof, Obstacle, OpenObligation, Proof, Reason, Relations, Searched,
-};
+use crate::commands::mutate::Flaw;
+use crate::outcome::{Cause, Established, NoProof, OpenObligation, Reason, Relations, Searched};
 
-impl Method {
+impl GaveUp {
     /// Its name in JSON, which no release changes.
     pub fn code(&self) -> &'static str {
         match self {
-            Self::OneQuery { .. } => "one-query",
-            Self::OneQueryAfterSweep { .. } => "one-query-after-sweep",
-            Self::EachSize { .. } => "each-size",
-            Self::Cutoff { .. } => "cutoff",
-            Self::WithLemmas { .. } => "with-lemmas",
-            Self::StateEquation { .. } => "state-equation",
-            Self::Coverability { .. } => "coverability",
-            Self::NoSuchInstance => "no-such-instance",
+            Self::Internal(_) => "internal",
+            _ => Cause::from(self).code(),
         }
     }
 }
 
-impl Display for Method {
-    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        let on_nets = |nets: usize, contracts: bool| {
-            format!("on {}{}", count(nets, "folded net"), if contracts { ", with contracts" } else { "" })
-        };
-        match *self {
-            Self::OneQuery { every_n: true } => write!(out, "inductive, by one query for every N"),
-            Self::OneQuery { every_n: false } => write!(out, "inductive, by one query"),
-            Self::OneQueryAfterSweep { bound } => write!(out, "inductive, by one query after a sweep to N = {bound}"),
-            Self::EachSize { bound } => write!(out, "inductive for each allowed N, all at most {bound}"),
-            Self::Cutoff { bound } => write!(out, "inductive for each N <= {bound}, and the cutoff theorem applies"),
-            Self::WithLemmas { lemmas: 0 } => write!(out, "inductive, with what else is proved"),
-            Self::WithLemmas { lemmas } => write!(out, "inductive with {}", count(lemmas, "inferred lemma")),
-            Self::StateEquation { nets, traps, contracts } => {
-                write!(out, "the state equation {}{}", if traps { "and traps " } else { "" }, on_nets(nets, contracts))
-            }
-            Self::Coverability { nets, contracts } => write!(out, "backward coverability {}", on_nets(nets, contracts)),
-            Self::NoSuchInstance => write!(out, "no instance has all the processes that it chooses"),
-        }
-    }
-}
-
-impl Display for Proof {
-    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        self.method().fmt(out)
-    }
-}
-
-impl Serialize for Proof {
+impl Serialize for GaveUp {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut fields = serializer.serialize_map(None)?;
-        fields.serialize_entry("method", &self.to_string())?;
-        fields.serialize_entry("code", self.method().code())?;
-        fields.end()
+        json!({ "reason": self.to_string(), "code": self.code() }).serialize(serializer)
     }
 }
 
-impl Display for Coverage {
-    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        match (self.least, self.greatest) {
-            (least, Some(greatest)) if least == greatest => write!(out, "for N = {least}"),
-            (1, None) => write!(out, "for every N"),
-            (least, None) => write!(out, "for every N >= {least}"),
-            (1, Some(greatest)) => write!(out, "for every N <= {greatest}"),
-            (least, Some(greatest)) => write!(out, "for every N from {least} to {greatest}"),
-        }?;
-        if self.complete { Ok(()) } else { write!(out, " that the model allows") }
-    }
-}
-
-impl Serialize for Coverage {
+impl Serialize for Flaw {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut fields = serializer.serialize_map(None)?;
-        fields.serialize_entry("text", &self.to_string())?;
-        fields.serialize_entry("least", &self.least)?;
-        fields.serialize_entry("greatest", &self.greatest)?;
-        fields.serialize_entry("complete", &self.complete)?;
-        fields.end()
-    }
-}
-
-impl Display for Obstacle {
-    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        out.write_str(match self {
-            Self::ReadThroughPointer => "a fact about all processes reads through a pointer",
-            Self::PointerMustStay => {
-                "a fact about all processes needs a pointer to be set, to differ from another, or to be in order"
-            }
-            Self::Alternation => "a fact says that for all processes there is another",
-            Self::ArithmeticOnIds => "the model computes with ids or with N",
-            Self::OutsideIds => "ids may lie outside the network",
-        })
-    }
-}
-
-impl Obstacle {
-    /// Its name in JSON, which no release changes.
-    pub fn code(&self) -> &'static str {
-        match self {
-            Self::ReadThroughPointer => "read-through-pointer",
-            Self::PointerMustStay => "pointer-must-stay",
-            Self::Alternation => "alternation",
-            Self::ArithmeticOnIds => "arithmetic-on-ids",
-            Self::OutsideIds => "outside-ids",
-        }
-    }
-}
-
-impl Serialize for Cutoff {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut fields = serializer.serialize_map(None)?;
-        fields.serialize_entry("e", &self.e)?;
-        fields.serialize_entry("k", &self.k)?;
-        fields.serialize_entry("n0", &self.n0)?;
-        fields.serialize_entry("applies", &self.applies)?;
-        if let Some(obstacle) = self.obstacle {
-            fields.serialize_entry("obstacle", &obstacle.to_string())?;
-            fields.serialize_entry("code", obstacle.code())?;
-        }
-        fields.end()
+        json!({ "reason": self.to_string(), "code": self.code() }).serialize(serializer)
     }
 }
 
@@ -188,15 +92,15 @@ impl Display for Relations {
 }
 
 impl Established {
+    /// A phrase for each thing that is ruled out.
     fn phrases(&self) -> Vec<String> {
         let mut phrases = Vec::new();
         phrases.extend(self.inductive_up_to.map(|n| format!("inductive for N <= {n}")));
         if self.instances == Some(0) {
-            let largest = self.safe_up_to.or(self.searched.first().and_then(|searched| searched.n));
-            phrases.push(
-                largest
-                    .map_or("no instance was searched".to_owned(), |n| format!("there is no instance with N <= {n}")),
-            );
+            phrases.push(match self.safe_up_to.or(self.searched.first().and_then(|searched| searched.n)) {
+                Some(n) => format!("there is no instance with N <= {n}"),
+                None => "no instance was searched".to_owned(),
+            });
             return phrases;
         }
         let instances =
@@ -242,6 +146,12 @@ impl Reason {
                 "give `prove` more time, or add a lemma for that step: `explore` helps to find one"
             }
             Cause::TimeLimit | Cause::Interrupted => "give it more time with `--timeout`",
+            Cause::Bounds if self.lacks_processes => "raise `--depth` for `search`, or let `prove` try for a proof",
+            Cause::SolverUndecided | Cause::QueryTooLarge if self.lacks_processes => "split the property",
+            Cause::SpuriousCounterexample if self.lacks_processes => {
+                "add a lemma that rules out the abstract counterexample, which `-v` shows"
+            }
+            Cause::LemmaTooWide(_) | Cause::LemmasUnconfirmed if self.lacks_processes => "add a lemma",
             Cause::Bounds => "raise `--depth` or `--max-n` for `search`, or let `prove` try for a proof",
             Cause::MemoryLimit => "raise `--memory`, or take one property at a time with `--property`",
             Cause::SolverUndecided | Cause::QueryTooLarge => "split the property, or fix the size with `--set N=...`",

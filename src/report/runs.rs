@@ -2,24 +2,29 @@
 
 use itertools::Itertools;
 
-use super::text::{blame, remark_line, size_and_length, trace_text};
+use super::evidence::{blame, size_and_length, trace_text};
+use super::table::paragraphs;
+use super::text::remark_line;
 use crate::base::wording::count;
 use crate::commands::runs::{Ending, Refusal, Replay, Replays, Ruling, Simulation};
 use crate::outcome::Finding;
 
 /// Whether each run replays, and if not, where it stops.
 pub fn replay_text(replays: &Replays) -> String {
-    let paragraph = |Replay { property, n, has_processes, length, ruling }: &Replay| {
-        let purpose = property.as_ref().map(|name| format!(" for `{name}`")).unwrap_or_default();
-        let (ruling, detail) = match ruling {
-            Ruling::Replays { broken } => ("replays.".to_owned(), broken.as_ref().map(blame)),
-            Ruling::Refused(Refusal { at, reason, .. }) => (format!("is refused {at}:"), Some(reason.clone())),
-            Ruling::Unknown { reason } => (format!("is undecided: {reason}."), None),
-        };
-        let heading = format!("The run{purpose} ({}) {ruling}", size_and_length(*n, *has_processes, *length));
-        [heading].iter().chain(&detail).map(|line| line.replace(char::is_control, " ")).join("\n  ") + "\n"
+    replays.runs.iter().map(ruling_text).collect()
+}
+
+fn ruling_text(replay: &Replay) -> String {
+    let purpose = replay.property.as_ref().map(|name| format!(" for `{name}`")).unwrap_or_default();
+    let run = format!("The run{purpose} ({})", size_and_length(replay.n, replay.has_processes, replay.length));
+    let lines = match &replay.ruling {
+        Ruling::Replays { broken: None } => vec![format!("{run} replays.")],
+        Ruling::Replays { broken: Some(broken) } => vec![format!("{run} replays."), blame(broken)],
+        Ruling::Refused(Refusal { at, reason, .. }) => vec![format!("{run} is refused {at}:"), reason.clone()],
+        Ruling::Unknown { reason } => vec![format!("{run} is undecided: {reason}.")],
     };
-    replays.runs.iter().map(paragraph).collect()
+    // Names come from the saved file, and must not start lines of their own.
+    lines.iter().map(|line| line.replace(char::is_control, " ")).join("\n  ") + "\n"
 }
 
 /// The run, what it shows of the properties, and why it ends.
@@ -41,6 +46,5 @@ pub fn simulation_text(Simulation { seed, ending, trace, outcome }: &Simulation)
         Ending::CutShort => "then it was interrupted or ran out of time",
     };
     let steps = count(trace.as_ref().map_or(0, |trace| trace.length), "step");
-    let sections = [run, findings, format!("A random run of {steps}, from seed {seed}; {ending}.")];
-    sections.iter().filter(|section| !section.is_empty()).join("\n\n") + "\n"
+    paragraphs([run, findings, format!("A random run of {steps}, from seed {seed}; {ending}.")])
 }

@@ -3,41 +3,21 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use crate::base::wording::count;
-use crate::interpreter::trace::{Action, Trace, Values, assignments};
-use crate::outcome::{Blame, Coverage, FailedStep, Finding, Outcome, PropertyOutcome, Remark, Verdict};
+use super::evidence::evidence;
+use super::table::{paragraphs, table};
+use crate::outcome::{Coverage, Finding, Outcome, PropertyOutcome, Remark, Verdict};
 
 /// The verdicts, then the evidence for each failure, then lemmas, warnings and a summary.
 pub fn text(outcome: &Outcome) -> String {
-    let rows = outcome.properties.iter().map(row).collect_vec();
-    let evidence = outcome.properties.iter().filter_map(evidence);
-    let lemmas = (!outcome.lemmas.is_empty())
-        .then(|| format!("With these lemmas, `check` gives the same proofs:\n\n{}", outcome.lemmas.join("\n")));
-    let remarks = [("warning", &outcome.warnings), ("note", &outcome.notes)];
-    let remarks = remarks
-        .iter()
-        .flat_map(|(kind, remarks)| remarks.iter().map(move |remark| remark_line(kind, remark)))
-        .join("\n");
-    let sections =
-        [table(&rows)].into_iter().chain(evidence).chain(lemmas).chain([advice(outcome), remarks, summary(outcome)]);
-    sections.filter(|section| !section.is_empty()).join("\n\n") + "\n"
-}
-
-/// Left-aligned columns, two spaces apart. A column with nothing in it takes no room.
-pub(crate) fn table(rows: &[Vec<String>]) -> String {
-    let width = |column: usize| {
-        rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max().unwrap_or(0)
-    };
-    let widths = (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(width).collect_vec();
-    let line = |row: &Vec<String>| {
-        let cells = row.iter().zip(&widths).filter(|(_, width)| **width > 0);
-        cells
-            .map(|(cell, width)| format!("{cell}{}", " ".repeat(width - cell.chars().count())))
-            .join("  ")
-            .trim_end()
-            .to_owned()
-    };
-    rows.iter().map(line).join("\n")
+    let mut sections = vec![table(&outcome.properties.iter().map(row).collect_vec())];
+    sections.extend(outcome.properties.iter().filter_map(evidence));
+    if !outcome.lemmas.is_empty() {
+        sections.push(format!("With these lemmas, `check` gives the same proofs:\n\n{}", outcome.lemmas.join("\n")));
+    }
+    sections.push(advice(outcome));
+    sections.push(remarks(&outcome.warnings, &outcome.notes));
+    sections.push(summary(outcome));
+    paragraphs(sections)
 }
 
 fn row(property: &PropertyOutcome) -> Vec<String> {
@@ -51,43 +31,6 @@ fn row(property: &PropertyOutcome) -> Vec<String> {
         cost.unwrap_or_default(),
         property.finding.gist(),
     ]
-}
-
-impl Finding {
-    /// The evidence in a few words.
-    pub(crate) fn gist(&self) -> String {
-        match self {
-            Self::Proved { method } | Self::Unreachable { method } => method.to_string(),
-            Self::Violated { trace, .. } | Self::Reached { trace } => {
-                format!("in {}{}", count(trace.length, "step"), with_size(trace.n, trace.has_processes))
-            }
-            Self::NotInductive { counterexample } => {
-                let size = with_size(counterexample.n, counterexample.has_processes);
-                match &counterexample.step.action {
-                    Action::Transition { transition, .. } => format!("broken by `{transition}`{size}"),
-                    Action::Delay { .. } => format!("broken by a trajectory{size}"),
-                }
-            }
-            Self::Unknown { reason } => reason.to_string(),
-        }
-    }
-}
-
-/// A model with no processes has no N to speak of.
-fn with_size(n: usize, has_processes: bool) -> String {
-    if has_processes { format!(", with N = {n}") } else { String::new() }
-}
-
-/// As in `N = 2, 8 steps`.
-pub(super) fn size_and_length(n: usize, has_processes: bool, length: usize) -> String {
-    let size = if has_processes { format!("N = {n}, ") } else { String::new() };
-    format!("{size}{}", count(length, "step"))
-}
-
-/// As in `N = 2, A = 1`.
-fn constants(n: usize, has_processes: bool, parameters: &Values) -> String {
-    let size = has_processes.then(|| format!("N = {n}"));
-    size.into_iter().chain(parameters.iter().map(|(name, value)| format!("{name} = {value}"))).join(", ")
 }
 
 /// What to try next for each `unknown`. Properties that get the same advice share a line.
@@ -112,113 +55,32 @@ fn advice(outcome: &Outcome) -> String {
 /// The abstract counterexample of each `unknown` that has one. Empty if none has.
 pub fn abstract_counterexamples(outcome: &Outcome) -> String {
     let mut text = String::new();
-    for property in &outcome.properties {
-        let Finding::Unknown { reason } = &property.finding else { continue };
-        let rows = reason
-            .abstract_counterexample
-            .iter()
-            .map(|step| vec![format!("  {}", step.transition.as_deref().unwrap_or("wait")), step.reaches.clone()]);
-        let rows = rows.collect_vec();
+    for PropertyOutcome { name, finding, .. } in &outcome.properties {
+        let Finding::Unknown { reason } = finding else { continue };
+        let mut rows = Vec::new();
+        for step in &reason.abstract_counterexample {
+            rows.push(vec![format!("  {}", step.transition.as_deref().unwrap_or("wait")), step.reaches.clone()]);
+        }
         if !rows.is_empty() {
-            let name = &property.name;
-            text += &format!(
-                "No run follows these steps from a reachable state, which break `{name}`:\n{}\n",
-                table(&rows)
-            );
+            text += &format!("No run follows these steps from a reachable state, which break `{name}`:\n");
+            text += &format!("{}\n", table(&rows));
         }
     }
     text
 }
 
-pub(super) fn evidence(property: &PropertyOutcome) -> Option<String> {
-    let name = &property.name;
-    match &property.finding {
-        Finding::Violated { trace, broken } => {
-            Some(format!("`{name}` is violated by this run:\n{}\n  {}", trace_text(trace), blame(broken)))
-        }
-        Finding::Reached { trace } => Some(format!("`{name}` is reached by this run:\n{}", trace_text(trace))),
-        Finding::NotInductive { counterexample } => Some(failed_step(name, counterexample)),
-        _ => None,
-    }
-}
-
-pub(super) fn blame(blame: &Blame) -> String {
-    let processes = blame.processes.iter().map(|(name, process)| format!("{name} = {process}")).join(", ");
-    let whom = if processes.is_empty() { String::new() } else { format!(" for {processes}") };
-    format!("Now `{}` ({}) is {}{whom}.", blame.conjunct, blame.place, blame.value)
-}
-
-/// One line for the globals, and one for each process.
-fn state_lines(state: &Values) -> Vec<String> {
-    let owner =
-        |cell: &str| cell.split_once('[').and_then(|(_, rest)| rest.split([',', ']']).next()?.parse::<usize>().ok());
-    let by_owner = state.iter().map(|(cell, value)| (owner(cell), format!("{cell} = {value}"))).into_group_map();
-    by_owner.into_iter().sorted().map(|(_, cells)| cells.join(", ")).collect()
-}
-
-/// A run, with only what changes at each step.
-pub(super) fn trace_text(trace: &Trace) -> String {
-    let row = |number: String, title: &str, values: String| vec![format!("  {number}"), title.to_owned(), values];
-    let relies = |values: &Values| {
-        (!values.is_empty()).then(|| row(String::new(), "relies on reading through none", assignments(values)))
-    };
-    let constants = constants(trace.n, trace.has_processes, &trace.parameters);
-    let mut rows = Vec::new();
-    if !constants.is_empty() {
-        rows.push(row(String::new(), "with", constants));
-    }
-    rows.extend(
-        state_lines(&trace.initial)
-            .into_iter()
-            .enumerate()
-            .map(|(k, line)| row(String::new(), if k == 0 { "start" } else { "" }, line)),
-    );
-    rows.extend(relies(&trace.through_none));
-    let mut taken = 0;
-    for step in &trace.steps {
-        let is_discrete = matches!(step.action, Action::Transition { .. });
-        taken += usize::from(is_discrete);
-        rows.push(row(
-            if is_discrete { taken.to_string() } else { String::new() },
-            &step.title(),
-            assignments(&step.changes),
-        ));
-        rows.extend(relies(&step.through_none));
-    }
-    table(&rows)
-}
-
-pub(super) fn failed_step(name: &str, failed: &FailedStep) -> String {
-    let place = failed.place.as_ref().map(|place| format!(" ({place})")).unwrap_or_default();
-    let step = match failed.step.action {
-        Action::Transition { .. } => format!("transition{place}: {}", failed.step.title()),
-        Action::Delay { .. } => format!("trajectory{place}: {}", failed.step.title()),
-    };
-    let constants = constants(failed.n, failed.has_processes, &failed.parameters);
-    let with = if constants.is_empty() { constants } else { format!("\n  with {constants}") };
-    let mut rows = vec![vec!["  ".to_owned(), "before".to_owned(), "after".to_owned()]];
-    let after =
-        |cell: &String| failed.after.get(cell).or(failed.step.through_none.get(cell)).cloned().unwrap_or_default();
-    for cell in failed.before.keys().chain(failed.step.through_none.keys()).unique() {
-        let mark = if failed.step.changes.contains_key(cell) { "changed" } else { "" };
-        rows.push(vec![
-            format!("  {cell}"),
-            failed.before.get(cell).cloned().unwrap_or_default(),
-            after(cell),
-            mark.to_owned(),
-        ]);
-    }
-    let assumed = failed.assumed.iter().format(", ");
-    let advice = "It may still be true, if the state before is unreachable: `throng prove` finds out.";
-    format!(
-        "`{name}` is not inductive, assuming {assumed}:{with}\n  {step}\n{}\n  {}\n  {advice}",
-        table(&rows),
-        blame(&failed.broken)
-    )
+/// A line for each warning, and then for each note.
+pub(super) fn remarks(warnings: &[Remark], notes: &[Remark]) -> String {
+    let warnings = warnings.iter().map(|warning| remark_line("warning", warning));
+    let notes = notes.iter().map(|note| remark_line("note", note));
+    warnings.chain(notes).join("\n")
 }
 
 pub(super) fn remark_line(kind: &str, remark: &Remark) -> String {
-    format!("{kind}: {}{}", remark.place.as_ref().map(|place| format!("{place}: ")).unwrap_or_default(), remark.text)
+    match &remark.place {
+        Some(place) => format!("{kind}: {place}: {}", remark.text),
+        None => format!("{kind}: {}", remark.text),
+    }
 }
 
 pub(super) fn summary(outcome: &Outcome) -> String {

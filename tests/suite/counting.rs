@@ -275,7 +275,7 @@ fn replay_accepts_a_found_run_and_refuses_altered_ones() {
         match family.replay(&saved, &budget).unwrap().runs.remove(0).ruling {
             Ruling::Replays { broken } => format!("replays: {}", broken.unwrap().conjunct),
             Ruling::Refused(Refusal { step, reason, .. }) => format!("step {step}: {reason}"),
-            Ruling::Unknown { reason } => reason,
+            Ruling::Unknown { reason } => reason.to_string(),
         }
     };
     assert_eq!(ruling("3", &found), "replays: station.(sending) > 1");

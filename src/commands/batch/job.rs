@@ -8,7 +8,7 @@ use std::time::Duration;
 use rustc_hash::FxHashMap;
 
 use super::{BatchOptions, Expectation, JobResult, Mismatch, Status};
-use crate::base::budget::{Budget, GaveUp};
+use crate::base::budget::Budget;
 use crate::base::error::Error;
 use crate::base::source::{InputError, Source, Span};
 use crate::commands::verify::{self, CheckOptions};
@@ -87,11 +87,7 @@ impl Job {
         }
         let own_budget = budget.clone().with_jobs(1).with_timeout(self.timeout);
         let decided = catch_unwind(AssertUnwindSafe(|| self.decide(files, options, &own_budget)));
-        let crash = |_| match own_budget.reason_for_crash() {
-            GaveUp::Internal(fault) => Err(Error::Internal(fault)),
-            reason => Err(Error::Unknown(reason.to_string())),
-        };
-        match decided.unwrap_or_else(crash) {
+        match decided.unwrap_or_else(|_| Err(own_budget.reason_for_crash().into())) {
             Ok((outcome, network)) => {
                 // An `unknown` that the end of the batch caused neither meets nor misses an expectation.
                 let was_cut_short = budget.check_clock().is_err();
@@ -191,6 +187,10 @@ impl Job {
             None => Verdict::Proved.into(),
         };
         let found = Expectation::from(&property.finding);
-        (!expected.admits(&found)).then(|| Mismatch { property: property.name.clone(), expected, found })
+        if expected.admits(&found) {
+            return None;
+        }
+        let lacks_processes = property.finding.trace().is_some_and(|trace| !trace.has_processes);
+        Some(Mismatch { property: property.name.clone(), expected, found, lacks_processes })
     }
 }

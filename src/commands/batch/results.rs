@@ -11,6 +11,7 @@ use crate::outcome::{Finding, Outcome, PropertyOutcome, Verdict};
 
 /// The results of a batch.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct BatchResults {
     /// In file order.
     pub jobs: Vec<JobResult>,
@@ -27,6 +28,7 @@ impl BatchResults {
 
 /// The result of one job.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct JobResult {
     /// Its name in the batch file.
     pub name: String,
@@ -98,6 +100,7 @@ pub struct Expectation {
 }
 
 impl Expectation {
+    /// Whether `found` has this verdict, and those figures that are given.
     pub(super) fn admits(&self, found: &Self) -> bool {
         let fits = |expected: Option<usize>, found| expected.is_none() || expected == found;
         self.verdict == found.verdict && fits(self.n, found.n) && fits(self.length, found.length)
@@ -112,21 +115,27 @@ impl From<Verdict> for Expectation {
 
 impl From<&Finding> for Expectation {
     fn from(finding: &Finding) -> Self {
-        let (n, length) = finding.trace().map(|trace| (trace.n, trace.length)).unzip();
-        Self { verdict: finding.verdict(), n, length }
+        let trace = finding.trace();
+        Self { verdict: finding.verdict(), n: trace.map(|trace| trace.n), length: trace.map(|trace| trace.length) }
     }
 }
 
 impl fmt::Display for Expectation {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "{}", self.verdict)?;
-        self.length.iter().try_for_each(|&length| write!(out, " in {}", count(length, "step")))?;
-        self.n.iter().try_for_each(|n| write!(out, " with N = {n}"))
+        if let Some(length) = self.length {
+            write!(out, " in {}", count(length, "step"))?;
+        }
+        if let Some(n) = self.n {
+            write!(out, " with N = {n}")?;
+        }
+        Ok(())
     }
 }
 
 /// A missed expectation.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Mismatch {
     /// The property's name.
     pub property: String,
@@ -134,10 +143,18 @@ pub struct Mismatch {
     pub expected: Expectation,
     /// What the job found.
     pub found: Expectation,
+    /// The job found a run of a model with no processes, so `found.n` means nothing.
+    #[serde(skip)]
+    pub(super) lacks_processes: bool,
 }
 
 impl fmt::Display for Mismatch {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "`{}` should be {}, but is {}", self.property, self.expected, self.found)
+        let found = if self.lacks_processes { Expectation { n: None, ..self.found } } else { self.found };
+        write!(out, "`{}` should be {}, but is {found}", self.property, self.expected)?;
+        if self.lacks_processes && self.expected.n.is_some() {
+            write!(out, " in a model with no processes")?;
+        }
+        Ok(())
     }
 }

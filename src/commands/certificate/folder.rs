@@ -18,8 +18,13 @@ impl Certificate {
         }
         let earlier = earlier_files(folder)?;
         require_room(folder, files().map(|file| file.name.as_str()), &earlier)?;
-        earlier.iter().try_for_each(fs::remove_file)?;
-        files().try_for_each(|file| fs::File::create_new(folder.join(&file.name))?.write_all(file.text.as_bytes()))
+        for path in &earlier {
+            fs::remove_file(path)?;
+        }
+        for file in files() {
+            fs::File::create_new(folder.join(&file.name))?.write_all(file.text.as_bytes())?;
+        }
+        Ok(())
     }
 
     /// The files that saving any certificate in `folder` deletes. Fails if another file is sure to be in the way.
@@ -35,6 +40,7 @@ impl Certificate {
     }
 }
 
+/// Fails if one of `names` is taken by anything but a file of the `earlier` certificate.
 fn require_room<'a>(folder: &Path, names: impl IntoIterator<Item = &'a str>, earlier: &[PathBuf]) -> Result<()> {
     let is_in_the_way = |path: &PathBuf| path.symlink_metadata().is_ok() && !earlier.contains(path);
     match names.into_iter().map(|name| folder.join(name)).find(is_in_the_way) {

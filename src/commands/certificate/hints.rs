@@ -27,12 +27,14 @@ pub struct Premises {
     pub invariant: Vec<Term>,
 }
 
+/// The hints for one script.
 pub struct Hints {
     movers: usize,
     /// For each quantifier that may be false, in the order of their numbers.
     witnesses: IndexMap<Term, Vec<Term>>,
     /// The hints that some proof needs.
     needed: IndexSet<Term>,
+    /// That each cell which is mentioned lies within its type.
     types: IndexSet<Term>,
 }
 
@@ -46,12 +48,18 @@ impl Hints {
         sizes: &Sizes,
         budget: &Budget,
     ) -> Result<Option<Self>, GaveUp> {
-        let (witnesses, needed, types) = Default::default();
-        let mut hints = Self { movers, witnesses, needed, types };
+        let mut hints = Self { movers, witnesses: IndexMap::new(), needed: IndexSet::new(), types: IndexSet::new() };
         for (position, goal) in goals.iter().enumerate().filter(|(_, goal)| !premises.invariant.contains(goal)) {
             let query = Query::empty(script.semantics, Processes::Window(Window::over(Vec::new())), budget);
-            let (flags, scanned, universals, asserted) = Default::default();
-            let mut search = Search { script, hints: &mut hints, query, flags, scanned, universals, asserted };
+            let mut search = Search {
+                script,
+                hints: &mut hints,
+                query,
+                flags: IndexMap::new(),
+                scanned: FxHashSet::default(),
+                universals: Vec::new(),
+                asserted: Vec::new(),
+            };
             if !search.refute(premises, goal, premises.invariant.get(position), sizes)? {
                 return Ok(None);
             }
@@ -64,13 +72,11 @@ impl Hints {
         Ok(Some(hints))
     }
 
+    /// The Skolem constants of the quantifier `atom`. They are numbered on from the movers.
     fn witnesses_of(&mut self, atom: &Term, width: usize) -> Vec<Term> {
-        let last = self.witnesses.last().and_then(|(_, witnesses)| witnesses.last());
-        let first = if let Some(Op::Witness(last)) = last.map(Term::op) { *last as usize + 1 } else { self.movers };
-        self.witnesses
-            .entry(atom.clone())
-            .or_insert_with(|| (first..first + width).map(Term::witness).collect())
-            .clone()
+        let first = self.movers + self.witnesses.values().map(Vec::len).sum::<usize>();
+        let fresh = || (first..first + width).map(Term::witness).collect();
+        self.witnesses.entry(atom.clone()).or_insert_with(fresh).clone()
     }
 
     pub fn write(mut self, script: &mut Script) {
@@ -82,19 +88,22 @@ impl Hints {
              New constants name the processes for which a quantified formula is false, if it is.",
         );
         let mut mentioned = FxHashSet::default();
-        self.needed.iter().chain(&self.types).for_each(|hint| hint.visit(&mut mentioned, &mut |_| {}));
+        for hint in self.needed.iter().chain(&self.types) {
+            hint.visit(&mut mentioned, &mut |_| {});
+        }
         for (atom, witnesses) in &self.witnesses {
-            witnesses
-                .iter()
-                .filter(|witness| mentioned.contains(witness))
-                .for_each(|witness| script.declare_process(witness, "w"));
+            for witness in witnesses.iter().filter(|witness| mentioned.contains(witness)) {
+                script.declare_process(witness, "w");
+            }
             let hint = script.instance(atom, witnesses).implies(atom);
             if self.needed.shift_remove(&hint) {
                 script.assert(&hint);
             }
         }
         script.section("Instances: each line is a tautology.");
-        self.needed.iter().chain(&self.types).for_each(|hint| script.assert(hint));
+        for hint in self.needed.iter().chain(&self.types) {
+            script.assert(hint);
+        }
     }
 }
 
@@ -103,10 +112,11 @@ struct Search<'a, 's> {
     script: &'a Script<'s>,
     hints: &'a mut Hints,
     query: Query<'s>,
-    /// For each hint.
+    /// Each hint, with the assumption that turns it on.
     flags: IndexMap<Term, Term>,
     /// Formulas, each with a truth value that it may be asked to have.
     scanned: FxHashSet<(Term, bool)>,
+    /// The quantifiers that may be true, each with the number of its binders.
     universals: Vec<(Term, usize)>,
     asserted: Vec<Term>,
 }
@@ -139,6 +149,7 @@ impl Search<'_, '_> {
         Ok(false)
     }
 
+    /// Adds the ids that the asserted formulas mention to `window`.
     fn widen(&self, window: &mut Vec<Term>, subscripts_only: bool) {
         let mut seen = FxHashSet::default();
         self.asserted.iter().for_each(|formula| ground_ids(formula, subscripts_only, &mut seen, window));
@@ -192,6 +203,7 @@ impl Search<'_, '_> {
         self.scan(&instance, truth)
     }
 
+    /// Offers every instance over `window`, also of the quantifiers that instances bring to light.
     fn is_refuted_over(&mut self, window: &[Term]) -> Result<bool, GaveUp> {
         let mut done = 0;
         while let Some((atom, width)) = self.universals.get(done).cloned() {
@@ -205,6 +217,7 @@ impl Search<'_, '_> {
         Ok(!self.query.is_sat(&self.flags.values().cloned().collect_vec())?)
     }
 
+    /// Keeps the hints in the unsatisfiable core of the last query.
     fn keep_core(&mut self) {
         let hint = |position: usize| self.flags.get_index(position).expect("a core is made of assumptions").0.clone();
         self.hints.needed.extend(self.query.solver.core().into_iter().sorted().map(hint));

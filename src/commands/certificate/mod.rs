@@ -5,7 +5,7 @@ mod hints;
 mod obligation;
 mod script;
 
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 
 use crate::base::budget::{Budget, GaveUp};
 use crate::base::source::InputError;
@@ -14,7 +14,7 @@ use crate::front::network::Network;
 use crate::kernel::Sizes;
 use crate::kernel::semantics::Semantics;
 use crate::logic::smtlib::comment;
-use crate::outcome::{Outcome, Verdict};
+use crate::outcome::{Coverage, Outcome};
 use obligation::Obligation;
 
 /// Every file starts with this, after a comment sign. Only such a file is ever replaced or removed.
@@ -39,8 +39,9 @@ pub struct File {
     pub text: String,
 }
 
-/// Why an outcome has no certificate. Its verdicts stand.
+/// Why an outcome has no certificate. Its verdicts stand. Each has a stable [`code`](Self::code).
 #[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum NoCertificate {
     /// There is nothing to certify.
     #[error("nothing is proved")]
@@ -49,16 +50,22 @@ pub enum NoCertificate {
     #[error("no instances of the invariant were found that show `{0}`")]
     NoInstances(String),
     /// The work was cut short, for this reason.
-    #[error("{0}")]
-    Unfinished(String),
+    #[error(transparent)]
+    Unfinished(#[from] GaveUp),
     /// The outcome belongs to another model.
     #[error("the lemmas do not fit the model: {}", .0.message())]
     Misfit(#[from] InputError),
 }
 
-impl From<GaveUp> for NoCertificate {
-    fn from(reason: GaveUp) -> Self {
-        Self::Unfinished(reason.to_string())
+impl NoCertificate {
+    /// Its name in JSON, which no release changes.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::NothingProved => "nothing-proved",
+            Self::NoInstances(_) => "no-instances",
+            Self::Unfinished(reason) => reason.code(),
+            Self::Misfit(_) => "lemmas-misfit",
+        }
     }
 }
 
@@ -67,7 +74,7 @@ impl Certificate {
     pub fn new(network: &Network, outcome: &Outcome, budget: &Budget) -> Result<Self, NoCertificate> {
         on_deep_stack(|| {
             let mut document = (*network.document).clone();
-            let is_proved = |name: &str| matches!(outcome.verdict(name), Some(Verdict::Proved | Verdict::Unreachable));
+            let is_proved = |name: &str| matches!(outcome.verdict(name), Some(verdict) if verdict.is_proof());
             document.properties.retain(|property| is_proved(&property.name.text));
             if document.properties.is_empty() {
                 return Err(NoCertificate::NothingProved);
@@ -75,18 +82,15 @@ impl Certificate {
             let helpers = network.helpers.iter().filter(|helper| outcome.helpers.contains(&helper.name.text));
             document.properties.extend(helpers.cloned());
             document.properties.extend(Network::parse_lemmas("<lemmas>", &outcome.lemmas)?);
-            let obligations = obligations(&Network::from_document(document.clone())?, budget)?;
-            let invariant =
-                std::mem::take(&mut document.properties).iter().map(|property| format!("{property}\n")).join("");
-            let statement = [("model", document.to_string()), ("invariant", invariant)].map(|(part, text)| File {
-                name: format!("{part}.rha"),
-                text: format!("// {MARK}: the {part}\n{text}"),
-            });
-            Ok(Self { statement: statement.into(), obligations })
+            let obligations = obligations(&Network::from_document(document.clone())?, outcome.sizes, budget)?;
+
+            let invariant = document.properties.drain(..).map(|property| format!("{property}\n")).join("");
+            let statement = vec![statement("model", &document.to_string()), statement("invariant", &invariant)];
+            Ok(Self { statement, obligations })
         })
     }
 
-    /// The same with one script, `obligations.smt2`, to which a solver answers `unsat` once for each obligation.
+    /// This certificate with one script, `obligations.smt2`, to which a solver answers `unsat` once for each obligation.
     pub fn joined(self) -> Self {
         let text = self.obligations.iter().map(|file| &file.text).join("(reset)\n\n");
         let joined = (!text.is_empty()).then(|| File { name: "obligations.smt2".to_owned(), text });
@@ -94,22 +98,35 @@ impl Certificate {
     }
 }
 
-fn obligations(network: &Network, budget: &Budget) -> Result<Vec<File>, NoCertificate> {
+fn statement(part: &str, text: &str) -> File {
+    File { name: format!("{part}.rha"), text: format!("// {MARK}: the {part}\n{text}") }
+}
+
+/// A numbered file for each obligation of the invariant that `network` has as its properties.
+fn obligations(network: &Network, coverage: Option<Coverage>, budget: &Budget) -> Result<Vec<File>, NoCertificate> {
     let semantics = &Semantics::new(&network.model);
     let sizes = &Sizes::of(semantics, budget)?;
-    let all = [None].into_iter().chain(semantics.steps().into_iter().map(Some)).collect_vec();
+    let mut all = vec![Obligation::Initiation];
+    all.extend(semantics.steps().into_iter().map(Obligation::Consecution));
     let scripts = budget.map(&all, |asked| obligation::write(semantics, sizes, asked, budget));
-    let (count, digits) = (all.len(), all.len().to_string().len());
-    let file = |(number, (asked, script)): (usize, (&Obligation, Result<Option<String>, GaveUp>))| {
-        let title = asked.as_ref().map_or("initiation".to_owned(), |step| semantics.title(step));
-        let script = script?.ok_or_else(|| NoCertificate::NoInstances(title.clone()))?;
-        let head = format!(
-            "{MARK}: obligation {number} of {count}, {title}\n\
-             If all {count} are unsatisfiable, invariant.rha holds in every reachable state of model.rha, for every N that it allows."
-        );
-        Ok(File { name: format!("{number:0digits$}-{}.smt2", stem(&title)), text: comment(&head) + &script })
-    };
-    (1..).zip(all.iter().zip(scripts)).map(file).collect()
+
+    let count = all.len();
+    let digits = count.to_string().len();
+    let covered = coverage.map(|coverage| format!(", {coverage}")).unwrap_or_default();
+    let claim = format!(
+        "If all {count} are unsatisfiable, invariant.rha holds in every reachable state of model.rha{covered}."
+    );
+    let mut files = Vec::new();
+    for (number, asked, script) in izip!(1.., &all, scripts) {
+        let title = match asked {
+            Obligation::Initiation => "initiation".to_owned(),
+            Obligation::Consecution(step) => semantics.title(step),
+        };
+        let Some(script) = script? else { return Err(NoCertificate::NoInstances(title)) };
+        let head = comment(&format!("{MARK}: obligation {number} of {count}, {title}\n{claim}"));
+        files.push(File { name: format!("{number:0digits$}-{}.smt2", stem(&title)), text: head + &script });
+    }
+    Ok(files)
 }
 
 /// As much of `title` as is safe in a file name.

@@ -12,8 +12,13 @@ use crate::logic::smtlib::comment;
 use crate::logic::{Symbol, Term};
 use crate::model::{CELL, Fact, Role};
 
-/// What is asked: `None` is initiation.
-pub type Obligation = Option<Step>;
+/// A part of the induction.
+pub enum Obligation {
+    /// The invariant holds in every initial state.
+    Initiation,
+    /// This step keeps it.
+    Consecution(Step),
+}
 
 /// The script, if its instances alone are found to be unsatisfiable.
 pub fn write(
@@ -31,22 +36,26 @@ pub fn write(
     let properties = semantics.model.properties.iter();
     let invariant = properties.map(|property| writer.script.named(&property.name, &property.formula)).collect_vec();
     let goals = match obligation {
-        None => {
+        Obligation::Initiation => {
             writer.script.section("The state is initial.");
             writer.premises.step = writer.assert_facts("initially", &semantics.model.initial);
             invariant
         }
-        Some(step) => writer.consecution(step, &legal, invariant),
+        Obligation::Consecution(step) => writer.consecution(step, &legal, invariant),
     };
     let Writer { mut script, premises } = writer;
     script.section("The invariant is false there. No model means that this cannot happen.");
     script.assert(&Term::all(goals.iter().cloned()).not());
-    let movers = obligation.as_ref().map_or(0, |step| step.movers.len());
+    let movers = match obligation {
+        Obligation::Initiation => 0,
+        Obligation::Consecution(step) => step.movers.len(),
+    };
     let Some(hints) = Hints::find(&script, &premises, &goals, movers, sizes, budget)? else { return Ok(None) };
     hints.write(&mut script);
     Ok(Some(script.text + "\n(check-sat)\n"))
 }
 
+/// A script, and what it has asserted so far.
 struct Writer<'s> {
     script: Script<'s>,
     premises: Premises,
@@ -67,60 +76,77 @@ impl Writer<'_> {
         facts.iter().map(assert).collect()
     }
 
-    /// Returns the invariant after the step.
+    /// States that `step` leads from a state within the invariant to a legal one. Returns the invariant in that state.
     fn consecution(&mut self, step: &Step, legal: &[Fact], invariant: Vec<Term>) -> Vec<Term> {
         let model = self.script.semantics.model;
         self.script.section("The invariant holds before the step.");
-        invariant.iter().for_each(|part| self.script.assert(part));
+        for part in &invariant {
+            self.script.assert(part);
+        }
         self.premises.invariant = invariant.clone();
-        self.script.section(&match step.kind {
-            StepKind::Transition(position) => {
-                format!("The step of line {} is enabled.", model.transitions[position].span.line())
-            }
-            StepKind::Delay { .. } => {
-                "Time passes, in a straight line that crosses no boundary of a stop or of a non-convex\n\
-                                       invariant. Every trajectory is a chain of such lines."
-                    .to_owned()
-            }
-        });
-        step.movers.iter().for_each(|mover| self.script.declare_process(mover, "mover"));
-        self.premises.step = step.guard.conjuncts().iter().map(|part| self.assert("guard", part)).collect();
+        self.assert_enabled(step);
+
         self.script.section("The state after the step. What has no primed name keeps its value.");
-        let formulas =
-            legal.iter().map(|fact| &fact.formula).chain(model.properties.iter().map(|property| &property.formula));
-        let primed = self.define_state_after(step, &formulas.collect_vec());
+        let mut formulas = legal.iter().map(|fact| &fact.formula).collect_vec();
+        formulas.extend(model.properties.iter().map(|property| &property.formula));
+        let primed = self.define_state_after(step, &formulas);
+
         self.script.section("That state is legal too.");
-        let changed =
-            legal.iter().map(|fact| (fact, primed.of(&fact.formula))).filter(|(fact, after)| fact.formula != *after);
-        let changed = changed.map(|(fact, formula)| Fact { formula, span: fact.span.clone() }).collect_vec();
+        let mut changed = Vec::new();
+        for fact in legal {
+            let formula = primed.of(&fact.formula);
+            if formula != fact.formula {
+                changed.push(Fact { formula, span: fact.span.clone() });
+            }
+        }
         let legal_after = self.assert_facts("always'", &changed);
         self.premises.legal.extend(legal_after);
+
         self.script.section("The invariant in that state, where the step can change it.");
-        let goals =
-            model.properties.iter().zip(invariant).map(|(property, before)| match primed.of(&property.formula) {
-                after if after == property.formula => before,
-                after => self.script.named(&format!("{}'", property.name), &after),
-            });
-        goals.collect()
+        let mut goals = invariant;
+        for (goal, property) in goals.iter_mut().zip(&model.properties) {
+            let after = primed.of(&property.formula);
+            if after != property.formula {
+                *goal = self.script.named(&format!("{}'", property.name), &after);
+            }
+        }
+        goals
     }
 
-    /// Defines as much of it as `formulas` read.
+    fn assert_enabled(&mut self, step: &Step) {
+        match step.kind {
+            StepKind::Transition(position) => {
+                let line = self.script.semantics.model.transitions[position].span.line();
+                self.script.section(&format!("The step of line {line} is enabled."));
+            }
+            StepKind::Delay { .. } => self.script.section(
+                "Time passes, in a straight line that crosses no boundary of a stop or of a non-convex\n\
+                 invariant. Every trajectory is a chain of such lines.",
+            ),
+        }
+        for mover in &step.movers {
+            self.script.declare_process(mover, "mover");
+        }
+        self.premises.step = step.guard.conjuncts().iter().map(|part| self.assert("guard", part)).collect();
+    }
+
+    /// Defines as much of the state after `step` as `formulas` read.
     fn define_state_after(&mut self, step: &Step, formulas: &[&Term]) -> Primed {
         let semantics = self.script.semantics;
-        let (choice, mut primed) = (Choice::new(semantics, vec![step.clone()]), Primed::default());
+        let choice = Choice::new(semantics, vec![step.clone()]);
+        let mut primed = Primed::default();
         let reads = formulas.iter().flat_map(|formula| formula.collect(|part| part.as_symbol().is_some()));
         let reads = reads.into_group_map_by(|read| read.as_symbol());
         for variable in semantics.model.variables.iter().filter(|variable| variable.role != Role::Input) {
             let Some(reads) = reads.get(&Some(variable.symbol(0))) else { continue };
-            let (name, cell) = (format!("{}'", variable.name), variable.read(variable.any_cell()));
+            let name = format!("{}'", variable.name);
+            let cell = variable.read(variable.any_cell());
             let mut value = self.script.without_quantifiers(&name, &choice.cell_after(&cell));
             if !reads.iter().flat_map(Term::args).all(Term::names_a_process) {
+                // A read outside the network gets a value of its own in each state.
                 let through_none = choice.after(&variable.read(CELL[..variable.rank].iter().map(|_| Term::none())));
-                value = Term::ite(
-                    &self.script.are_processes(cell.args()),
-                    value,
-                    through_none.with_args(variable.any_cell()),
-                );
+                let is_inside = self.script.are_processes(cell.args());
+                value = Term::ite(&is_inside, value, through_none.with_args(variable.any_cell()));
             }
             if value != cell {
                 primed.0.insert(variable.symbol(0), self.script.define(&name, variable.rank, variable.sort, value));

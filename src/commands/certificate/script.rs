@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use crate::kernel::semantics::Semantics;
 use crate::logic::smtlib::{self, Names, Sexp, Vocabulary, built_in_sort, comment};
 use crate::logic::{BinderId, Op, Sort, Symbol, Term};
-use crate::model::{Role, Variable, admits};
+use crate::model::{Role, Variable};
 
 /// The parameters of a defined function are binders 0, 1, ...
 enum Meaning {
@@ -22,6 +22,7 @@ enum Meaning {
     },
 }
 
+/// The text of a script so far, with the names and the meanings of what it declares.
 pub struct Script<'s> {
     pub semantics: &'s Semantics<'s>,
     pub text: String,
@@ -55,19 +56,33 @@ fn parameters(count: usize) -> Vec<Term> {
 impl<'s> Script<'s> {
     /// Declares the processes, the types and the state.
     pub fn new(semantics: &'s Semantics<'s>) -> Self {
-        let (text, names, functions, constants, sorts, meanings, quantifiers, types) = Default::default();
         let is_process = Symbol { id: semantics.symbols.len() as u32, frame: 0 };
-        let mut script =
-            Self { semantics, text, names, functions, constants, sorts, meanings, quantifiers, types, is_process };
+        let mut script = Self {
+            semantics,
+            text: "(set-logic ALL)\n".to_owned(),
+            names: Names::default(),
+            functions: FxHashMap::default(),
+            constants: FxHashMap::default(),
+            sorts: FxHashMap::default(),
+            meanings: FxHashMap::default(),
+            quantifiers: FxHashMap::default(),
+            types: FxHashMap::default(),
+            is_process,
+        };
         script.constants.insert(Term::size(), script.names.own("N"));
         script.constants.insert(Term::none(), script.names.own("none"));
         script.functions.insert(is_process, script.names.own("is_process"));
         script.meanings.insert(is_process, Meaning::IsProcess);
-        script.text += "(set-logic ALL)\n";
-        script.section("The processes are 1 to N, for any N.");
-        script.text += "(declare-const N Int)\n(assert (<= 1 N))\n(define-fun none () Int 0)\n";
-        script.text += "(define-fun is_process ((i Int)) Bool (and (<= 1 i) (<= i N)))\n";
-        script.section("The parameters and the state. An array holds arbitrary values outside 1 to N.");
+        // A model with no processes may still assume something of N.
+        let model = semantics.model;
+        if model.has_processes() || model.assumptions.iter().any(|assumption| assumption.formula.has_size()) {
+            script.section("The processes are 1 to N, for any N.");
+            script.text += "(declare-const N Int)\n(assert (<= 1 N))\n(define-fun none () Int 0)\n";
+            script.text += "(define-fun is_process ((i Int)) Bool (and (<= 1 i) (<= i N)))\n";
+            script.section("The parameters and the state. An array holds arbitrary values outside 1 to N.");
+        } else {
+            script.section("The parameters and the state.");
+        }
         for variable in semantics.model.variables.iter().filter(|variable| variable.role != Role::Input) {
             script.declare(variable, variable.symbol(0));
         }
@@ -95,6 +110,7 @@ impl<'s> Script<'s> {
         self.constants.insert(process.clone(), name);
     }
 
+    /// The name of `sort`, which is declared when it is first needed.
     fn sort(&mut self, sort: Sort) -> String {
         if let Some(known) = self.sorts.get(&sort) {
             return known.clone();
@@ -103,8 +119,7 @@ impl<'s> Script<'s> {
         let name = match sort {
             Sort::Enum { id, .. } => {
                 let declared = &model.enums[id as usize];
-                let name =
-                    self.names.for_user(&format!("{}.type", declared.description.split('`').nth(1).unwrap_or("enum")));
+                let name = self.names.for_user(&format!("{}.type", declared.name));
                 let members = declared.members.iter().map(|member| self.names.for_user(member)).collect_vec();
                 let constructors = Sexp::list(members.iter().map(|member| Sexp::list([Sexp::atom(member)])));
                 self.command(&format!("declare-datatypes (({name} 0))"), Sexp::list([constructors]));
@@ -122,16 +137,15 @@ impl<'s> Script<'s> {
         name
     }
 
+    /// Declares `variable` as `symbol`, and asserts what its type promises.
     fn declare(&mut self, variable: &Variable, symbol: Symbol) {
         let wanted = if symbol.frame == 0 { variable.name.clone() } else { format!("{}' outside", variable.name) };
-        let (name, sort) = (self.names.for_user(&wanted), self.sort(variable.sort));
+        let name = self.names.for_user(&wanted);
+        let sort = self.sort(variable.sort);
         self.text += &format!("(declare-fun {name} ({}) {sort})\n", vec!["Int"; variable.rank].join(" "));
         self.functions.insert(symbol, name);
         let cell = Term::read(symbol, variable.sort, parameters(variable.rank));
-        let within_type = match variable.sort {
-            Sort::Index => Term::none().at_most(&cell).and(&cell.at_most(&Term::size())),
-            sort => admits(sort, variable.floor, &cell),
-        };
+        let within_type = variable.promises(&cell);
         if variable.rank > 0 && !within_type.is_true() {
             let always = self.quantifier(&format!("{wanted}.in_range"), 0, variable.rank, within_type);
             self.types.insert(symbol, Term::read(always, Sort::Bool, []));
@@ -170,13 +184,15 @@ impl<'s> Script<'s> {
     /// `body` holds no quantifier, and its free binders are the first `arity`.
     pub fn define(&mut self, name: &str, arity: usize, sort: Sort, body: Term) -> Symbol {
         self.declare_reads(&body);
-        let (variables, printed_sort) = (self.sorted_variables(&parameters(arity)), self.sort(sort));
+        let variables = self.sorted_variables(&parameters(arity));
+        let printed_sort = self.sort(sort);
         let printed = smtlib::print_as(&body, sort, self);
         let symbol = self.new_function(name, Meaning::Defined(body));
         self.command(&format!("define-fun {} {variables} {printed_sort}", self.functions[&symbol]), printed);
         symbol
     }
 
+    /// A function of `outer` ids that says that `body` holds for all values of `width` more.
     fn quantifier(&mut self, name: &str, outer: usize, width: usize, body: Term) -> Symbol {
         let key = (width, body.clone());
         if let Some(&known) = self.quantifiers.get(&key) {
@@ -185,9 +201,10 @@ impl<'s> Script<'s> {
         let all = parameters(outer + width);
         let body = self.define(&format!("{name}.for"), all.len(), Sort::Bool, body);
         let symbol = self.new_function(name, Meaning::Forall { body, width });
-        let (outer, inner) = (self.sorted_variables(&all[..outer]), self.sorted_variables(&all[outer..]));
+        let free = self.sorted_variables(&all[..outer]);
+        let inner = self.sorted_variables(&all[outer..]);
         let applied = smtlib::print(&Term::read(body, Sort::Bool, all), self);
-        let head = format!("define-fun {} {outer} Bool", self.functions[&symbol]);
+        let head = format!("define-fun {} {free} Bool", self.functions[&symbol]);
         self.command(&head, Sexp::apply(&format!("forall {inner}"), [applied]));
         self.quantifiers.insert(key, symbol);
         symbol
@@ -201,7 +218,8 @@ impl<'s> Script<'s> {
     /// `term` with a function, named after `name`, in place of each quantifier.
     pub fn without_quantifiers(&mut self, name: &str, term: &Term) -> Term {
         let inner_name = format!("{name}.part");
-        let (mut bound, mut body) = (Vec::new(), term);
+        let mut bound = Vec::new();
+        let mut body = term;
         while let Op::Forall(binder) = body.op() {
             bound.push(*binder);
             body = &body.args()[0];
@@ -217,11 +235,8 @@ impl<'s> Script<'s> {
         let all = parameters(outer.len() + bound.len());
         let body = body.bind(&[&outer[..], &bound].concat(), &all);
         let body = self.are_processes(&all[outer.len()..]).implies(&body);
-        Term::read(
-            self.quantifier(name, outer.len(), bound.len(), body),
-            Sort::Bool,
-            outer.into_iter().map(Term::bound),
-        )
+        let quantifier = self.quantifier(name, outer.len(), bound.len(), body);
+        Term::read(quantifier, Sort::Bool, outer.into_iter().map(Term::bound))
     }
 
     /// A function that stands for the closed `formula`.

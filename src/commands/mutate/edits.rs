@@ -10,6 +10,7 @@ use crate::logic::Rational;
 /// A kind of slip.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Slip {
     /// An update is left out, or a conjunct of a guard, an invariant, a stop or an assumption.
     Drop,
@@ -23,6 +24,7 @@ pub enum Slip {
     Widen,
 }
 
+/// One slip at one place.
 pub struct Edit {
     pub slip: Slip,
     pub span: Span,
@@ -32,9 +34,22 @@ pub struct Edit {
 
 /// Numbers count in the order of `conditions`, `all_transitions_mut` and `flow_lists`.
 enum Change {
-    Replace { condition: usize, path: Vec<usize>, by: Expr },
-    DropUpdate { transition: usize, update: usize },
-    SetFlow { list: usize, position: usize, flow: Flow },
+    /// `path` leads from the root of the condition through operands.
+    Replace {
+        condition: usize,
+        path: Vec<usize>,
+        by: Expr,
+    },
+    DropUpdate {
+        transition: usize,
+        update: usize,
+    },
+    /// A position past the end of the list adds the flow.
+    SetFlow {
+        list: usize,
+        position: usize,
+        flow: Flow,
+    },
 }
 
 impl Edit {
@@ -43,14 +58,18 @@ impl Edit {
         match &self.change {
             Change::Replace { condition, path, by } => {
                 let root = conditions(&mut document).swap_remove(*condition).formula;
-                *path.iter().fold(root, |expr, &k| &mut expr.operands[k]) = by.clone();
+                let target = path.iter().fold(root, |expr, &k| &mut expr.operands[k]);
+                *target = by.clone();
             }
             Change::DropUpdate { transition, update } => {
                 document.all_transitions_mut().nth(*transition).expect("it was counted there").updates.remove(*update);
             }
             Change::SetFlow { list, position, flow } => {
                 let flows = flow_lists(&mut document).swap_remove(*list).flows;
-                flows.splice(*position..flows.len().min(position + 1), [flow.clone()]);
+                match flows.get_mut(*position) {
+                    Some(written) => *written = flow.clone(),
+                    None => flows.push(flow.clone()),
+                }
             }
         }
         document
@@ -59,7 +78,9 @@ impl Edit {
 
 /// Every edit, in file order.
 pub fn edits(document: &Document) -> Vec<Edit> {
-    let (document, mut edits) = (&mut document.clone(), Vec::new());
+    // The same listings serve to change a document, so they need one that they may change.
+    let document = &mut document.clone();
+    let mut edits = Vec::new();
     for (number, condition) in conditions(document).iter().enumerate() {
         let mut walk = Walk { number, condition, path: Vec::new(), edits: &mut edits };
         match condition.role {
@@ -90,6 +111,7 @@ enum Role {
     Stop,
 }
 
+/// A formula that restricts the model's behaviour.
 struct Condition<'a> {
     /// What it is part of, for the user.
     owner: String,
@@ -97,6 +119,7 @@ struct Condition<'a> {
     formula: &'a mut Expr,
 }
 
+/// Every formula that restricts the model's behaviour.
 fn conditions(document: &mut Document) -> Vec<Condition<'_>> {
     fn each<'a>(owner: &str, role: Role, formulas: impl IntoIterator<Item = &'a mut Expr>) -> Vec<Condition<'a>> {
         formulas.into_iter().map(|formula| Condition { owner: owner.to_owned(), role, formula }).collect()
@@ -128,9 +151,11 @@ struct Walk<'a> {
 
 impl Walk<'_> {
     fn replace(&mut self, slip: Slip, old: &Expr, by: Expr) {
-        let (owner, is_dropped) = (&self.condition.owner, matches!(by.kind, Kind::Truth(_)));
-        let description =
-            if is_dropped { format!("{owner}: drop `{old}`") } else { format!("{owner}: `{old}` becomes `{by}`") };
+        let owner = &self.condition.owner;
+        let description = match by.kind {
+            Kind::Truth(_) => format!("{owner}: drop `{old}`"),
+            _ => format!("{owner}: `{old}` becomes `{by}`"),
+        };
         let change = Change::Replace { condition: self.number, path: self.path.clone(), by };
         self.edits.push(Edit { slip, span: old.span.clone(), description, change });
     }
@@ -139,16 +164,18 @@ impl Walk<'_> {
     /// `removal` is what leaving it out is called, if it is a conjunct.
     fn visit(&mut self, expr: &Expr, weaker: Option<bool>, removal: Option<Slip>) {
         let is_conjunction = weaker.is_some_and(|truth| expr.is(if truth { Operator::And } else { Operator::Or }));
-        if let Some((slip, truth)) =
-            removal.zip(weaker).filter(|_| !is_conjunction && !matches!(expr.kind, Kind::Truth(_)))
+        if let Some(slip) = removal
+            && let Some(truth) = weaker
+            && !is_conjunction
+            && !matches!(expr.kind, Kind::Truth(_))
         {
             self.replace(slip, expr, Expr::truth(truth, &expr.span));
         }
-        let with_kind = |kind| Expr::new(kind, expr.operands.clone(), &expr.span);
         match (&expr.kind, weaker) {
             (Kind::Infix(operator), _) if operator.is_comparison() => return self.comparison(expr, *operator, weaker),
             (Kind::Forall(names), Some(true)) => {
-                self.replace(Slip::Weaken, expr, with_kind(Kind::Exists(names.clone())))
+                let exists = Expr::new(Kind::Exists(names.clone()), expr.operands.clone(), &expr.span);
+                self.replace(Slip::Weaken, expr, exists);
             }
             _ => {}
         }
@@ -165,9 +192,11 @@ impl Walk<'_> {
         }
     }
 
+    /// Shifts a comparison so that the condition allows more, and flips it.
     fn comparison(&mut self, expr: &Expr, operator: Operator, weaker: Option<bool>) {
         use Operator::{Add, Eq, Ge, Gt, Le, Lt, Ne, Sub};
-        let [left, right] = [0, 1].map(|side| &expr.operands[side]);
+        let left = &expr.operands[0];
+        let right = &expr.operands[1];
         let compare = |operator, right| Expr::new(Kind::Infix(operator), [left.clone(), right], &expr.span);
         let shifted = match (operator, weaker) {
             (Eq | Ne, _) | (_, None) => None,
@@ -178,7 +207,9 @@ impl Walk<'_> {
             (Le | Gt, _) => Some(compare(operator, by_one(right, Add))),
             _ => Some(compare(operator, by_one(right, Sub))),
         };
-        shifted.into_iter().for_each(|shifted| self.replace(Slip::Shift, expr, shifted));
+        if let Some(shifted) = shifted {
+            self.replace(Slip::Shift, expr, shifted);
+        }
         // Dropping an assumption already allows all that its opposite does.
         if self.condition.role != Role::Assumption {
             let opposites = [(Eq, Ne), (Ne, Eq), (Lt, Ge), (Ge, Lt), (Le, Gt), (Gt, Le)];
@@ -188,6 +219,7 @@ impl Walk<'_> {
     }
 }
 
+/// `expr` plus or minus 1, as `operator` says.
 fn by_one(expr: &Expr, operator: Operator) -> Expr {
     match &expr.kind {
         Kind::Number(value) if operator == Operator::Add => Expr::number(value + &Rational::ONE, &expr.span),
@@ -196,6 +228,7 @@ fn by_one(expr: &Expr, operator: Operator) -> Expr {
     }
 }
 
+/// The flows that are written in one place: the model, an automaton or a location.
 struct FlowList<'a> {
     owner: String,
     flows: &'a mut Vec<Flow>,
@@ -204,47 +237,48 @@ struct FlowList<'a> {
 }
 
 fn flow_lists(document: &mut Document) -> Vec<FlowList<'_>> {
-    fn defaults<'a>(flows: &'a mut Vec<Flow>, variables: &[Variable], process: Option<&Name>) -> FlowList<'a> {
-        let has_flow = |name: &Name| {
-            flows.iter().any(|flow| matches!(&flow.variable.kind, Kind::Reference(own) if own.text == name.text))
-        };
-        let clocks =
-            variables.iter().filter(|variable| variable.type_name.text == "clock" && !has_flow(&variable.name));
-        let implicit = clocks.map(|Variable { name, .. }| {
-            let (variable, one) = (
-                Expr::reference(name, process.map(|own| Expr::reference(own, []))),
-                Expr::number(Rational::ONE, &name.span),
-            );
-            Flow { variable, lower: Some(one.clone()), upper: Some(one), span: name.span.clone() }
-        });
-        FlowList { owner: "rate".to_owned(), implicit: implicit.collect(), flows }
-    }
-    let mut lists = vec![defaults(&mut document.flows, &document.globals, None)];
+    let mut lists = vec![FlowList::defaults(&mut document.flows, &document.globals, None)];
     for automaton in &mut document.automata {
-        lists.push(defaults(&mut automaton.flows, &automaton.variables, automaton.process.as_ref()));
-        lists.extend(automaton.locations.iter_mut().map(|location| FlowList {
-            owner: format!("rate in {}", location.name),
-            flows: &mut location.flows,
-            implicit: Vec::new(),
-        }));
+        lists.push(FlowList::defaults(&mut automaton.flows, &automaton.variables, automaton.process.as_ref()));
+        for location in &mut automaton.locations {
+            let owner = format!("rate in {}", location.name);
+            lists.push(FlowList { owner, flows: &mut location.flows, implicit: Vec::new() });
+        }
     }
     lists
 }
 
-impl FlowList<'_> {
+impl<'a> FlowList<'a> {
+    /// The flows that hold where no location says otherwise. A clock that has none runs at rate 1.
+    fn defaults(flows: &'a mut Vec<Flow>, variables: &[Variable], process: Option<&Name>) -> Self {
+        let mut implicit = Vec::new();
+        for Variable { name, type_name, .. } in variables {
+            let is_own = |flow: &Flow| matches!(&flow.variable.kind, Kind::Reference(own) if own.text == name.text);
+            if type_name.text == "clock" && !flows.iter().any(is_own) {
+                let variable = Expr::reference(name, process.map(|own| Expr::reference(own, [])));
+                let one = Expr::number(Rational::ONE, &name.span);
+                implicit.push(Flow { variable, lower: Some(one.clone()), upper: Some(one), span: name.span.clone() });
+            }
+        }
+        Self { owner: "rate".to_owned(), implicit, flows }
+    }
+
+    /// An edit for each bound of each flow. `list` is the number of this list.
     fn widenings(&self, list: usize) -> Vec<Edit> {
-        let positioned = self.flows.iter().enumerate().chain(self.implicit.iter().map(|flow| (self.flows.len(), flow)));
-        let edits = positioned.flat_map(|(position, old)| {
+        let mut edits = Vec::new();
+        for (position, old) in self.flows.iter().chain(&self.implicit).enumerate() {
             let slower = old.lower.as_ref().map(|low| Flow { lower: Some(by_one(low, Operator::Sub)), ..old.clone() });
             let faster =
                 old.upper.as_ref().map(|high| Flow { upper: Some(by_one(high, Operator::Add)), ..old.clone() });
-            slower.into_iter().chain(faster).map(move |flow| Edit {
-                slip: Slip::Widen,
-                span: old.span.clone(),
-                description: format!("{}: widen to `{flow}`", self.owner),
-                change: Change::SetFlow { list, position, flow },
-            })
-        });
-        edits.collect()
+            for flow in slower.into_iter().chain(faster) {
+                edits.push(Edit {
+                    slip: Slip::Widen,
+                    span: old.span.clone(),
+                    description: format!("{}: widen to `{flow}`", self.owner),
+                    change: Change::SetFlow { list, position, flow },
+                });
+            }
+        }
+        edits
     }
 }

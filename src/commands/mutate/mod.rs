@@ -5,7 +5,6 @@ mod edits;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
-use itertools::Itertools;
 use serde::Serialize;
 
 use super::helpers::with_paths;
@@ -19,10 +18,12 @@ use crate::engines::portfolio::{self, ProveOptions};
 use crate::engines::vacuity::Sanity;
 use crate::engines::{Task, induction};
 use crate::front::network::Network;
+use crate::front::syntax::ast::Document;
 use crate::interpreter::trace::Trace;
 use crate::kernel::CheckEngine;
 use crate::model::PropertyKind;
 use crate::outcome::{Cause, Finding, Outcome, Reason, Verdict};
+use edits::Edit;
 pub use edits::Slip;
 
 /// `prove` has no bound of its own, and one hard variant must not starve the rest.
@@ -41,6 +42,7 @@ pub struct MutateOptions {
 
 /// All the variants of a model.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Mutants {
     /// The properties that are proved of the model itself. Only these judge the variants.
     pub judges: Vec<String>,
@@ -54,6 +56,7 @@ pub struct Mutants {
 
 /// The model with one slip.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Mutant {
     /// The kind of slip.
     pub slip: Slip,
@@ -69,6 +72,7 @@ pub struct Mutant {
 /// Whether the properties notice a slip.
 #[derive(Clone, Debug, Serialize)]
 #[serde(tag = "fate", rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Fate {
     /// A replayed run violates a property.
     Caught {
@@ -82,7 +86,7 @@ pub enum Fate {
         /// The properties that are no longer inductive.
         properties: Vec<String>,
     },
-    /// Every property is still proved, for every N.
+    /// Every property is still proved, for every size that the variant allows.
     Survives,
     /// Not settled.
     Unknown {
@@ -93,70 +97,96 @@ pub enum Fate {
     /// The variant is no model: it has no initial state, or does not type-check.
     Invalid {
         /// Which, and why.
-        reason: String,
+        #[serde(flatten)]
+        reason: Flaw,
     },
+}
+
+/// Why a variant is no model. Each has a stable [`code`](Self::code), and displays as one line.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Flaw {
+    /// The front end refuses it.
+    #[error("{}", .0.message())]
+    IllFormed(InputError),
+    /// It has no initial state, for any size or for one that it allows.
+    #[error("{}", .0.message())]
+    NoStart(InputError),
+}
+
+impl Flaw {
+    /// Its name in JSON, which no release changes.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::IllFormed(_) => "ill-formed",
+            Self::NoStart(_) => "no-start",
+        }
+    }
 }
 
 /// Makes every variant with one slip, and judges each on one thread of `budget`.
 pub fn mutate(network: &Network, options: &MutateOptions, budget: &Budget) -> Result<Mutants, Error> {
     let started = Instant::now();
-    let (judges, ignored) = proved_properties(network, options, budget)?;
+    let outcome = verify_original(network, options, budget)?;
+    let names = network.properties().map(|(name, _)| name.to_owned());
+    let (judges, ignored): (Vec<_>, Vec<_>) = names.partition(|name| outcome.verdict(name) == Some(Verdict::Proved));
+    if judges.is_empty() && budget.check().is_ok() {
+        let error = InputError::new("no property is proved of the model itself, so none can judge its variants");
+        let help = if options.prove { "`throng prove` says why" } else { "if they need lemmas, add `--prove`" };
+        return Err(error.with_help(help).into());
+    }
     let variants = on_deep_stack(|| {
         let mut document = (*network.document).clone();
         document.properties.retain(|property| judges.contains(&property.name.text));
-        let (edits, done) = (edits::edits(&document), AtomicUsize::new(0));
-        let quiet = budget.clone().with_jobs(1).with_progress(|_| {});
-        let judge_with_paths = |variant| with_paths(&variant, &quiet, |variant| judge(variant, *options, &quiet));
-        budget.map(&edits, |edit| {
-            let fate = match budget.check().map(|()| Network::from_document(edit.applied_to(&document))) {
-                Err(reason) => Fate::Unknown { reason: Box::new(Cause::from(&reason).into()) },
-                Ok(variant) => match variant.map_err(Error::Input).and_then(judge_with_paths) {
-                    Ok(outcome) => Fate::from(outcome),
-                    Err(Error::Input(error)) => Fate::Invalid { reason: error.message().to_owned() },
-                    Err(Error::Unknown(_)) => Fate::Unknown { reason: Box::new(Cause::TimeLimit.into()) },
-                    Err(Error::Internal(fault)) => {
-                        return Err(Error::Internal(format!("{}: {fault}", edit.description)));
-                    }
-                },
-            };
-            budget.report(|| format!("{} of {} variants", done.fetch_add(1, Ordering::Relaxed) + 1, edits.len()));
-            Ok(Mutant { slip: edit.slip, place: edit.span.place(), change: edit.description.clone(), fate })
-        })
+        judge_all(&document, *options, budget)
+    })?;
+    Ok(Mutants { judges, ignored, variants, seconds: started.elapsed().as_secs_f64() })
+}
+
+fn judge_all(document: &Document, options: MutateOptions, budget: &Budget) -> Result<Vec<Mutant>, Error> {
+    let edits = edits::edits(document);
+    let done = AtomicUsize::new(0);
+    let quiet = budget.clone().with_jobs(1).with_progress(|_| {});
+    let mutants = budget.map(&edits, |edit| {
+        let fate = fate(document, edit, options, &quiet)?;
+        budget.report(|| format!("{} of {} variants", done.fetch_add(1, Ordering::Relaxed) + 1, edits.len()));
+        Ok(Mutant { slip: edit.slip, place: edit.span.place(), change: edit.description.clone(), fate })
     });
-    Ok(Mutants {
-        judges,
-        ignored,
-        variants: variants.into_iter().try_collect()?,
-        seconds: started.elapsed().as_secs_f64(),
-    })
+    mutants.into_iter().collect()
+}
+
+/// What becomes of `document` with this one edit. Only an internal fault is an error.
+fn fate(document: &Document, edit: &Edit, options: MutateOptions, budget: &Budget) -> Result<Fate, Error> {
+    let unknown = |reason: &GaveUp| Fate::Unknown { reason: Box::new(Cause::from(reason).into()) };
+    if let Err(reason) = budget.check() {
+        return Ok(unknown(&reason));
+    }
+    let variant = match Network::from_document(edit.applied_to(document)) {
+        Ok(variant) => variant,
+        Err(error) => return Ok(Fate::Invalid { reason: Flaw::IllFormed(error) }),
+    };
+    match with_paths(&variant, budget, |variant| verify_variant(variant, options, budget)) {
+        Ok(outcome) => Ok(Fate::from(outcome)),
+        Err(Error::Input(error)) => Ok(Fate::Invalid { reason: Flaw::NoStart(error) }),
+        Err(Error::Unknown(stop)) => Ok(unknown(&stop.reason)),
+        Err(Error::Internal(fault)) => Err(Error::Internal(format!("{}: {fault}", edit.description))),
+    }
 }
 
 fn prove_options() -> ProveOptions {
     ProveOptions { sanity: Sanity::Off, ..ProveOptions::default() }
 }
 
-/// The names of those that are proved, and of the rest.
-fn proved_properties(
-    network: &Network,
-    options: &MutateOptions,
-    budget: &Budget,
-) -> Result<(Vec<String>, Vec<String>), Error> {
-    let outcome = match options.prove {
-        true => verify::prove(network, &prove_options(), budget)?,
-        false => verify::check(network, &CheckOptions { sanity: Sanity::Off, ..CheckOptions::default() }, budget)?,
-    };
-    let names = network.properties().map(|(name, _)| name.to_owned());
-    let (proved, others): (Vec<_>, Vec<_>) = names.partition(|name| outcome.verdict(name) == Some(Verdict::Proved));
-    if proved.is_empty() && budget.check().is_ok() {
-        let help = if options.prove { "`throng prove` says why" } else { "if they need lemmas, add `--prove`" };
-        return Err(InputError::new("no property is proved of the model itself, so none can judge its variants")
-            .with_help(help)
-            .into());
+fn verify_original(network: &Network, options: &MutateOptions, budget: &Budget) -> Result<Outcome, Error> {
+    if options.prove {
+        verify::prove(network, &prove_options(), budget)
+    } else {
+        verify::check(network, &CheckOptions { sanity: Sanity::Off, ..CheckOptions::default() }, budget)
     }
-    Ok((proved, others))
 }
 
-fn judge(variant: &Network, options: MutateOptions, budget: &Budget) -> Result<Outcome, Error> {
+/// The cheapest first: a plain induction, then a search for a run, and only then a full attempt at a proof.
+fn verify_variant(variant: &Network, options: MutateOptions, budget: &Budget) -> Result<Outcome, Error> {
     let budget = budget.clone().with_timeout(if options.prove { TIME_TO_PROVE } else { Duration::MAX });
     verify::run(variant, &budget, move |task| {
         induction::prove_plainly(task)?;
@@ -189,7 +219,8 @@ fn finds_a_run(task: Task, options: MutateOptions) -> Result<bool, GaveUp> {
 impl From<Outcome> for Fate {
     fn from(outcome: Outcome) -> Self {
         let only_lemmas = outcome.properties.iter().all(|property| property.kind == PropertyKind::Lemma);
-        let (mut broken, mut doubt) = (Vec::new(), None);
+        let mut broken = Vec::new();
+        let mut doubt = None;
         for property in outcome.properties {
             match property.finding {
                 Finding::Violated { trace, .. } if only_lemmas || property.kind != PropertyKind::Lemma => {
@@ -200,8 +231,10 @@ impl From<Outcome> for Fate {
                 _ => {}
             }
         }
+        if !broken.is_empty() {
+            return Self::BreaksProof { properties: broken };
+        }
         match doubt {
-            _ if !broken.is_empty() => Self::BreaksProof { properties: broken },
             Some(reason) => Self::Unknown { reason },
             None => Self::Survives,
         }

@@ -19,6 +19,7 @@ use crate::outcome::{Board, Outcome};
 
 /// What became of each saved run.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Replays {
     /// In the order of the file.
     pub runs: Vec<Replay>,
@@ -26,6 +27,7 @@ pub struct Replays {
 
 /// What became of one saved run.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Replay {
     /// The property that it is meant to violate, or the query that it is meant to reach.
     pub property: Option<String>,
@@ -58,29 +60,34 @@ impl SavedRuns {
         })
     }
 
-    /// Returns soon after `budget` ends, even if `judge` does not.
+    /// Has `judge` rule on each run in turn. Returns soon after `budget` ends, even if `judge` does not.
     fn replay_by(
         &self,
         budget: &Budget,
         judge: impl Fn(&SavedRun, &Budget) -> Result<Ruling, GaveUp> + Send + 'static,
     ) -> Result<Replays, Error> {
-        let (runs, (sender, rulings)) = (self.runs.clone(), channel());
+        let saved = self.runs.clone();
+        let (sender, rulings) = channel();
         Board::new(Outcome::default()).run(budget, move |_, budget| {
-            for run in &runs {
+            for run in &saved {
                 sender.send(judge(run, budget)?).ok();
             }
             Ok(())
         })?;
-        let unfinished = || Ruling::Unknown { reason: budget.check().err().unwrap_or(GaveUp::Undecided).to_string() };
-        let rulings = rulings.try_iter().collect::<Vec<_>>().into_iter().chain(std::iter::repeat_with(unfinished));
-        let replays = self.runs.iter().zip(rulings).map(|(SavedRun { property, trace }, ruling)| Replay {
-            property: property.clone(),
-            n: trace.n,
-            has_processes: trace.has_processes,
-            length: trace.length,
-            ruling,
-        });
-        Ok(Replays { runs: replays.collect() })
+        // Taken at once: a ruling that came in later could be given to the wrong run.
+        let mut rulings = rulings.try_iter().collect::<Vec<_>>().into_iter();
+        let unfinished = || Ruling::Unknown { reason: budget.check().err().unwrap_or(GaveUp::Undecided) };
+        let mut runs = Vec::new();
+        for SavedRun { property, trace } in &self.runs {
+            runs.push(Replay {
+                property: property.clone(),
+                n: trace.n,
+                has_processes: trace.has_processes,
+                length: trace.length,
+                ruling: rulings.next().unwrap_or_else(unfinished),
+            });
+        }
+        Ok(Replays { runs })
     }
 }
 
@@ -94,16 +101,20 @@ impl Family {
 
 /// Where the run chooses a number for a parameter that this model defines, the choice becomes an assumption.
 fn pin_parameters(network: &Network, trace: &Trace) -> (Network, Trace) {
-    let (mut document, mut rest) = ((*network.document).clone(), trace.clone());
-    for name in network.document.parameters.iter().filter(|p| p.value.is_some()).map(|p| &p.name.text) {
-        if let Some(value) = trace.parameters.get(name).and_then(|text| text.parse::<Rational>().ok()) {
-            let source = Source::new("<saved run>", &format!("{name} = {value}"));
-            let span = source.span(0..source.text().len());
-            let parameter = Expr::reference(&Name::new(name, &span), []);
-            document.assumptions.push(parameter.infix(Operator::Eq, Expr::number(value, &span)).into());
-            rest.parameters.shift_remove(name);
-        }
+    let mut document = (*network.document).clone();
+    let mut rest = trace.clone();
+    for parameter in network.document.parameters.iter().filter(|parameter| parameter.value.is_some()) {
+        let name = &parameter.name.text;
+        let Some(value) = trace.parameters.get(name).and_then(|text| text.parse::<Rational>().ok()) else { continue };
+        let source = Source::new("<saved run>", &format!("{name} = {value}"));
+        let span = source.span(0..source.text().len());
+        let reference = Expr::reference(&Name::new(name, &span), []);
+        document.assumptions.push(reference.infix(Operator::Eq, Expr::number(value, &span)).into());
+        rest.parameters.shift_remove(name);
     }
-    // If the types do not fit, the audit refuses the parameter by name.
-    Network::from_document(document).map_or_else(|_| (network.clone(), trace.clone()), |pinned| (pinned, rest))
+    match Network::from_document(document) {
+        Ok(pinned) => (pinned, rest),
+        // The types do not fit, and the audit refuses the parameter by name.
+        Err(_) => (network.clone(), trace.clone()),
+    }
 }

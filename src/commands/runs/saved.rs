@@ -29,6 +29,7 @@ pub struct SavedRun {
     pub trace: Trace,
 }
 
+/// Read on its own, so that a newer file is refused for its version and not for some new key.
 #[derive(Deserialize)]
 #[serde(expecting = "a JSON object")]
 struct Header {
@@ -45,6 +46,7 @@ struct Document {
     properties: Vec<Reported>,
 }
 
+/// A property in the `--json` output of a command.
 #[derive(Deserialize)]
 struct Reported {
     name: String,
@@ -59,7 +61,8 @@ impl SavedRuns {
 
     /// Like `load`. A document with no run in it is an error.
     pub fn from_source(source: &Arc<Source>) -> Result<Self, InputError> {
-        let (name, Header { version }) = (source.name(), parse(source)?);
+        let name = source.name();
+        let Header { version } = parse(source)?;
         if version != u64::from(FORMAT_VERSION) {
             return Err(InputError::new(format!(
                 "{name} has format version {version}, and this throng reads version {FORMAT_VERSION}"
@@ -67,10 +70,9 @@ impl SavedRuns {
         }
         let Document { mut runs, trace, properties } = parse(source)?;
         runs.extend(trace.map(|trace| SavedRun { property: None, trace }));
-        let reported = properties.into_iter();
-        runs.extend(
-            reported.filter_map(|Reported { name, trace }| Some(SavedRun { property: Some(name), trace: trace? })),
-        );
+        for Reported { name, trace } in properties {
+            runs.extend(trace.map(|trace| SavedRun { property: Some(name), trace }));
+        }
         if runs.is_empty() {
             return Err(InputError::new(format!("{name} holds no run"))
                 .with_help("runs come from `simulate`, and with the verdicts `violated` and `reached`"));
@@ -84,7 +86,9 @@ fn parse<T: DeserializeOwned>(source: &Arc<Source>) -> Result<T, InputError> {
         let earlier_lines = source.text().split_inclusive('\n').take(error.line().saturating_sub(1));
         let at = earlier_lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
         let message = error.to_string();
-        let cause = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
+        // The parser gives its message only with the position appended.
+        let position = format!(" at line {} column {}", error.line(), error.column());
+        let cause = message.strip_suffix(&position).unwrap_or(&message);
         source.span(at..at + 1).error(format!("this is not a saved run: {cause}"))
     })
 }
@@ -101,9 +105,11 @@ impl From<&Outcome> for SavedRuns {
 impl From<&Simulation> for SavedRuns {
     fn from(simulation: &Simulation) -> Self {
         let mut saved = Self::from(&simulation.outcome);
-        let whole = simulation.trace.iter().filter(|&trace| saved.runs.iter().all(|run| run.trace != *trace));
-        let whole: Vec<_> = whole.map(|trace| SavedRun { property: None, trace: trace.clone() }).collect();
-        saved.runs.extend(whole);
+        if let Some(whole) = &simulation.trace
+            && saved.runs.iter().all(|run| run.trace != *whole)
+        {
+            saved.runs.push(SavedRun { property: None, trace: whole.clone() });
+        }
         saved
     }
 }

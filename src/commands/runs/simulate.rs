@@ -35,6 +35,7 @@ pub struct SimulateOptions {
 
 /// A random run, and what it shows of the properties. It proves none.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Simulation {
     /// The seed that gives it.
     pub seed: u64,
@@ -66,13 +67,15 @@ pub enum Ending {
 
 /// Takes random transitions and delays from a random initial state, until a property is false.
 pub fn simulate(network: &Network, options: &SimulateOptions, budget: &Budget) -> Result<Simulation, Error> {
-    let (model, SimulateOptions { n, steps, seed }) = (network.model.clone(), *options);
+    let model = network.model.clone();
+    let SimulateOptions { n, steps, seed } = *options;
     if !(1..=MAX_PROCESSES).contains(&n) {
         return Err(InputError::new(format!("a run has from 1 to {MAX_PROCESSES} processes")).into());
     }
     let most = MAX_RUN_VALUES / Instance::new(&model, n).cell_count().max(1);
     if steps >= most {
-        let message = format!("{steps} steps with N = {n} are past the limit of {MAX_RUN_VALUES} values in a run");
+        let size = if model.has_processes() { format!(" with N = {n}") } else { String::new() };
+        let message = format!("{steps} steps{size} are past the limit of {MAX_RUN_VALUES} values in a run");
         return Err(InputError::new(message).with_help("lower `--steps` or `--n`").into());
     }
     let (sender, receiver) = channel();
@@ -91,6 +94,7 @@ pub fn simulate(network: &Network, options: &SimulateOptions, budget: &Budget) -
     Ok(Simulation { seed, ending: ending.unwrap_or(Ending::CutShort), trace, outcome })
 }
 
+/// A random run as it grows.
 struct Walk<'i> {
     instance: Rc<Instance<'i>>,
     walker: Walker<'i>,
@@ -101,6 +105,7 @@ struct Walk<'i> {
 }
 
 impl<'i> Walk<'i> {
+    /// The solver finds one initial state, and random changes to it find another.
     fn start(instance: Rc<Instance<'i>>, seed: u64, budget: &Budget) -> Result<Self, Halt> {
         const MOST_VARIATIONS: usize = 400;
         let no_start = || InputError::new(format!("the model has no initial state with N = {}", instance.n));
@@ -111,22 +116,33 @@ impl<'i> Walk<'i> {
         Ok(Self { instance, walker, state: run.start.clone(), previous: run.start.clone(), run })
     }
 
+    /// Extends the run until it has `steps` transitions, or something else ends it.
     fn go(&mut self, steps: usize, board: &Board, budget: &Budget) -> Result<Ending, GaveUp> {
-        let (mut taken, mut waits) = (0, 0);
+        let mut taken = 0;
+        let mut delays_in_a_row = 0;
         loop {
             if self.post_findings(board)? {
                 return Ok(Ending::Violation);
-            } else if taken == steps {
+            }
+            if taken == steps {
                 return Ok(Ending::Complete);
-            } else if budget.check().is_err() {
+            }
+            if budget.check().is_err() {
                 return Ok(Ending::CutShort);
             }
-            let stride = self.walker.any_move(&self.state, &self.run.arbitrary[taken], waits > 0);
-            let Some(stride) = stride.filter(|_| waits < PATIENCE) else { return Ok(Ending::Stuck) };
+            let stride = match self.walker.any_move(&self.state, &self.run.arbitrary[taken], delays_in_a_row > 0) {
+                Some(stride) if delays_in_a_row < PATIENCE => stride,
+                _ => return Ok(Ending::Stuck),
+            };
             if stride.state.iter().any(|value| value.bits() > MAX_BITS) {
                 return Ok(Ending::LongNumbers);
             }
-            (taken, waits) = if matches!(stride.step, Move::Fire { .. }) { (taken + 1, 0) } else { (taken, waits + 1) };
+            if matches!(stride.step, Move::Fire { .. }) {
+                taken += 1;
+                delays_in_a_row = 0;
+            } else {
+                delays_in_a_row += 1;
+            }
             self.record(stride);
         }
     }
@@ -147,10 +163,8 @@ impl<'i> Walk<'i> {
 
     /// One delay in place of two, if the model allows that.
     fn joined_with_last(&self, step: &Move) -> Option<Move> {
-        let (Move::Wait { duration: first, .. }, Move::Wait { duration: second, .. }) = (self.run.moves.last()?, step)
-        else {
-            return None;
-        };
+        let Move::Wait { duration: first, .. } = self.run.moves.last()? else { return None };
+        let Move::Wait { duration: second, .. } = step else { return None };
         let duration = first + second;
         self.instance.wait(&self.previous, &duration, &self.state, &self.arbitrary()).ok()?;
         Some(Move::Wait {

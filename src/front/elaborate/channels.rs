@@ -173,6 +173,7 @@ impl<'a> Elaborator<'a> {
         }
         let name = format!("edge of {}", self.model.automata[alternatives[0].transition.edges[0].automaton].name);
         let sort = self.new_enum(
+            "edge",
             "an edge".to_owned(),
             (1..).zip(edges()).map(|(k, edge)| format!("{k}: {}", edge.title)).collect(),
         );

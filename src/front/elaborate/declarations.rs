@@ -72,7 +72,8 @@ impl<'a> Elaborator<'a> {
         }
         for declared in &document.enums {
             reject_repeats(&declared.members, "a member")?;
-            let sort = self.named_members(format!("a `{}`", declared.name.text), declared.members.iter());
+            let sort =
+                self.named_members(&declared.name, format!("a `{}`", declared.name.text), declared.members.iter());
             self.types.insert(&declared.name.text, sort);
         }
         for (id, name) in (0..).zip(&document.data_types) {
@@ -82,14 +83,19 @@ impl<'a> Elaborator<'a> {
         Ok(())
     }
 
-    pub(super) fn new_enum(&mut self, description: String, members: Vec<String>) -> Sort {
+    pub(super) fn new_enum(&mut self, name: &str, description: String, members: Vec<String>) -> Sort {
         let sort = Sort::Enum { id: self.model.enums.len() as u32, size: members.len() as u32 };
-        self.model.enums.push(model::Enum { description, members });
+        self.model.enums.push(model::Enum { name: name.to_owned(), description, members });
         sort
     }
 
-    fn named_members(&mut self, description: String, members: impl Iterator<Item = &'a Name> + Clone) -> Sort {
-        let sort = self.new_enum(description, members.clone().map(|member| member.text.clone()).collect());
+    fn named_members(
+        &mut self,
+        name: &Name,
+        description: String,
+        members: impl Iterator<Item = &'a Name> + Clone,
+    ) -> Sort {
+        let sort = self.new_enum(&name.text, description, members.clone().map(|member| member.text.clone()).collect());
         for (position, member) in members.enumerate() {
             self.members.entry(&member.text).or_default().push(Term::member(sort, position));
         }
@@ -112,6 +118,7 @@ impl<'a> Elaborator<'a> {
                     .with_help("mark one with `initial location`"));
             }
             let sort = self.named_members(
+                name,
                 format!("a location of `{}`", name.text),
                 locations.iter().map(|location| &location.name),
             );

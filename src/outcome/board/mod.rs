@@ -48,6 +48,10 @@ impl Board {
     pub fn for_model(model: &Model) -> Self {
         let board = Self::for_goals(&model.properties);
         board.edit(|outcome| outcome.notes = model.notes.iter().map(Remark::from).collect());
+        let lacks_processes = !model.has_processes();
+        for goal in board.goals() {
+            board.reason(goal, |reason| reason.lacks_processes = lacks_processes);
+        }
         board
     }
 

@@ -1,4 +1,7 @@
-//! Lays a graph out in rows, from the top down. Labels get rows of their own, so nothing overlaps.
+//! Layered graph drawing, after Sugiyama: rank the nodes, give an edge a slot in each row that it crosses, and order
+//! each row by barycentres. Nodes take the even rows and labels the odd ones, so nothing overlaps.
+
+use std::cmp::Ordering;
 
 use itertools::Itertools;
 use petgraph::graphmap::DiGraphMap;
@@ -11,8 +14,18 @@ const MARGIN: f64 = 24.0;
 const ORDERING_SWEEPS: usize = 6;
 const SWEEPS: usize = 30;
 
-/// A width and a height.
-pub type Size = (f64, f64);
+#[derive(Clone, Copy, Default)]
+pub struct Size {
+    pub width: f64,
+    pub height: f64,
+}
+
+/// An edge between two nodes, by their positions.
+pub struct Arc {
+    pub from: usize,
+    pub to: usize,
+    pub label: Size,
+}
 
 /// A box around a centre.
 #[derive(Clone, Copy, Default, Serialize)]
@@ -23,11 +36,18 @@ pub struct Frame {
     pub height: f64,
 }
 
+/// Where everything is, in the order in which it was given.
 pub struct Layout {
     pub size: Size,
     pub nodes: Vec<Frame>,
-    /// For each edge, its label and its SVG path.
-    pub edges: Vec<(Frame, String)>,
+    pub routes: Vec<Route>,
+}
+
+/// How an edge is drawn.
+pub struct Route {
+    pub label: Frame,
+    /// In the syntax of SVG.
+    pub path: String,
 }
 
 /// A node, a label, or a place where an edge crosses a row.
@@ -37,40 +57,69 @@ struct Slot {
     neighbours: Vec<usize>,
 }
 
-/// `roots` lists every node, those that should be on top first.
-pub fn lay_out(nodes: &[Size], edges: &[(usize, usize, Size)], roots: &[usize]) -> Layout {
-    let slot =
-        |row, (width, height)| Slot { row, frame: Frame { width, height, ..Frame::default() }, neighbours: vec![] };
-    let ranks = ranks(edges, roots);
-    let mut slots = nodes.iter().zip(&ranks).map(|(&size, rank)| slot(2 * rank, size)).collect_vec();
-    let mut routes = Vec::new();
-    for &(from, to, size) in edges {
-        let (start, end) = (slots[from].row, slots[to].row);
-        let rows = match start.cmp(&end) {
-            std::cmp::Ordering::Less => (start + 1..end).collect(),
-            std::cmp::Ordering::Equal => vec![start + 1],
-            std::cmp::Ordering::Greater => (end + 1..start).rev().collect_vec(),
-        };
-        let (first, label) = (slots.len(), slots.len() + rows.len() / 4 * 2);
-        slots.extend(rows.iter().zip(first..).map(|(&row, k)| slot(row, if k == label { size } else { (0.0, 0.0) })));
-        let route = [from].into_iter().chain(first..slots.len()).chain([to]).collect_vec();
-        for (&a, &b) in route.iter().tuple_windows() {
-            slots[a].neighbours.push(b);
-            slots[b].neighbours.push(a);
-        }
-        routes.push((label, route));
+impl Slot {
+    fn new(row: usize, Size { width, height }: Size) -> Self {
+        Self { row, frame: Frame { width, height, ..Frame::default() }, neighbours: Vec::new() }
     }
-    let (size, heights) = place(&mut slots);
-    routes.iter().for_each(|(label, route)| straighten(&mut slots, *label, &route[1..route.len() - 1]));
-    let edges = routes.iter().map(|(label, route)| (slots[*label].frame, path(&slots, &heights, route))).collect();
-    Layout { size, nodes: slots[..nodes.len()].iter().map(|slot| slot.frame).collect(), edges }
+}
+
+/// The slots that an edge passes through, from node to node.
+struct Chain {
+    slots: Vec<usize>,
+    label: usize,
+}
+
+/// `roots` lists every node, those that should be on top first.
+pub fn lay_out(nodes: &[Size], arcs: &[Arc], roots: &[usize]) -> Layout {
+    let ranks = ranks(arcs, roots);
+    let mut slots = nodes.iter().zip(&ranks).map(|(&size, rank)| Slot::new(2 * rank, size)).collect_vec();
+    let chains = arcs.iter().map(|arc| add_chain(&mut slots, arc)).collect_vec();
+    let rows = order_rows(&mut slots);
+    let heights = rows.iter().map(|row| row.iter().map(|&k| slots[k].frame.height).fold(0.0, f64::max)).collect_vec();
+    let size = stack_rows(&mut slots, &rows, &heights);
+    for chain in &chains {
+        straighten(&mut slots, chain);
+    }
+    let route = |chain: &Chain| Route { label: slots[chain.label].frame, path: path(&slots, &heights, &chain.slots) };
+    Layout {
+        size,
+        nodes: slots[..nodes.len()].iter().map(|slot| slot.frame).collect(),
+        routes: chains.iter().map(route).collect(),
+    }
+}
+
+/// Adds a slot for each row that `arc` crosses. Its label takes an odd row near the middle.
+fn add_chain(slots: &mut Vec<Slot>, arc: &Arc) -> Chain {
+    let start = slots[arc.from].row;
+    let end = slots[arc.to].row;
+    let rows = match start.cmp(&end) {
+        Ordering::Less => (start + 1..end).collect(),
+        Ordering::Equal => vec![start + 1],
+        Ordering::Greater => (end + 1..start).rev().collect_vec(),
+    };
+    let label = slots.len() + rows.len() / 4 * 2;
+    let mut chain = vec![arc.from];
+    for row in rows {
+        let size = if slots.len() == label { arc.label } else { Size::default() };
+        chain.push(slots.len());
+        slots.push(Slot::new(row, size));
+    }
+    chain.push(arc.to);
+    for (&a, &b) in chain.iter().tuple_windows() {
+        slots[a].neighbours.push(b);
+        slots[b].neighbours.push(a);
+    }
+    Chain { slots: chain, label }
 }
 
 /// The longest path to each node, leaving out the edges that lead back.
-fn ranks(edges: &[(usize, usize, Size)], roots: &[usize]) -> Vec<usize> {
-    let mut graph: DiGraphMap<usize, ()> = edges.iter().rev().map(|&(from, to, _)| (from, to)).collect();
-    roots.iter().for_each(|&root| _ = graph.add_node(root));
-    let (mut search, mut order) = (DfsPostOrder::empty(&graph), Vec::new());
+fn ranks(arcs: &[Arc], roots: &[usize]) -> Vec<usize> {
+    let mut graph: DiGraphMap<usize, ()> = arcs.iter().rev().map(|arc| (arc.from, arc.to)).collect();
+    for &root in roots {
+        graph.add_node(root);
+    }
+    let mut search = DfsPostOrder::empty(&graph);
+    let mut order = Vec::new();
     for &root in roots {
         search.move_to(root);
         order.extend(std::iter::from_fn(|| search.next(&graph)));
@@ -84,53 +133,73 @@ fn ranks(edges: &[(usize, usize, Size)], roots: &[usize]) -> Vec<usize> {
     ranks
 }
 
-/// Moves each slot towards its neighbours. Returns the size of the whole, and the height of each row.
-fn place(slots: &mut [Slot]) -> (Size, Vec<f64>) {
+/// Moves each slot sideways towards its neighbours. Returns the slots of each row, from left to right.
+fn order_rows(slots: &mut [Slot]) -> Vec<Vec<usize>> {
     let mut rows = vec![Vec::new(); slots.iter().map(|slot| slot.row + 1).max().unwrap_or(0)];
-    slots.iter().enumerate().for_each(|(k, slot)| rows[slot.row].push(k));
+    for (k, slot) in slots.iter().enumerate() {
+        rows[slot.row].push(k);
+    }
     for sweep in 0..SWEEPS {
         for row in &mut rows {
             // The first sweep looks only up, where things have a place already.
-            let wish = |k: usize| {
-                let near = slots[k].neighbours.iter().filter(|&&other| sweep > 0 || slots[other].row < slots[k].row);
-                let xs = near.map(|&other| slots[other].frame.x).collect_vec();
-                if xs.is_empty() { slots[k].frame.x } else { xs.iter().sum::<f64>() / xs.len() as f64 }
-            };
+            let wish = |k: usize| barycentre(slots, k, sweep == 0);
             if sweep < ORDERING_SWEEPS {
                 row.sort_by(|&a, &b| wish(a).total_cmp(&wish(b)));
             }
-            let xs = spread(&row.iter().map(|&k| (wish(k), slots[k].frame.width)).collect_vec());
-            row.iter().zip(xs).for_each(|(&k, x)| slots[k].frame.x = x);
+            let wishes = row.iter().map(|&k| Frame { x: wish(k), ..slots[k].frame }).collect_vec();
+            for (&k, x) in row.iter().zip(spread(&wishes)) {
+                slots[k].frame.x = x;
+            }
         }
     }
+    rows
+}
+
+/// The mean x of a slot's neighbours, or its own if it has none.
+fn barycentre(slots: &[Slot], k: usize, only_above: bool) -> f64 {
+    let neighbours = slots[k].neighbours.iter().map(|&other| &slots[other]);
+    let xs =
+        neighbours.filter(|other| !only_above || other.row < slots[k].row).map(|other| other.frame.x).collect_vec();
+    if xs.is_empty() { slots[k].frame.x } else { xs.iter().sum::<f64>() / xs.len() as f64 }
+}
+
+/// Puts the rows under one another, inside the margin. Returns the size of the whole.
+fn stack_rows(slots: &mut [Slot], rows: &[Vec<usize>], heights: &[f64]) -> Size {
     let left = slots.iter().map(|slot| slot.frame.x - slot.frame.width / 2.0).fold(f64::MAX, f64::min);
-    let heights = rows.iter().map(|row| row.iter().map(|&k| slots[k].frame.height).fold(0.0, f64::max)).collect_vec();
-    let (mut top, mut right) = (MARGIN, 0.0_f64);
-    for (row, height) in rows.iter().zip(&heights) {
+    let mut top = MARGIN;
+    let mut right = 0.0_f64;
+    for (row, height) in rows.iter().zip(heights) {
         for &k in row {
             let frame = &mut slots[k].frame;
-            (frame.x, frame.y) = ((frame.x - left + MARGIN).round(), top + height / 2.0);
+            frame.x = (frame.x - left + MARGIN).round();
+            frame.y = top + height / 2.0;
             right = right.max(frame.x + frame.width / 2.0);
         }
         top += height + ROW_GAP;
     }
-    ((right + MARGIN, top), heights)
+    Size { width: right + MARGIN, height: top }
 }
 
-/// Centres for boxes in this order, each given as its wished centre and its width, so that none overlap.
-fn spread(boxes: &[(f64, f64)]) -> Vec<f64> {
-    let gaps = boxes.iter().tuple_windows().map(|(a, b)| (a.1 + b.1) / 2.0 + COLUMN_GAP).collect_vec();
-    let mut pushed_right = boxes.iter().map(|(wish, _)| *wish).collect_vec();
+/// Centres for a row of boxes, near where they are and in the same order, so that none overlap.
+fn spread(boxes: &[Frame]) -> Vec<f64> {
+    let gaps = boxes.iter().tuple_windows().map(|(a, b)| (a.width + b.width) / 2.0 + COLUMN_GAP).collect_vec();
+    let mut pushed_right = boxes.iter().map(|frame| frame.x).collect_vec();
     let mut pushed_left = pushed_right.clone();
-    (0..gaps.len()).for_each(|k| pushed_right[k + 1] = pushed_right[k + 1].max(pushed_right[k] + gaps[k]));
-    (0..gaps.len()).rev().for_each(|k| pushed_left[k] = pushed_left[k].min(pushed_left[k + 1] - gaps[k]));
+    for (k, gap) in gaps.iter().enumerate() {
+        pushed_right[k + 1] = pushed_right[k + 1].max(pushed_right[k] + gap);
+    }
+    for (k, gap) in gaps.iter().enumerate().rev() {
+        pushed_left[k] = pushed_left[k].min(pushed_left[k + 1] - gap);
+    }
+    // Both keep the gaps, so their mean does too.
     pushed_right.iter().zip(pushed_left).map(|(a, b)| (a + b) / 2.0).collect()
 }
 
 /// Lines an edge's crossings up with its label, as far as the slots beside them allow.
-fn straighten(slots: &mut [Slot], label: usize, crossings: &[usize]) {
-    for &k in crossings {
-        let (own, mut x) = (slots[k].frame.x, slots[label].frame.x);
+fn straighten(slots: &mut [Slot], chain: &Chain) {
+    for &k in &chain.slots[1..chain.slots.len() - 1] {
+        let own = slots[k].frame.x;
+        let mut x = slots[chain.label].frame.x;
         for other in slots.iter().filter(|other| other.row == slots[k].row && other.frame.x != own) {
             let room = (other.frame.width + COLUMN_GAP) / 2.0;
             x = if other.frame.x < own { x.max(other.frame.x + room) } else { x.min(other.frame.x - room) };
@@ -139,22 +208,33 @@ fn straighten(slots: &mut [Slot], label: usize, crossings: &[usize]) {
     }
 }
 
-/// Straight through each row, and curved between rows.
-fn path(slots: &[Slot], heights: &[f64], route: &[usize]) -> String {
+/// An SVG path through the slots of `chain`: straight through each row, and curved between rows.
+fn path(slots: &[Slot], heights: &[f64], chain: &[usize]) -> String {
     const LOOP_WIDTH: f64 = 7.0;
-    let is_loop = route[0] == route[route.len() - 1];
-    let legs = route.iter().tuple_windows().enumerate().map(|(k, (&a, &b))| {
-        let down = if slots[a].row < slots[b].row { 1.0 } else { -1.0 };
+    const ARROW_ROOM: f64 = 4.0;
+    let is_loop = chain.first() == chain.last();
+    let mut path = String::new();
+    for (leg, (&a, &b)) in chain.iter().tuple_windows().enumerate() {
+        let from = &slots[a];
+        let to = &slots[b];
+        let is_first = leg == 0;
+        let is_last = leg + 2 == chain.len();
+        let down = if from.row < to.row { 1.0 } else { -1.0 };
         let aside = if is_loop { -down * LOOP_WIDTH } else { 0.0 };
-        let x = |own, other, is_node| aside + if is_node { port(slots, own, other) } else { slots[own].frame.x };
-        let (x1, x2) = (x(a, b, k == 0), x(b, a, k + 2 == route.len()));
-        let (from, to) = (slots[a].frame, slots[b].frame);
-        let (y1, y2) = (from.y + down * heights[slots[a].row] / 2.0, to.y - down * (heights[slots[b].row] / 2.0 + 4.0));
-        let (start, end, middle) = (from.y + down * from.height / 2.0, to.y - down * to.height / 2.0, (y1 + y2) / 2.0);
-        let pen = if k == 0 { 'M' } else { 'L' };
-        format!("{pen}{x1:.0} {start:.0}V{y1:.0}C{x1:.0} {middle:.0} {x2:.0} {middle:.0} {x2:.0} {y2:.0}V{end:.0}")
-    });
-    legs.collect()
+        let x1 = aside + if is_first { port(slots, a, b) } else { from.frame.x };
+        let x2 = aside + if is_last { port(slots, b, a) } else { to.frame.x };
+
+        // The leg runs from box to box, and its curve from the border of one row to that of the next.
+        let start = from.frame.y + down * from.frame.height / 2.0;
+        let end = to.frame.y - down * to.frame.height / 2.0;
+        let y1 = from.frame.y + down * heights[from.row] / 2.0;
+        let y2 = to.frame.y - down * (heights[to.row] / 2.0 + ARROW_ROOM);
+        let middle = (y1 + y2) / 2.0;
+        let pen = if is_first { 'M' } else { 'L' };
+        path += &format!("{pen}{x1:.0} {start:.0}V{y1:.0}");
+        path += &format!("C{x1:.0} {middle:.0} {x2:.0} {middle:.0} {x2:.0} {y2:.0}V{end:.0}");
+    }
+    path
 }
 
 /// Where the edge from `other` meets `node`. Those on one side share it evenly, in their order.
@@ -173,16 +253,17 @@ mod tests {
     fn no_two_boxes_overlap_in_random_graphs() {
         let mut random = fastrand::Rng::with_seed(1);
         for count in (1..12).cycle().take(100) {
-            let mut size = || (random.u8(20..200).into(), random.u8(20..80).into());
-            let (nodes, labels) =
-                ((0..count).map(|_| size()).collect_vec(), (0..2 * count).map(|_| size()).collect_vec());
-            let edges = labels.iter().map(|&size| (random.usize(..count), random.usize(..count), size)).collect_vec();
-            let layout = lay_out(&nodes, &edges, &(0..count).collect_vec());
-            let boxes = layout.nodes.iter().chain(layout.edges.iter().map(|(label, _)| label)).collect_vec();
+            let mut size = || Size { width: random.u8(20..200).into(), height: random.u8(20..80).into() };
+            let nodes = (0..count).map(|_| size()).collect_vec();
+            let labels = (0..2 * count).map(|_| size()).collect_vec();
+            let arc = |label| Arc { from: random.usize(..count), to: random.usize(..count), label };
+            let arcs = labels.into_iter().map(arc).collect_vec();
+            let layout = lay_out(&nodes, &arcs, &(0..count).collect_vec());
+            let boxes = layout.nodes.iter().chain(layout.routes.iter().map(|route| &route.label)).collect_vec();
             for (a, b) in boxes.iter().tuple_combinations() {
                 assert!((a.x - b.x).abs() * 2.0 > a.width + b.width || (a.y - b.y).abs() * 2.0 > a.height + b.height);
             }
-            assert!(boxes.iter().all(|a| a.x > a.width / 2.0 && a.x + a.width / 2.0 < layout.size.0));
+            assert!(boxes.iter().all(|a| a.x > a.width / 2.0 && a.x + a.width / 2.0 < layout.size.width));
         }
     }
 }

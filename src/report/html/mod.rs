@@ -6,16 +6,17 @@ mod scene;
 mod state;
 mod timeline;
 
-use itertools::Itertools;
+use itertools::{Itertools, chain, izip};
 use minijinja::{Value, context};
 
-use super::batch::{batch_summary, explanation};
+use super::batch::batch_summary;
+use super::evidence::{blamed_processes, evidence};
 use super::instance::instance_svg;
 use super::text::summary;
 use crate::base::template::render;
 use crate::commands::batch::{BatchResults, Status};
 use crate::front::outline::Outline;
-use crate::interpreter::trace::{Action, Trace, Values};
+use crate::interpreter::trace::{Action, Trace, Values, assignments};
 use crate::outcome::{Blame, FailedStep, Finding, Outcome, PropertyOutcome};
 use automaton::{Marks, drawings};
 use scene::Scene;
@@ -30,21 +31,23 @@ pub fn html(title: &str, outcome: &Outcome, outline: &Outline) -> String {
     page(context! { title, summary => summary(outcome), model => model(outcome, Some(outline)) })
 }
 
-/// The same for each job. Only jobs that have an outline get pictures, those that failed first.
+/// The page of [`html`] for each job of a batch. Only jobs that have an outline get pictures, those that failed first.
 pub fn batch_html(title: &str, results: &BatchResults) -> String {
     let by_urgency = (0..results.jobs.len()).sorted_by_key(|&k| results.jobs[k].status != Status::Failed);
     let drawn = by_urgency.take(MOST_JOBS_DRAWN).collect_vec();
-    let jobs = results.jobs.iter().enumerate().map(|(k, job)| {
-        context! {
+    let mut jobs = Vec::new();
+    for (position, job) in results.jobs.iter().enumerate() {
+        let outline = job.outline.as_ref().filter(|_| drawn.contains(&position));
+        jobs.push(context! {
             name => job.name,
             path => job.model,
             status => job.status,
             error => job.error.as_ref().map(ToString::to_string),
             mismatches => job.mismatches.iter().map(ToString::to_string).collect_vec(),
-            model => model(&job.outcome, job.outline.as_ref().filter(|_| drawn.contains(&k))),
-        }
-    });
-    page(context! { title, summary => batch_summary(results), jobs => jobs.collect::<Value>() })
+            model => model(&job.outcome, outline),
+        });
+    }
+    page(context! { title, summary => batch_summary(results), jobs })
 }
 
 fn page(content: Value) -> String {
@@ -58,24 +61,34 @@ fn page(content: Value) -> String {
     render(&templates, content)
 }
 
+/// The part of a page that is about one model. With no `outline`, it has no pictures.
 fn model(outcome: &Outcome, outline: Option<&Outline>) -> Value {
-    let pictures = outcome.properties.iter().map(|property| pictures(property, outline?)).collect_vec();
-    let automata = outline.filter(|_| pictures.iter().all(Option::is_none));
-    let properties = outcome.properties.iter().zip(pictures).map(|(property, pictures)| {
-        let is_unknown = matches!(property.finding, Finding::Unknown { .. });
-        context! {
+    let mut properties = Vec::new();
+    let mut has_pictures = false;
+    for property in &outcome.properties {
+        let pictures = outline.and_then(|outline| pictures(property, outline));
+        has_pictures |= pictures.is_some();
+        let advice = match &property.finding {
+            Finding::Unknown { reason } => reason.advice(),
+            _ => None,
+        };
+        properties.push(context! {
             name => property.name,
             formula => outline.and_then(|outline| outline.formulas.get(&property.name)),
             verdict => property.finding.verdict(),
             gist => property.finding.gist(),
+            advice,
             cutoff => property.cutoff,
-            text => explanation(property).filter(|_| !is_unknown),
+            text => evidence(property),
             pictures,
-        }
-    });
+        });
+    }
+    // The pictures of a counterexample include the automata.
+    let automata = outline.filter(|_| !has_pictures).map(|outline| drawings(outline, Marks::default()));
     context! {
-        properties => properties.collect::<Value>(),
-        automata => automata.map(|outline| drawings(outline, Marks::default())),
+        properties,
+        has_cutoffs => outcome.properties.iter().any(|property| property.cutoff.is_some()),
+        automata,
         lemmas => outcome.lemmas,
         warnings => outcome.warnings,
         notes => outcome.notes,
@@ -91,60 +104,76 @@ fn pictures(property: &PropertyOutcome, outline: &Outline) -> Option<Value> {
     }
 }
 
+/// The pictures of a run, unless it is too long to draw.
 fn run(trace: &Trace, broken: Option<&Blame>, outline: &Outline) -> Option<Value> {
     if trace.initial.len().max(trace.n) * (trace.steps.len() + 1) > MOST_VALUES_DRAWN {
         return None;
     }
-    let scene = Scene::new(outline, trace.n, &trace.steps, trace.states(), broken);
-    let mut taken = 0;
-    let captions = trace.steps.iter().map(|step| match step.action {
-        Action::Delay { .. } => (format!("Then {}", step.title()), &step.through_none),
-        Action::Transition { .. } => {
-            taken += 1;
-            (format!("Step {taken} of {}, {}", trace.length, step.title()), &step.through_none)
-        }
-    });
-    let captions = [("Start".to_owned(), &trace.through_none)].into_iter().chain(captions);
-    let states = captions.zip(timeline::times(&scene)).zip(state::pictures(&scene));
-    let states = states.map(|(((caption, through_none), time), picture)| {
-        context! { caption, through_none => pairs(through_none), time, picture }
-    });
-    let last = (0..scene.states.len()).rev().find_map(|state| scene.transition_into(state));
+    let processes = if trace.has_processes { trace.n } else { 0 };
+    let scene = Scene::new(outline, processes, &trace.steps, trace.states(), broken);
+    let through_none = chain([&trace.through_none], trace.steps.iter().map(|step| &step.through_none));
+    let mut states = Vec::new();
+    for (caption, through_none, time, picture) in
+        izip!(captions(trace), through_none, timeline::times(&scene), state::pictures(&scene))
+    {
+        states.push(context! { caption, through_none => assignments(through_none), time, picture });
+    }
+    let last_transition = (0..scene.states.len()).rev().find_map(|state| scene.transition_into(state));
+    let marks = Marks { scene: Some(&scene), transition: broken.and(last_transition), location: None };
     Some(context! {
-        parameters => pairs(&trace.parameters),
+        parameters => assignments(&trace.parameters),
         broken => broken.map(blame),
-        states => states.collect::<Value>(),
+        states,
         timeline => timeline::timeline(&scene),
-        automata => drawings(outline, Marks { scene: Some(&scene), transition: broken.and(last), location: None }),
+        automata => drawings(outline, marks),
         // Drawn by a template that escapes, too.
         instance => instance_svg(trace).map(Value::from_safe_string),
     })
 }
 
+/// For each state of a run, how it came about.
+fn captions(trace: &Trace) -> Vec<String> {
+    let mut captions = vec!["Start".to_owned()];
+    let mut taken = 0;
+    for step in &trace.steps {
+        match step.action {
+            Action::Delay { .. } => captions.push(format!("Then {}", step.title())),
+            Action::Transition { .. } => {
+                taken += 1;
+                captions.push(format!("Step {taken} of {}, {}", trace.length, step.title()));
+            }
+        }
+    }
+    captions
+}
+
+/// The pictures of a counterexample to induction.
 fn failed_step(failed: &FailedStep, outline: &Outline) -> Value {
     // Only `before` lists what is read through `none`, which belongs to no process.
     let (before, outside): (Values, Values) =
         failed.before.clone().into_iter().partition(|(cell, _)| failed.after.contains_key(cell));
-    let (steps, states) = (std::slice::from_ref(&failed.step), vec![before, failed.after.clone()]);
-    let scene = Scene::new(outline, failed.n, steps, states, Some(&failed.broken));
+    let processes = if failed.has_processes { failed.n } else { 0 };
+    let steps = std::slice::from_ref(&failed.step);
+    let states = vec![before, failed.after.clone()];
+    let scene = Scene::new(outline, processes, steps, states, Some(&failed.broken));
     let transition = scene.transition_into(1);
     let location = failed.place.as_ref().filter(|_| transition.is_none());
     context! {
-        parameters => pairs(&failed.parameters),
+        parameters => assignments(&failed.parameters),
         broken => blame(&failed.broken),
         assumed => failed.assumed,
         step => failed.step.title(),
-        through_none => [pairs(&outside), pairs(&failed.step.through_none)],
+        through_none => [assignments(&outside), assignments(&failed.step.through_none)],
         pair => state::pictures(&scene),
         automata => drawings(outline, Marks { scene: Some(&scene), transition, location }),
     }
 }
 
 fn blame(blame: &Blame) -> Value {
-    context! { conjunct => blame.conjunct, value => blame.value.to_string(), place => blame.place.to_string(), processes => pairs(&blame.processes) }
-}
-
-/// In their own order, which a template's maps do not keep.
-fn pairs<V: std::fmt::Display>(values: &indexmap::IndexMap<String, V>) -> String {
-    values.iter().map(|(name, value)| format!("{name} = {value}")).join(", ")
+    context! {
+        conjunct => blame.conjunct,
+        value => blame.value.to_string(),
+        place => blame.place.to_string(),
+        processes => blamed_processes(blame),
+    }
 }

@@ -7,8 +7,10 @@ use crate::front::outline::{Outline, Shape};
 use crate::interpreter::trace::{Action, Step, Values};
 use crate::outcome::Blame;
 
+/// The states of a run, or the two of a failed step, with the steps between them.
 pub struct Scene<'a> {
     pub outline: &'a Outline,
+    /// The number of processes: 0 if the model has none.
     pub n: usize,
     pub steps: &'a [Step],
     /// One more than there are steps.
@@ -19,6 +21,7 @@ pub struct Scene<'a> {
     palette: IndexSet<String>,
 }
 
+/// A variable with its subscripts, such as `x[2]`.
 pub struct Cell {
     pub name: String,
     pub variable: String,
@@ -29,12 +32,22 @@ pub struct Cell {
 
 impl Cell {
     fn new(name: &str, outline: &Outline) -> Self {
-        let (variable, owner) = match name.rsplit_once('[').filter(|_| !outline.variables.contains_key(name)) {
-            Some((variable, rest)) => (variable, rest.split([',', ']']).next().and_then(|first| first.parse().ok())),
-            None => (name, None),
-        };
+        let mut variable = name;
+        let mut owner = None;
+        // The name of an imported variable may itself hold a bracket.
+        if !outline.variables.contains_key(name)
+            && let Some((array, subscripts)) = name.rsplit_once('[')
+        {
+            variable = array;
+            owner = subscripts.split([',', ']']).next().and_then(|first| first.parse().ok());
+        }
         let shape = outline.variables.get(variable).copied().unwrap_or(Shape::Member);
         Self { name: name.to_owned(), variable: variable.to_owned(), owner, shape }
+    }
+
+    /// Whether it is a variable of the automaton with this name, which exists once.
+    pub fn belongs_to(&self, automaton: &str) -> bool {
+        self.owner.is_none() && self.name.strip_prefix(automaton).is_some_and(|rest| rest.starts_with('.'))
     }
 }
 
@@ -48,11 +61,16 @@ impl<'a> Scene<'a> {
     ) -> Self {
         let cells = states[0].keys().map(|name| Cell::new(name, outline)).collect();
         let mut scene = Self { outline, n, steps, states, broken, cells, palette: locations(outline).collect() };
-        let leads = (1..=n).filter_map(|process| scene.lead(process)).collect_vec();
-        let seen = scene.states.iter().cartesian_product(leads).map(|(state, cell)| state[&cell.name].clone());
-        let seen = seen.collect_vec();
-        scene.palette.extend(seen);
+        let leads = (1..=n).filter_map(|process| scene.lead(process)).map(|cell| cell.name.clone()).collect_vec();
+        for state in &scene.states {
+            scene.palette.extend(leads.iter().map(|lead| state[lead].clone()));
+        }
         scene
+    }
+
+    /// What `cell` holds in a state.
+    pub fn value(&self, state: usize, cell: &Cell) -> &str {
+        &self.states[state][&cell.name]
     }
 
     /// The cell that says best where a process is: its location, or else a member of an enum.
@@ -71,6 +89,7 @@ impl<'a> Scene<'a> {
         self.palette.get_index_of(location)
     }
 
+    /// Whether the property is false of `process`.
     pub fn is_blamed(&self, process: usize) -> bool {
         self.broken.is_some_and(|blame| blame.processes.values().contains(&process))
     }
@@ -103,5 +122,7 @@ pub const CHARACTER_WIDTH: f64 = 7.3;
 
 /// The width of a box round these lines.
 pub fn width_of<'a>(lines: impl IntoIterator<Item = &'a String>) -> f64 {
-    (lines.into_iter().map(|line| line.chars().count()).max().unwrap_or(0) as f64 * CHARACTER_WIDTH).ceil() + 16.0
+    const PADDING: f64 = 16.0;
+    let longest = lines.into_iter().map(|line| line.chars().count()).max().unwrap_or(0);
+    (longest as f64 * CHARACTER_WIDTH).ceil() + PADDING
 }

@@ -17,6 +17,10 @@ const LEAST_COLUMN: f64 = 34.0;
 const OVERHANG: f64 = 26.0;
 const PLOT_HEIGHT: f64 = 44.0;
 const MOST_PLOTS: usize = 8;
+/// The characters of a name that fit to the left of a lane or a plot.
+const NAME_LENGTH: usize = 11;
+/// The longest delay is wider than a transition by this many times a transition's width.
+const DELAY_STRETCH: f64 = 1.5;
 
 struct Timeline<'a> {
     scene: &'a Scene<'a>,
@@ -26,45 +30,51 @@ struct Timeline<'a> {
 
 /// The time at each state.
 pub fn times(scene: &Scene) -> Vec<Rational> {
-    let later = scene.steps.iter().scan(Rational::ZERO, |time, step| {
+    let mut now = Rational::ZERO;
+    let mut times = vec![now.clone()];
+    for step in scene.steps {
         if let Action::Delay { delay } = &step.action {
-            *time = &*time + delay;
+            now = &now + delay;
         }
-        Some(time.clone())
-    });
-    [Rational::ZERO].into_iter().chain(later).collect()
+        times.push(now.clone());
+    }
+    times
 }
 
+/// All that the template needs to draw the timeline of `scene`.
 pub fn timeline(scene: &Scene) -> Value {
-    let times = times(scene);
-    let durations = times.iter().tuple_windows().map(|(from, to)| to - from).collect_vec();
-    let longest = durations.iter().max().filter(|longest| !longest.is_zero()).unwrap_or(&Rational::ONE).clone();
-    let weights = durations.iter().map(|duration| 1.0 + 1.5 * (duration / &longest).to_f64()).collect_vec();
-    let unit = (WIDTH / weights.iter().sum::<f64>()).max(LEAST_COLUMN);
-    let mut xs = vec![LEFT + OVERHANG];
-    weights.iter().for_each(|weight| xs.push((xs[xs.len() - 1] + weight * unit).round()));
-    let timeline = Timeline { scene, xs };
-    let processes =
-        (1..=scene.n).map(|process| timeline.lane(&format!("process {process}"), process, scene.lead(process)));
-    let singles = scene.singles().map(|(name, cell)| timeline.lane(&clipped(name, 11), 0, Some(cell)));
-    let mut taken = 0;
-    let columns = scene.steps.iter().enumerate().map(|(k, step)| {
-        let is_delay = matches!(step.action, Action::Delay { .. });
-        taken += usize::from(!is_delay);
-        let (left, right) = (timeline.xs[k], timeline.xs[k + 1]);
-        let label = if is_delay { format!("+{}", durations[k]) } else { taken.to_string() };
-        let label = clipped(&label, ((right - left) / CHARACTER_WIDTH) as usize);
-        context! { left, right, is_delay, label, tip => step.title() }
-    });
+    let durations = times(scene).iter().tuple_windows().map(|(from, to)| to - from).collect_vec();
+    let timeline = Timeline { scene, xs: positions(&durations) };
+    let mut lanes = Vec::new();
+    for process in 1..=scene.n {
+        lanes.push(timeline.lane(&format!("process {process}"), process, scene.lead(process)));
+    }
+    for (name, location) in scene.singles() {
+        lanes.push(timeline.lane(&clipped(name, NAME_LENGTH), 0, Some(location)));
+    }
     context! {
         left => LEFT,
         right => timeline.right(),
         xs => timeline.xs,
         plot_height => PLOT_HEIGHT,
-        columns => columns.collect::<Value>(),
-        lanes => processes.chain(singles).collect::<Value>(),
+        columns => timeline.columns(),
+        lanes,
         plots => timeline.plots(),
     }
+}
+
+/// Where each state stands, given how long each step takes.
+fn positions(durations: &[Rational]) -> Vec<f64> {
+    let longest = durations.iter().max().filter(|longest| !longest.is_zero()).unwrap_or(&Rational::ONE).clone();
+    let weights = durations.iter().map(|duration| 1.0 + DELAY_STRETCH * (duration / &longest).to_f64()).collect_vec();
+    let unit = (WIDTH / weights.iter().sum::<f64>()).max(LEAST_COLUMN);
+    let mut x = LEFT + OVERHANG;
+    let mut xs = vec![x];
+    for weight in weights {
+        x = (x + weight * unit).round();
+        xs.push(x);
+    }
+    xs
 }
 
 impl Timeline<'_> {
@@ -81,53 +91,88 @@ impl Timeline<'_> {
         }
     }
 
+    /// A column for each step, headed by its number or its duration.
+    fn columns(&self) -> Vec<Value> {
+        let mut columns = Vec::new();
+        let mut taken = 0;
+        for (step, (left, right)) in self.scene.steps.iter().zip(self.xs.iter().tuple_windows()) {
+            let label = match &step.action {
+                Action::Delay { delay } => format!("+{delay}"),
+                Action::Transition { .. } => {
+                    taken += 1;
+                    taken.to_string()
+                }
+            };
+            let label = clipped(&label, ((right - left) / CHARACTER_WIDTH) as usize);
+            let is_delay = matches!(step.action, Action::Delay { .. });
+            columns.push(context! { left, right, is_delay, label, tip => step.title() });
+        }
+        columns
+    }
+
+    /// A bar for each stretch in which `cell` keeps its value, and a tick for each step that the process takes part in.
     /// `process` is 0 for an automaton that exists once.
     fn lane(&self, title: &str, process: usize, cell: Option<&Cell>) -> Value {
-        let Scene { states, steps, .. } = self.scene;
-        let value = |state: usize| cell.map_or("", |cell| &states[state][&cell.name]);
-        let starts = (0..states.len()).filter(|&k| k == 0 || value(k) != value(k - 1)).chain([states.len()]);
-        let stays = starts.tuple_windows().map(|(from, to)| {
-            let (left, right) = (self.entry(from), self.entry(to));
+        let count = self.scene.states.len();
+        let value = |state: usize| cell.map_or("", |cell| self.scene.value(state, cell));
+        let changes = |state: usize| value(state) != value(state - 1);
+
+        let mut stays = Vec::new();
+        let mut from = 0;
+        for to in (1..=count).filter(|&state| state == count || changes(state)) {
+            let left = self.entry(from);
+            let right = self.entry(to);
             let label = clipped(value(from), ((right - left - 6.0) / CHARACTER_WIDTH) as usize);
-            context! { left, right, label, tip => value(from), colour => self.scene.colour(value(from)) }
-        });
-        let moves = (1..states.len()).filter(|&k| match &steps[k - 1].action {
-            Action::Transition { movers, .. } => movers.contains(&process) || value(k) != value(k - 1),
+            stays.push(context! { left, right, label, tip => value(from), colour => self.scene.colour(value(from)) });
+            from = to;
+        }
+        let moves_into = |&state: &usize| match &self.scene.steps[state - 1].action {
+            Action::Transition { movers, .. } => movers.contains(&process) || changes(state),
             Action::Delay { .. } => false,
-        });
+        };
+        let moves = (1..count).filter(moves_into).map(|state| self.entry(state)).collect_vec();
+        context! { title, process, stays, moves }
+    }
+
+    /// A plot for each numeric variable that changes.
+    fn plots(&self) -> Value {
+        let changes = |cell: &&Cell| self.scene.steps.iter().any(|step| step.changes.contains_key(&cell.name));
+        let numbers = self.scene.cells.iter().filter(|cell| cell.shape == Shape::Number).collect_vec();
+        let variables = numbers.chunk_by(|a, b| a.variable == b.variable);
+        let changing = variables.filter(|cells| cells.iter().any(changes));
+        changing.take(MOST_PLOTS).map(|cells| self.plot(cells)).collect()
+    }
+
+    /// The cells of one variable, as lines on a common scale.
+    fn plot(&self, cells: &[&Cell]) -> Value {
+        const AXIS_LENGTH: usize = 12;
+        let number = |text: &String| Rational::parse_unbounded(text).unwrap_or(Rational::ZERO);
+        let values_of = |cell: &&Cell| self.scene.states.iter().map(|state| number(&state[&cell.name])).collect_vec();
+        let series = cells.iter().map(values_of).collect_vec();
+        let (low, high) = series.iter().flatten().minmax().into_option().expect("a plot has a cell and a state");
+        let range = if low == high { Rational::ONE } else { high - low };
+        let mut lines = Vec::new();
+        for (cell, values) in cells.iter().zip(&series) {
+            let ys = values.iter().map(|value| PLOT_HEIGHT * (&(high - value) / &range).to_f64()).collect_vec();
+            lines.push(context! { path => self.path(&ys), name => cell.name, process => cell.owner.unwrap_or(0) });
+        }
         context! {
-            title,
-            process,
-            stays => stays.collect::<Value>(),
-            moves => moves.map(|k| self.entry(k)).collect::<Value>(),
+            name => clipped(&cells[0].variable, NAME_LENGTH),
+            low => clipped(&low.to_string(), AXIS_LENGTH),
+            high => clipped(&high.to_string(), AXIS_LENGTH),
+            lines,
         }
     }
 
-    /// One for each number that changes.
-    fn plots(&self) -> Value {
-        let Scene { cells, steps, .. } = self.scene;
-        let variables = cells.iter().filter(|cell| cell.shape == Shape::Number).chunk_by(|cell| &cell.variable);
-        let changing = (variables.into_iter().map(|(_, cells)| cells.collect_vec()))
-            .filter(|cells| cells.iter().any(|cell| steps.iter().any(|step| step.changes.contains_key(&cell.name))));
-        changing.take(MOST_PLOTS).map(|cells| self.plot(&cells)).collect()
-    }
-
-    fn plot(&self, cells: &[&Cell]) -> Value {
-        let number = |text: &String| Rational::parse_unbounded(text).unwrap_or(Rational::ZERO);
-        let series = |cell: &&Cell| self.scene.states.iter().map(|state| number(&state[&cell.name])).collect_vec();
-        let series = cells.iter().map(series).collect_vec();
-        let (low, high) = series.iter().flatten().minmax().into_option().expect("a plot has a cell and a state");
-        let range = if low == high { Rational::ONE } else { high - low };
-        let y = |value: &Rational| PLOT_HEIGHT * (&(high - value) / &range).to_f64();
-        let lines = cells.iter().zip(&series).map(|(cell, values)| {
-            let legs = values.iter().enumerate().skip(1).map(|(k, value)| match self.scene.transition_into(k) {
-                Some(_) => format!("H{}V{:.1}H{}", self.entry(k), y(value), self.xs[k]),
-                None => format!("L{} {:.1}", self.xs[k], y(value)),
-            });
-            let path = format!("M{LEFT} {:.1}H{}{}H{}", y(&values[0]), self.xs[0], legs.format(""), self.right());
-            context! { path, name => cell.name, process => cell.owner.unwrap_or(0) }
-        });
-        let [low, high] = [low, high].map(|end| clipped(&end.to_string(), 12));
-        context! { name => clipped(&cells[0].variable, 11), low, high, lines => lines.collect::<Value>() }
+    /// An SVG path through these heights, one for each state: it jumps at a transition, and slopes during a delay.
+    fn path(&self, ys: &[f64]) -> String {
+        let mut path = format!("M{LEFT} {:.1}H{}", ys[0], self.xs[0]);
+        for (state, (x, y)) in self.xs.iter().zip(ys).enumerate().skip(1) {
+            path += &match self.scene.transition_into(state) {
+                Some(_) => format!("H{}V{y:.1}H{x}", self.entry(state)),
+                None => format!("L{x} {y:.1}"),
+            };
+        }
+        format!("{path}H{}", self.right())
     }
 }

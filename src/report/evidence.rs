@@ -1,0 +1,134 @@
+//! Runs and counterexamples to induction, as text.
+
+use itertools::Itertools;
+
+use super::table::table;
+use crate::base::wording::count;
+use crate::interpreter::trace::{Action, Trace, Values, assignments};
+use crate::outcome::{Blame, FailedStep, Finding, PropertyOutcome};
+
+impl Finding {
+    /// The evidence in a few words.
+    pub(crate) fn gist(&self) -> String {
+        let with_size = |n: usize, has_processes| if has_processes { format!(", with N = {n}") } else { String::new() };
+        match self {
+            Self::Proved { method } | Self::Unreachable { method } => method.to_string(),
+            Self::Violated { trace, .. } | Self::Reached { trace } => {
+                format!("in {}{}", count(trace.length, "step"), with_size(trace.n, trace.has_processes))
+            }
+            Self::NotInductive { counterexample } => {
+                let size = with_size(counterexample.n, counterexample.has_processes);
+                match &counterexample.step.action {
+                    Action::Transition { transition, .. } => format!("broken by `{transition}`{size}"),
+                    Action::Delay { .. } => format!("broken by a trajectory{size}"),
+                }
+            }
+            Self::Unknown { reason } => reason.to_string(),
+        }
+    }
+}
+
+/// The run or the failed step that comes with a verdict, in full.
+pub(super) fn evidence(property: &PropertyOutcome) -> Option<String> {
+    let name = &property.name;
+    match &property.finding {
+        Finding::Violated { trace, broken } => {
+            Some(format!("`{name}` is violated by this run:\n{}\n  {}", trace_text(trace), blame(broken)))
+        }
+        Finding::Reached { trace } => Some(format!("`{name}` is reached by this run:\n{}", trace_text(trace))),
+        Finding::NotInductive { counterexample } => Some(failed_step(name, counterexample)),
+        _ => None,
+    }
+}
+
+/// The sentence that says what is false in the last state.
+pub(super) fn blame(blame: &Blame) -> String {
+    let whom = if blame.processes.is_empty() { String::new() } else { format!(" for {}", blamed_processes(blame)) };
+    format!("Now `{}` ({}) is {}{whom}.", blame.conjunct, blame.place, blame.value)
+}
+
+/// As in `i = 1, j = 2`.
+pub(super) fn blamed_processes(blame: &Blame) -> String {
+    blame.processes.iter().map(|(name, process)| format!("{name} = {process}")).join(", ")
+}
+
+/// As in `N = 2, 8 steps`. A model with no processes has no N to speak of.
+pub(super) fn size_and_length(n: usize, has_processes: bool, length: usize) -> String {
+    let size = if has_processes { format!("N = {n}, ") } else { String::new() };
+    format!("{size}{}", count(length, "step"))
+}
+
+/// As in `N = 2, A = 1`.
+fn constants(n: usize, has_processes: bool, parameters: &Values) -> String {
+    let size = has_processes.then(|| format!("N = {n}"));
+    size.into_iter().chain(parameters.iter().map(|(name, value)| format!("{name} = {value}"))).join(", ")
+}
+
+/// One line for the globals, and one for each process.
+fn state_lines(state: &Values) -> Vec<String> {
+    let owner = |cell: &str| {
+        let (_, subscripts) = cell.split_once('[')?;
+        subscripts.split([',', ']']).next()?.parse::<usize>().ok()
+    };
+    let by_owner = state.iter().map(|(cell, value)| (owner(cell), format!("{cell} = {value}"))).into_group_map();
+    by_owner.into_iter().sorted().map(|(_, cells)| cells.join(", ")).collect()
+}
+
+/// A run, with only what changes at each step.
+pub(super) fn trace_text(trace: &Trace) -> String {
+    let row = |number: &str, title: &str, values: String| vec![format!("  {number}"), title.to_owned(), values];
+    let reliance =
+        |values: &Values| (!values.is_empty()).then(|| row("", "relies on reading through none", assignments(values)));
+    let mut rows = Vec::new();
+    let constants = constants(trace.n, trace.has_processes, &trace.parameters);
+    if !constants.is_empty() {
+        rows.push(row("", "with", constants));
+    }
+    for (position, line) in state_lines(&trace.initial).into_iter().enumerate() {
+        rows.push(row("", if position == 0 { "start" } else { "" }, line));
+    }
+    rows.extend(reliance(&trace.through_none));
+    let mut taken = 0;
+    for step in &trace.steps {
+        let number = match step.action {
+            Action::Delay { .. } => String::new(),
+            Action::Transition { .. } => {
+                taken += 1;
+                taken.to_string()
+            }
+        };
+        rows.push(row(&number, &step.title(), assignments(&step.changes)));
+        rows.extend(reliance(&step.through_none));
+    }
+    table(&rows)
+}
+
+/// A counterexample to the induction of the property called `name`.
+pub(super) fn failed_step(name: &str, failed: &FailedStep) -> String {
+    let mut lines = vec![format!("`{name}` is not inductive, assuming {}:", failed.assumed.join(", "))];
+    let constants = constants(failed.n, failed.has_processes, &failed.parameters);
+    if !constants.is_empty() {
+        lines.push(format!("  with {constants}"));
+    }
+    let kind = match failed.step.action {
+        Action::Transition { .. } => "transition",
+        Action::Delay { .. } => "trajectory",
+    };
+    let place = failed.place.as_ref().map(|place| format!(" ({place})")).unwrap_or_default();
+    lines.push(format!("  {kind}{place}: {}", failed.step.title()));
+    lines.push(before_and_after(failed));
+    lines.push(format!("  {}", blame(&failed.broken)));
+    lines.push("  It may still be true, if the state before is unreachable: `throng prove` finds out.".to_owned());
+    lines.join("\n")
+}
+
+fn before_and_after(failed: &FailedStep) -> String {
+    let mut rows = vec![vec!["  ".to_owned(), "before".to_owned(), "after".to_owned()]];
+    for cell in failed.before.keys().chain(failed.step.through_none.keys()).unique() {
+        let before = failed.before.get(cell).cloned().unwrap_or_default();
+        let after = failed.after.get(cell).or(failed.step.through_none.get(cell)).cloned().unwrap_or_default();
+        let mark = if failed.step.changes.contains_key(cell) { "changed" } else { "" };
+        rows.push(vec![format!("  {cell}"), before, after, mark.to_owned()]);
+    }
+    table(&rows)
+}

@@ -1,0 +1,128 @@
+//! The words for what a proof rests on and what it covers, and their form in JSON.
+
+use std::fmt::{self, Display, Formatter};
+
+use serde::ser::SerializeMap;
+use serde::{Serialize, Serializer};
+
+use crate::base::wording::count;
+use crate::outcome::{Coverage, Cutoff, Method, Obstacle, Proof};
+
+impl Method {
+    /// Its name in JSON, which no release changes.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::OneQuery { .. } => "one-query",
+            Self::OneQueryAfterSweep { .. } => "one-query-after-sweep",
+            Self::EachSize { .. } => "each-size",
+            Self::Cutoff { .. } => "cutoff",
+            Self::WithLemmas { .. } => "with-lemmas",
+            Self::StateEquation { .. } => "state-equation",
+            Self::Coverability { .. } => "coverability",
+            Self::NoSuchInstance => "no-such-instance",
+        }
+    }
+}
+
+impl Display for Method {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        let on_nets = |nets: usize, contracts: bool| {
+            format!("on {}{}", count(nets, "folded net"), if contracts { ", with contracts" } else { "" })
+        };
+        match *self {
+            Self::OneQuery { every_n: true } => write!(out, "inductive, by one query for every N"),
+            Self::OneQuery { every_n: false } => write!(out, "inductive, by one query"),
+            Self::OneQueryAfterSweep { bound } => write!(out, "inductive, by one query after a sweep to N = {bound}"),
+            Self::EachSize { bound } => write!(out, "inductive for each allowed N, all at most {bound}"),
+            Self::Cutoff { bound } => write!(out, "inductive for each N <= {bound}, and the cutoff theorem applies"),
+            Self::WithLemmas { lemmas: 0 } => write!(out, "inductive, with what else is proved"),
+            Self::WithLemmas { lemmas } => write!(out, "inductive with {}", count(lemmas, "inferred lemma")),
+            Self::StateEquation { nets, traps, contracts } => {
+                write!(out, "the state equation {}{}", if traps { "and traps " } else { "" }, on_nets(nets, contracts))
+            }
+            Self::Coverability { nets, contracts } => write!(out, "backward coverability {}", on_nets(nets, contracts)),
+            Self::NoSuchInstance => write!(out, "no instance has all the processes that it chooses"),
+        }
+    }
+}
+
+impl Display for Proof {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        self.method().fmt(out)
+    }
+}
+
+impl Serialize for Proof {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut fields = serializer.serialize_map(None)?;
+        fields.serialize_entry("method", &self.to_string())?;
+        fields.serialize_entry("code", self.method().code())?;
+        fields.end()
+    }
+}
+
+impl Display for Coverage {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        match (self.least, self.greatest) {
+            (least, Some(greatest)) if least == greatest => write!(out, "for N = {least}"),
+            (1, None) => write!(out, "for every N"),
+            (least, None) => write!(out, "for every N >= {least}"),
+            (1, Some(greatest)) => write!(out, "for every N <= {greatest}"),
+            (least, Some(greatest)) => write!(out, "for every N from {least} to {greatest}"),
+        }?;
+        if self.complete { Ok(()) } else { write!(out, " that the model allows") }
+    }
+}
+
+impl Serialize for Coverage {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut fields = serializer.serialize_map(None)?;
+        fields.serialize_entry("text", &self.to_string())?;
+        fields.serialize_entry("least", &self.least)?;
+        fields.serialize_entry("greatest", &self.greatest)?;
+        fields.serialize_entry("complete", &self.complete)?;
+        fields.end()
+    }
+}
+
+impl Display for Obstacle {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Self::ReadThroughPointer => "a fact about all processes reads through a pointer",
+            Self::PointerMustStay => {
+                "a fact about all processes needs a pointer to be set, to differ from another, or to be in order"
+            }
+            Self::Alternation => "a fact says that for all processes there is another",
+            Self::ArithmeticOnIds => "the model computes with ids or with N",
+            Self::OutsideIds => "ids may lie outside the network",
+        })
+    }
+}
+
+impl Obstacle {
+    /// Its name in JSON, which no release changes.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::ReadThroughPointer => "read-through-pointer",
+            Self::PointerMustStay => "pointer-must-stay",
+            Self::Alternation => "alternation",
+            Self::ArithmeticOnIds => "arithmetic-on-ids",
+            Self::OutsideIds => "outside-ids",
+        }
+    }
+}
+
+impl Serialize for Cutoff {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut fields = serializer.serialize_map(None)?;
+        fields.serialize_entry("e", &self.e)?;
+        fields.serialize_entry("k", &self.k)?;
+        fields.serialize_entry("n0", &self.n0)?;
+        fields.serialize_entry("applies", &self.applies)?;
+        if let Some(obstacle) = self.obstacle {
+            fields.serialize_entry("obstacle", &obstacle.to_string())?;
+            fields.serialize_entry("code", obstacle.code())?;
+        }
+        fields.end()
+    }
+}
