@@ -131,7 +131,7 @@ impl<'a> Elaborator<'a> {
         let mut input = None;
         if most > 1 {
             let name = format!("edge of {}", automaton.name);
-            let sort = self.new_enum("an edge".to_owned(), (1..=most).map(|k| k.to_string()).collect());
+            let sort = self.new_enum("edge", "an edge".to_owned(), (1..=most).map(|k| k.to_string()).collect());
             let choice = self.new_variable(name, &party.label.span, sort, process.iter().len(), Role::Input);
             step.choices.push(choice);
             input = Some(self.model.variables[choice].read(process));
