@@ -54,7 +54,7 @@ pub use kernel::CheckEngine;
 pub use logic::Rational;
 pub use model::PropertyKind;
 pub use outcome::{Outcome, Verdict};
-pub use solver::z3_version;
+pub use solver::{QUERY_TARGET, z3_version};
 
 /// Rings, stars and trees: families of networks that a graph grammar generates, verified by counting abstraction.
 pub mod counting {

@@ -3,6 +3,7 @@
 pub mod budget;
 pub mod error;
 pub mod limits;
+#[allow(unsafe_code, reason = "it wraps the allocator, and asks the C library for limits")]
 pub mod memory;
 pub mod meter;
 pub mod shed;

@@ -17,8 +17,9 @@ pub fn set_up() {
     {
         let _ = Command::new(program).args(std::env::args_os().skip(1)).env(RESERVE_VARIABLE, "64MiB").exec();
     }
-    // Safety: any thread may call `mi_collect`, and `on_error` is safe to call from inside the allocator.
+    // Safety: any thread may call `mi_collect`.
     memory::release_with(|| unsafe { libmimalloc_sys::mi_collect(true) });
+    // Safety: `on_error` is safe to call from inside the allocator.
     unsafe { libmimalloc_sys::mi_register_error(Some(on_error), std::ptr::null_mut()) };
 }
 

@@ -1,5 +1,6 @@
 //! Arguments, progress and exit codes. Each command has a file; the other files hold what they share.
 
+#[allow(unsafe_code, reason = "mimalloc is set up through its C interface")]
 mod allocator;
 mod batch;
 mod certificate;
@@ -14,6 +15,7 @@ mod options;
 mod output;
 mod replay;
 mod setup;
+#[allow(unsafe_code, reason = "handlers of signals call the C library")]
 mod signals;
 mod simulate;
 mod synth;
@@ -141,7 +143,7 @@ fn run(json: bool) -> anyhow::Result<Exit> {
         Ok(arguments) => arguments,
         Err(answer) => return explain_usage(&answer, json),
     };
-    logging::set_up(common.verbose);
+    logging::set_up(common.verbose, common.dump_queries.as_deref())?;
     match command {
         Command::Check(check) => check.run(&common),
         Command::Prove(prove) => prove.run(&common),

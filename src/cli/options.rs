@@ -2,6 +2,7 @@
 
 use std::io::IsTerminal;
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use clap::{ArgAction, Args};
@@ -33,6 +34,9 @@ pub struct Common {
     /// Log what each engine does and where the time goes; twice, every turn
     #[arg(long, short, global = true, action = ArgAction::Count)]
     pub verbose: u8,
+    /// Write each solver query as an SMT-LIB file into this folder, which must be empty or new
+    #[arg(long, global = true, value_name = "DIR")]
+    pub dump_queries: Option<PathBuf>,
 }
 
 /// As a model may write it, with a typeset minus in the exponent too.

@@ -16,8 +16,6 @@ use crate::solver::Population;
 const MAX_INSTANTIATED_WEIGHT: usize = 12_000_000;
 /// The budget is looked at each time this much weight has been added.
 const CLOCK_INTERVAL: usize = 4096;
-/// Witnesses that instantiation introduces are numbered from here, clear of those that `skolemize` names.
-const FIRST_LATE_WITNESS: usize = 1 << 20;
 
 /// Which processes a query is about.
 pub enum Processes {
@@ -146,7 +144,7 @@ impl Grounding<'_> {
     /// The constant for an existential in a window. Equal existentials share one, as one process serves for both.
     fn late_witness(&mut self, quantifier: &Term, positive: bool) -> Option<Term> {
         let known = self.late_witnesses.as_mut().filter(|_| !positive)?;
-        let fresh = Term::witness(FIRST_LATE_WITNESS + known.len());
+        let fresh = Term::late_witness(known.len());
         let closed = quantifier.bind(&self.binders, &self.values);
         Some(known.entry(closed).or_insert(fresh).clone())
     }
@@ -259,10 +257,10 @@ fn add_id(id: &Term, ids: &mut Vec<Term>) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::logic::Symbol;
+    use crate::logic::{Frame, Symbol};
 
     fn flag(process: Term) -> Term {
-        Term::read(Symbol { id: 0, frame: 0 }, Sort::Bool, [process])
+        Term::read(Symbol { id: 0, frame: Frame::NOW }, Sort::Bool, [process])
     }
 
     fn ground(mut processes: Processes, formula: &Term) -> Term {
@@ -290,7 +288,7 @@ mod tests {
 
     #[test]
     fn a_universal_says_nothing_of_an_id_that_is_no_process() {
-        let pointer = Term::read(Symbol { id: 1, frame: 0 }, Sort::Index, []);
+        let pointer = Term::read(Symbol { id: 1, frame: Frame::NOW }, Sort::Index, []);
         let window = Processes::Window(Window::over(vec![pointer.clone()]));
         let ground = ground(window, &Term::forall(&[0], flag(Term::bound(0))));
         assert_eq!(ground, pointer.is_process().implies(&flag(pointer)));

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{BinderId, Linear, Op, Rational, Relation, Sort, Symbol, Term};
+use super::{BinderId, Linear, Op, Rational, Relation, Sort, Symbol, Term, WitnessId};
 
 /// Beyond this many operands, looking for repeats costs more than it saves.
 const MAX_COMPARED_OPERANDS: usize = 12;
@@ -62,7 +62,11 @@ impl Term {
     }
 
     pub fn witness(position: usize) -> Self {
-        Self::raw(Op::Witness(position as u32), Sort::Index, [])
+        Self::raw(Op::Witness(WitnessId::Early(position as u32)), Sort::Index, [])
+    }
+
+    pub fn late_witness(position: usize) -> Self {
+        Self::raw(Op::Witness(WitnessId::Late(position as u32)), Sort::Index, [])
     }
 
     pub fn read(symbol: Symbol, sort: Sort, subscripts: impl IntoIterator<Item = Term>) -> Self {

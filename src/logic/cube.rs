@@ -4,9 +4,6 @@ use itertools::Itertools;
 
 use crate::logic::{BinderId, Constraint, Linear, Op, Rational, Relation, Sort, Term, eliminate_by_pairs};
 
-/// Clear of the binders of any model.
-const FIRST_BINDER: BinderId = 1 << 30;
-
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Cube {
     /// The literals mention each of the slots below this.
@@ -86,7 +83,7 @@ impl Cube {
         };
         let is_cube = distinct.iter().all(|difference| parts.contains(difference))
             && !parts.iter().any(|part| part.contains(|part| !is_plain(part)));
-        let as_slot = |op: &Op| if let Op::Witness(k) = op { Some(Term::slot(*k as usize)) } else { None };
+        let as_slot = |op: &Op| op.as_witness().map(Term::slot);
         let literals = parts.iter().map(|part| part.rename(&as_slot)).collect_vec();
         (is_cube && !literals.iter().any(Term::is_false)).then(|| Self::new(literals.into_iter().flat_map(as_bounds)))
     }
@@ -101,7 +98,7 @@ impl Cube {
 
     /// The formula that no processes satisfy this cube.
     pub fn denial(&self) -> Term {
-        let binders = (FIRST_BINDER..).take(self.width).collect_vec();
+        let binders = (0..self.width as BinderId).collect_vec();
         let processes = binders.iter().map(|&binder| Term::bound(binder)).collect_vec();
         let literals = self.literals.iter().map(|literal| literal.fill_slots(&processes).not());
         Term::forall(&binders, Term::any([Term::distinct(&processes).not()].into_iter().chain(literals)))

@@ -16,4 +16,4 @@ pub use eval::{Evaluator, Valuation};
 pub use linear::{Constraint, Linear, Relation};
 pub use project::{eliminate_by_pairs, implicant, project};
 pub use rational::Rational;
-pub use term::{BinderId, Op, Sort, Symbol, Term};
+pub use term::{BinderId, Frame, Op, Sort, Symbol, Term, WitnessId};

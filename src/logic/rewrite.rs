@@ -25,18 +25,29 @@ impl Term {
         self.rewrite(&mut |part| (part == old).then(|| new.clone()))
     }
 
-    /// Puts `values` for the free occurrences of `binders`, all at once.
+    /// Puts `values` for the free occurrences of `binders`, all at once. No binder of a value is captured.
     pub fn bind(&self, binders: &[BinderId], values: &[Term]) -> Term {
         self.rewrite(&mut |part| match part.op() {
             _ if !part.has_bound() => Some(part.clone()),
-            Op::Bound(binder) => binders.iter().position(|b| b == binder).map(|k| values[k].clone()),
-            Op::Forall(binder) if binders.contains(binder) => {
-                let free = binders.iter().zip(values).filter(|(b, _)| *b != binder);
-                let (binders, values): (Vec<_>, Vec<_>) = free.map(|(b, value)| (*b, value.clone())).unzip();
-                Some(part.map_args(|body| body.bind(&binders, &values)))
+            Op::Bound(binder) => binders.iter().position(|own| own == binder).map(|k| values[k].clone()),
+            Op::Forall(own) if binders.contains(own) || values.iter().any(|value| value.mentions_binder(*own)) => {
+                Some(part.bind_in_quantifier(*own, binders, values))
             }
             _ => None,
         })
+    }
+
+    /// `bind`, for a quantifier over `own` that hides one of `binders` or might capture one of `values`.
+    fn bind_in_quantifier(&self, own: BinderId, binders: &[BinderId], values: &[Term]) -> Term {
+        let free = binders.iter().copied().zip(values.iter().cloned()).filter(|(it, _)| self.mentions_binder(*it));
+        let (mut binders, mut values): (Vec<BinderId>, Vec<Term>) = free.unzip();
+        if !values.iter().any(|value| value.mentions_binder(own)) {
+            return self.map_args(|body| body.bind(&binders, &values));
+        }
+        let renamed = values.iter().map(Term::first_unused_binder).fold(self.first_unused_binder(), BinderId::max);
+        binders.push(own);
+        values.push(Term::bound(renamed));
+        Term::forall(&[renamed], self.args()[0].bind(&binders, &values))
     }
 
     /// Replaces each slot and witness for which `rename` has an answer.

@@ -15,7 +15,8 @@ use super::{Rational, Relation};
 pub enum Sort {
     Bool,
     Enum {
-        id: u32,
+        /// Its position among the model's enums, or `None` for the choice among steps.
+        id: Option<u32>,
         size: u32,
     },
     /// A process or `none`.
@@ -42,15 +43,57 @@ impl Sort {
     }
 }
 
-/// A variable in one state of a run. Constants stay in frame 0.
+/// Which copy of the variables a symbol belongs to. Symbols of different frames never clash.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Frame {
+    /// The state after this many steps of a run.
+    State(u32),
+    /// The end of a step whose image is being computed.
+    Image,
+    /// A solver's flags, and its bits for enums.
+    Lowering,
+    /// A solver's stand-ins for monomials.
+    Relaxation,
+}
+
+impl Frame {
+    /// The state before a step, which a model's own formulas read.
+    pub const NOW: Self = Self::State(0);
+
+    /// The state so many steps later. Other frames do not move.
+    pub fn later(self, steps: u32) -> Self {
+        match self {
+            Self::State(number) => Self::State(number + steps),
+            other => other,
+        }
+    }
+
+    /// Whether its symbols are a solver's own, and so no variables of the model.
+    pub fn is_private(self) -> bool {
+        matches!(self, Self::Lowering | Self::Relaxation)
+    }
+}
+
+/// A variable in one frame. Constants stay in `Frame::NOW`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Symbol {
     pub id: u32,
-    pub frame: u32,
+    pub frame: Frame,
 }
 
+/// The name of a quantified process. An inner quantifier hides an outer one with the same binder.
 pub type BinderId = u32;
 
+/// The name of a Skolem constant. Each kind is numbered from 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum WitnessId {
+    /// For a mover, or for an existential that stands under no universal.
+    Early(u32),
+    /// For an existential that instantiating a universal has brought out.
+    Late(u32),
+}
+
+/// The operator at the top of a term. Terms are ordered by it first.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Op {
     /// A variable or an array cell; the arguments are its subscripts.
@@ -60,7 +103,7 @@ pub enum Op {
     /// A named process that differs from every other slot.
     Slot(u32),
     /// A named process that may coincide with any other.
-    Witness(u32),
+    Witness(WitnessId),
     /// The number of processes, which is also the last id.
     Size,
     /// A value of any sort: truths are 0 and 1, and enum members count from 0.
@@ -83,12 +126,24 @@ pub enum Op {
     Forall(BinderId),
 }
 
+impl Op {
+    /// The `k` of `Term::witness(k)`.
+    pub fn as_witness(&self) -> Option<usize> {
+        match self {
+            Self::Witness(WitnessId::Early(position)) => Some(*position as usize),
+            _ => None,
+        }
+    }
+}
+
+// What occurs somewhere in a term, as bits of `Node::contents`.
 const HAS_BOUND: u8 = 1;
 const HAS_QUANTIFIER: u8 = 2;
 const HAS_READ: u8 = 4;
 const HAS_NAMED: u8 = 8;
 const HAS_SIZE: u8 = 16;
 const HAS_PRODUCT: u8 = 32;
+const HAS_NUMERIC_READ: u8 = 64;
 
 struct Node {
     op: Op,
@@ -114,6 +169,7 @@ impl Term {
         let mut contents = match op {
             Op::Bound(_) => HAS_BOUND,
             Op::Forall(_) => HAS_QUANTIFIER,
+            Op::Read(_) if matches!(sort, Sort::Int | Sort::Real) => HAS_READ | HAS_NUMERIC_READ,
             Op::Read(_) => HAS_READ,
             Op::Slot(_) | Op::Witness(_) => HAS_NAMED,
             Op::Size => HAS_SIZE,
@@ -161,6 +217,11 @@ impl Term {
 
     pub fn has_read(&self) -> bool {
         self.0.contents & HAS_READ != 0
+    }
+
+    /// Whether it reads an integer or a real.
+    pub fn has_numeric_read(&self) -> bool {
+        self.0.contents & HAS_NUMERIC_READ != 0
     }
 
     /// Whether a slot or a witness occurs.
@@ -251,7 +312,8 @@ impl PartialOrd for Term {
 impl fmt::Debug for Term {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.op() {
-            Op::Read(Symbol { id, frame }) => write!(out, "v{id}@{frame}")?,
+            Op::Read(Symbol { id, frame: Frame::State(number) }) => write!(out, "v{id}@{number}")?,
+            Op::Read(Symbol { id, frame }) => write!(out, "v{id}@{frame:?}")?,
             Op::Value(value) => write!(out, "{value}")?,
             op => write!(out, "{op:?}")?,
         }

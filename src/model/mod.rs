@@ -182,7 +182,9 @@ impl Model {
     pub fn show(&self, value: &Rational, sort: Sort) -> String {
         match sort {
             Sort::Bool => (!value.is_zero()).to_string(),
-            Sort::Enum { id, .. } => self.enums[id as usize].members[value.to_i64().unwrap_or(0) as usize].clone(),
+            Sort::Enum { id: Some(id), .. } => {
+                self.enums[id as usize].members[value.to_i64().unwrap_or(0) as usize].clone()
+            }
             Sort::Index if value.is_zero() => "none".to_owned(),
             _ => value.to_string(),
         }
@@ -192,7 +194,7 @@ impl Model {
     pub fn parse_value(&self, text: &str, sort: Sort) -> Option<Rational> {
         match sort {
             Sort::Bool => text.parse::<bool>().ok().map(Rational::from),
-            Sort::Enum { id, .. } => {
+            Sort::Enum { id: Some(id), .. } => {
                 self.enums[id as usize].members.iter().position(|member| member == text).map(|k| (k as i64).into())
             }
             Sort::Index if text == "none" => Some(Rational::ZERO),

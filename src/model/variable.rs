@@ -2,7 +2,7 @@
 
 use super::CELL;
 use crate::base::source::Span;
-use crate::logic::{Rational, Sort, Symbol, Term};
+use crate::logic::{Frame, Rational, Sort, Symbol, Term};
 
 pub type VariableId = usize;
 
@@ -71,7 +71,12 @@ impl Variable {
 
     /// A constant array has frames too, as what is read from it through `none` may change.
     pub fn symbol(&self, frame: u32) -> Symbol {
-        Symbol { id: self.id as u32, frame: if self.role == Role::Constant && self.rank == 0 { 0 } else { frame } }
+        self.symbol_in(Frame::State(frame))
+    }
+
+    pub fn symbol_in(&self, frame: Frame) -> Symbol {
+        let is_shared = self.role == Role::Constant && self.rank == 0;
+        Symbol { id: self.id as u32, frame: if is_shared { Frame::NOW } else { frame } }
     }
 
     /// Subscripts that stand for any of its cells.

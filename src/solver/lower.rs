@@ -4,10 +4,8 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::Population;
-use crate::logic::{Op, Sort, Symbol, Term};
+use crate::logic::{Frame, Op, Sort, Symbol, Term};
 
-/// No model has a state with this number, so symbols in it are the solver's own.
-const PRIVATE_FRAME: u32 = u32::MAX;
 /// Up to this size, excluding each pair of members is smaller than a chain of helpers.
 const MAX_PAIRWISE_MEMBERS: u32 = 7;
 
@@ -174,7 +172,7 @@ impl Lowering {
 }
 
 fn private(id: u32) -> Symbol {
-    Symbol { id, frame: PRIVATE_FRAME }
+    Symbol { id, frame: Frame::Lowering }
 }
 
 fn members(term: &Term) -> u32 {

@@ -1,19 +1,24 @@
 //! Satisfiability of terms. The only code that names a solver library.
 //!
-//! A solver starts on a SAT core, which is enough for enums and for ids and data that are only
-//! compared, and moves to Z3 for good at the first arithmetic or quantifier.
+//! A formula passes three stages. `lower` turns enums into Booleans and states what the sorts promise, `products`
+//! reduces polynomials to linear queries, and `backend` decides those with a SAT core or with Z3.
 
+mod backend;
+mod dump;
 mod lower;
 mod parallel;
+mod products;
 mod sat;
+#[allow(unsafe_code, reason = "Z3 is called through its C interface")]
 mod smt;
 
 use crate::base::budget::{Budget, GaveUp};
 use crate::logic::{Evaluator, Op, Rational, Sort, Symbol, Term, Valuation};
 
+use backend::Backend;
+pub use dump::QUERY_TARGET;
 use lower::Lowering;
-use sat::{NeedsSmt, SatCore};
-use smt::Smt;
+use products::Products;
 pub use smt::{HornAnswer, isolated, solve_horn, z3_version};
 
 /// What `N` is.
@@ -36,43 +41,30 @@ impl Answer {
     }
 }
 
-enum Backend {
-    Sat(Box<SatCore>),
-    Smt(Box<Smt>),
-}
-
 /// An incremental solver. Assertions stay; what should come and go is put behind a flag.
 pub struct Solver {
     lowering: Lowering,
-    backend: Backend,
-    /// Lowered, and kept for the next backend.
+    /// Lowered, with their products.
     asserted: Vec<Term>,
-    budget: Budget,
-    effort: Option<u32>,
-    has_quantifiers: bool,
+    products: Products,
+    backend: Backend,
 }
 
 impl Solver {
     pub fn new(population: Population, budget: &Budget) -> Self {
-        let backend = Backend::Sat(Box::new(SatCore::new(budget)));
-        Self {
-            lowering: Lowering::new(population),
-            backend,
-            asserted: Vec::new(),
-            budget: budget.clone(),
-            effort: None,
-            has_quantifiers: false,
-        }
+        let lowering = Lowering::new(population);
+        let backend = Backend::new(lowering.size(), budget);
+        Self { lowering, asserted: Vec::new(), products: Products::default(), backend }
     }
 
     /// Tunes it for formulas with quantifiers. Call it first.
     pub fn expect_quantifiers(&mut self) {
-        self.has_quantifiers = true;
+        self.backend.expects_quantifiers = true;
     }
 
     /// Caps each later query at about this many elementary steps, the same on every machine.
     pub fn limit_effort(&mut self, effort: Option<u32>) {
-        self.effort = effort;
+        self.backend.effort = effort;
     }
 
     /// A new Boolean that nothing else mentions.
@@ -93,7 +85,9 @@ impl Solver {
 
     /// Makes every model give these ids values that fit their sorts, even if no formula mentions them.
     pub fn introduce(&mut self, ids: &[Term]) {
-        ids.iter().for_each(|id| drop(self.lowering.lower(id)));
+        for id in ids {
+            self.lowering.lower(id);
+        }
     }
 
     /// Returns a flag which, while it is assumed, makes `formula` hold.
@@ -110,58 +104,23 @@ impl Solver {
     }
 
     fn assert_lowered(&mut self, formula: Term) {
-        self.asserted.push(formula.clone());
-        match &mut self.backend {
-            Backend::Smt(smt) => smt.assert(&formula),
-            Backend::Sat(core) => {
-                if core.assert(&formula).is_err() {
-                    self.start_z3();
-                }
-            }
-        }
-    }
-
-    fn start_z3(&mut self) {
-        let mut smt = Smt::new(self.lowering.size(), self.has_quantifiers, &self.budget);
-        self.asserted.iter().for_each(|formula| smt.assert(formula));
-        self.backend = Backend::Smt(Box::new(smt));
+        self.products.assert(&formula, &mut self.backend);
+        self.asserted.push(formula);
     }
 
     /// Decides the assertions together with `assumptions`, which may be any formulas.
     pub fn check(&mut self, assumptions: &[Term]) -> Result<Answer, GaveUp> {
-        self.budget.check()?;
+        self.backend.budget.check()?;
         let assumed: Vec<Term> = assumptions.iter().map(|assumption| self.lowering.lower(assumption)).collect();
         self.assert_side_facts();
-        loop {
-            let answer = match &mut self.backend {
-                Backend::Smt(smt) if smt.is_spoilt() => {
-                    self.start_z3();
-                    continue;
-                }
-                Backend::Smt(smt) => smt.check(&assumed, self.effort),
-                Backend::Sat(core) => match core.check(&assumed, self.effort) {
-                    Ok(answer) => answer.ok_or(GaveUp::Undecided),
-                    Err(NeedsSmt) => {
-                        self.start_z3();
-                        continue;
-                    }
-                },
-            };
-            // Z3 drops assertions when it is stopped, so a stopped Z3 is never asked or believed again.
-            self.budget.check()?;
-            if answer.is_err() && matches!(self.backend, Backend::Smt(_)) {
-                self.start_z3();
-            }
-            return answer;
-        }
+        let answer = self.products.check(&self.asserted, &assumed, &mut self.backend);
+        dump::query(self, &assumed, &answer);
+        answer
     }
 
     /// After `Unsat`: the positions of assumptions that are enough for it.
     pub fn core(&self) -> Vec<usize> {
-        match &self.backend {
-            Backend::Sat(core) => core.core(),
-            Backend::Smt(smt) => smt.core(),
-        }
+        self.backend.core()
     }
 
     /// After `Sat`, and until the next assertion or query: evaluates quantifier-free terms.
@@ -171,17 +130,7 @@ impl Solver {
 
     /// How often Z3 has instantiated a quantifier.
     pub fn instantiations(&self) -> u64 {
-        match &self.backend {
-            Backend::Sat(_) => 0,
-            Backend::Smt(smt) => smt.instantiations(),
-        }
-    }
-
-    fn valuation(&self) -> &dyn Valuation {
-        match &self.backend {
-            Backend::Sat(core) => &**core,
-            Backend::Smt(smt) => &**smt,
-        }
+        self.backend.instantiations()
     }
 }
 
@@ -189,17 +138,18 @@ impl Valuation for Solver {
     fn process(&self, name: &Op) -> Rational {
         match (name, self.lowering.size().as_value()) {
             (Op::Size, Some(size)) => size.clone(),
-            _ => self.valuation().process(name),
+            _ => self.backend.valuation().process(name),
         }
     }
 
     fn read(&self, symbol: Symbol, sort: Sort, subscripts: &[Rational]) -> Rational {
+        let model = self.products.model(&self.backend);
         match sort {
             Sort::Enum { size, .. } => {
-                let is_set = |bit| !self.valuation().read(bit, Sort::Bool, subscripts).is_zero();
+                let is_set = |bit| !model.read(bit, Sort::Bool, subscripts).is_zero();
                 self.lowering.decode(symbol, size, is_set).into()
             }
-            _ => self.valuation().read(symbol, sort, subscripts),
+            _ => model.read(symbol, sort, subscripts),
         }
     }
 }

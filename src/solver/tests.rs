@@ -1,11 +1,12 @@
 use itertools::Itertools;
 
 use super::*;
+use crate::logic::Frame;
 
-const COLOUR: Sort = Sort::Enum { id: 0, size: 9 };
+const COLOUR: Sort = Sort::Enum { id: Some(0), size: 9 };
 
 fn cell(id: u32, sort: Sort, subscripts: impl IntoIterator<Item = Term>) -> Term {
-    Term::read(Symbol { id, frame: 0 }, sort, subscripts)
+    Term::read(Symbol { id, frame: Frame::NOW }, sort, subscripts)
 }
 
 fn random_id(random: &mut fastrand::Rng, depth: u32) -> Term {
@@ -39,7 +40,7 @@ fn the_sat_core_agrees_with_z3_and_its_models_and_cores_are_right() {
     for round in 0..150 {
         let population = if round % 3 == 0 { Population::Exactly(3) } else { Population::Any };
         let (mut core, mut z3) = (Solver::new(population, &budget), Solver::new(population, &budget));
-        z3.start_z3();
+        z3.backend.start_z3();
         for _ in 0..4 {
             let mut clause = || Term::any((0..random.u32(1..3)).map(|_| random_atom(&mut random, 1)));
             let (kept, assumed) = (clause(), (0..9).map(|_| clause()).collect_vec());
@@ -58,7 +59,7 @@ fn the_sat_core_agrees_with_z3_and_its_models_and_cores_are_right() {
                 let enough = core.core().into_iter().map(|k| assumed[k].clone()).collect_vec();
                 assert_eq!(z3.check(&enough).unwrap(), Answer::Unsat);
             }
-            answers.push((answer.is_sat(), matches!(core.backend, Backend::Sat(..))));
+            answers.push((answer.is_sat(), !core.backend.is_on_z3()));
         }
     }
     let counts = answers.into_iter().counts();

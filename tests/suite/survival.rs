@@ -28,6 +28,7 @@ fn start(folder: &Folder, arguments: &str) -> Child {
 }
 
 /// The exit code and the document of `child`, after `signal`.
+#[allow(unsafe_code, reason = "the standard library sends only SIGKILL")]
 fn end_by(mut child: Child, signal: i32) -> (i32, Value) {
     let _open = child.stdin.take();
     // Safety: the child has not been waited for, so the id is still its own.

@@ -132,21 +132,25 @@ fn patiently(allocate: impl Fn() -> *mut u8) -> *mut u8 {
 unsafe impl<A: GlobalAlloc> GlobalAlloc for Patient<A> {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        // Safety: the caller's promises are passed on.
         patiently(move || unsafe { self.0.alloc(layout) })
     }
 
     #[inline]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        // Safety: the caller's promises are passed on.
         patiently(move || unsafe { self.0.alloc_zeroed(layout) })
     }
 
     #[inline]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        // Safety: the caller's promises are passed on.
         patiently(move || unsafe { self.0.realloc(block, layout, size) })
     }
 
     #[inline]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        // Safety: the caller's promises are passed on.
         unsafe { self.0.dealloc(block, layout) }
     }
 }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::kernel::semantics::Semantics;
 use crate::logic::smtlib::{self, Names, Sexp, Vocabulary, built_in_sort, comment};
-use crate::logic::{BinderId, Op, Sort, Symbol, Term};
+use crate::logic::{BinderId, Frame, Op, Sort, Symbol, Term};
 use crate::model::{Role, Variable};
 
 /// The parameters of a defined function are binders 0, 1, ...
@@ -56,7 +56,7 @@ fn parameters(count: usize) -> Vec<Term> {
 impl<'s> Script<'s> {
     /// Declares the processes, the types and the state.
     pub fn new(semantics: &'s Semantics<'s>) -> Self {
-        let is_process = Symbol { id: semantics.symbols.len() as u32, frame: 0 };
+        let is_process = Symbol { id: semantics.symbols.len() as u32, frame: Frame::NOW };
         let mut script = Self {
             semantics,
             text: "(set-logic ALL)\n".to_owned(),
@@ -117,7 +117,7 @@ impl<'s> Script<'s> {
         }
         let model = self.semantics.model;
         let name = match sort {
-            Sort::Enum { id, .. } => {
+            Sort::Enum { id: Some(id), .. } => {
                 let declared = &model.enums[id as usize];
                 let name = self.names.for_user(&format!("{}.type", declared.name));
                 let members = declared.members.iter().map(|member| self.names.for_user(member)).collect_vec();
@@ -139,7 +139,8 @@ impl<'s> Script<'s> {
 
     /// Declares `variable` as `symbol`, and asserts what its type promises.
     fn declare(&mut self, variable: &Variable, symbol: Symbol) {
-        let wanted = if symbol.frame == 0 { variable.name.clone() } else { format!("{}' outside", variable.name) };
+        let wanted =
+            if symbol.frame == Frame::NOW { variable.name.clone() } else { format!("{}' outside", variable.name) };
         let name = self.names.for_user(&wanted);
         let sort = self.sort(variable.sort);
         self.text += &format!("(declare-fun {name} ({}) {sort})\n", vec!["Int"; variable.rank].join(" "));
@@ -166,7 +167,7 @@ impl<'s> Script<'s> {
 
     /// Its symbol comes after those of the semantics.
     fn new_function(&mut self, name: &str, meaning: Meaning) -> Symbol {
-        let symbol = Symbol { id: self.is_process.id + self.meanings.len() as u32, frame: 0 };
+        let symbol = Symbol { id: self.is_process.id + self.meanings.len() as u32, frame: Frame::NOW };
         self.functions.insert(symbol, self.names.for_user(name));
         self.meanings.insert(symbol, meaning);
         symbol

@@ -120,9 +120,7 @@ impl<'s> System<'s> {
     }
 
     fn add_case(&mut self, rule: &Rule, slots: &[usize], named: usize) -> Result<(), GaveUp> {
-        let placed = |term: &Term| {
-            term.rename(&|op| if let Op::Witness(k) = op { Some(Term::slot(slots[*k as usize])) } else { None })
-        };
+        let placed = |term: &Term| term.rename(&|op| op.as_witness().map(|k| Term::slot(slots[k])));
         let condition = placed(&rule.condition);
         let head = rule
             .head

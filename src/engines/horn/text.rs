@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::clauses::{Application, Clause, System};
 use crate::kernel::semantics::Semantics;
 use crate::logic::smtlib::{self, Names, Sexp, Vocabulary, built_in_sort, comment};
-use crate::logic::{Op, Sort, Symbol, Term};
+use crate::logic::{Frame, Op, Sort, Symbol, Term};
 
 /// The relation that holds if a property is broken.
 const BROKEN: &str = "Broken";
@@ -20,7 +20,7 @@ pub fn relation_name(width: usize) -> String {
 
 /// A value that is no part of the model.
 pub fn unknown(semantics: &Semantics, number: usize, sort: Sort) -> Term {
-    Term::read(Symbol { id: (semantics.symbols.len() + number) as u32, frame: 0 }, sort, [])
+    Term::read(Symbol { id: (semantics.symbols.len() + number) as u32, frame: Frame::NOW }, sort, [])
 }
 
 impl Display for System<'_> {
@@ -141,7 +141,7 @@ impl<'a> Flat<'a> {
     }
 
     fn variable(&mut self, name: &str, sort: Sort) -> Term {
-        let variable = Term::read(Symbol { id: self.variables.len() as u32, frame: 0 }, sort, []);
+        let variable = Term::read(Symbol { id: self.variables.len() as u32, frame: Frame::NOW }, sort, []);
         self.variables.insert(variable.clone(), self.names.for_user(name));
         variable
     }

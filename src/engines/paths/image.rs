@@ -5,13 +5,11 @@ use itertools::Itertools;
 use crate::base::budget::{Budget, GaveUp};
 use crate::kernel::semantics::{Choice, Semantics};
 use crate::kernel::{Processes, Query, Window};
-use crate::logic::{Op, Term, implicant, project};
+use crate::logic::{Frame, Op, Term, implicant, project};
 use crate::model::{Automaton, OWN, Role, Variable};
 
 /// Convex pieces in the description of one stretch. With more, nothing is known of it.
 const MAX_CASES: usize = 32;
-/// Holds the state at the end of a step. Frame 1 is taken by what is read through `none` there.
-const RESULT_FRAME: u32 = 2;
 
 /// One location with no assertion, or several that lie on a cycle. The process that is there is slot 0.
 pub struct Stretch<'a> {
@@ -98,7 +96,11 @@ impl<'a> Stretch<'a> {
 
     /// A formula about `cells` that holds for all `values` which `condition` allows.
     fn image(&self, condition: &Term, witnesses: usize, cells: &[Term], values: &[Term]) -> Result<Term, GaveUp> {
-        let results = cells.iter().map(|cell| self.semantics.shifted(cell, RESULT_FRAME)).collect_vec();
+        let result = |cell: &Term| {
+            let variable = self.semantics.variable_of(cell).expect("a cell reads a variable");
+            Term::read(variable.symbol_in(Frame::Image), cell.sort(), cell.args().iter().cloned())
+        };
+        let results = cells.iter().map(result).collect_vec();
         let defined = results.iter().zip(values).map(|(result, value)| result.equals(value));
         let mut query = self.query(witnesses);
         let formula =

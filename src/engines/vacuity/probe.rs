@@ -14,7 +14,7 @@ use crate::engines::inference::{Aids, Inference};
 use crate::engines::{Engine, Task, Turn};
 use crate::kernel::semantics::{Choice, Semantics, Step};
 use crate::kernel::{Processes, Query, Window, ground_ids, skolemize};
-use crate::logic::{Op, Term};
+use crate::logic::{Frame, Op, Term};
 use crate::model::{Conjunct, FIRST_WRITTEN_BINDER, Property, PropertyKind};
 use crate::outcome::{Board, Verdict};
 
@@ -82,12 +82,13 @@ fn query_for(target: &Term, span: &Span) -> Property {
 ///
 /// It leaves out each literal that reads an input, or what `none` gives after the step.
 pub(super) fn for_some_movers(semantics: &Semantics, step: &Step, condition: &Term) -> Term {
-    let is_foreign = |part: &Term| semantics.is_input(part) || part.as_symbol().is_some_and(|symbol| symbol.frame > 0);
+    let is_foreign =
+        |part: &Term| semantics.is_input(part) || part.as_symbol().is_some_and(|symbol| symbol.frame != Frame::NOW);
     let of_state = condition.weakened_without(&is_foreign);
     let first_binder = of_state.first_unused_binder().max(FIRST_WRITTEN_BINDER);
     let binders = (first_binder..).take(step.movers.len()).collect_vec();
     let bound = |op: &Op| match op {
-        Op::Witness(k) => Some(Term::bound(binders[*k as usize])),
+        Op::Witness(_) => Some(Term::bound(binders[op.as_witness()?])),
         _ => None,
     };
     Term::exists(&binders, of_state.rename(&bound))

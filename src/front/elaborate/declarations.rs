@@ -84,7 +84,7 @@ impl<'a> Elaborator<'a> {
     }
 
     pub(super) fn new_enum(&mut self, name: &str, description: String, members: Vec<String>) -> Sort {
-        let sort = Sort::Enum { id: self.model.enums.len() as u32, size: members.len() as u32 };
+        let sort = Sort::Enum { id: Some(self.model.enums.len() as u32), size: members.len() as u32 };
         self.model.enums.push(model::Enum { name: name.to_owned(), description, members });
         sort
     }

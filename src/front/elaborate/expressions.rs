@@ -46,7 +46,8 @@ impl<'a> Elaborator<'a> {
     fn describe(&self, sort: Sort) -> String {
         match sort {
             Sort::Bool => "a truth value".to_owned(),
-            Sort::Enum { id, .. } => self.model.enums[id as usize].description.clone(),
+            Sort::Enum { id: Some(id), .. } => self.model.enums[id as usize].description.clone(),
+            Sort::Enum { id: None, .. } => "a step".to_owned(),
             Sort::Index | Sort::Id => "a process".to_owned(),
             Sort::Data(id) => format!("a `{}`", self.model.data_types[id as usize]),
             Sort::Int => "an integer".to_owned(),

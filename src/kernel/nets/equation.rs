@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::net::{Net, Site};
 use crate::base::budget::{Budget, GaveUp};
-use crate::logic::{Linear, Rational, Relation, Sort, Symbol, Term};
+use crate::logic::{Frame, Linear, Rational, Relation, Sort, Symbol, Term};
 use crate::model::family::{Comparison, Query};
 use crate::solver::{Population, Solver};
 
@@ -24,7 +24,7 @@ impl<'a> Equation<'a> {
     pub fn new(net: &'a Net, budget: &Budget) -> Self {
         let mut solver = Solver::new(Population::Any, budget);
         solver.limit_effort(Some(EFFORT));
-        let mut unknowns = (0..).map(|id| Term::read(Symbol { id, frame: 0 }, Sort::Int, []));
+        let mut unknowns = (0..).map(|id| Term::read(Symbol { id, frame: Frame::NOW }, Sort::Int, []));
         let tokens = unknowns.by_ref().take(net.places.len()).collect_vec();
         let firings = unknowns.take(net.transitions.len()).collect_vec();
         let mut balances = tokens.iter().map(|tokens| vec![(tokens, -1)]).collect_vec();

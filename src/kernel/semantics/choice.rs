@@ -13,7 +13,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::{Semantics, Step};
 use crate::base::budget::GaveUp;
 use crate::kernel::skolem::skolemize;
-use crate::logic::{Evaluator, Op, Sort, Term, Valuation};
+use crate::logic::{Evaluator, Frame, Op, Sort, Term, Valuation};
 use crate::model::{Role, VariableId, apply_updates, value_after};
 
 /// Beyond this, no solver gets through one step.
@@ -34,7 +34,7 @@ pub struct Choice<'s> {
 
 impl<'s> Choice<'s> {
     pub fn new(semantics: &'s Semantics<'s>, steps: Vec<Step>) -> Self {
-        let sort = Sort::Enum { id: u32::MAX, size: steps.len().max(1) as u32 };
+        let sort = Sort::Enum { id: None, size: steps.len().max(1) as u32 };
         let selector = Term::read(semantics.symbols[semantics.selector].symbol(0), sort, []);
         let mut writers: FxHashMap<VariableId, Vec<usize>> = FxHashMap::default();
         for (position, step) in steps.iter().enumerate() {
@@ -116,7 +116,7 @@ impl<'s> Choice<'s> {
 
     /// The content of `cell` after the step. Its subscripts must be processes.
     pub fn cell_after(&self, cell: &Term) -> Term {
-        let symbol = cell.as_symbol().filter(|symbol| symbol.frame == 0);
+        let symbol = cell.as_symbol().filter(|symbol| symbol.frame == Frame::NOW);
         let Some(writers) = symbol.and_then(|symbol| self.writers.get(&(symbol.id as VariableId))) else {
             return cell.clone();
         };
@@ -146,7 +146,7 @@ impl<'s> Choice<'s> {
 
     /// What is read through `none` is chosen afresh by each transition, in frame 1, and lasts through delays.
     fn arbitrary_after(&self, cell: &Term) -> Term {
-        let is_now = cell.as_symbol().is_some_and(|symbol| symbol.frame == 0);
+        let is_now = cell.as_symbol().is_some_and(|symbol| symbol.frame == Frame::NOW);
         match self.semantics.variable_of(cell) {
             Some(variable) if is_now && variable.role != Role::Input => {
                 let waits = Term::any(self.steps.iter().positions(Step::is_delay).map(|k| self.selects(k)));

@@ -49,7 +49,7 @@ impl Step {
     /// This step with `processes` for its movers.
     pub fn taken_by(&self, processes: &[Term]) -> Self {
         let process = |op: &Op| match op {
-            Op::Witness(k) => processes.get(*k as usize).cloned(),
+            Op::Witness(_) => processes.get(op.as_witness()?).cloned(),
             _ => None,
         };
         Self {
@@ -126,7 +126,7 @@ impl<'m> Semantics<'m> {
 
     /// `None` for a solver's own flags.
     pub fn variable(&self, symbol: Symbol) -> Option<&Variable> {
-        self.symbols.get(symbol.id as usize).filter(|_| symbol.frame != u32::MAX)
+        self.symbols.get(symbol.id as usize).filter(|_| !symbol.frame.is_private())
     }
 
     /// The variable that `term` reads, if it is a read.
@@ -162,7 +162,7 @@ impl<'m> Semantics<'m> {
         let shifted = match (term.as_symbol(), self.variable_of(term)) {
             (Some(symbol), Some(variable)) => {
                 let subscripts = term.args().iter().map(|subscript| self.shift(subscript, steps, done));
-                Term::read(variable.symbol(symbol.frame + steps), term.sort(), subscripts)
+                Term::read(variable.symbol_in(symbol.frame.later(steps)), term.sort(), subscripts)
             }
             _ => term.map_args(|arg| self.shift(arg, steps, done)),
         };

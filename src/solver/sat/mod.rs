@@ -10,7 +10,7 @@ use batsat::Lit;
 
 use super::Answer;
 use crate::base::budget::Budget;
-use crate::logic::{Op, Rational, Sort, Symbol, Term, Valuation};
+use crate::logic::{Op, Rational, Sort, Symbol, Term, Valuation, WitnessId};
 use clauses::Clauses;
 use ids::{Comparisons, Consistency, Node};
 
@@ -224,7 +224,7 @@ impl Valuation for SatCore {
         node.map_or_else(
             || match name {
                 Op::Slot(k) => unused + 2 * i64::from(*k),
-                Op::Witness(k) => unused + 2 * i64::from(*k) + 1,
+                Op::Witness(WitnessId::Early(k) | WitnessId::Late(k)) => unused + 2 * i64::from(*k) + 1,
                 _ => i64::MAX,
             },
             |node| self.comparisons.value(*node),

@@ -6,9 +6,11 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use z3_sys::*;
 
+use super::context::Context;
 use super::{Setting, Smt, isolated};
 use crate::base::budget::{Budget, GaveUp};
 use crate::logic::{Rational, Term};
+use crate::solver::dump;
 
 /// What Spacer makes of some clauses.
 pub enum HornAnswer {
@@ -26,9 +28,11 @@ pub fn solve_horn(
     effort: u32,
     budget: &Budget,
 ) -> Result<HornAnswer, GaveUp> {
+    dump::script(script);
     let script = CString::new(script).expect("a script has no control characters");
     isolated(|| {
         let mut smt = Smt::for_horn(budget);
+        // Safety: the solver is held by `smt`, and the script outlives the call.
         unsafe { Z3_solver_from_string(smt.context.raw, smt.solver, script.as_ptr()) };
         smt.note_status();
         let answer = smt.check(&[], Some(effort));
@@ -40,18 +44,14 @@ pub fn solve_horn(
     })
 }
 
-/// Safety, for the whole file: the model keeps alive every term that is reached from it.
 impl Smt {
     fn for_horn(budget: &Budget) -> Self {
-        let mut smt = Self::new(Term::size(), true, budget);
-        let raw = smt.context.raw;
-        unsafe {
-            Z3_solver_dec_ref(raw, smt.solver);
-            smt.solver = Z3_mk_solver_for_logic(raw, smt.context.symbol(c"HORN")).expect("Z3 makes solvers");
-            Z3_solver_inc_ref(raw, smt.solver);
-        }
+        let context = Context::new(Term::size());
+        let logic = context.symbol(c"HORN");
+        // Safety: the context is live, and the solver is made in it just now.
+        let mut smt = unsafe { Self::around(Z3_mk_solver_for_logic(context.raw, logic), context, budget) };
         // With these transformations on, Z3 4.8.12 finds no solution for some clauses that have one.
-        let off = [c"ctrl_c", c"xform.slice", c"xform.inline_eager", c"xform.inline_linear"];
+        let off = [c"xform.slice", c"xform.inline_eager", c"xform.inline_linear"];
         smt.configure(&off.map(|name| (name, Setting::Flag(false))));
         smt.configure(&[(c"engine", Setting::Name(c"spacer"))]);
         smt
@@ -60,53 +60,60 @@ impl Smt {
     /// A relation that the model leaves out is not needed, and stands for `true`.
     fn solution(&self, relations: &[(String, Vec<Term>)]) -> Option<Vec<Term>> {
         let raw = self.context.raw;
-        unsafe {
-            let model = Z3_solver_get_model(raw, self.solver)?;
-            Z3_model_inc_ref(raw, model);
-            self.model.set(model).ok()?;
-            let functions =
-                (0..Z3_model_get_num_funcs(raw, model)).filter_map(|k| Z3_model_get_func_decl(raw, model, k));
-            let functions: FxHashMap<String, Z3_func_decl> =
-                functions.filter_map(|function| Some((name_of(raw, function)?, function))).collect();
-            let read = |(name, arguments): &(String, Vec<Term>)| {
-                let Some(&function) = functions.get(name) else { return Some(Term::truth(true)) };
+        let model = self.model()?;
+        // Safety: the model keeps its functions alive, and they are read only at positions below their number.
+        let functions = unsafe {
+            (0..Z3_model_get_num_funcs(raw, model)).filter_map(|k| Z3_model_get_func_decl(raw, model, k)).collect_vec()
+        };
+        let functions: FxHashMap<String, Z3_func_decl> =
+            functions.into_iter().filter_map(|function| Some((name_of(raw, function)?, function))).collect();
+        let read = |(name, arguments): &(String, Vec<Term>)| {
+            let Some(&function) = functions.get(name) else { return Some(Term::truth(true)) };
+            // Safety: the table is held while it is read, and the model keeps its body alive afterwards.
+            let body = unsafe {
                 let table = Z3_model_get_func_interp(raw, model, function)?;
                 Z3_func_interp_inc_ref(raw, table);
-                let body =
-                    Z3_func_interp_get_else(raw, table).filter(|_| Z3_func_interp_get_num_entries(raw, table) == 0);
+                let is_one_formula = Z3_func_interp_get_num_entries(raw, table) == 0;
+                let body = Z3_func_interp_get_else(raw, table).filter(|_| is_one_formula);
                 Z3_func_interp_dec_ref(raw, table);
-                Reader { raw, arguments, done: FxHashMap::default() }.term(body?)
+                body?
             };
-            relations.iter().map(read).collect()
-        }
+            Reader { raw, arguments, done: FxHashMap::default() }.term(body)
+        };
+        relations.iter().map(read).collect()
     }
 }
 
 /// The kinds of functions are numbered differently from version to version, but their names stay.
 fn name_of(raw: Z3_context, function: Z3_func_decl) -> Option<String> {
-    unsafe {
-        Some(CStr::from_ptr(Z3_get_symbol_string(raw, Z3_get_decl_name(raw, function)?)).to_string_lossy().into_owned())
-    }
+    // Safety: the function comes from a live model. Its name ends in NUL, and is copied before the next call.
+    let name = unsafe { CStr::from_ptr(Z3_get_symbol_string(raw, Z3_get_decl_name(raw, function)?)) };
+    Some(name.to_string_lossy().into_owned())
 }
 
+/// Reads the body of a relation in Spacer's model back as a term.
 struct Reader<'a> {
     raw: Z3_context,
+    /// What to put for the relation's parameters.
     arguments: &'a [Term],
     done: FxHashMap<Z3_ast, Term>,
 }
 
 impl Reader<'_> {
+    /// `None` for what is not linear arithmetic.
     fn term(&mut self, ast: Z3_ast) -> Option<Term> {
         if let Some(known) = self.done.get(&ast) {
             return Some(known.clone());
         }
         let raw = self.raw;
+        // Safety: the model keeps alive all that is reached from it, and each term is read as the kind that it is.
         let term = unsafe {
             match Z3_get_ast_kind(raw, ast) {
                 AstKind::Var => self.arguments.get(Z3_get_index_value(raw, ast) as usize)?.clone(),
-                AstKind::Numeral => Term::number(Rational::parse_unbounded(
-                    &CStr::from_ptr(Z3_get_numeral_string(raw, ast)).to_string_lossy(),
-                )?),
+                AstKind::Numeral => {
+                    let text = CStr::from_ptr(Z3_get_numeral_string(raw, ast)).to_string_lossy();
+                    Term::number(Rational::parse_unbounded(&text)?)
+                }
                 AstKind::App => {
                     let app = Z3_to_app(raw, ast)?;
                     let args = (0..Z3_get_app_num_args(raw, app)).map(|k| self.term(Z3_get_app_arg(raw, app, k)?));
@@ -121,6 +128,7 @@ impl Reader<'_> {
     }
 }
 
+/// The SMT-LIB `function`, applied to `args`.
 fn apply(function: &str, args: &[Term]) -> Option<Term> {
     Some(match (function, args) {
         ("true" | "false", []) => Term::truth(function == "true"),

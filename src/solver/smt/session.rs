@@ -8,6 +8,7 @@ use std::rc::Rc;
 
 use z3_sys::*;
 
+/// A Z3 context, which lives until its last solver is dropped.
 pub(super) struct Session {
     pub context: z3::Context,
     pub raw: Z3_context,
@@ -20,6 +21,7 @@ thread_local! {
 }
 
 impl Session {
+    /// The context of this thread, made anew if there is none or it is spoilt.
     pub fn current() -> Rc<Self> {
         CURRENT.with_borrow_mut(|current| {
             current.take_if(|session| session.is_spoilt());

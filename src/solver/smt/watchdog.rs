@@ -9,6 +9,7 @@ use crate::base::budget::Budget;
 
 const INTERVAL: Duration = Duration::from_millis(5);
 
+/// A context in which a query is running.
 struct Watched {
     context: Z3_context,
     budget: Budget,
@@ -41,6 +42,7 @@ fn patrol() {
         let entries =
             WORK_ARRIVED.wait_while(watched(), |entries| entries.is_empty()).unwrap_or_else(PoisonError::into_inner);
         for entry in entries.iter().filter(|entry| entry.budget.check().is_err()) {
+            // Safety: the entry is listed, and the lock is held, so its owner is still inside `watch`.
             unsafe { Z3_interrupt(entry.context) };
         }
         drop(entries);
