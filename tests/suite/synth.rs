@@ -107,12 +107,12 @@ fn lemmas_and_queries_are_not_goals_and_values_with_no_start_are_named() {
     let synthesis = solve(
         "param P: real = 1
          automaton a(i) { var x: clock = 0 initial location l { invariant x[i] <= P } }
-         lemma tight: forall i: x[i] <= 1 lemma square: P * P >= 0 reachable far: exists i: x[i] > 2
+         lemma tight: forall i: x[i] <= 1 lemma inverse: 1 / P >= 0 reachable far: exists i: x[i] > 2
          property p: forall i: x[i] < 5",
         "P",
     );
     assert_eq!((synthesis.condition.as_deref(), synthesis.exact), (Some("P < 5"), true));
-    assert!(synthesis.notes[0].text.contains("`square` is left out"));
+    assert!(synthesis.notes[0].text.contains("`inverse` is left out"));
     assert!(synthesis.warnings[0].text.contains("where `P < 0`"));
 }
 
@@ -150,14 +150,13 @@ fn the_command_gives_json_and_an_exit_code_for_each_answer() {
 #[test]
 fn bad_requests_are_explained() {
     let (folder, sats) = (Folder::new(), "case-studies/sats-separation.rha");
-    let product = folder.write("product.rha", "param P, Q: real = 2 property p: P * Q > 0");
+    let quotient = folder.write("quotient.rha", "param P, Q: real = 2 property p: P / Q > 0");
     let array = folder.write("array.rha", "param P[i]: real property p: forall i: P[i] > 0");
     let table = [
         (sats, "vmn", "did you mean `vmin`?"),
         (sats, "N", "holds for every N"),
         (sats, "G,", "name of a parameter is missing"),
-        (sats, "G,vmin", "freeing `vmin` makes the model non-linear"),
-        (&product, "P,Q", "freeing `P` and `Q` makes the model non-linear"),
+        (&quotient, "P,Q", "`Q` cannot be freed"),
         (&array, "P", "only a single number"),
         ("case-studies/barrier.rha", "P", "has no parameters"),
     ];

@@ -155,8 +155,7 @@ fn blame(document: &Document, names: &[String], together: InputError) -> InputEr
     let (culprits, error) = alone.unwrap_or((names, together));
     let culprits = culprits.iter().map(|name| format!("`{name}`")).join(" and ");
     error.with_help(format!(
-        "freeing {culprits} makes the model non-linear: rates, divisors and one side of each product must be \
-         numbers. Try values one at a time with `prove --set`"
+        "{culprits} cannot be freed, since a number is needed here. Try values one at a time with `prove --set`"
     ))
 }
 
