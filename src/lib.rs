@@ -2,6 +2,7 @@
 //!
 //! Load a [`Network`], and give it to [`check`], [`prove`] or [`search`] with a [`Budget`]. Each
 //! returns an [`Outcome`] as data, and [`report`] turns that into text. Nothing here prints or exits.
+//! For a file that may also hold grammars, load a [`Problem`] and ask it a [`Question`].
 //!
 //! ```
 //! use throng::{Budget, CheckOptions, Network, Verdict};
@@ -43,6 +44,7 @@ pub use base::budget::{Budget, GaveUp};
 pub use base::error::{CutShort, Error};
 pub use base::source::{InputError, Place, Source};
 pub use base::{limits, memory};
+pub use commands::problem::{Problem, Question};
 pub use commands::verify::{CheckOptions, check, prove, search};
 pub use commands::{batch, certificate, explore, lemma_file, mutate, runs, synth};
 pub use engines::bmc::SearchOptions;

@@ -6,7 +6,7 @@ pub mod limits;
 #[allow(unsafe_code, reason = "it wraps the allocator, and asks the C library for limits")]
 pub mod memory;
 pub mod meter;
-pub mod shed;
+pub mod minimise;
 pub mod source;
 pub mod template;
 pub mod threads;

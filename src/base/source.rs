@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use annotate_snippets::{Level, Renderer, Snippet};
+use annotate_snippets::{Level, Message, Renderer, Snippet};
 use itertools::Itertools;
 use serde::Serialize;
 
@@ -134,7 +134,7 @@ impl Span {
     pub fn error(&self, message: impl Into<String>) -> InputError {
         let is_undecoded = self.source.text[self.start as usize..].starts_with(char::REPLACEMENT_CHARACTER);
         let help = is_undecoded.then(|| "this is not UTF-8: save the file in that encoding".to_owned());
-        InputError(Box::new(Details { message: message.into(), help, span: Some(self.clone()) }))
+        InputError(Box::new(Details { message: message.into(), help, span: Some(self.clone()), subject: None }))
     }
 }
 
@@ -170,17 +170,30 @@ struct Details {
     message: String,
     help: Option<String>,
     span: Option<Span>,
+    /// A name that was given from outside the model, so that only the caller knows its place.
+    subject: Option<String>,
 }
 
 impl InputError {
     /// An error with no place in a file.
     pub fn new(message: impl Into<String>) -> Self {
-        Self(Box::new(Details { message: message.into(), help: None, span: None }))
+        Self(Box::new(Details { message: message.into(), help: None, span: None, subject: None }))
     }
 
     pub(crate) fn with_help(mut self, help: impl Into<String>) -> Self {
         self.0.help = Some(help.into());
         self
+    }
+
+    /// Records that the fault lies with `name`, which was given from outside the model.
+    pub(crate) fn about(mut self, name: &str) -> Self {
+        self.0.subject = Some(name.to_owned());
+        self
+    }
+
+    /// The name that [`Self::about`] has recorded.
+    pub(crate) fn subject(&self) -> Option<&str> {
+        self.0.subject.as_deref()
     }
 
     /// Points at `span`, unless it has a place already.
@@ -221,29 +234,41 @@ impl InputError {
     }
 }
 
+/// The line on which a span starts, made fit for a terminal.
+struct MarkedLine {
+    text: String,
+    /// The bytes of `text` that belong to the span.
+    marked: Range<usize>,
+}
+
+impl MarkedLine {
+    fn of(span: &Span) -> Self {
+        /// Bytes shown on each side of the error, so that one huge line stays readable.
+        const CONTEXT: usize = 200;
+        let (before, after) = span.source.text().split_at(span.start as usize);
+        let before = &before[span.source.line_starts[span.line() - 1]..];
+        let before = &before[before.floor_char_boundary(before.len().saturating_sub(CONTEXT))..];
+        let after = after[..after.floor_char_boundary(CONTEXT)].split('\n').next().unwrap_or_default();
+        let inside = &after[..span.range().len().min(after.len())];
+        let printable = |part: &str| part.replace(char::is_control, " ");
+        let start = printable(before).len();
+        // The space gives an error at the end of the line something to point at.
+        Self { text: printable(&format!("{before}{after} ")), marked: start..start + printable(inside).len() }
+    }
+}
+
 impl fmt::Display for InputError {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        /// Characters shown on each side of the error, so that one huge line stays readable.
-        const CONTEXT: usize = 200;
-        let Details { message, help, span } = &*self.0;
-        let mut report = Level::Error.title(message);
-        let (origin, shown);
-        if let Some(span) = span {
-            let (place, text) = (span.place(), span.source.text());
-            let (before, after) = text.split_at(span.start as usize);
-            let before = &before[span.source.line_starts[place.line - 1]..];
-            let before = &before[before.floor_char_boundary(before.len().saturating_sub(CONTEXT))..];
-            let after = after[..after.floor_char_boundary(CONTEXT)].split('\n').next().unwrap_or_default();
-            let marked = &after[..span.range().len().min(after.len())];
-            let printable = |part: &str| part.replace(char::is_control, " ");
-            let start = printable(before).len();
-            (origin, shown) = (format!("{place}: {message}"), printable(&format!("{before}{after} ")));
-            let mark = Level::Error.span(start..start + printable(marked).len());
-            report =
-                Level::Error.title(&origin).snippet(Snippet::source(&shown).line_start(place.line).annotation(mark));
-        }
-        let report = report.footers(help.iter().map(|help| Level::Help.title(help)));
-        write!(out, "{}", Renderer::plain().render(report))
+        let Details { message, help, span, .. } = &*self.0;
+        let mut write = |report: Message| {
+            let report = report.footers(help.iter().map(|help| Level::Help.title(help)));
+            write!(out, "{}", Renderer::plain().render(report))
+        };
+        let Some(span) = span else { return write(Level::Error.title(message)) };
+        let title = format!("{}: {message}", span.place());
+        let line = MarkedLine::of(span);
+        let snippet = Snippet::source(&line.text).line_start(span.line()).annotation(Level::Error.span(line.marked));
+        write(Level::Error.title(&title).snippet(snippet))
     }
 }
 

@@ -11,12 +11,13 @@ pub fn render(templates: &[(&str, &str)], context: impl Serialize) -> String {
     environment.set_trim_blocks(true);
     environment.set_lstrip_blocks(true);
     environment.set_keep_trailing_newline(true);
-    let text = (templates.iter().try_for_each(|(name, text)| environment.add_template(name, text)))
-        .and_then(|()| environment.get_template(templates[0].0)?.render(context))
-        .expect("the built-in templates fit their data");
+    for (name, text) in templates {
+        environment.add_template(name, text).expect("the built-in templates are well formed");
+    }
+    let (first, _) = templates[0];
+    let template = environment.get_template(first).expect("it was just added");
+    let text = template.render(context).expect("the built-in templates fit their data");
     // XML has no way to write these, not even escaped.
-    text.replace(
-        |c: char| c.is_control() && !matches!(c, '\n' | '\t') || matches!(c, '\u{fffe}' | '\u{ffff}'),
-        "\u{fffd}",
-    )
+    let is_unwritable = |c: char| c.is_control() && !matches!(c, '\n' | '\t') || matches!(c, '\u{fffe}' | '\u{ffff}');
+    text.replace(is_unwritable, "\u{fffd}")
 }

@@ -41,7 +41,9 @@ impl Batch {
         // The files of the other shards are inputs too.
         let mut files = Files::new(common.json);
         files.input("the batch file", &self.config);
-        batch.files().for_each(|path| files.input("an input of a job", path));
+        for path in batch.files() {
+            files.input("an input of a job", path);
+        }
         files.output("--junit", self.junit.as_deref())?;
         files.output("--html", self.html.as_deref())?;
         if let Some(shard) = self.shard {

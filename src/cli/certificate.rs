@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::Args;
-use throng::certificate::Certificate;
+use throng::certificate::{Certificate, NoCertificate};
 use throng::outcome::Remark;
 use throng::{Budget, Network, Outcome};
 
@@ -31,9 +31,9 @@ impl Certification {
         files.certificate(folder).with_context(|| failure(folder))
     }
 
-    /// Says in `outcome` what came of it. With no new certificate, an earlier one would mislead, so it goes.
-    pub fn write(&self, network: &Network, outcome: &mut Outcome, budget: &Budget) -> Result<()> {
-        let Some(folder) = &self.certificate else { return Ok(()) };
+    /// Certifies `outcome` if that is wanted, and says in it what came of that. Returns why there is no certificate.
+    pub fn write(&self, network: &Network, outcome: &mut Outcome, budget: &Budget) -> Result<Option<NoCertificate>> {
+        let Some(folder) = &self.certificate else { return Ok(None) };
         let save = |certificate: Certificate| certificate.save(folder).with_context(|| failure(folder));
         match Certificate::new(network, outcome, budget) {
             Ok(certificate) => {
@@ -41,13 +41,15 @@ impl Certification {
                 save(if self.joined { certificate.joined() } else { certificate })?;
                 let text = format!("what is proved has a certificate in {} (obligations: {count})", folder.display());
                 outcome.notes.push(Remark { text, place: None });
+                Ok(None)
             }
             Err(reason) => {
                 outcome.warnings.push(Remark { text: format!("there is no certificate: {reason}"), place: None });
+                // An earlier certificate would mislead, so it goes.
                 save(Certificate::default())?;
+                Ok(Some(reason))
             }
         }
-        Ok(())
     }
 }
 

@@ -38,6 +38,7 @@ impl Explore {
     }
 }
 
+/// A session, and what saving it needs.
 struct Work {
     network: Network,
     session: Session,
@@ -54,6 +55,7 @@ impl Work {
     }
 }
 
+/// Reads commands and shows replies, on a terminal or through pipes.
 struct Console<'a> {
     common: &'a Common,
     input: &'a Input,
@@ -126,13 +128,15 @@ impl<'a> Console<'a> {
         let lemmas = session.lemmas();
         work.seen.retain(|lemma| !lemmas.contains(lemma));
         work.seen.extend(lemmas.clone());
-        self.shared().farewell = match session.has_unsaved_lemmas() {
-            true => format!("These lemmas are not saved:\n{}", session.lemma_file()),
-            false => String::new(),
+        self.shared().farewell = if session.has_unsaved_lemmas() {
+            format!("These lemmas are not saved:\n{}", session.lemma_file())
+        } else {
+            String::new()
         };
         set_document(&Outcome { lemmas, ..session.outcome().clone() })
     }
 
+    /// Answers each line, until the input ends or says `quit`.
     fn converse(&self, work: &mut Work) -> Result<()> {
         self.take_stock(work)?;
         // The prompt goes to the terminal even if the output does not.

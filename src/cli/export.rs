@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
-use throng::{Budget, report};
+use throng::{Budget, Problem, report};
 
 use super::Exit;
 use super::files::write_file;
@@ -59,8 +59,10 @@ impl Export {
             _ if self.k.is_some() => bail!("`--k` goes with `--format horn`"),
             Format::Rha => self.input.network(budget)?.to_rha(),
             Format::Dot => report::dot(&(&self.input.network(budget)?).into()),
-            Format::Pnml if !self.input.is_grammar() => bail!("only a .gram file can be exported as PNML"),
-            Format::Pnml => self.input.family(budget)?.to_pnml(budget)?,
+            Format::Pnml => match self.input.problem(budget)? {
+                Problem::Family(family) => family.to_pnml(budget)?,
+                _ => bail!("only a .gram file can be exported as PNML"),
+            },
         })
     }
 }

@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::Args;
-use throng::counting::Family;
-use throng::{Budget, Changes, Error, InputError, Network, Source};
+use throng::{Budget, Changes, Error, InputError, Network, Problem, Source};
 
 use super::files::Files;
 
@@ -40,13 +39,6 @@ impl Input {
     /// What reports call the model.
     pub fn name(&self) -> String {
         if self.is_standard_input() { "<stdin>".to_owned() } else { self.model.display().to_string() }
-    }
-
-    pub fn is_grammar(&self) -> bool {
-        match &self.input_format {
-            Some(format) => format == "gram",
-            None => Family::is_named_by(&self.model),
-        }
     }
 
     /// The files that it reads, to keep outputs from them. `extended` is a file of queries that is only added to.
@@ -91,10 +83,11 @@ impl Input {
         budget.load(move || parse(&input.source()?, &input.changes()?))
     }
 
-    pub fn family(&self, budget: &Budget) -> Result<Family, Error> {
-        self.load(budget, Family::from_source)
+    pub fn problem(&self, budget: &Budget) -> Result<Problem, Error> {
+        self.load(budget, Problem::from_source)
     }
 
+    /// For a command that has no use for a grammar.
     pub fn network(&self, budget: &Budget) -> Result<Network, Error> {
         self.load(budget, Network::from_source)
     }

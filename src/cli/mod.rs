@@ -70,6 +70,7 @@ enum Command {
     Completions(setup::Completions),
 }
 
+/// The exit codes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Exit {
     Success = 0,
@@ -162,7 +163,12 @@ fn run(json: bool) -> anyhow::Result<Exit> {
 
 /// What the library does not know of, such as a file that cannot be written, is bad usage.
 fn classify(error: anyhow::Error) -> Error {
-    let as_input =
-        |error: anyhow::Error| error.downcast().unwrap_or_else(|other| InputError::new(format!("{other:#}")));
-    error.downcast().unwrap_or_else(|other| Error::Input(as_input(other)))
+    let other = match error.downcast::<Error>() {
+        Ok(error) => return error,
+        Err(other) => other,
+    };
+    match other.downcast::<InputError>() {
+        Ok(error) => error.into(),
+        Err(other) => InputError::new(format!("{other:#}")).into(),
+    }
 }

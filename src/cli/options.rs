@@ -87,7 +87,8 @@ impl Common {
         if !std::io::stderr().is_terminal() || self.verbose > 0 {
             return job(&budget);
         }
-        let (spinner, started) = (ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear), Instant::now());
+        let spinner = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
+        let started = Instant::now();
         let shown = spinner.clone();
         let result = job(&budget.with_progress(move |status| {
             if started.elapsed() > PATIENCE && !shown.is_finished() {

@@ -28,16 +28,12 @@ impl Replay {
             let only = &self.input.properties;
             saved.runs.retain(|run| only.is_empty() || run.property.as_ref().is_some_and(|name| only.contains(name)));
             ensure!(!saved.runs.is_empty(), "{} holds no run for `{}`", self.run.display(), only.join("` or `"));
-            Ok(match self.input.is_grammar() {
-                true => self.input.family(budget)?.replay(&saved, budget)?,
-                false => saved.replay(&self.input.network(budget)?, budget)?,
-            })
+            Ok(self.input.problem(budget)?.replay(&saved, budget)?)
         })?;
         print_result(&replays, report::replay_text, common)?;
-        Ok(match replays.runs.iter().any(|run| matches!(run.ruling, Ruling::Refused(_))) {
-            true => Exit::Violated,
-            false if replays.all_replay() => Exit::Success,
-            false => Exit::Unknown,
-        })
+        if replays.runs.iter().any(|run| matches!(run.ruling, Ruling::Refused(_))) {
+            return Ok(Exit::Violated);
+        }
+        Ok(if replays.all_replay() { Exit::Success } else { Exit::Unknown })
     }
 }

@@ -34,11 +34,8 @@ impl New {
         let text = include_str!("starter.rha").replace("FILE", &file.replace(char::is_control, " "));
         let written = std::fs::File::create_new(&path).and_then(|mut new| new.write_all(text.as_bytes()));
         written.with_context(|| format!("cannot make {file}"))?;
-        print_result(
-            &Created { file },
-            |Created { file }| format!("Wrote {file}. Next: throng check {file}\n"),
-            common,
-        )?;
+        let message = format!("Wrote {file}. Next: throng check {file}\n");
+        print_result(&Created { file }, |_| message, common)?;
         Ok(Exit::Success)
     }
 }

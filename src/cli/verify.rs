@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use throng::counting::{Bounds, Family};
+use serde::Serialize;
+use throng::certificate::NoCertificate;
 use throng::limits::MAX_PROCESSES;
 use throng::runs::SavedRuns;
 use throng::{
-    Budget, CheckEngine, CheckOptions, Error, Network, Outcome, ProveEngine, ProveOptions, Sanity, SearchOptions,
-    Verdict, report,
+    Budget, CheckEngine, CheckOptions, Network, Outcome, Problem, ProveEngine, ProveOptions, Question, Sanity,
+    SearchOptions, Verdict, report,
 };
 
 use super::Exit;
@@ -46,52 +47,47 @@ struct Proof {
     lemmas: Option<PathBuf>,
 }
 
-impl Verification {
-    /// A grammar has one way to be proved, whatever the engine.
-    fn run(
-        &self,
-        common: &Common,
-        proof: &Proof,
-        engine: impl FnOnce(&Network, &Budget) -> Result<Outcome, Error>,
-    ) -> Result<Exit> {
-        ensure!(
-            !(proof.certification.is_wanted() && self.input.is_grammar()),
-            "a .gram file has no certificate; `export --format pnml` gives its nets"
-        );
-        self.run_either(common, proof, engine, |family, budget| family.prove(Bounds::default(), budget))
-    }
+/// What `--json` prints.
+#[derive(Serialize)]
+struct Document<'a> {
+    #[serde(flatten)]
+    outcome: &'a Outcome,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    no_certificate: Option<&'a NoCertificate>,
+}
 
-    fn run_either(
-        &self,
-        common: &Common,
-        proof: &Proof,
-        on_network: impl FnOnce(&Network, &Budget) -> Result<Outcome, Error>,
-        on_family: impl FnOnce(&Family, &Budget) -> Result<Outcome, Error>,
-    ) -> Result<Exit> {
-        self.check_outputs(common, proof)?;
-        let mut loaded = None;
-        let (outcome, certified) = common.with_budget(|budget| -> Result<_, Error> {
-            if self.input.is_grammar() {
-                return Ok((on_family(&self.input.family(budget)?, budget)?, Ok(())));
-            }
-            let network = loaded.insert(self.input.network(budget)?);
-            let mut outcome = on_network(network, budget)?;
-            let certified = proof.certification.write(network, &mut outcome, budget);
-            Ok((outcome, certified))
-        })?;
-        // One output that fails does not keep the others from being written.
-        let network = loaded.as_ref();
+/// All that is done within the time limit.
+struct Work {
+    problem: Problem,
+    outcome: Outcome,
+    /// What `Certification::write` returned.
+    certified: Result<Option<NoCertificate>>,
+}
+
+impl Verification {
+    fn run(&self, common: &Common, proof: &Proof, question: &Question) -> Result<Exit> {
+        let Work { problem, outcome, certified } =
+            common.with_budget(|budget| self.work(common, proof, question, budget))?;
         if common.verbose > 0 {
             print_aside(&report::abstract_counterexamples(&outcome));
         }
-        let printed = print_result(&outcome, report::text, common);
-        let lemmas = proof.lemmas.as_ref().map_or(Ok(()), |path| self.save_lemmas(path, &outcome, network));
-        let runs = self.save_run.as_ref().map_or(Ok(()), |path| save_runs(path, &SavedRuns::from(&outcome)));
-        let page = self.html.as_ref().map_or(Ok(()), |path| {
-            let outline = network.map(report::Outline::from).unwrap_or_default();
-            write_file(path, report::html(&self.input.name(), &outcome, &outline))
-        });
-        printed.and(certified).and(lemmas).and(runs).and(page)?;
+
+        // One output that fails does not keep the others from being written.
+        let document = Document { outcome: &outcome, no_certificate: certified.as_ref().ok().and_then(Option::as_ref) };
+        let printed = print_result(&document, |document| report::text(document.outcome), common);
+        let mut results = vec![printed, certified.map(drop)];
+        if let Some(path) = &proof.lemmas
+            && let Some(network) = problem.network()
+        {
+            results.push(self.save_lemmas(path, &outcome, network));
+        }
+        if let Some(path) = &self.save_run {
+            results.push(save_runs(path, &SavedRuns::from(&outcome)));
+        }
+        if let Some(path) = &self.html {
+            results.push(write_file(path, report::html(&self.input.name(), &outcome, &problem.outline())));
+        }
+        results.into_iter().collect::<Result<()>>()?;
 
         let exit = outcome.summary().into();
         if exit == Exit::Success && proof.deny_warnings && !outcome.warnings.is_empty() {
@@ -101,8 +97,25 @@ impl Verification {
         Ok(exit)
     }
 
-    fn check_outputs(&self, common: &Common, proof: &Proof) -> Result<()> {
-        let extended = proof.lemmas.as_deref().filter(|path| self.may_extend(path));
+    fn work(&self, common: &Common, proof: &Proof, question: &Question, budget: &Budget) -> Result<Work> {
+        let problem = self.input.problem(budget)?;
+        self.check_outputs(common, proof, &problem)?;
+        let mut outcome = problem.answer(question, budget)?;
+        let certified = match problem.network() {
+            Some(network) => proof.certification.write(network, &mut outcome, budget),
+            None => Ok(None),
+        };
+        Ok(Work { problem, outcome, certified })
+    }
+
+    /// Fails unless every output can be written, with no harm to another file.
+    fn check_outputs(&self, common: &Common, proof: &Proof, problem: &Problem) -> Result<()> {
+        let is_network = problem.network().is_some();
+        ensure!(
+            is_network || !proof.certification.is_wanted(),
+            "a .gram file has no certificate; `export --format pnml` gives its nets"
+        );
+        let extended = proof.lemmas.as_deref().filter(|path| is_network && self.may_extend(path));
         let mut files = self.input.files(extended, common.json);
         proof.certification.reserve(&mut files)?;
         files.output("--lemmas", proof.lemmas.as_deref())?;
@@ -117,13 +130,14 @@ impl Verification {
     /// Whether `path` is one of the files of queries, and in a language that has lemmas.
     fn may_extend(&self, path: &Path) -> bool {
         let is_uppaal = |file: &Path| file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("q"));
-        !self.input.is_grammar() && self.input.queries.iter().any(|file| is_same_file(file, path) && !is_uppaal(file))
+        self.input.queries.iter().any(|file| is_same_file(file, path) && !is_uppaal(file))
     }
 
-    fn save_lemmas(&self, path: &Path, outcome: &Outcome, network: Option<&Network>) -> Result<()> {
-        let has_proof = outcome.properties.iter().any(|property| property.finding.verdict() == Verdict::Proved);
+    fn save_lemmas(&self, path: &Path, outcome: &Outcome, network: &Network) -> Result<()> {
         // With no proof there is nothing to save, and an earlier file is worth more than an empty one.
-        let Some(network) = network.filter(|_| has_proof) else { return Ok(()) };
+        if outcome.properties.iter().all(|property| property.finding.verdict() != Verdict::Proved) {
+            return Ok(());
+        }
         let found: String = outcome.lemmas.iter().map(|lemma| format!("{lemma}\n")).collect();
         lemmas::save_found(path, &found, self.may_extend(path), network)
     }
@@ -146,7 +160,7 @@ pub struct Check {
 impl Check {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let options = CheckOptions { engine: self.engine, sanity: self.sanity };
-        self.verification.run(common, &self.proof, |network, budget| throng::check(network, &options, budget))
+        self.verification.run(common, &self.proof, &Question::Check(options))
     }
 }
 
@@ -182,7 +196,7 @@ impl Prove {
             sanity: self.sanity,
         };
         let proof = Proof { lemmas: self.lemmas, ..self.proof };
-        self.verification.run(common, &proof, |network, budget| throng::prove(network, &options, budget))
+        self.verification.run(common, &proof, &Question::Prove(options))
     }
 }
 
@@ -199,12 +213,7 @@ pub struct Search {
 
 impl Search {
     pub fn run(self, common: &Common) -> Result<Exit> {
-        let bounds = Bounds { max_n: self.max_n.map(|n| n as usize), depth: self.depth };
-        self.verification.run_either(
-            common,
-            &Proof::default(),
-            |network, budget| throng::search(network, &bounds.into(), budget),
-            |family, budget| family.search(bounds, budget),
-        )
+        let question = Question::Search { max_n: self.max_n.map(|n| n as usize), depth: self.depth };
+        self.verification.run(common, &Proof::default(), &question)
     }
 }

@@ -7,6 +7,7 @@ mod export;
 mod helpers;
 pub mod lemma_file;
 pub mod mutate;
+pub mod problem;
 pub mod runs;
 pub mod synth;
 pub mod verify;

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::Family;
-use super::search::{Cleared, search};
+use super::search::{Cleared, Reach, search};
 use crate::base::budget::{Budget, GaveUp};
 use crate::base::error::Error;
 use crate::base::limits::MAX_PROCESSES;
@@ -59,6 +59,7 @@ impl Family {
         self.answer(bounds, budget, |inquiry| inquiry.search())
     }
 
+    /// Has `decide` work on each query, in parallel.
     fn answer(
         &self,
         bounds: Bounds,
@@ -77,6 +78,7 @@ impl Family {
                 board.give_up(goal);
                 Ok(())
             });
+            // A fault must not hide behind a limit that another query has reached.
             let stops = results.into_iter().filter_map(Result::err);
             match stops.max_by_key(|stop| matches!(stop, GaveUp::Internal(_))) {
                 Some(stop) => Err(stop.into()),
@@ -119,6 +121,7 @@ impl Family {
 }
 
 impl Inquiry<'_> {
+    /// A short search, then the nets, and if those give no proof a longer search.
     fn prove(&mut self) -> Result<(), GaveUp> {
         match self.search_within(GLANCE_WORK) {
             Ok(()) | Err(GaveUp::TooLarge) if self.board.is_open(self.goal) => {}
@@ -133,6 +136,7 @@ impl Inquiry<'_> {
         }
     }
 
+    /// Running out of work is the expected end, unless the user has named the sizes to search.
     fn search(&mut self) -> Result<(), GaveUp> {
         let is_sized = self.bounds.max_n.is_some();
         match self.search_within(if is_sized { usize::MAX } else { SEARCH_WORK }) {
@@ -147,17 +151,15 @@ impl Inquiry<'_> {
 
     /// Posts the run that it finds, or records how far it got.
     fn search_within(&mut self, work: usize) -> Result<(), GaveUp> {
-        let max_n = self.bounds.max_n.map_or(MAX_PROCESSES, |max_n| max_n.min(MAX_PROCESSES));
-        let depth = self.bounds.depth.unwrap_or(usize::MAX);
+        let reach = Reach {
+            max_n: self.bounds.max_n.map_or(MAX_PROCESSES, |max_n| max_n.min(MAX_PROCESSES)),
+            depth: self.bounds.depth.unwrap_or(usize::MAX),
+        };
         let meter = &mut Meter::new(self.budget, work);
-        let found = search(self.system, self.query, (max_n, depth), meter, &mut self.cleared);
+        let found = search(self.system, self.query, reach, meter, &mut self.cleared);
         self.record_cleared();
-        match found? {
-            Some(trace) => {
-                self.board.post_violation(self.goal, violation(self.system, trace, self.query, self.budget)?)
-            }
-            None => Ok(()),
-        }
+        let Some(trace) = found? else { return Ok(()) };
+        self.board.post_violation(self.goal, violation(self.system, trace, self.query, self.budget)?)
     }
 
     fn record_cleared(&self) {

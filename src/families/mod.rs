@@ -24,9 +24,12 @@ pub use engine::Bounds;
 pub struct Family(Arc<Declarations>);
 
 impl Family {
+    /// The ending of a file that holds grammars.
+    pub(crate) const FORMAT: &str = "gram";
+
     /// Whether a file of this name holds grammars.
     pub fn is_named_by(path: impl AsRef<Path>) -> bool {
-        path.as_ref().extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gram"))
+        path.as_ref().extension().is_some_and(|extension| extension.eq_ignore_ascii_case(Self::FORMAT))
     }
 
     /// Reads a `.gram` file.
@@ -42,9 +45,8 @@ impl Family {
     /// Parses `source`. Of `changes`, only the files of queries and the choice of properties can apply.
     pub fn from_source(source: &Arc<Source>, changes: &Changes) -> Result<Self, InputError> {
         if let Some((name, _)) = changes.values.iter().chain(&changes.guards).chain(&changes.assumptions).next() {
-            return Err(InputError::new(format!(
-                "cannot set `{name}`: a grammar has no parameters, guards or assumptions"
-            )));
+            let message = format!("cannot set `{name}`: a grammar has no parameters, guards or assumptions");
+            return Err(InputError::new(message).about(name));
         }
         let mut declared = on_deep_stack(|| gram::read(source, &changes.queries))?;
         let names = declared.queries.iter().map(|query| query.name.as_str());
@@ -63,15 +65,18 @@ impl Family {
     /// The folded nets of every query, as one PNML document.
     pub fn to_pnml(&self, budget: &Budget) -> Result<String, Error> {
         let queries = self.queries()?.iter().map(|query| (self.system_of(query), query));
-        let document = on_deep_stack(|| pnml::to_pnml(queries, budget)).map_err(|stop| match stop {
-            GaveUp::Internal(fault) => Error::Internal(fault),
-            GaveUp::TooLarge => InputError::new("the folded nets are too large to export")
-                .with_help("`--property` exports those of one query")
-                .into(),
-            stop => InputError::new(format!("the nets were not exported: {stop}")).into(),
-        })?;
-        let no_net = "there is no net to export: no instance has all the processes that a query chooses";
-        document.ok_or_else(|| self.0.queries[0].span.error(no_net).into())
+        let error = match on_deep_stack(|| pnml::to_pnml(queries, budget)) {
+            Ok(Some(document)) => return Ok(document),
+            Ok(None) => {
+                let message = "there is no net to export: no instance has all the processes that a query chooses";
+                self.0.queries[0].span.error(message)
+            }
+            Err(GaveUp::Internal(fault)) => return Err(Error::Internal(fault)),
+            Err(GaveUp::TooLarge) => InputError::new("the folded nets are too large to export")
+                .with_help("`--property` exports those of one query"),
+            Err(stop) => InputError::new(format!("the nets were not exported: {stop}")),
+        };
+        Err(error.into())
     }
 
     fn queries(&self) -> Result<&[Query], InputError> {

@@ -6,7 +6,7 @@ use minijinja::{Value, context};
 use crate::base::budget::{Budget, GaveUp};
 use crate::base::template::render;
 use crate::kernel::nets::finest_nets;
-use crate::kernel::nets::folding::Class;
+use crate::kernel::nets::folding::{Class, Party};
 use crate::kernel::nets::net::{Cause, Net, Site};
 use crate::model::family::{Comparison, Query, System};
 
@@ -20,7 +20,8 @@ pub fn to_pnml<'a>(
     queries: impl Iterator<Item = (System<'a>, &'a Query)>,
     budget: &Budget,
 ) -> Result<Option<String>, GaveUp> {
-    let (mut described, mut arcs) = (Vec::new(), 0);
+    let mut described = Vec::new();
+    let mut arcs = 0;
     for (system, query) in queries {
         let nets = finest_nets(system, &query.tags, budget)?;
         for (k, net) in nets.iter().enumerate() {
@@ -29,8 +30,8 @@ pub fn to_pnml<'a>(
                 return Err(GaveUp::TooLarge);
             }
             let name = format!("{}, query {}, net {} of {}", system.grammar.name, query.name, k + 1, nets.len());
-            described
-                .push(context! { id => format!("q{}n{}", query.name, k + 1), name, ..describe(system, query, net) });
+            let id = format!("q{}n{}", query.name, k + 1);
+            described.push(context! { id, name, ..describe(system, query, net) });
         }
     }
     if described.is_empty() {
@@ -39,6 +40,7 @@ pub fn to_pnml<'a>(
     Ok(Some(render(&[("pnml", include_str!("pnml.xml"))], context! { nets => described })))
 }
 
+/// One net and its bad markings, in the user's names.
 fn describe(system: System, query: &Query, net: &Net) -> Value {
     let class_name = |class: Class| match class.tag {
         Some(tag) => format!("{}*{}", system.terms[class.term].name, query.tags[tag].name),
@@ -48,16 +50,13 @@ fn describe(system: System, query: &Query, net: &Net) -> Value {
         Site::Part { nonterminal, summary } => format!("{}#{summary}", system.grammar.nonterminals[nonterminal]),
         Site::State { class, state } => format!("{}.{}", class_name(class), system.terms[class.term].states[state]),
     });
+    let party_name =
+        |party: &Party| format!("{}.{}", class_name(party.class), system.terms[party.class.term].labels[party.label]);
     let arcs = |places: &[usize]| places.iter().copied().dedup_with_count().collect_vec();
     let transitions = net.transitions.iter().map(|(transition, cause)| {
         let name = match cause {
             Cause::Rule(rule) => system.grammar.rules[*rule].name.clone(),
-            Cause::Step(parties) => parties
-                .iter()
-                .map(|party| {
-                    format!("{}.{}", class_name(party.class), system.terms[party.class.term].labels[party.label])
-                })
-                .join("+"),
+            Cause::Step(parties) => parties.iter().map(party_name).join("+"),
         };
         context! { name, take => arcs(&transition.take), put => arcs(&transition.put) }
     });

@@ -173,7 +173,7 @@ fn find<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str> + Clone
 pub(crate) fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str>) -> InputError {
     const MOST_LISTED: usize = 20;
     let known: Vec<&str> = known.filter(|other| !other.is_empty()).collect();
-    let error = InputError::new(format!("the model has no {what} named `{name}`"));
+    let error = InputError::new(format!("the model has no {what} named `{name}`")).about(name);
     let listed = if known.is_empty() { "none".to_owned() } else { known[..known.len().min(MOST_LISTED)].join(", ") };
     let more = if known.len() > MOST_LISTED { ", ..." } else { "" };
     error.with_help(format!("it has {listed}{more}")).suggesting(name, &known)
@@ -209,6 +209,7 @@ fn replace_guard(document: &mut Document, name: &str, guard: &Expr) -> Result<()
         0 => Err(unknown("transition or guard", name, known.iter().map(String::as_str))),
         1 => Ok(()),
         _ => Err(InputError::new(format!("{replaced} transitions or guards are named `{name}`"))
+            .about(name)
             .with_help("give the one to replace a name of its own")),
     }
 }

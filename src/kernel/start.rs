@@ -9,7 +9,7 @@ use super::sizes::{Sizes, restricts_size};
 use super::skolem::skolemize;
 use crate::base::budget::{Budget, GaveUp};
 use crate::base::error::Halt;
-use crate::base::shed::shed;
+use crate::base::minimise::minimal_subset;
 use crate::base::source::InputError;
 use crate::logic::{Rational, Term};
 use crate::model::{Fact, Variable};
@@ -240,7 +240,7 @@ pub fn contradiction(query: &mut Query, formulas: &[Term]) -> Result<Option<Vec<
     }
     // Of two sets that would do, the one with the earlier formulas is kept.
     let core = query.solver.core().into_iter().sorted().rev().collect_vec();
-    let mut needed = shed(&core, |rest| {
+    let mut needed = minimal_subset(&core, |rest| {
         let assumed = rest.iter().map(|&k| flags[k].clone()).collect_vec();
         query.is_sat(&assumed).map(|is_sat| !is_sat)
     })?;

@@ -9,6 +9,7 @@ use serde_json::json;
 
 use crate::base::budget::GaveUp;
 use crate::base::wording::count;
+use crate::commands::certificate::NoCertificate;
 use crate::commands::mutate::Flaw;
 use crate::outcome::{Cause, Established, NoProof, OpenObligation, Reason, Relations, Searched};
 
@@ -24,14 +25,25 @@ impl GaveUp {
 
 impl Serialize for GaveUp {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        json!({ "reason": self.to_string(), "code": self.code() }).serialize(serializer)
+        coded(self, self.code(), serializer)
     }
 }
 
 impl Serialize for Flaw {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        json!({ "reason": self.to_string(), "code": self.code() }).serialize(serializer)
+        coded(self, self.code(), serializer)
     }
+}
+
+impl Serialize for NoCertificate {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        coded(self, self.code(), serializer)
+    }
+}
+
+/// A reason in words, with its code beside it.
+fn coded<S: Serializer>(reason: &impl Display, code: &str, serializer: S) -> Result<S::Ok, S::Error> {
+    json!({ "reason": reason.to_string(), "code": code }).serialize(serializer)
 }
 
 impl Display for Cause {

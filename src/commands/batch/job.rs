@@ -11,11 +11,8 @@ use super::{BatchOptions, Expectation, JobResult, Mismatch, Status};
 use crate::base::budget::Budget;
 use crate::base::error::Error;
 use crate::base::source::{InputError, Source, Span};
-use crate::commands::verify::{self, CheckOptions};
-use crate::engines::portfolio::ProveOptions;
-use crate::families::{Bounds, Family};
-use crate::front::network::{Changes, Network, unknown};
-use crate::front::outline::Outline;
+use crate::commands::problem::{Problem, Question};
+use crate::front::network::{Changes, unknown};
 use crate::front::syntax::expr::Name;
 use crate::model::PropertyKind;
 use crate::outcome::{Outcome, PropertyOutcome, Verdict};
@@ -23,6 +20,7 @@ use crate::outcome::{Outcome, PropertyOutcome, Verdict};
 /// Every file that the jobs name, read once, by the first job that needs it.
 pub type Files = FxHashMap<PathBuf, OnceLock<Result<Arc<Source>, InputError>>>;
 
+/// A model, or a file of queries.
 #[derive(Clone, Debug)]
 pub struct File {
     pub path: PathBuf,
@@ -30,13 +28,7 @@ pub struct File {
     pub span: Span,
 }
 
-#[derive(Debug)]
-pub enum Command {
-    Check(CheckOptions),
-    Prove(ProveOptions),
-    Search(Bounds),
-}
-
+/// One `[[job]]` of a batch file, checked as far as that can be done without its model.
 #[derive(Debug)]
 pub struct Job {
     pub name: String,
@@ -47,14 +39,9 @@ pub struct Job {
     pub changes: Changes,
     /// The names in `changes`, for errors about them.
     pub mentioned: Vec<Name>,
-    pub command: Command,
+    pub question: Question,
     pub timeout: Duration,
     pub expected: Vec<(Name, Expectation)>,
-}
-
-enum Loaded {
-    Network(Network),
-    Family(Family),
 }
 
 impl File {
@@ -70,9 +57,25 @@ impl Job {
         named.chain(self.configuration.as_deref())
     }
 
-    /// Whatever goes wrong stays inside the result.
+    /// Whatever goes wrong stays inside the result. `budget` is that of the batch.
     pub fn run(&self, files: &Arc<Files>, options: &BatchOptions, budget: &Budget) -> JobResult {
-        let mut result = JobResult {
+        if budget.check_clock().is_err() {
+            return self.unfinished();
+        }
+        let own_budget = budget.clone().with_jobs(1).with_timeout(self.timeout);
+        let decided = catch_unwind(AssertUnwindSafe(|| self.decide(files, options, &own_budget)));
+        match decided.unwrap_or_else(|_| Err(own_budget.reason_for_crash().into())) {
+            Ok((problem, outcome)) => {
+                let was_cut_short = budget.check_clock().is_err();
+                let outline = options.outlines.then(|| problem.outline());
+                JobResult { outline, ..self.compared(outcome, options, was_cut_short) }
+            }
+            Err(error) => self.without_outcome(error),
+        }
+    }
+
+    fn unfinished(&self) -> JobResult {
+        JobResult {
             name: self.name.clone(),
             model: self.model.path.display().to_string(),
             status: Status::Unfinished,
@@ -81,44 +84,41 @@ impl Job {
             warnings_denied: false,
             error: None,
             outline: None,
-        };
-        if budget.check_clock().is_err() {
-            return result;
         }
-        let own_budget = budget.clone().with_jobs(1).with_timeout(self.timeout);
-        let decided = catch_unwind(AssertUnwindSafe(|| self.decide(files, options, &own_budget)));
-        match decided.unwrap_or_else(|_| Err(own_budget.reason_for_crash().into())) {
-            Ok((outcome, network)) => {
-                // An `unknown` that the end of the batch caused neither meets nor misses an expectation.
-                let was_cut_short = budget.check_clock().is_err();
-                let (open, decided): (Vec<_>, Vec<_>) = (outcome.properties.iter())
-                    .partition(|property| was_cut_short && property.finding.verdict() == Verdict::Unknown);
-                result.mismatches = decided.iter().filter_map(|property| self.mismatch(property)).collect();
-                result.warnings_denied = options.deny_warnings && !outcome.warnings.is_empty();
-                result.status = if !result.mismatches.is_empty() || result.warnings_denied {
-                    Status::Failed
-                } else if open.is_empty() {
-                    Status::Ok
-                } else {
-                    Status::Unfinished
-                };
-                result.outcome = outcome;
-                result.outline = options.outlines.then(|| network.as_ref().map(Outline::from).unwrap_or_default());
-            }
-            Err(Error::Input(error)) => {
-                result.status = Status::Error;
-                result.error = Some(self.locate(error).into());
-            }
-            Err(error @ Error::Unknown(_)) => result.error = Some(error),
-            Err(error @ Error::Internal(_)) => {
-                result.status = Status::Error;
-                result.error = Some(error);
-            }
-        }
-        result
     }
 
-    fn load(&self, files: &Arc<Files>, budget: &Budget) -> Result<Loaded, Error> {
+    fn without_outcome(&self, error: Error) -> JobResult {
+        let status = if matches!(error, Error::Unknown(_)) { Status::Unfinished } else { Status::Error };
+        let error = match error {
+            Error::Input(error) => self.locate(error).into(),
+            other => other,
+        };
+        JobResult { status, error: Some(error), ..self.unfinished() }
+    }
+
+    /// Holds `outcome` against the expectations. An `unknown` of a batch that `was_cut_short` neither meets nor misses one.
+    fn compared(&self, outcome: Outcome, options: &BatchOptions, was_cut_short: bool) -> JobResult {
+        let mut mismatches = Vec::new();
+        let mut is_open = false;
+        for property in &outcome.properties {
+            if was_cut_short && property.finding.verdict() == Verdict::Unknown {
+                is_open = true;
+            } else {
+                mismatches.extend(self.mismatch(property));
+            }
+        }
+        let warnings_denied = options.deny_warnings && !outcome.warnings.is_empty();
+        let status = if !mismatches.is_empty() || warnings_denied {
+            Status::Failed
+        } else if is_open {
+            Status::Unfinished
+        } else {
+            Status::Ok
+        };
+        JobResult { status, outcome, mismatches, warnings_denied, ..self.unfinished() }
+    }
+
+    fn load(&self, files: &Arc<Files>, budget: &Budget) -> Result<Problem, Error> {
         let files = files.clone();
         let model = self.model.clone();
         let queries = self.queries.clone();
@@ -128,42 +128,22 @@ impl Job {
             if let Some(file) = queries {
                 changes.queries.insert(0, file.source(&files)?);
             }
-            if Family::is_named_by(&model.path) {
-                Family::from_source(&source, &changes).map(Loaded::Family)
-            } else {
-                Network::from_source(&source, &changes).map(Loaded::Network)
-            }
+            Problem::from_source(&source, &changes)
         })
     }
 
-    fn decide(
-        &self,
-        files: &Arc<Files>,
-        options: &BatchOptions,
-        budget: &Budget,
-    ) -> Result<(Outcome, Option<Network>), Error> {
-        let network = match self.load(files, budget)? {
-            Loaded::Network(network) => network,
-            Loaded::Family(family) => {
-                self.require_expected(&family.properties().collect::<Vec<_>>())?;
-                let outcome = match self.command {
-                    Command::Search(bounds) => family.search(bounds, budget),
-                    _ => family.prove(Bounds::default(), budget),
-                };
-                return Ok((outcome?, None));
-            }
-        };
-        self.require_expected(&network.properties().map(|(name, _)| name).collect::<Vec<_>>())?;
-        let outcome = match &self.command {
-            Command::Check(own) => {
-                verify::check(&network, &CheckOptions { engine: options.engine.unwrap_or(own.engine), ..*own }, budget)
-            }
-            Command::Search(bounds) => verify::search(&network, &(*bounds).into(), budget),
-            Command::Prove(own) => verify::prove(&network, own, budget),
-        };
-        Ok((outcome?, Some(network)))
+    fn decide(&self, files: &Arc<Files>, options: &BatchOptions, budget: &Budget) -> Result<(Problem, Outcome), Error> {
+        let problem = self.load(files, budget)?;
+        self.require_expected(&problem.properties())?;
+        let mut question = self.question;
+        if let Question::Check(check) = &mut question {
+            check.engine = options.engine.unwrap_or(check.engine);
+        }
+        let outcome = problem.answer(&question, budget)?;
+        Ok((problem, outcome))
     }
 
+    /// Fails if an expectation is about none of `properties`.
     fn require_expected(&self, properties: &[&str]) -> Result<(), InputError> {
         match self.expected.iter().find(|(name, _)| !properties.contains(&name.text.as_str())) {
             None => Ok(()),
@@ -176,7 +156,7 @@ impl Job {
 
     /// An error with no place of its own points at the name that it is about, or else at the model.
     fn locate(&self, error: InputError) -> InputError {
-        let about = self.mentioned.iter().find(|name| error.message().ends_with(&format!("`{}`", name.text)));
+        let about = self.mentioned.iter().find(|name| error.subject() == Some(&name.text));
         error.or_at(about.map_or(&self.model.span, |name| &name.span))
     }
 

@@ -101,21 +101,20 @@ impl Batch {
         let files: Arc<Files> = Arc::new(self.files().map(|path| (path.to_owned(), OnceLock::new())).collect());
         let turn = RwLock::new(());
         let has_company = budget.jobs() > 1 && self.jobs.len() > 1;
+        let with_fresh_memory = || budget.clone().with_memory(budget.memory());
         let jobs = budget.map_shallow(&self.jobs, |job| {
-            let attempt = || {
-                let own = budget.clone().with_memory(budget.memory());
-                (job.run(&files, options, &own), own)
-            };
             let shared_turn = turn.read().unwrap_or_else(PoisonError::into_inner);
-            let (mut result, mut own) = attempt();
+            let own = with_fresh_memory();
+            let mut result = job.run(&files, options, &own);
             drop(shared_turn);
             if own.ran_out_of_memory() {
                 // Memory is measured for the whole process, so any running job may be to blame. Alone, it shows.
                 let _sole_turn = turn.write().unwrap_or_else(PoisonError::into_inner);
                 own.recover_memory();
                 if has_company && result.is_open() && budget.check_clock().is_ok() {
-                    (result, own) = attempt();
-                    own.recover_memory();
+                    let alone = with_fresh_memory();
+                    result = job.run(&files, options, &alone);
+                    alone.recover_memory();
                 }
             }
             on_result(&result);

@@ -12,19 +12,20 @@ use serde::de::DeserializeOwned;
 use toml::Spanned;
 
 use super::config::{CommandName, Config, Entry, Header, Text, VerdictOrTable};
-use super::job::{Command, File, Job};
+use super::job::{File, Job};
 use super::{DEFAULT_TIMEOUT, Expectation};
 use crate::base::limits::MAX_PROCESSES;
 use crate::base::source::{InputError, Source, Span};
+use crate::commands::problem::Question;
 use crate::commands::verify::CheckOptions;
 use crate::engines::portfolio::ProveOptions;
-use crate::families::Bounds;
 use crate::front::network::{Changes, Network};
 use crate::front::syntax::expr::Name;
 use crate::outcome::{FORMAT_VERSION, Verdict};
 
 type Read<T> = Result<T, InputError>;
 
+/// The jobs of a batch file, in its order.
 pub fn jobs(source: &Arc<Source>) -> Read<Vec<Job>> {
     let reader = Reader(source);
     if let Some(version) = reader.parse::<Header>()?.version.filter(|version| *version.as_ref() != FORMAT_VERSION) {
@@ -51,6 +52,7 @@ impl Entry {
     }
 }
 
+/// The batch file, into which errors point.
 struct Reader<'a>(&'a Arc<Source>);
 
 impl Reader<'_> {
@@ -58,10 +60,10 @@ impl Reader<'_> {
         toml::from_str(self.0.text()).map_err(|error| {
             let span = self.0.span(error.span().unwrap_or(0..0));
             let located = span.error(error.message());
-            match span.text().contains(|c: char| c.is_whitespace() && !c.is_ascii()) {
-                true => located.with_help("there is a no-break space or the like here: TOML needs a plain one"),
-                false => located,
+            if span.text().contains(|c: char| c.is_whitespace() && !c.is_ascii()) {
+                return located.with_help("there is a no-break space or the like here: TOML needs a plain one");
             }
+            located
         })
     }
 
@@ -73,6 +75,7 @@ impl Reader<'_> {
         Name::new(text.as_ref(), &self.span(text))
     }
 
+    /// A path is relative to the folder of the batch file.
     fn file(&self, path: &Text) -> File {
         let folder = Path::new(self.0.name()).parent().unwrap_or(Path::new(""));
         File { path: folder.join(path.as_ref()), span: self.span(path) }
@@ -86,13 +89,13 @@ impl Reader<'_> {
         let formulas = |table: &IndexMap<Text, String>| {
             table.iter().map(|(name, formula)| (name.to_string(), formula.clone())).collect()
         };
+        let mut values = Vec::new();
+        for (name, value) in &entry.set {
+            values.push((name.to_string(), self.value(value)?));
+        }
         let changes = Changes {
             queries: entry.inline.iter().map(|text| Source::new("<inline>", text)).collect(),
-            values: entry
-                .set
-                .iter()
-                .map(|(name, value)| Ok((name.to_string(), self.value(value)?)))
-                .collect::<Read<_>>()?,
+            values,
             guards: formulas(&entry.guards),
             assumptions: formulas(&entry.assumptions),
             only: only.clone().map(Text::to_string).collect(),
@@ -106,7 +109,7 @@ impl Reader<'_> {
             queries: entry.queries.as_ref().map(|path| self.file(path)),
             changes,
             mentioned: mentioned.map(|name| self.name(name)).collect(),
-            command: self.command(entry)?,
+            question: self.question(entry)?,
             timeout: self.timeout(&entry.timeout, timeout)?,
             expected: entry.expect.iter().map(|(name, expected)| self.expectation(name, expected)).try_collect()?,
         })
@@ -136,7 +139,7 @@ impl Reader<'_> {
         }
     }
 
-    fn command(&self, entry: &Entry) -> Read<Command> {
+    fn question(&self, entry: &Entry) -> Read<Question> {
         let misplaced = match entry.command {
             CommandName::Search => {
                 entry.engine.as_ref().map(Spanned::span).or(entry.sanity.as_ref().map(Spanned::span))
@@ -152,14 +155,14 @@ impl Reader<'_> {
         }
         let sanity = entry.sanity.as_ref().map(|sanity| *sanity.as_ref()).unwrap_or_default();
         Ok(match entry.command {
-            CommandName::Check => Command::Check(CheckOptions { engine: self.engine(entry)?, sanity }),
+            CommandName::Check => Question::Check(CheckOptions { engine: self.engine(entry)?, sanity }),
             CommandName::Prove => {
-                Command::Prove(ProveOptions { engine: self.engine(entry)?, sanity, ..ProveOptions::default() })
+                Question::Prove(ProveOptions { engine: self.engine(entry)?, sanity, ..ProveOptions::default() })
             }
-            CommandName::Search => Command::Search(Bounds {
+            CommandName::Search => Question::Search {
                 max_n: entry.max_n.as_ref().map(|n| *n.as_ref()),
                 depth: entry.depth.as_ref().map(|depth| *depth.as_ref()),
-            }),
+            },
         })
     }
 

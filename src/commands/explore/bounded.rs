@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::{Counterexample, Fact, Group, Reply, Session};
 use crate::base::budget::{Budget, GaveUp};
 use crate::base::error::Error;
-use crate::base::shed::shed;
+use crate::base::minimise::minimal_subset;
 use crate::base::source::InputError;
 use crate::commands::verify::search;
 use crate::engines::bmc::{Bmc, SearchOptions};
@@ -60,7 +60,7 @@ fn minimise(semantics: &Semantics, shown: &mut Counterexample, depth: usize, bud
     let kept = shown.facts.iter().positions(|fact| fact.kept);
     let order = kept.sorted_by_key(|&k| Reverse((precedence(&shown.facts[k]), k))).collect_vec();
     let cube = |kept: &[usize]| Cube::new(kept.iter().map(|&k| shown.facts[k].term.clone()));
-    let needed = shed(&order, |rest| runs.reach(&cube(rest)).map(|reached| !reached))?;
+    let needed = minimal_subset(&order, |rest| runs.reach(&cube(rest)).map(|reached| !reached))?;
     shown.facts.iter_mut().enumerate().for_each(|(k, fact)| fact.kept = needed.contains(&k));
     Ok(true)
 }

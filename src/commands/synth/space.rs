@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::base::budget::{Budget, GaveUp};
-use crate::base::shed::shed;
+use crate::base::minimise::minimal_subset;
 use crate::front::syntax::expr::Expr;
 use crate::front::syntax::unparse;
 use crate::kernel::semantics::legal_facts;
@@ -60,10 +60,10 @@ impl<'m> Space<'m> {
                 None => (Rational::ZERO, !literal.atom().1),
             };
             let literals = literals.into_iter().sorted_by_cached_key(slack).collect_vec();
-            let needed = shed(&literals, |rest| self.excludes(&[rest, &[set.not()]].concat()))?;
+            let needed = minimal_subset(&literals, |rest| self.excludes(&[rest, &[set.not()]].concat()))?;
             cubes.push(Term::all(needed.into_iter().sorted_by_cached_key(reading_order)));
         }
-        let cubes = shed(&cubes, |rest| self.excludes(&outside_of(rest)))?;
+        let cubes = minimal_subset(&cubes, |rest| self.excludes(&outside_of(rest)))?;
         Ok(cubes.into_iter().sorted_by_cached_key(|cube| cube.conjuncts().first().map(reading_order)).collect())
     }
 }

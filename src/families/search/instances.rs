@@ -25,23 +25,31 @@ pub struct Wiring {
     pub processes: Vec<usize>,
     /// The rendezvous, in order, each in the order of its processes.
     pub links: Vec<Vec<Port>>,
+    /// What the ports of the nonterminal lead to.
     open: Vec<Port>,
 }
 
 /// Networks, each with the rules of a leftmost derivation.
 pub type Derived = IndexMap<Wiring, Vec<usize>, FxBuildHasher>;
 
+/// A table of all that each nonterminal derives, which grows by one size at a time.
 pub struct Instances<'a> {
     system: System<'a>,
     /// Each term as a network of one process.
     singles: Vec<Derived>,
     /// By number of processes, and then by nonterminal.
     derived: Vec<Vec<Derived>>,
+    /// The words that `derived` takes.
     stored: usize,
 }
 
-/// An atom's number of processes, and its position among the networks of that size.
-type Pick = (usize, usize);
+/// The network that an atom stands for.
+#[derive(Clone, Copy)]
+struct Pick {
+    size: usize,
+    /// Among the networks of that size.
+    position: usize,
+}
 
 impl<'a> Instances<'a> {
     pub fn new(system: System<'a>) -> Self {
@@ -54,15 +62,20 @@ impl<'a> Instances<'a> {
 
     /// The instances with one process more than the last call gave, starting at one.
     pub fn grow(&mut self, meter: &mut Meter) -> Result<&Derived, GaveUp> {
-        let (grammar, size) = (self.system.grammar, self.derived.len());
+        let grammar = self.system.grammar;
+        let size = self.derived.len();
         self.derived.push(vec![Derived::default(); grammar.nonterminals.len()]);
         // A rule with one atom keeps the size, so it may feed itself. It only renames ports, which comes to an end.
         let (renaming, joining): (Vec<usize>, Vec<usize>) =
             (0..grammar.rules.len()).partition(|&rule| grammar.rules[rule].atoms.len() == 1);
-        joining.iter().try_for_each(|&rule| self.fill(rule, &mut Vec::new(), size, meter))?;
+        for &rule in &joining {
+            self.fill(rule, &mut Vec::new(), size, meter)?;
+        }
         loop {
             let before = self.stored;
-            renaming.iter().try_for_each(|&rule| self.fill(rule, &mut Vec::new(), size, meter))?;
+            for &rule in &renaming {
+                self.fill(rule, &mut Vec::new(), size, meter)?;
+            }
             if self.stored == before {
                 return Ok(&self.derived[size][grammar.start]);
             }
@@ -90,12 +103,14 @@ impl<'a> Instances<'a> {
         };
         let is_term = |atom: &Atom| matches!(atom.callee, Callee::Term(_));
         let room = rest.iter().fold(left, |room, atom| room.saturating_sub(self.smallest(atom)));
+        // Terms take one process each, so the last nonterminal must take all the room that is left.
         let least = self.smallest(atom).max(if rest.iter().all(is_term) { room } else { 0 });
+        let most = if is_term(atom) { room.min(1) } else { room };
         meter.spend(1 + rest.len())?;
-        for size in least..=if is_term(atom) { room.min(1) } else { room } {
+        for size in least..=most {
             meter.spend(1)?;
             for position in 0..self.networks(atom, size).len() {
-                picks.push((size, position));
+                picks.push(Pick { size, position });
                 self.fill(rule, picks, left - size, meter)?;
                 picks.pop();
             }
@@ -103,11 +118,15 @@ impl<'a> Instances<'a> {
         Ok(())
     }
 
+    /// Wires the picked networks together by the rule at `position`, and stores the result if it is new.
     fn join(&mut self, position: usize, picks: &[Pick], meter: &mut Meter) -> Result<(), GaveUp> {
         let rule = &self.system.grammar.rules[position];
-        let (mut whole, mut derivation, mut ports) = (Wiring::default(), vec![position], Vec::new());
-        for (atom, &(size, pick)) in rule.atoms.iter().zip(picks) {
-            let (part, rules) = self.networks(atom, size).get_index(pick).expect("picked from this table");
+        let mut whole = Wiring::default();
+        let mut derivation = vec![position];
+        let mut ports = Vec::new();
+        for (atom, pick) in rule.atoms.iter().zip(picks) {
+            let (part, rules) =
+                self.networks(atom, pick.size).get_index(pick.position).expect("picked from this table");
             let offset = whole.processes.len();
             let shifted = |ports: &Vec<Port>| {
                 ports.iter().map(|port| Port { process: port.process + offset, ..*port }).collect_vec()
@@ -123,7 +142,8 @@ impl<'a> Instances<'a> {
         whole.links.dedup();
         whole.open = rule.open().map(port).collect();
 
-        let (size, linked) = (whole.processes.len(), whole.links.iter().map(|link| 4 + 2 * link.len()).sum::<usize>());
+        let size = whole.processes.len();
+        let linked: usize = whole.links.iter().map(|link| 4 + 2 * link.len()).sum();
         let words = 16 + size + linked + 2 * whole.open.len() + derivation.len();
         meter.spend(words)?;
         if let indexmap::map::Entry::Vacant(entry) = self.derived[size][rule.head].entry(whole) {

@@ -9,8 +9,8 @@ use crate::base::budget::GaveUp;
 use crate::base::meter::Meter;
 use crate::interpreter::trace::{Action, Instance, Participant, Step, Trace, Values};
 use crate::model::family::{Query, System};
-use explore::Run;
-use instances::{Instances, Port, Wiring};
+use explore::{Firing, Run};
+use instances::{Derived, Instances, Port, Wiring};
 
 /// How much of the family has been searched to the end without finding a violation.
 #[derive(Clone, Copy, Debug, Default)]
@@ -21,37 +21,60 @@ pub struct Cleared {
     pub instances: usize,
 }
 
-/// A shortest violating run of at most `depth` steps, among the smallest instances that have one.
+/// How far a search goes.
+#[derive(Clone, Copy)]
+pub struct Reach {
+    /// The most processes.
+    pub max_n: usize,
+    /// The most steps.
+    pub depth: usize,
+}
+
+/// A shortest violating run, among the smallest instances that have one. It skips what is `cleared`, and adds to that.
 pub fn search(
     system: System,
     query: &Query,
-    (max_n, depth): (usize, usize),
+    reach: Reach,
     meter: &mut Meter,
     cleared: &mut Cleared,
 ) -> Result<Option<Trace>, GaveUp> {
     let mut instances = Instances::new(system);
-    for size in 1..=max_n {
+    for size in 1..=reach.max_n {
         let derived = instances.grow(meter)?;
         if size <= cleared.size {
             continue;
         }
-        let (mut shortest, mut depth) = (None, depth);
-        for (wiring, derivation) in derived {
-            match explore::shortest_run(system.terms, wiring, query, depth, meter) {
-                Ok(Some(run)) if run.steps.is_empty() => return Ok(Some(trace(system, wiring, derivation, &run))),
-                Ok(Some(run)) => {
-                    (shortest, depth) = (Some(trace(system, wiring, derivation, &run)), run.steps.len() - 1)
-                }
-                Ok(None) => {}
-                Err(stop) => return shortest.map(Some).ok_or(stop),
-            }
-        }
-        if shortest.is_some() {
-            return Ok(shortest);
+        if let Some(trace) = shortest_among(system, derived, query, reach.depth, meter)? {
+            return Ok(Some(trace));
         }
         *cleared = Cleared { size, instances: cleared.instances + derived.len() };
     }
     Ok(None)
+}
+
+/// The shortest violating run of any of `instances`. If the work runs out, one that has been found will do.
+fn shortest_among(
+    system: System,
+    instances: &Derived,
+    query: &Query,
+    mut depth: usize,
+    meter: &mut Meter,
+) -> Result<Option<Trace>, GaveUp> {
+    let mut shortest = None;
+    for (wiring, derivation) in instances {
+        let run = match explore::shortest_run(system.terms, wiring, query, depth, meter) {
+            Ok(Some(run)) => run,
+            Ok(None) => continue,
+            Err(_) if shortest.is_some() => break,
+            Err(stop) => return Err(stop),
+        };
+        shortest = Some(trace(system, wiring, derivation, &run));
+        if run.steps.is_empty() {
+            break;
+        }
+        depth = run.steps.len() - 1;
+    }
+    Ok(shortest)
 }
 
 /// Puts a run into the user's names.
@@ -73,11 +96,12 @@ fn trace(system: System, wiring: &Wiring, derivation: &[usize], run: &Run) -> Tr
     let cell = |process: usize, state: &[u16]| {
         (instance.cell(process + 1), term(process).states[usize::from(state[process])].clone())
     };
-    let befores = [&run.initial].into_iter().chain(run.steps.iter().map(|(_, after)| after));
-    let steps = run.steps.iter().zip(befores).map(|((ports, after), before)| {
+    let mut steps = Vec::new();
+    let mut before = &run.initial;
+    for Firing { ports, after } in &run.steps {
         let moving = participants(ports);
         let changed = ports.iter().map(|port| port.process).filter(|&process| before[process] != after[process]);
-        Step {
+        steps.push(Step {
             edges: Vec::new(),
             action: Action::Transition {
                 transition: moving.iter().map(|participant| &participant.label).join("+"),
@@ -86,8 +110,9 @@ fn trace(system: System, wiring: &Wiring, derivation: &[usize], run: &Run) -> Tr
             },
             changes: changed.map(|process| cell(process, after)).collect(),
             through_none: Values::new(),
-        }
-    });
+        });
+        before = after;
+    }
     Trace {
         has_processes: true,
         n: wiring.processes.len(),
@@ -95,7 +120,7 @@ fn trace(system: System, wiring: &Wiring, derivation: &[usize], run: &Run) -> Tr
         parameters: Values::new(),
         initial: (0..wiring.processes.len()).map(|process| cell(process, &run.initial)).collect(),
         through_none: Values::new(),
-        steps: steps.collect(),
+        steps,
         instance: Some(instance),
     }
 }

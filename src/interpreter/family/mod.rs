@@ -16,8 +16,8 @@ pub const NO_INSTANCE: &str = "the run names no instance of a grammar";
 
 /// Derives the run's instance again, takes its steps, and checks that it violates `query`.
 pub fn audit(system: System, trace: &Trace, query: Option<&Query>, budget: &Budget) -> Result<Ruling, GaveUp> {
-    let instance = trace.instance.as_ref().ok_or_else(|| Refusal::at_start(NO_INSTANCE.into()));
-    let end = match instance.and_then(|instance| replay(system, instance, trace)) {
+    let Some(instance) = &trace.instance else { return Ok(Ruling::Refused(Refusal::at_start(NO_INSTANCE.into()))) };
+    let end = match replay(system, instance, trace) {
         Ok(end) => end,
         Err(refusal) => return Ok(Ruling::Refused(refusal)),
     };

@@ -37,6 +37,7 @@ pub fn replay(system: System, instance: &Instance, trace: &Trace) -> Result<End,
     Ok(End { states: machine.states.iter().map(|&state| state as u16).collect(), terms: derived.terms })
 }
 
+/// A leftmost derivation in progress: the rules still to apply, and the processes and rendezvous so far.
 struct Derivation<'a> {
     system: System<'a>,
     rules: std::slice::Iter<'a, String>,
@@ -44,6 +45,7 @@ struct Derivation<'a> {
     links: BTreeSet<Vec<Participant>>,
 }
 
+/// Follows the derivation of `instance`, and checks that it gives the processes and the rendezvous that are listed.
 fn derive<'a>(system: System<'a>, instance: &'a Instance) -> Result<Derivation<'a>, String> {
     if instance.derivation.len() > MOST_RULES {
         return Err(format!("the derivation is past the limit of {MOST_RULES} rules"));
@@ -55,44 +57,55 @@ fn derive<'a>(system: System<'a>, instance: &'a Instance) -> Result<Derivation<'
         return Err(format!("the derivation is complete before rule `{rule}`"));
     }
     let same_processes = derived.terms.iter().map(|&term| &system.terms[term].name).eq(&instance.processes);
-    match same_processes && derived.links == instance.synchronisations.iter().cloned().collect() {
-        true => Ok(derived),
-        false => Err("the derivation gives other processes or synchronisations than the run lists".into()),
+    if !same_processes || derived.links != instance.synchronisations.iter().cloned().collect() {
+        return Err("the derivation gives other processes or synchronisations than the run lists".into());
     }
+    Ok(derived)
 }
 
 impl Derivation<'_> {
     /// Makes the processes of one atom, and returns its ports.
     fn expand(&mut self, callee: Callee) -> Result<Vec<Participant>, String> {
-        let System { terms, grammar } = self.system;
-        let nonterminal = match callee {
-            Callee::Term(_) if self.terms.len() == MAX_PROCESSES => {
-                return Err(format!("the instance is past the limit of {MAX_PROCESSES} processes"));
-            }
-            Callee::Term(term) => {
-                self.terms.push(term);
-                let ports = terms[term].labels.iter().take(terms[term].ports);
-                return Ok(ports
-                    .map(|label| Participant { process: self.terms.len(), label: label.clone() })
-                    .collect());
-            }
-            Callee::Nonterminal(nonterminal) => nonterminal,
-        };
+        match callee {
+            Callee::Term(term) => self.add_process(term),
+            Callee::Nonterminal(nonterminal) => self.apply_next_rule(nonterminal),
+        }
+    }
+
+    fn add_process(&mut self, term: usize) -> Result<Vec<Participant>, String> {
+        if self.terms.len() == MAX_PROCESSES {
+            return Err(format!("the instance is past the limit of {MAX_PROCESSES} processes"));
+        }
+        self.terms.push(term);
+        let process = self.terms.len();
+        let automaton = &self.system.terms[term];
+        let ports = automaton.labels.iter().take(automaton.ports);
+        Ok(ports.map(|label| Participant { process, label: label.clone() }).collect())
+    }
+
+    fn apply_next_rule(&mut self, nonterminal: usize) -> Result<Vec<Participant>, String> {
+        let grammar = self.system.grammar;
         let head = &grammar.nonterminals[nonterminal];
         let name = self.rules.next().ok_or_else(|| format!("the derivation stops before `{head}` is derived"))?;
         let rule = grammar.rules.iter().find(|rule| rule.name == *name && rule.head == nonterminal);
         let rule = rule.ok_or_else(|| format!("`{head}` has no rule named `{name}`"))?;
-        let mut named = vec![Vec::new(); rule.names.len()];
+        // For each name of the rule, the ports that are offered under it.
+        let mut offered = vec![Vec::new(); rule.names.len()];
         for atom in &rule.atoms {
             for (port, names) in self.expand(atom.callee)?.into_iter().zip(&atom.arguments) {
-                names.iter().for_each(|&name| named[name].push(port.clone()));
+                for &name in names {
+                    offered[name].push(port.clone());
+                }
             }
         }
-        self.links.extend(named.split_off(rule.arity).into_iter().filter(|ports| ports.len() > 1));
-        Ok(named.concat())
+        // The head's names stay open. Each other name is a rendezvous, unless it has no partner.
+        let hidden = offered.split_off(rule.arity);
+        self.links.extend(hidden.into_iter().filter(|ports| ports.len() > 1));
+        Ok(offered.concat())
     }
 }
 
+/// An instance in some state.
 struct Machine<'a> {
     instance: &'a Instance,
     links: &'a BTreeSet<Vec<Participant>>,
@@ -108,10 +121,10 @@ impl Machine<'_> {
         self.automata.iter().enumerate().map(cell).collect()
     }
 
+    /// Whether the process has this label, and fires it alone.
     fn is_internal(&self, Participant { process, label }: &Participant) -> bool {
-        let automaton = process.checked_sub(1).and_then(|k| self.automata.get(k));
-        automaton
-            .is_some_and(|automaton| automaton.labels.get_index_of(label).is_some_and(|label| label >= automaton.ports))
+        let Some(automaton) = process.checked_sub(1).and_then(|k| self.automata.get(k)) else { return false };
+        automaton.labels.get_index_of(label).is_some_and(|label| label >= automaton.ports)
     }
 
     fn take(&mut self, step: &Step) -> Result<(), String> {
@@ -127,15 +140,23 @@ impl Machine<'_> {
         if let Some(cell) = step.changes.keys().find(|cell| !movers.iter().any(|&k| self.instance.cell(k) == **cell)) {
             return Err(format!("`{cell}` changes without taking part"));
         }
-        for Participant { process, label } in &moving {
-            let (automaton, cell, state) =
-                (self.automata[process - 1], self.instance.cell(*process), &mut self.states[process - 1]);
-            let from = &automaton.states[*state];
-            let to = step.changes.get(&cell).unwrap_or(from);
-            let edge = automaton.labels.get_index_of(label).zip(automaton.states.get_index_of(to));
-            let edge = edge.filter(|&(label, to)| automaton.edges[label].contains(&(*state, to)));
-            *state = edge.ok_or_else(|| format!("`{cell}` has no edge `({from}) -> [{label}] -> ({to})`"))?.1;
+        moving.iter().try_for_each(|participant| self.take_edge(participant, &step.changes))
+    }
+
+    /// Moves one process along an edge with its label, to where `changes` say. If they leave it out, it stays.
+    fn take_edge(&mut self, Participant { process, label }: &Participant, changes: &Values) -> Result<(), String> {
+        let automaton = self.automata[process - 1];
+        let cell = self.instance.cell(*process);
+        let state = &mut self.states[process - 1];
+        let from = &automaton.states[*state];
+        let to = changes.get(&cell).unwrap_or(from);
+        if let Some(label) = automaton.labels.get_index_of(label)
+            && let Some(target) = automaton.states.get_index_of(to)
+            && automaton.edges[label].contains(&(*state, target))
+        {
+            *state = target;
+            return Ok(());
         }
-        Ok(())
+        Err(format!("`{cell}` has no edge `({from}) -> [{label}] -> ({to})`"))
     }
 }

@@ -17,6 +17,7 @@ pub fn choose_bad(
     Ok(extend(query, terms, states, &mut chosen, meter)?.then_some(chosen))
 }
 
+/// Completes `chosen`, which has a process for each of the first tags, by backtracking. Returns whether it could.
 fn extend(
     query: &Query,
     terms: &[usize],
@@ -29,16 +30,17 @@ fn extend(
         |process: usize, count: &Count| terms[process] == count.term && usize::from(states[process]) == count.state;
     let total = |count: &Count| (0..terms.len()).filter(|&process| is_in(process, count)).count();
     // Larger counts never make a condition false, so a tag that is still open is given the benefit of the doubt.
-    let at_most = |count: &Count| match count.tag.map(|tag| chosen.get(tag)) {
+    let at_most = |count: &Count| match count.tag {
         None => total(count),
-        Some(None) => total(count).min(1),
-        Some(Some(&process)) => is_in(process, count).into(),
+        Some(tag) if tag < chosen.len() => is_in(chosen[tag], count).into(),
+        Some(_) => total(count).min(1),
     };
     if !query.is_bad(at_most) {
         return Ok(false);
     }
     let Some(tag) = query.tags.get(chosen.len()) else { return Ok(true) };
     let free = (0..terms.len()).filter(|process| terms[*process] == tag.term && !chosen.contains(process));
+    // Processes of one term in one state are interchangeable.
     for process in free.unique_by(|&process| states[process]).collect_vec() {
         chosen.push(process);
         if extend(query, terms, states, chosen, meter)? {

@@ -1,4 +1,14 @@
 //! Backward coverability: decides whether a net reaches a bad marking, where the state equation cannot.
+//!
+//! One marking *covers* another if it has at least as many tokens on every place. A query has only lower bounds, so
+//! whatever covers a bad marking is bad, and whatever covers a marking can fire what that can. So the markings that lead
+//! to a bad one are closed upwards, and the search keeps only least ones. It ends by Dickson's lemma.
+//!
+//! Invariant: every bad marking covers one that is queued or settled. If a reachable marking covers a settled one, then
+//! so does each marking from which one transition leads to it, or that covers a queued one. With the queue empty, the
+//! start of a run to a bad marking would therefore cover a settled marking, and no such marking is ever settled.
+//!
+//! This is the standard backward algorithm, pruned by the state equation. The talk leaves coverability to another tool.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -15,30 +25,57 @@ use crate::model::family::{Comparison, Query};
 /// What a question to the solver counts as, for each place and transition.
 const SOLVER_WORK: usize = 200;
 
+/// The tokens on each place.
 type Marking = Vec<u32>;
 
+/// Markings, those with the fewest tokens first, as they subsume the most.
+#[derive(Default)]
+struct Queue(BinaryHeap<Reverse<(u32, Marking)>>);
+
+impl Queue {
+    fn push(&mut self, marking: Marking) {
+        self.0.push(Reverse((marking.iter().sum(), marking)));
+    }
+
+    fn pop(&mut self) -> Option<Marking> {
+        self.0.pop().map(|Reverse((_, marking))| marking)
+    }
+}
+
+fn covers(marking: &[u32], least: &[u32]) -> bool {
+    marking.iter().zip(least).all(|(tokens, least)| tokens >= least)
+}
+
+/// Whether `net` reaches a marking that satisfies the query's bad condition.
+///
 /// A part that is still to be derived only ever adds tokens, so bad markings may ignore such places.
 pub fn is_coverable(net: &Net, query: &Query, equation: &mut Equation, meter: &mut Meter) -> Result<bool, GaveUp> {
-    let by_size = |marking: Marking| Reverse((marking.iter().sum::<u32>(), marking));
-    let mut queue = BinaryHeap::new();
+    let mut initial = vec![0; net.places.len()];
+    initial[Net::START] = 1;
+    let mut queue = Queue::default();
     for conjunction in &query.bad {
-        queue.extend(least_markings(net, conjunction, meter)?.into_iter().map(by_size));
+        for marking in least_markings(net, conjunction, meter)? {
+            queue.push(marking);
+        }
     }
-    // Whatever covers one of these leads to a bad marking or cannot be reached.
     let mut settled: Vec<Marking> = Vec::new();
-    while let Some(Reverse((size, marking))) = queue.pop() {
-        if size == marking[Net::START] && size <= 1 {
+    while let Some(marking) = queue.pop() {
+        if covers(&initial, &marking) {
             return Ok(true);
         }
         meter.spend(settled.len() + marking.len())?;
-        if settled.iter().any(|least| least.iter().zip(&marking).all(|(least, tokens)| least <= tokens)) {
+        if settled.iter().any(|least| covers(&marking, least)) {
             continue;
         }
         meter.spend(SOLVER_WORK * (net.places.len() + net.transitions.len()))?;
+        // If no reachable marking covers this one, what leads to it does not matter.
         if equation.may_cover(&marking)? {
-            for transition in net.transitions.keys().filter(|step| step.put.iter().any(|&place| marking[place] > 0)) {
-                meter.spend(marking.len())?;
-                queue.push(by_size(before(transition, &marking)));
+            for transition in net.transitions.keys() {
+                // The predecessor under any other transition covers `marking` itself.
+                if transition.put.iter().any(|&place| marking[place] > 0) {
+                    meter.spend(marking.len())?;
+                    queue.push(predecessor(transition, &marking));
+                }
             }
         }
         settled.push(marking);
@@ -47,26 +84,48 @@ pub fn is_coverable(net: &Net, query: &Query, equation: &mut Equation, meter: &m
 }
 
 /// The least marking from which `transition` leads to one that covers `after`.
-fn before(transition: &Transition, after: &[u32]) -> Marking {
+fn predecessor(transition: &Transition, after: &[u32]) -> Marking {
     let mut marking = after.to_vec();
-    transition.put.iter().for_each(|&place| marking[place] = marking[place].saturating_sub(1));
-    transition.take.iter().for_each(|&place| marking[place] += 1);
+    for &place in &transition.put {
+        marking[place] = marking[place].saturating_sub(1);
+    }
+    for &place in &transition.take {
+        marking[place] += 1;
+    }
     marking
 }
 
+/// A comparison in terms of places: the tokens on these add up to at least so many.
+struct Demand {
+    places: Vec<usize>,
+    at_least: u32,
+}
+
+impl Demand {
+    fn is_met_by(&self, marking: &[u32]) -> bool {
+        let total: u64 = self.places.iter().map(|&place| u64::from(marking[place])).sum();
+        total >= u64::from(self.at_least)
+    }
+}
+
 /// Markings that satisfy the conjunction, such that any other that does covers one of them.
+///
+/// It starts from no tokens. Whatever covers a marking and meets a demand which that misses has more tokens on one of
+/// the demand's places, so adding a token to each of those in turn loses nothing.
 fn least_markings(net: &Net, conjunction: &[Comparison], meter: &mut Meter) -> Result<Vec<Marking>, GaveUp> {
-    let sums = conjunction.iter().map(|sum| (net.counted(sum), u64::from(sum.at_least))).collect_vec();
-    let (mut seen, mut least, mut next) = (IndexSet::from([vec![0; net.places.len()]]), Vec::new(), 0);
+    let demand = |sum: &Comparison| Demand { places: net.counted(sum), at_least: sum.at_least };
+    let demands = conjunction.iter().map(demand).collect_vec();
+    let mut least = Vec::new();
+    let mut seen = IndexSet::from([vec![0; net.places.len()]]);
+    let mut next = 0;
     while let Some(marking) = seen.get_index(next).cloned() {
         next += 1;
-        meter.spend(sums.iter().map(|(places, _)| places.len()).sum())?;
-        let total = |places: &[usize]| places.iter().map(|&place| u64::from(marking[place])).sum::<u64>();
-        let Some((places, _)) = sums.iter().find(|(places, at_least)| total(places) < *at_least) else {
+        meter.spend(demands.iter().map(|demand| demand.places.len()).sum())?;
+        let Some(missed) = demands.iter().find(|demand| !demand.is_met_by(&marking)) else {
             least.push(marking);
             continue;
         };
-        for &place in places {
+        for &place in &missed.places {
             meter.spend(8 + marking.len())?;
             let mut more = marking.clone();
             more[place] += 1;

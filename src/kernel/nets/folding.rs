@@ -1,4 +1,15 @@
-//! The fixed point over a grammar: a finite summary of every open network that it derives.
+//! Folding: the least fixed point of a grammar over summaries.
+//!
+//! A nonterminal derives infinitely many *open networks*: processes, the rendezvous among them, and ports that are
+//! still free. A [`Summary`] forgets how many processes there are, and which one a port belongs to. There are finitely
+//! many, and the summary of a rule's head depends only on those of its atoms. So applying every rule to all known
+//! summaries comes to an end.
+//!
+//! Invariant at the end: label each node of any derivation tree with the summary of what it derives. Then each inner
+//! node, with its children, is a [`Production`], whose `links` include every rendezvous that the node makes and that can
+//! fire. The proof is by induction on the tree.
+//!
+//! The fixed point is the talk's. The content of a summary, and the processes that a query chooses, are our reading.
 
 use indexmap::IndexSet;
 use itertools::Itertools;
@@ -7,12 +18,13 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::contract::Contract;
 use crate::base::budget::GaveUp;
 use crate::base::meter::Meter;
-use crate::model::family::{Callee, System, Tag};
+use crate::model::family::{Callee, Slot, System, Tag};
 
 /// Processes that are counted together: those of one term, except that each chosen one is a class of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Class {
     pub term: usize,
+    /// For a chosen process, its position among the query's tags.
     pub tag: Option<usize>,
 }
 
@@ -39,14 +51,17 @@ pub enum Origin {
     Nonterminal(usize),
 }
 
+/// What is kept of an open network.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Summary {
     pub origin: Origin,
+    /// What each free port leads to.
     ports: Vec<Party>,
     /// The chosen processes inside, one bit each.
     tags: u32,
     /// The folded rendezvous inside, in order. Empty unless summaries are split.
     links: Vec<usize>,
+    /// Present for all summaries of a folding with contracts, and for none of another.
     contract: Option<Contract>,
 }
 
@@ -59,7 +74,7 @@ pub struct Production {
     pub links: Vec<usize>,
 }
 
-/// Summaries and links are referred to by position.
+/// The fixed point. Summaries and links are referred to by position.
 #[derive(Default)]
 pub struct Folding {
     pub summaries: IndexSet<Summary, FxBuildHasher>,
@@ -72,21 +87,28 @@ pub struct Folding {
 }
 
 impl Folding {
+    /// Folds the grammar, with a class of its own for the process that each of `tags` chooses.
     pub fn new(system: System, tags: &[Tag], precision: Precision, meter: &mut Meter) -> Result<Self, GaveUp> {
-        let mut run = FixedPoint { system, precision, meter, folding: Self::default(), done: FxHashMap::default() };
-        run.add_processes(tags)?;
+        let mut fixed_point =
+            FixedPoint { system, precision, meter, folding: Self::default(), done: FxHashMap::default() };
+        fixed_point.add_processes(tags)?;
+        // The summaries are the work list too: every body made of those before `next` has had its rules applied.
         let mut next = 0;
-        while next < run.folding.summaries.len() {
-            run.combine_with(next)?;
+        while next < fixed_point.folding.summaries.len() {
+            fixed_point.combine_with(next)?;
             next += 1;
         }
-        let whole = (Origin::Nonterminal(system.grammar.start), (1 << tags.len()) - 1);
-        let starts =
-            run.folding.summaries.iter().positions(|summary| (summary.origin, summary.tags) == whole).collect();
-        Ok(Self { starts, ..run.folding })
+
+        let mut folding = fixed_point.folding;
+        let start = Origin::Nonterminal(system.grammar.start);
+        let all_tags = (1 << tags.len()) - 1;
+        let is_instance = |summary: &Summary| summary.origin == start && summary.tags == all_tags;
+        folding.starts = folding.summaries.iter().positions(is_instance).collect();
+        Ok(folding)
     }
 }
 
+/// Semi-naive evaluation: each body is built once, when the latest of its summaries has its turn.
 struct FixedPoint<'a, 'b> {
     system: System<'a>,
     precision: Precision,
@@ -96,18 +118,32 @@ struct FixedPoint<'a, 'b> {
     done: FxHashMap<Callee, Vec<usize>>,
 }
 
+/// The bodies of one rule in which the summary `newest` first occurs at the atom `first`.
+#[derive(Clone, Copy)]
+struct Pivot {
+    rule: usize,
+    first: usize,
+    newest: usize,
+}
+
 impl FixedPoint<'_, '_> {
+    /// The base case: a summary for a process of each class.
     fn add_processes(&mut self, tags: &[Tag]) -> Result<(), GaveUp> {
         let System { terms, grammar } = self.system;
-        for (term, automaton) in terms.iter().enumerate().filter(|(term, _)| grammar.uses(*term)) {
+        for (term, automaton) in terms.iter().enumerate() {
+            if !grammar.uses(term) {
+                continue;
+            }
             self.meter.spend(grammar.rules.len())?;
-            let contract = self.precision.contracts.then(|| Contract::of_term(automaton, self.meter)).transpose()?;
-            for tag in [None].into_iter().chain(tags.iter().positions(|tag| tag.term == term).map(Some)) {
-                let class = Class { term, tag };
+            let contract =
+                if self.precision.contracts { Some(Contract::of_term(automaton, self.meter)?) } else { None };
+            let mut classes = vec![Class { term, tag: None }];
+            classes.extend(tags.iter().positions(|tag| tag.term == term).map(|tag| Class { term, tag: Some(tag) }));
+            for class in classes {
                 self.folding.summaries.insert(Summary {
                     origin: Origin::Process(class),
                     ports: (0..automaton.ports).map(|label| Party { class, label }).collect(),
-                    tags: tag.map_or(0, |tag| 1 << tag),
+                    tags: class.tag.map_or(0, |tag| 1 << tag),
                     links: Vec::new(),
                     contract: contract.clone(),
                 });
@@ -125,62 +161,76 @@ impl FixedPoint<'_, '_> {
         self.done.entry(callee).or_default().push(newest);
         for (position, rule) in self.system.grammar.rules.iter().enumerate() {
             self.meter.spend(rule.atoms.len())?;
-            if rule.atoms.iter().all(|atom| self.done.contains_key(&atom.callee)) {
-                for first in rule.atoms.iter().positions(|atom| atom.callee == callee) {
-                    self.fill(position, (first, newest), &mut Vec::new(), 0)?;
-                }
+            if !rule.atoms.iter().all(|atom| self.done.contains_key(&atom.callee)) {
+                continue;
+            }
+            for first in rule.atoms.iter().positions(|atom| atom.callee == callee) {
+                self.fill(Pivot { rule: position, first, newest }, &mut Vec::new(), 0)?;
             }
         }
         Ok(())
     }
 
-    /// Completes `body` in every way in which `newest` first occurs at atom `first` and no tag occurs twice.
-    fn fill(
-        &mut self,
-        rule: usize,
-        (first, newest): (usize, usize),
-        body: &mut Vec<usize>,
-        tags: u32,
-    ) -> Result<(), GaveUp> {
-        let Some(atom) = self.system.grammar.rules[rule].atoms.get(body.len()) else {
-            return self.apply(rule, body, tags);
+    /// Completes `body`, which holds the chosen processes `tags`, in every way that fits `pivot`.
+    fn fill(&mut self, pivot: Pivot, body: &mut Vec<usize>, tags: u32) -> Result<(), GaveUp> {
+        let position = body.len();
+        let Some(atom) = self.system.grammar.rules[pivot.rule].atoms.get(position) else {
+            return self.apply(pivot.rule, body, tags);
         };
-        let candidates = if body.len() == first { vec![newest] } else { self.done[&atom.callee].clone() };
+        let candidates = if position == pivot.first { vec![pivot.newest] } else { self.done[&atom.callee].clone() };
         self.meter.spend(candidates.len())?;
         for summary in candidates {
-            let own = self.folding.summaries[summary].tags;
-            if tags & own == 0 && (summary != newest || body.len() >= first) {
-                body.push(summary);
-                self.fill(rule, (first, newest), body, tags | own)?;
-                body.pop();
+            let own_tags = self.folding.summaries[summary].tags;
+            // A chosen process is one process, so it lies in one atom only.
+            let repeats_a_tag = tags & own_tags != 0;
+            let belongs_to_another_pivot = summary == pivot.newest && position < pivot.first;
+            if repeats_a_tag || belongs_to_another_pivot {
+                continue;
             }
+            body.push(summary);
+            self.fill(pivot, body, tags | own_tags)?;
+            body.pop();
         }
         Ok(())
     }
 
+    /// Records the production of the rule at `position` with this `body`, and the summary of its head.
     fn apply(&mut self, position: usize, body: &[usize], tags: u32) -> Result<(), GaveUp> {
         /// What a production and a summary take, apart from their lists.
         const OVERHEAD: usize = 32;
-        let (rule, folding) = (&self.system.grammar.rules[position], &mut self.folding);
+        let rule = &self.system.grammar.rules[position];
+        let folding = &mut self.folding;
         let atoms = body.iter().map(|&summary| &folding.summaries[summary]).collect_vec();
         let slots: usize = rule.names.iter().map(Vec::len).sum();
         self.meter.spend(OVERHEAD + 4 * slots + atoms.iter().map(|atom| 1 + atom.links.len()).sum::<usize>())?;
 
         let contracts: Option<Vec<&Contract>> = atoms.iter().map(|atom| atom.contract.as_ref()).collect();
-        let composed = contracts.map(|contracts| Contract::compose(rule, &contracts, self.meter)).transpose()?;
-        let live = rule.hidden().filter(|(name, _)| composed.as_ref().is_none_or(|composed| composed.may_fire(*name)));
-        let folded = live.map(|(_, uses)| uses.iter().map(|slot| atoms[slot.atom].ports[slot.port]).sorted().collect());
-        let links = folded.map(|link| folding.links.insert_full(link).0).collect_vec();
+        let composed = match contracts {
+            Some(contracts) => Some(Contract::compose(rule, &contracts, self.meter)?),
+            None => None,
+        };
+
+        // Each hidden name is a rendezvous of the ports that are offered under it.
+        let party = |slot: Slot| atoms[slot.atom].ports[slot.port];
+        let mut links = Vec::new();
+        for (name, uses) in rule.hidden() {
+            if composed.as_ref().is_some_and(|composed| !composed.may_fire(name)) {
+                continue;
+            }
+            let parties = uses.iter().copied().map(party).sorted().collect();
+            let (link, _) = folding.links.insert_full(parties);
+            links.push(link);
+        }
 
         let inside = atoms.iter().flat_map(|atom| &atom.links).chain(&links).copied();
         let summary = Summary {
             origin: Origin::Nonterminal(rule.head),
-            ports: rule.open().map(|slot| atoms[slot.atom].ports[slot.port]).collect(),
+            ports: rule.open().map(party).collect(),
             tags,
             links: if self.precision.split { inside.sorted().dedup().collect() } else { Vec::new() },
             contract: composed.map(|composed| composed.head),
         };
-        let head = folding.summaries.insert_full(summary).0;
+        let (head, _) = folding.summaries.insert_full(summary);
         folding.productions.entry(head).or_default().push(Production { rule: position, body: body.to_vec(), links });
         Ok(())
     }

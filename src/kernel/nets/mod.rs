@@ -1,4 +1,21 @@
-//! Proofs for every instance at once, on folded nets of growing precision.
+//! Counting abstraction: proofs for every instance of a grammar at once.
+//!
+//! The method is that of Bozga, Iosif, Sangnier and Villani, "Counting Abstraction for the Verification of Structured
+//! Parameterized Networks", as their talk of 2024 gives it. Processes of one kind are *folded* together, so that a state
+//! is only a count for each kind and local state: a marking of a Petri net. The argument has two halves.
+//!
+//! 1. Each run of each instance is, counted, a firing sequence of one of finitely many nets.
+//! 2. No such net reaches a bad marking.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `folding` | 1: finitely many summaries for all that the grammar derives |
+//! | `contract` | 1: the rendezvous that can never fire, which the nets may leave out |
+//! | `net` | 1: a net for each summary of a whole instance |
+//! | `equation` | 2: the state equation with traps, which is quick and incomplete |
+//! | `cover` | 2: backward coverability, which is slow and complete |
+//!
+//! A net can do more than its instances, so one that reaches a bad marking shows nothing.
 
 mod contract;
 mod cover;
@@ -39,84 +56,84 @@ pub enum NoProof {
 /// What the abstraction says of a query.
 pub type Attempt = Result<Proof, NoProof>;
 
-/// Nets that stand for all instances, and how many of them the state equation has dealt with.
-struct Candidate {
+/// The nets of one folding, which together stand for all instances.
+struct Abstraction {
     precision: Precision,
     nets: Vec<Net>,
+    /// The state equation has shown the first so many nets safe.
     safe: usize,
 }
 
+/// Tries the state equation on foldings of growing precision, and then backward coverability on the last that fits.
 pub fn prove(system: System, query: &Query, budget: &Budget) -> Result<Attempt, GaveUp> {
-    let mut finest: Option<Candidate> = None;
+    let mut last = None;
+    // `SPLIT` is only for when `FINEST` is too large.
     for precision in [MERGED, MERGED_WITH_CONTRACTS, FINEST, SPLIT] {
-        let Some(nets) = fold_if_small(system, &query.tags, precision, budget)? else {
+        let nets = match fold(system, &query.tags, precision, budget) {
             // The finer ones have all its summaries and more.
-            if precision == MERGED { break } else { continue }
+            Err(GaveUp::TooLarge) if precision == MERGED => break,
+            Err(GaveUp::TooLarge) => continue,
+            nets => nets?,
         };
         if nets.is_empty() {
             return Ok(Ok(Proof::of_query(Method::NoSuchInstance)));
         }
-        let candidate = finest.insert(Candidate { precision, nets, safe: 0 });
-        if let Some(proof) = candidate.solve(query, budget)? {
+        let mut abstraction = Abstraction { precision, nets, safe: 0 };
+        if let Some(proof) = abstraction.by_state_equation(query, budget)? {
             return Ok(Ok(proof));
         }
+        last = Some(abstraction);
         if precision == FINEST {
             break;
         }
     }
-    match finest.map(|candidate| candidate.cover(query, budget)) {
-        None => Ok(Err(NoProof::TooManySummaries)),
-        Some(Err(GaveUp::TooLarge)) => Ok(Err(NoProof::TooHard)),
-        Some(attempt) => attempt,
+    let Some(abstraction) = last else { return Ok(Err(NoProof::TooManySummaries)) };
+    match abstraction.by_coverability(query, budget) {
+        Err(GaveUp::TooLarge) => Ok(Err(NoProof::TooHard)),
+        attempt => attempt,
     }
 }
 
-fn fold_if_small(
-    system: System,
-    tags: &[Tag],
-    precision: Precision,
-    budget: &Budget,
-) -> Result<Option<Vec<Net>>, GaveUp> {
-    match fold(system, tags, precision, budget) {
-        Err(GaveUp::TooLarge) => Ok(None),
-        nets => nets.map(Some),
-    }
-}
-
-impl Candidate {
-    /// Stops at the first net that the state equation cannot show safe.
-    fn solve(&mut self, query: &Query, budget: &Budget) -> Result<Option<Proof>, GaveUp> {
-        let mut has_traps = false;
+impl Abstraction {
+    /// A proof if the state equation shows every net safe. It stops at the first for which it cannot.
+    fn by_state_equation(&mut self, query: &Query, budget: &Budget) -> Result<Option<Proof>, GaveUp> {
+        let mut traps = false;
         while let Some(net) = self.nets.get(self.safe) {
             let mut equation = Equation::new(net, budget);
             if !equation.excludes(query)? {
                 return Ok(None);
             }
-            has_traps |= equation.has_traps;
+            traps |= equation.has_traps;
             self.safe += 1;
         }
-        let method =
-            Method::StateEquation { nets: self.nets.len(), traps: has_traps, contracts: self.precision.contracts };
+        let method = Method::StateEquation { nets: self.nets.len(), traps, contracts: self.precision.contracts };
         Ok(Some(Proof::of_query(method)))
     }
 
-    fn cover(&self, query: &Query, budget: &Budget) -> Result<Attempt, GaveUp> {
+    /// Decides the nets that are not yet shown safe.
+    fn by_coverability(&self, query: &Query, budget: &Budget) -> Result<Attempt, GaveUp> {
         let meter = &mut Meter::new(budget, COVER_WORK);
         for net in &self.nets[self.safe..] {
             let mut equation = Equation::new(net, budget);
-            if !equation.excludes(query)? && cover::is_coverable(net, query, &mut equation, meter)? {
-                return Ok(Err(if self.precision == FINEST { NoProof::Reached } else { NoProof::CoarseReached }));
+            if equation.excludes(query)? {
+                continue;
+            }
+            if cover::is_coverable(net, query, &mut equation, meter)? {
+                let obstacle = if self.precision == FINEST { NoProof::Reached } else { NoProof::CoarseReached };
+                return Ok(Err(obstacle));
             }
         }
-        Ok(Ok(Proof::of_query(Method::Coverability { nets: self.nets.len(), contracts: self.precision.contracts })))
+        let method = Method::Coverability { nets: self.nets.len(), contracts: self.precision.contracts };
+        Ok(Ok(Proof::of_query(method)))
     }
 }
 
 /// The nets of the most precise folding that fits.
 pub fn finest_nets(system: System, tags: &[Tag], budget: &Budget) -> Result<Vec<Net>, GaveUp> {
     for precision in [FINEST, SPLIT, MERGED_WITH_CONTRACTS, MERGED] {
-        if let Some(nets) = fold_if_small(system, tags, precision, budget)? {
-            return Ok(nets);
+        match fold(system, tags, precision, budget) {
+            Err(GaveUp::TooLarge) => continue,
+            nets => return nets,
         }
     }
     Err(GaveUp::TooLarge)
@@ -124,7 +141,10 @@ pub fn finest_nets(system: System, tags: &[Tag], budget: &Budget) -> Result<Vec<
 
 /// Whether it is certain that no process of any instance ever takes a step.
 pub fn is_frozen(system: System, budget: &Budget) -> bool {
-    let mut foldings =
-        [MERGED_WITH_CONTRACTS, MERGED].into_iter().flat_map(|precision| fold(system, &[], precision, budget));
-    foldings.next().is_some_and(|nets| !nets.iter().any(Net::can_move))
+    for precision in [MERGED_WITH_CONTRACTS, MERGED] {
+        if let Ok(nets) = fold(system, &[], precision, budget) {
+            return !nets.iter().any(Net::can_move);
+        }
+    }
+    false
 }

@@ -1,4 +1,12 @@
 //! The folded Petri net: it first derives the processes of an instance, and then moves them.
+//!
+//! A production becomes a transition that takes a token for its head, and puts one for each atom. That is the talk's
+//! net of initial markings. A folded rendezvous becomes a transition for each choice of edges. Arcs add up, so two
+//! parties in one place need two tokens.
+//!
+//! Invariant: take a run of an instance whose summary is the net's start. Firing the productions of its derivation
+//! empties every [`Site::Part`], and leaves a token for each process in its start state. From there each step of the run
+//! is a transition, so every state that the run reaches is, counted, a reachable marking.
 
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
@@ -7,7 +15,7 @@ use rustc_hash::FxBuildHasher;
 use super::folding::{Class, Folding, Origin, Party, Precision};
 use crate::base::budget::{Budget, GaveUp};
 use crate::base::meter::Meter;
-use crate::model::family::{Comparison, System, Tag};
+use crate::model::family::{Comparison, Count, System, Tag};
 
 /// Work for one fixed point and its nets together: some tens of megabytes at most.
 const FOLDING_WORK: usize = 4_000_000;
@@ -25,7 +33,15 @@ pub enum Site {
     State { class: Class, state: usize },
 }
 
-/// Sorted multisets of places.
+impl Site {
+    /// A count with no tag includes the chosen processes of its term.
+    fn is_counted_by(&self, count: &Count) -> bool {
+        let Self::State { class, state } = *self else { return false };
+        class.term == count.term && state == count.state && (count.tag.is_none() || count.tag == class.tag)
+    }
+}
+
+/// The places that a transition takes tokens from and puts tokens on, as sorted multisets.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Transition {
     pub take: Vec<usize>,
@@ -35,11 +51,13 @@ pub struct Transition {
 /// What a transition stands for.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Cause {
+    /// A use of this rule of the grammar.
     Rule(usize),
+    /// A rendezvous, or a label that one process fires alone.
     Step(Vec<Party>),
 }
 
-/// At the start there is one token, on `Net::START`.
+/// A Petri net, whose places are referred to by position. At the start there is one token, on [`Net::START`].
 #[derive(Debug, Default)]
 pub struct Net {
     pub places: IndexSet<Site, FxBuildHasher>,
@@ -57,23 +75,30 @@ pub fn fold(system: System, tags: &[Tag], precision: Precision, budget: &Budget)
 }
 
 impl Net {
+    /// The place for the whole instance, before anything is derived.
     pub const START: usize = 0;
 
+    /// The net of the instances with the summary `start`.
     fn new(system: System, folding: &Folding, start: usize, meter: &mut Meter) -> Result<Self, GaveUp> {
         let mut net = Self::default();
         let links = net.add_derivations(system, folding, start, meter)?;
-        let classes = net.places.iter().filter_map(|site| match site {
-            Site::State { class, .. } => Some(*class),
-            Site::Part { .. } => None,
-        });
-        let alone =
-            |class: Class| system.terms[class.term].internal_labels().map(move |label| vec![Party { class, label }]);
-        let steps = classes.flat_map(alone).chain(links.iter().map(|&link| folding.links[link].clone())).collect_vec();
+
+        // So far each class has one place, that of its start state.
+        let mut steps = Vec::new();
+        for site in &net.places {
+            if let Site::State { class, .. } = *site {
+                steps.extend(system.terms[class.term].internal_labels().map(|label| vec![Party { class, label }]));
+            }
+        }
+        steps.extend(links.iter().map(|&link| folding.links[link].clone()));
+
         // Only edges from places that can be marked become transitions, and these may mark more places.
         loop {
-            let marked = net.places.len();
-            steps.iter().try_for_each(|parties| net.add_step(system, parties, meter))?;
-            if net.places.len() == marked {
+            let known = net.places.len();
+            for parties in &steps {
+                net.add_step(system, parties, meter)?;
+            }
+            if net.places.len() == known {
                 return Ok(net);
             }
         }
@@ -91,8 +116,10 @@ impl Net {
             Origin::Process(class) => Site::State { class, state: system.terms[class.term].start },
             Origin::Nonterminal(nonterminal) => Site::Part { nonterminal, summary },
         };
-        let (mut links, mut next) = (IndexSet::new(), Self::START);
+        let mut links = IndexSet::new();
+        // The places are the work list too.
         self.places.insert(site(start));
+        let mut next = Self::START;
         while let Some(&place) = self.places.get_index(next) {
             next += 1;
             let Site::Part { summary, .. } = place else { continue };
@@ -105,21 +132,24 @@ impl Net {
         Ok(links)
     }
 
-    /// One transition for each choice of an edge for every party.
+    /// Adds a transition for each choice of an edge for every party, among the edges from places that exist.
     fn add_step(&mut self, system: System, parties: &[Party], meter: &mut Meter) -> Result<(), GaveUp> {
-        let mut choices = Vec::new();
+        let mut edges_by_party = Vec::new();
         for &Party { class, label } in parties {
             let edges = &system.terms[class.term].edges[label];
             meter.spend(1 + edges.len())?;
-            let sites = edges.iter().map(|&(from, to)| [from, to].map(|state| Site::State { class, state }));
-            choices.push(sites.filter(|[from, _]| self.places.contains(from)).collect_vec());
+            let site = |state| Site::State { class, state };
+            let folded = edges.iter().map(|&(from, to)| (site(from), site(to)));
+            edges_by_party.push(folded.filter(|(from, _)| self.places.contains(from)).collect_vec());
         }
-        choices.iter().multi_cartesian_product().try_for_each(|edges| {
-            let (take, put): (Vec<Site>, Vec<Site>) = edges.iter().map(|[from, to]| (*from, *to)).unzip();
-            self.add(&take, &put, Cause::Step(parties.to_vec()), meter)
-        })
+        for edges in edges_by_party.iter().multi_cartesian_product() {
+            let (take, put): (Vec<Site>, Vec<Site>) = edges.into_iter().copied().unzip();
+            self.add(&take, &put, Cause::Step(parties.to_vec()), meter)?;
+        }
+        Ok(())
     }
 
+    /// Adds a transition and its places, unless the net has one with the same arcs.
     fn add(&mut self, take: &[Site], put: &[Site], cause: Cause, meter: &mut Meter) -> Result<(), GaveUp> {
         meter.spend(8 + 4 * (take.len() + put.len()))?;
         let mut places = |sites: &[Site]| sites.iter().map(|site| self.places.insert_full(*site).0).sorted().collect();
@@ -136,14 +166,10 @@ impl Net {
 
     /// The places whose tokens the comparison adds up, each as often as it is counted.
     pub fn counted(&self, comparison: &Comparison) -> Vec<usize> {
-        let places = comparison.counts.iter().flat_map(|count| {
-            self.places.iter().positions(move |site| match *site {
-                Site::State { class, state } => {
-                    (class.term, state) == (count.term, count.state) && (count.tag.is_none() || count.tag == class.tag)
-                }
-                Site::Part { .. } => false,
-            })
-        });
-        places.collect()
+        let mut places = Vec::new();
+        for count in &comparison.counts {
+            places.extend(self.places.iter().positions(|site| site.is_counted_by(count)));
+        }
+        places
     }
 }
