@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::base::budget::{Budget, GaveUp};
+use crate::base::budget::Budget;
 use crate::base::error::Error;
 use crate::base::limits::MAX_HORN_WIDTH;
 use crate::base::source::InputError;
@@ -14,7 +14,7 @@ use crate::kernel::width;
 use crate::model::PropertyKind;
 
 impl Network {
-    /// Horn clauses, in the form of CHC-COMP, that are satisfiable only if the properties and lemmas hold for every N.
+    /// Horn clauses, in the form of CHC-COMP, that are satisfiable only if the properties and lemmas hold for all sizes.
     ///
     /// Their relations speak of up to `k` processes; by default, of as many as the widest property does.
     pub fn to_horn(&self, k: Option<usize>, budget: &Budget) -> Result<String, Error> {
@@ -25,9 +25,9 @@ impl Network {
         if !(1..=MAX_HORN_WIDTH).contains(&k) {
             return Err(InputError::new(format!("k must be between 1 and {MAX_HORN_WIDTH}")).into());
         }
-        let text = on_deep_stack(|| Ok(System::new(&Semantics::new(&self.model), k, &goals, &[], budget)?.to_string()));
-        text.map_err(|reason: GaveUp| {
-            InputError::new(format!("cannot write the Horn clauses for k = {k}: {reason}")).into()
+        on_deep_stack(|| match System::new(&Semantics::new(&self.model), k, &goals, &[], budget) {
+            Ok(system) => Ok(system.to_string()),
+            Err(reason) => Err(InputError::new(format!("cannot write the Horn clauses for k = {k}: {reason}")).into()),
         })
     }
 }

@@ -43,6 +43,7 @@ pub fn merged(file: &Arc<Source>, wanted: &str, retracted: &[String], network: &
     })
 }
 
+/// The text of `file`, with the lines of the `retracted` lemmas as comments. Fails if that would take more with it.
 fn with_comments_for(file: &Arc<Source>, retracted: &[String]) -> Result<String, InputError> {
     let mut document = parse_document(file)?;
     let gone = document.properties.extract_if(.., |lemma| retracted.contains(&lemma.to_string())).collect_vec();
@@ -61,6 +62,7 @@ fn with_comments_for(file: &Arc<Source>, retracted: &[String]) -> Result<String,
     }
 }
 
+/// The predicates and lemmas of `wanted` that `present` lacks, as `.rha`.
 fn missing(present: &Document, wanted: &Document, network: &Network) -> Result<Vec<String>, InputError> {
     let mut lines = Vec::new();
     for predicate in &wanted.predicates {

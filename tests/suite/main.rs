@@ -26,6 +26,7 @@ mod outputs;
 mod process;
 mod prove;
 mod reading;
+mod reasons;
 mod regressions;
 mod runs;
 mod search;

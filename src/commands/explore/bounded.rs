@@ -27,12 +27,14 @@ impl Counterexample {
 }
 
 impl Session {
+    /// Searches for a run that breaks the conjecture.
     pub(super) fn test(&self, depth: usize, budget: &Budget) -> Result<Reply, Error> {
         let options = SearchOptions { max_n: Some(self.shown()?.searched_size()), depth };
         let network = self.network.with_properties(vec![self.conjecture_named("conjecture")?])?;
         Ok(Reply::Tested(Box::new(search(&network, &options, budget)?)))
     }
 
+    /// Drops facts for as long as no run breaks the conjecture. If one does already, it shows that run.
     pub(super) fn minimise(&mut self, depth: usize, budget: &Budget) -> Result<Reply, Error> {
         let mut shown = self.shown()?.clone();
         let max_n = shown.searched_size();
@@ -49,7 +51,7 @@ impl Session {
     }
 }
 
-/// `false` if the conjecture fails as it stands.
+/// Keeps a minimal set of the kept facts that no run meets. `false` if a run meets them all.
 fn minimise(semantics: &Semantics, shown: &mut Counterexample, depth: usize, budget: &Budget) -> Result<bool, GaveUp> {
     let symmetric = semantics.model.is_symmetric() && shown.facts.iter().all(|fact| is_symmetric(&fact.term));
     let sizes = Sizes::of(semantics, budget)?.up_to(shown.searched_size()).collect_vec();
@@ -61,16 +63,34 @@ fn minimise(semantics: &Semantics, shown: &mut Counterexample, depth: usize, bud
     let order = kept.sorted_by_key(|&k| Reverse((precedence(&shown.facts[k]), k))).collect_vec();
     let cube = |kept: &[usize]| Cube::new(kept.iter().map(|&k| shown.facts[k].term.clone()));
     let needed = minimal_subset(&order, |rest| runs.reach(&cube(rest)).map(|reached| !reached))?;
-    shown.facts.iter_mut().enumerate().for_each(|(k, fact)| fact.kept = needed.contains(&k));
+    for (position, fact) in shown.facts.iter_mut().enumerate() {
+        fact.kept = needed.contains(&position);
+    }
     Ok(true)
 }
 
-/// Greater ones are dropped first: numbers, then `g != none`, then `g = j`, and last the weaker `g != i`.
-fn precedence(fact: &Fact) -> (bool, Group, bool, bool) {
+/// How readily a fact is dropped. Greater ones go first, and earlier fields count for more.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Precedence {
+    /// What the user has named goes last.
+    is_listed: bool,
+    /// Numbers go before the discrete state.
+    group: Group,
+    /// As in `g != none`.
+    says_pointer_is_set: bool,
+    /// As in `g = j`, which goes before the weaker `g != i`.
+    names_target: bool,
+}
+
+fn precedence(fact: &Fact) -> Precedence {
     let (atom, positive) = fact.term.atom();
     let is_pointer = *atom.op() == Op::Eq && atom.args()[0].sort().is_id();
-    let is_set = is_pointer && !positive && atom.args().contains(&Term::none());
-    (fact.group != Group::Added, fact.group, is_set, is_pointer && positive)
+    Precedence {
+        is_listed: fact.group != Group::Added,
+        group: fact.group,
+        says_pointer_is_set: is_pointer && !positive && atom.args().contains(&Term::none()),
+        names_target: is_pointer && positive,
+    }
 }
 
 /// The runs within some bounds.

@@ -33,6 +33,7 @@ pub const COMMANDS: [(&str, &str, &str); 15] = [
 /// One line of a session. [`COMMANDS`] says what each does.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[allow(missing_docs, reason = "each is explained in `COMMANDS`")]
+#[non_exhaustive]
 pub enum Command {
     Show,
     Values,
@@ -72,6 +73,7 @@ impl FromStr for Command {
             return Ok(Self::Blank);
         }
         let (word, rest) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
+        // The name of a file may hold `//`. Anywhere else that starts a comment.
         let whole = rest.trim();
         let rest = whole.split("//").next().unwrap_or_default().trim();
         let bare = |command| match rest {
@@ -109,23 +111,33 @@ impl FromStr for Command {
 }
 
 fn depth(text: &str) -> Result<usize, InputError> {
-    let depth = if text.is_empty() { Some(DEFAULT_DEPTH) } else { text.parse().ok() };
-    let refusal = || InputError::new(format!("expected a number of steps from 0 to {MAX_DEPTH}, found `{text}`"));
-    depth.filter(|depth| *depth <= MAX_DEPTH).ok_or_else(refusal)
+    if text.is_empty() {
+        return Ok(DEFAULT_DEPTH);
+    }
+    match text.parse() {
+        Ok(depth) if depth <= MAX_DEPTH => Ok(depth),
+        _ => Err(InputError::new(format!("expected a number of steps from 0 to {MAX_DEPTH}, found `{text}`"))),
+    }
 }
 
 /// Commas outside brackets separate the items. An item is a formula, or numbers and ranges.
 fn selectors(text: &str) -> Result<Vec<Selector>, InputError> {
-    let mut open = 0;
+    let mut open_brackets = 0;
     let items = text.split(|letter| {
-        open += i32::from("([".contains(letter)) - i32::from(")]".contains(letter));
-        letter == ',' && open == 0
+        match letter {
+            '(' | '[' => open_brackets += 1,
+            ')' | ']' => open_brackets -= 1,
+            _ => {}
+        }
+        letter == ',' && open_brackets == 0
     });
     let mut selectors = Vec::new();
     for item in items.map(str::trim).filter(|item| !item.is_empty()) {
         if item.chars().all(|letter| letter.is_ascii_digit() || letter.is_whitespace() || letter == '-') {
             let joined = item.split('-').map(str::trim).join("-");
-            joined.split_whitespace().try_for_each(|word| numbers(word).map(|range| selectors.push(range)))?;
+            for word in joined.split_whitespace() {
+                selectors.push(numbers(word)?);
+            }
         } else {
             selectors.push(Selector::Text(item.to_owned()));
         }

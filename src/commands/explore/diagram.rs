@@ -4,6 +4,7 @@
 //! breaks, by the step, then by the answer to each question. So the facts do not depend on the solver.
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::facts::{Counterexample, Fact, Group, named};
 use super::questions::{self, Question, is_about_state, with_slots};
@@ -33,6 +34,7 @@ pub fn smallest(model: &Model, outcome: &Outcome, budget: &Budget) -> Result<Opt
     }
 }
 
+/// The first counterexample with at most `largest` processes.
 fn search(semantics: &Semantics, largest: usize, budget: &Budget) -> Result<Option<Counterexample>, GaveUp> {
     let formulas = semantics.model.properties.iter().map(|property| property.formula.clone()).collect_vec();
     let all = (0..formulas.len()).collect_vec();
@@ -48,6 +50,7 @@ fn search(semantics: &Semantics, largest: usize, budget: &Budget) -> Result<Opti
     Ok(None)
 }
 
+/// Describes a counterexample with `n` processes to the induction of the property at position `goal`.
 struct Diagram<'s> {
     semantics: &'s Semantics<'s>,
     n: usize,
@@ -56,34 +59,45 @@ struct Diagram<'s> {
 }
 
 impl<'s> Diagram<'s> {
+    /// `exact` has just found that there is such a counterexample. Each answer narrows down which one.
     fn draw(&self, exact: &mut Obligations<'s>) -> Result<Counterexample, GaveUp> {
-        let (semantics, model, n) = (self.semantics, self.semantics.model, self.n);
+        let Self { semantics, n, goal, .. } = *self;
+        let model = semantics.model;
         let choice = exact.choice();
         let steps = (0..choice.steps.len()).map(|k| choice.selects(k)).collect_vec();
         let taken = self.answer(exact, &steps)?;
         let step = exact.choice().steps[taken].clone();
-        let mut answers = |questions: Vec<Question>| -> Result<Vec<Term>, GaveUp> {
-            questions.iter().map(|question| Ok(question[self.answer(exact, question)?].clone())).collect()
-        };
-        let (state, relations) =
-            (answers(questions::discrete(semantics, n))?, answers(questions::numeric(semantics, n))?);
+        let discrete = self.answers(exact, &questions::discrete(semantics, n))?;
+        let relations = self.answers(exact, &questions::numeric(semantics, n))?;
+
         let assumed = model.properties.iter().collect_vec();
         let values =
-            induction::Counterexample { semantics, obligations: exact, n }.failed_step(assumed[self.goal], &assumed)?;
-        let start = state_in(semantics, &exact.query.solver, n);
+            induction::Counterexample { semantics, obligations: exact, n }.failed_step(assumed[goal], &assumed)?;
+        let state = state_in(semantics, &exact.query.solver, n);
         let needed = self.needed(exact, step)?;
-        let groups = [(Group::State, state), (Group::Needed, needed), (Group::Relation, relations)];
-        let facts = groups.into_iter().flat_map(|(group, terms)| terms.into_iter().map(move |term| (group, term)));
-        // One fact for each border: `x >= B` and `x > B` would say nearly the same.
-        let border = |term: &Term| if is_numeric(term) { term.atom().0.args()[0].clone() } else { term.clone() };
-        let facts = facts.filter(|(_, term)| !term.is_true()).unique_by(|(_, term)| border(term));
-        Ok(Counterexample {
-            broken: model.properties[self.goal].name.clone(),
-            processes: named(model, n, &Term::truth(true)).0,
-            facts: facts.map(|(group, term)| Fact::new(model, n, term, group)).collect(),
-            values,
-            state: start,
-        })
+
+        let mut facts = Vec::new();
+        let mut borders = FxHashSet::default();
+        for (group, terms) in [(Group::State, discrete), (Group::Needed, needed), (Group::Relation, relations)] {
+            for term in terms {
+                // One fact for each border: `x >= B` and `x > B` would say nearly the same.
+                let border = if is_numeric(&term) { term.atom().0.args()[0].clone() } else { term.clone() };
+                if !term.is_true() && borders.insert(border) {
+                    facts.push(Fact::new(model, n, term, group));
+                }
+            }
+        }
+        let processes = named(model, n, &Term::truth(true)).processes;
+        Ok(Counterexample { broken: model.properties[goal].name.clone(), processes, facts, values, state })
+    }
+
+    /// Answers each question in turn.
+    fn answers(&self, obligations: &mut Obligations, questions: &[Question]) -> Result<Vec<Term>, GaveUp> {
+        let mut answers = Vec::new();
+        for alternatives in questions {
+            answers.push(alternatives[self.answer(obligations, alternatives)?].clone());
+        }
+        Ok(answers)
     }
 
     /// Commits to the first alternative that some counterexample allows, and leaves the solver with a model.
@@ -102,7 +116,7 @@ impl<'s> Diagram<'s> {
 
     /// What the numbers must satisfy for `step` to be possible and to break the goal.
     fn needed(&self, obligations: &mut Obligations, step: Step) -> Result<Vec<Term>, GaveUp> {
-        let (semantics, n) = (self.semantics, self.n);
+        let Self { semantics, n, .. } = *self;
         let taken = Choice::new(semantics, vec![step]);
         let breaks = taken.possible().and(&taken.after(&semantics.model.properties[self.goal].formula.not()));
         // The query has all of this already, so there is nothing to assert that would end its model.

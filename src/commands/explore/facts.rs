@@ -43,6 +43,7 @@ pub struct Fact {
 
 /// Why a fact is listed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Group {
     /// It gives a location, a flag or a pointer.
     State,
@@ -56,12 +57,18 @@ pub enum Group {
 
 impl Fact {
     pub(super) fn new(model: &Model, n: usize, term: Term, group: Group) -> Self {
-        Self { text: named(model, n, &term).1.to_string(), group, kept: true, term }
+        Self { text: named(model, n, &term).formula.to_string(), group, kept: true, term }
     }
 }
 
+/// A formula about processes that have names.
+pub(super) struct Named {
+    pub processes: Vec<String>,
+    pub formula: Expr,
+}
+
 /// Names for `n` slots, and `term` written with them.
-pub(super) fn named(model: &Model, n: usize, term: &Term) -> (Vec<String>, Expr) {
+pub(super) fn named(model: &Model, n: usize, term: &Term) -> Named {
     let binders = (0..n as BinderId).collect_vec();
     let body = term.fill_slots(&binders.iter().map(|&binder| Term::bound(binder)).collect_vec());
     // Binders that the term ignores must stay, so that every fact has the same names.
@@ -69,10 +76,11 @@ pub(super) fn named(model: &Model, n: usize, term: &Term) -> (Vec<String>, Expr)
     let Expr { kind: Kind::Forall(names), mut operands, .. } = unparse(model, &closed) else {
         unreachable!("there is at least one process")
     };
-    (names.into_iter().map(|name| name.text).collect(), operands.remove(0))
+    Named { processes: names.into_iter().map(|name| name.text).collect(), formula: operands.remove(0) }
 }
 
 impl Counterexample {
+    /// The kept facts.
     pub(super) fn cube(&self) -> Cube {
         Cube::new(self.facts.iter().filter(|fact| fact.kept).map(|fact| fact.term.clone()))
     }
@@ -83,7 +91,8 @@ impl Counterexample {
 
     /// The positions of the facts that `selectors` name. True ones that were not listed are added.
     pub(super) fn find_all(&mut self, selectors: &[Selector], network: &Network) -> Result<Vec<usize>, InputError> {
-        let (mut found, listed) = (Vec::new(), self.facts.len());
+        let listed = self.facts.len();
+        let mut found = Vec::new();
         for selector in selectors {
             match selector {
                 Selector::Numbers(range) => {
@@ -102,35 +111,49 @@ impl Counterexample {
         Ok(found)
     }
 
+    /// Where `term` is among the facts. If it is not, it joins them.
     fn position_of(&mut self, term: Term, model: &Model) -> usize {
-        self.facts.iter().position(|fact| fact.term == term).unwrap_or_else(|| {
-            self.facts.push(Fact { kept: false, ..Fact::new(model, self.values.n, term, Group::Added) });
-            self.facts.len() - 1
-        })
+        if let Some(position) = self.facts.iter().position(|fact| fact.term == term) {
+            return position;
+        }
+        self.facts.push(Fact { kept: false, ..Fact::new(model, self.values.n, term, Group::Added) });
+        self.facts.len() - 1
     }
 
     /// The conjuncts of a formula about the named processes, which must be true.
     fn read(&self, text: &str, network: &Network) -> Result<Vec<Term>, InputError> {
-        let (written, n) = (parse_formula(&Source::new("<fact>", text))?, self.values.n);
+        let written = parse_formula(&Source::new("<fact>", text))?;
+        let span = written.span.clone();
+        let term = self.elaborate(written, network)?;
+        if term.has_bound() {
+            return Err(span.error("a fact has no quantifier").with_help("`lemma FORMULA` takes any formula"));
+        }
+        if term.is_true() {
+            return Err(span.error("this is always true, as the named processes are distinct"));
+        }
+        let n = self.values.n;
+        let here = term.fill_slots(&(1..=n).map(Term::id).collect_vec());
+        if !Instance::new(&network.model, n).holds(&here, &self.state, &Arbitrary::plain()) {
+            let help = "name what is true in it: the conjecture denies that. `values` shows the state";
+            return Err(span.error("this is false in the counterexample").with_help(help));
+        }
+        Ok(term.conjuncts())
+    }
+
+    /// `written`, with a slot for each named process. The front end takes only closed formulas, so it gets the names
+    /// as the binders of a lemma.
+    fn elaborate(&self, written: Expr, network: &Network) -> Result<Term, InputError> {
         let span = written.span.clone();
         let names = self.processes.iter().map(|name| Name::new(name, &span)).collect();
         let formula = Expr::new(Kind::Forall(names), [written], &span);
         let property = Property { name: Name::new("fact", &span), kind: PropertyKind::Lemma, formula };
         let stated = network.with_properties(vec![property])?;
-        let slots = (0..n).map(Term::slot).collect_vec();
-        let term = Term::all(stated.model.properties[0].conjuncts.iter().map(|conjunct| {
-            conjunct.formula.bind(&conjunct.binders[..n].iter().map(|binder| binder.id).collect_vec(), &slots)
-        }));
-        if term.has_bound() {
-            return Err(span.error("a fact has no quantifier").with_help("`lemma FORMULA` takes any formula"));
+        let slots = (0..self.values.n).map(Term::slot).collect_vec();
+        let mut conjuncts = Vec::new();
+        for conjunct in &stated.model.properties[0].conjuncts {
+            let binders = conjunct.binders[..slots.len()].iter().map(|binder| binder.id).collect_vec();
+            conjuncts.push(conjunct.formula.bind(&binders, &slots));
         }
-        let here = term.fill_slots(&(1..=n).map(Term::id).collect_vec());
-        match Instance::new(&network.model, n).holds(&here, &self.state, &Arbitrary::plain()) {
-            true if term.is_true() => Err(span.error("this is always true, as the named processes are distinct")),
-            true => Ok(term.conjuncts()),
-            false => Err(span
-                .error("this is false in the counterexample")
-                .with_help("name what is true in it: the conjecture denies that. `values` shows the state")),
-        }
+        Ok(Term::all(conjuncts))
     }
 }

@@ -45,6 +45,7 @@ impl Session {
         self.network.property_names.iter().chain(own).any(|taken| taken == name)
     }
 
+    /// What `lemma` is to add: `text` is nothing, a name, a name with a formula, or a formula.
     fn read_lemma(&self, text: &str) -> Result<Property, InputError> {
         let fresh = (1..).map(|k| format!("lemma_{k}")).find(|name| !self.is_taken(name));
         let fresh = fresh.expect("there are ever more names");
@@ -53,13 +54,19 @@ impl Session {
             _ if text.is_empty() => self.conjecture_named(&fresh),
             None if is_name(text) => self.conjecture_named(text),
             Some((name, _)) if is_name(name) => parse_lemma(text),
-            _ => parse_formula(&Source::new("<lemma>", text)).and_then(|_| parse_lemma(&format!("{fresh}: {text}"))),
+            _ => {
+                // Parsed alone first, so that an error shows only what the user typed.
+                parse_formula(&Source::new("<lemma>", text))?;
+                parse_lemma(&format!("{fresh}: {text}"))
+            }
         }
     }
 
+    /// Adds a lemma and checks again, unless an initial state breaks it.
     pub(super) fn add_lemma(&mut self, text: &str, budget: &Budget) -> Result<Reply, Error> {
         let lemma = self.read_lemma(text)?;
-        let (name, written) = (lemma.name.text.clone(), lemma.to_string());
+        let name = lemma.name.text.clone();
+        let written = lemma.to_string();
         if self.is_taken(&name) {
             return Err(InputError::new(format!("there is already a property or lemma named `{name}`")).into());
         }
@@ -113,6 +120,7 @@ pub fn holds_only_lemmas(source: &Arc<Source>) -> bool {
     })
 }
 
+/// The lemmas of `document`, if it holds nothing else.
 fn only_lemmas(mut document: Document) -> Option<Vec<Property>> {
     let properties = std::mem::take(&mut document.properties);
     let are_lemmas = properties.iter().all(|property| property.kind == PropertyKind::Lemma);

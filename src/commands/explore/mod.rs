@@ -61,6 +61,7 @@ pub struct Session {
     carried: Vec<String>,
     now: Stage,
     earlier: Vec<Stage>,
+    /// The lemmas as they were last saved or read.
     saved: Vec<String>,
 }
 
@@ -74,6 +75,7 @@ struct Stage {
 
 /// What a command has to show. The rest is in the session.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Reply {
     /// The counterexample, or else the verdicts.
     Standing,
@@ -125,7 +127,10 @@ impl Session {
     pub fn execute(&mut self, command: &Command, budget: &Budget) -> Result<Reply, Error> {
         on_deep_stack(|| match command {
             Command::Show => Ok(Reply::Standing),
-            Command::Values => Ok(self.shown().map(|_| Reply::Values)?),
+            Command::Values => {
+                self.shown()?;
+                Ok(Reply::Values)
+            }
             Command::Drop(facts) => self.select(facts, |named, kept| kept && !named),
             Command::Keep(facts) => self.select(facts, |named, kept| kept || named),
             Command::Only(facts) => self.select(facts, |named, _| named),
@@ -167,12 +172,14 @@ impl Session {
         on_deep_stack(|| self.network.document.properties.iter().map(ToString::to_string).collect_vec())
     }
 
+    /// The counterexample, for a command that needs one.
     fn shown(&self) -> Result<&Counterexample, InputError> {
         self.counterexample().ok_or_else(|| {
             InputError::new("there is no counterexample to work on").with_help("`show` says where the proof stands")
         })
     }
 
+    /// Goes on to `next`, in a way that `undo` can take back.
     fn advance(&mut self, next: Stage) {
         self.earlier.push(std::mem::replace(&mut self.now, next));
     }
@@ -185,13 +192,16 @@ impl Session {
     fn select(&mut self, selectors: &[Selector], rule: fn(bool, bool) -> bool) -> Result<Reply, Error> {
         let mut shown = self.shown()?.clone();
         let named = shown.find_all(selectors, &self.network)?;
-        shown.facts.iter_mut().enumerate().for_each(|(k, fact)| fact.kept = rule(named.contains(&k), fact.kept));
+        for (position, fact) in shown.facts.iter_mut().enumerate() {
+            fact.kept = rule(named.contains(&position), fact.kept);
+        }
         self.revise(shown);
         Ok(Reply::Conjecture)
     }
 }
 
 impl Stage {
+    /// Checks the network's properties together with `lemmas`.
     fn of(network: &Network, lemmas: Vec<Property>, budget: &Budget) -> Result<Self, Error> {
         let network = network.with_properties([&network.document.properties[..], &lemmas].concat())?;
         let outcome = check(&network, &CheckOptions::default(), budget)?;

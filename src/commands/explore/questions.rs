@@ -32,8 +32,10 @@ fn order(a: &Term, b: &Term) -> Question {
 
 /// About locations, flags, pointers and data.
 pub fn discrete(semantics: &Semantics, n: usize) -> Vec<Question> {
-    let (model, slots) = (semantics.model, (0..n).map(Term::slot).collect_vec());
-    let (cells, mut questions) = (semantics.cells(n).map(|cell| with_slots(&cell, n)).collect_vec(), Vec::new());
+    let model = semantics.model;
+    let slots = (0..n).map(Term::slot).collect_vec();
+    let cells = semantics.cells(n).map(|cell| with_slots(&cell, n)).collect_vec();
+    let mut questions = Vec::new();
     for (k, cell) in cells.iter().enumerate() {
         match cell.sort() {
             Sort::Bool => questions.push(either(cell.clone())),
@@ -67,15 +69,25 @@ pub fn numeric(semantics: &Semantics, n: usize) -> Vec<Question> {
     let (parameters, cells): (Vec<_>, Vec<_>) =
         numbers.map(|cell| with_slots(&cell, n)).partition(|cell| is_parameter(semantics, cell));
     let zero = Term::int(0);
-    let signs = cells.iter().map(|cell| vec![zero.less(cell), cell.equals(&zero), cell.less(&zero)]);
-    let compared = |(a, b): &(&Term, &Term)| cells.len() <= MAX_FULLY_COMPARED || a.as_symbol() == b.as_symbol();
-    let pairs = cells.iter().tuple_combinations().filter(compared).chain(cells.iter().cartesian_product(&parameters));
-    let orders = pairs.filter(|(a, b)| a.sort() == b.sort()).map(|(a, b)| order(a, b));
-    let sides = comparisons(semantics, n).into_iter().map(|atom| match atom.op() {
-        Op::Compare(Relation::Eq) => order(&atom.args()[0], &zero),
-        _ => either(atom),
-    });
-    signs.chain(sides).chain(orders).collect()
+    let mut questions = Vec::new();
+    for cell in &cells {
+        questions.push(vec![zero.less(cell), cell.equals(&zero), cell.less(&zero)]);
+    }
+    for atom in comparisons(semantics, n) {
+        questions.push(match atom.op() {
+            Op::Compare(Relation::Eq) => order(&atom.args()[0], &zero),
+            _ => either(atom),
+        });
+    }
+    let is_compared = |(a, b): &(&Term, &Term)| cells.len() <= MAX_FULLY_COMPARED || a.as_symbol() == b.as_symbol();
+    let among_cells = cells.iter().tuple_combinations().filter(is_compared);
+    let with_parameters = cells.iter().cartesian_product(&parameters);
+    for (a, b) in among_cells.chain(with_parameters) {
+        if a.sort() == b.sort() {
+            questions.push(order(a, b));
+        }
+    }
+    questions
 }
 
 fn is_parameter(semantics: &Semantics, term: &Term) -> bool {

@@ -36,6 +36,7 @@ impl<'t> Horn<'t> {
         Self { task, attempts: FxHashMap::default() }
     }
 
+    /// Gives Spacer the clauses over `k` processes, and the kernel whatever solves them.
     fn attempt(&self, goal: GoalId, k: usize, effort: u32) -> Result<Relations, GaveUp> {
         let task = self.task;
         let known = task.invariant.proved_goals();
@@ -61,7 +62,7 @@ impl Engine for Horn<'_> {
     fn turn(&mut self, goal: GoalId) -> Result<Turn, GaveUp> {
         let task = self.task;
         let widest = if task.system.coverage().is_some() { MAX_HORN_WIDTH } else { 1 };
-        let Some((k, effort)) = cheapest(self.attempts.entry(goal).or_default(), widest) else {
+        let Some(Plan { k, effort }) = cheapest(self.attempts.entry(goal).or_default(), widest) else {
             return Ok(Turn::Exhausted);
         };
         let name = &task.goal(goal).name;
@@ -89,14 +90,24 @@ impl Engine for Horn<'_> {
     }
 }
 
-/// The k and the effort to try next. A larger k counts as costlier, so the smaller ones get most of the time.
-fn cheapest(attempts: &[Attempt], widest: usize) -> Option<(usize, u32)> {
-    let next_effort = |k: usize| match attempts.get(k - 1) {
-        None => Some(FIRST_EFFORT),
-        Some(Attempt { effort, result: Relations::Undecided }) => effort.checked_mul(GROWTH),
-        Some(_) => None,
-    };
-    let left = (1..=widest.min(attempts.len() + 1)).filter_map(|k| Some((k, next_effort(k)?)));
-    let cost = |(rank, (_, effort)): &(u32, (usize, u32))| u64::from(*effort) * u64::from(GROWTH).pow(*rank);
-    (0..).zip(left).min_by_key(cost).map(|(_, next)| next)
+/// An attempt that is yet to be made.
+struct Plan {
+    k: usize,
+    effort: u32,
+}
+
+/// What to try next. A larger k counts as costlier, so the smaller ones get most of the time.
+fn cheapest(attempts: &[Attempt], widest: usize) -> Option<Plan> {
+    let mut plans = Vec::new();
+    for k in 1..=widest.min(attempts.len() + 1) {
+        let effort = match attempts.get(k - 1) {
+            None => Some(FIRST_EFFORT),
+            Some(Attempt { effort, result: Relations::Undecided }) => effort.checked_mul(GROWTH),
+            Some(_) => None,
+        };
+        plans.extend(effort.map(|effort| Plan { k, effort }));
+    }
+    let cost = |(rank, plan): &(u32, Plan)| u64::from(plan.effort) * u64::from(GROWTH).pow(*rank);
+    let (_, plan) = (0..).zip(plans).min_by_key(cost)?;
+    Some(plan)
 }

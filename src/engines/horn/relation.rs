@@ -15,13 +15,13 @@ pub fn treats_all_alike(semantics: &Semantics, formulas: &[Term]) -> bool {
 ///
 /// What has no order is given by which equations hold. Over integers, a solver would look for an order.
 pub fn arguments(semantics: &Semantics, formulas: &[Term], width: usize) -> Vec<Term> {
-    let (symmetric, slots) = (treats_all_alike(semantics, formulas), (0..width).map(Term::slot).collect_vec());
-    let state = semantics.model.variables.iter().filter(|variable| variable.role != Role::Input);
-    let cells = state.flat_map(|variable| {
+    let symmetric = treats_all_alike(semantics, formulas);
+    let slots = (0..width).map(Term::slot).collect_vec();
+    let mut cells = Vec::new();
+    for variable in semantics.model.variables.iter().filter(|variable| variable.role != Role::Input) {
         let subscripts = itertools::repeat_n(slots.iter().cloned(), variable.rank).multi_cartesian_product();
-        subscripts.map(|subscripts| variable.read(subscripts))
-    });
-    let cells = cells.collect_vec();
+        cells.extend(subscripts.map(|subscripts| variable.read(subscripts)));
+    }
     let mut arguments = Vec::new();
     for (position, cell) in cells.iter().enumerate() {
         let is_comparable =
@@ -29,6 +29,7 @@ pub fn arguments(semantics: &Semantics, formulas: &[Term], width: usize) -> Vec<
         let equations = cells[..position].iter().filter(is_comparable).map(|other| cell.equals(other));
         match cell.sort() {
             Sort::Enum { size, .. } => {
+                // Of two members, one tells the other.
                 let told = if size > 2 { size } else { size - 1 };
                 arguments.extend((0..told as usize).map(|member| cell.equals(&Term::member(cell.sort(), member))));
             }
@@ -43,6 +44,8 @@ pub fn arguments(semantics: &Semantics, formulas: &[Term], width: usize) -> Vec<
     if !symmetric || arguments.is_empty() || terms.any(|term| term.has_size() && term.has_read()) {
         arguments.push(Term::size());
     }
-    arguments.extend(slots.into_iter().filter(|_| !symmetric));
+    if !symmetric {
+        arguments.extend(slots);
+    }
     arguments
 }

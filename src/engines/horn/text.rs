@@ -13,6 +13,7 @@ use crate::logic::{Frame, Op, Sort, Symbol, Term};
 
 /// The relation that holds if a property is broken.
 const BROKEN: &str = "Broken";
+const VARIABLES_IN_A_LINE: usize = 4;
 
 pub fn relation_name(width: usize) -> String {
     format!("Inv{width}")
@@ -26,10 +27,8 @@ pub fn unknown(semantics: &Semantics, number: usize, sort: Sort) -> Term {
 impl Display for System<'_> {
     fn fmt(&self, out: &mut Formatter<'_>) -> Result {
         writeln!(out, "; Relational invariants over up to {} distinct processes.", self.relations.len())?;
-        writeln!(
-            out,
-            "; sat: the properties hold for every N. unsat: no such invariant shows it, which is not a bug."
-        )?;
+        let sizes = if self.semantics.model.has_processes() { " for every N that the model allows" } else { "" };
+        writeln!(out, "; sat: the properties hold{sizes}. unsat: no such invariant shows it, which is not a bug.")?;
         writeln!(out, "(set-logic HORN)")?;
         for (width, arguments) in (1..).zip(&self.relations) {
             let meaning = arguments.iter().map(|argument| self.describe(argument)).join("\n");
@@ -77,9 +76,23 @@ struct Flat<'a> {
     /// Each is a read with no subscripts.
     variables: IndexMap<Term, String>,
     flattened: FxHashMap<Term, Term>,
-    /// For each array, the subscripts and the variable of each cell so far.
-    cells: FxHashMap<Symbol, Vec<(Vec<Term>, Term)>>,
+    /// For each array, its cells so far.
+    cells: FxHashMap<Symbol, Vec<Cell>>,
+    /// What ties the variables to what they stand for.
     facts: Vec<Term>,
+}
+
+/// A cell of an array, and the variable that stands for it.
+struct Cell {
+    subscripts: Vec<Term>,
+    variable: Term,
+}
+
+/// Where in a clause a relation is applied.
+#[derive(Clone, Copy, PartialEq)]
+enum Side {
+    Body,
+    Head,
 }
 
 impl Vocabulary for Flat<'_> {
@@ -90,15 +103,21 @@ impl Vocabulary for Flat<'_> {
 
 impl<'a> Flat<'a> {
     fn new(system: &'a System<'a>) -> Self {
-        let (names, variables, flattened, cells, facts) = Default::default();
-        Self { system, names, variables, flattened, cells, facts }
+        Self {
+            system,
+            names: Names::default(),
+            variables: IndexMap::new(),
+            flattened: FxHashMap::default(),
+            cells: FxHashMap::default(),
+            facts: Vec::new(),
+        }
     }
 
     /// `failure` is the head of a clause that breaks a property.
     fn clause(mut self, clause: &Clause, failure: &str) -> Sexp {
-        let mut premises = clause.body.iter().map(|application| self.apply(application, "")).collect_vec();
+        let mut premises = clause.body.iter().map(|application| self.apply(application, Side::Body)).collect_vec();
         let constraint = self.flatten(&clause.constraint);
-        let head = clause.head.as_ref().map_or(Sexp::atom(failure), |head| self.apply(head, "'"));
+        let head = clause.head.as_ref().map_or(Sexp::atom(failure), |head| self.apply(head, Side::Head));
         let slots = (0..clause.processes).map(|slot| self.flatten(&Term::slot(slot))).collect_vec();
         if let Some(size) = self.flattened.get(&Term::size()) {
             self.facts.extend(slots.iter().map(|slot| slot.at_most(size)));
@@ -106,38 +125,36 @@ impl<'a> Flat<'a> {
         let facts = self.facts.iter().cloned().chain([Term::distinct(&slots), constraint]);
         premises.extend(facts.flat_map(|fact| fact.conjuncts()).unique().map(|fact| smtlib::print(&fact, &self)));
         let declare = |(variable, name): (&Term, &String)| format!("({name} {})", built_in_sort(variable.sort()));
-        let variables = self
-            .variables
-            .iter()
-            .map(declare)
-            .chunks(4)
-            .into_iter()
-            .map(|mut line| Sexp::atom(line.join(" ")))
-            .collect_vec();
+        let declarations = self.variables.iter().map(declare).collect_vec();
+        let variables = declarations.chunks(VARIABLES_IN_A_LINE).map(|line| Sexp::atom(line.join(" ")));
         let body = if premises.is_empty() { Sexp::atom(true) } else { Sexp::joined("and", premises) };
         Sexp::apply("assert", [Sexp::apply("forall", [Sexp::list(variables), Sexp::apply("=>", [body, head])])])
     }
 
-    /// The head, which is marked with a `prime`, has variables of its own.
-    fn apply(&mut self, application: &Application, prime: &str) -> Sexp {
-        let (system, mut names) = (self.system, Vec::new());
+    /// The application, with a variable for each argument. Those of the head are its own, and have primed names.
+    fn apply(&mut self, application: &Application, side: Side) -> Sexp {
+        let system = self.system;
+        let mut names = Vec::new();
         for (argument, formal) in application.arguments.iter().zip(&system.relations[application.width - 1]) {
             let value = self.flatten(argument);
-            let variable = if prime.is_empty() && self.variables.contains_key(&value) {
-                value
-            } else {
-                let meaning = if prime.is_empty() { argument } else { formal };
-                let sort = if formal.sort().is_id() { Sort::Id } else { formal.sort() };
-                let variable = self.variable(&(system.describe(meaning) + prime), sort);
-                self.facts.push(variable.equals(&value));
-                variable
+            let variable = match side {
+                Side::Body if self.variables.contains_key(&value) => value,
+                Side::Body => self.variable_for(&value, &system.describe(argument), formal.sort()),
+                Side::Head => self.variable_for(&value, &format!("{}'", system.describe(formal)), formal.sort()),
             };
-            if prime.is_empty() {
+            if side == Side::Body {
                 self.flattened.insert(argument.clone(), variable.clone());
             }
             names.push(self.variables[&variable].clone());
         }
         Sexp::apply(&relation_name(application.width), [Sexp::atom(names.join(" "))])
+    }
+
+    /// A new variable that equals `value`.
+    fn variable_for(&mut self, value: &Term, name: &str, sort: Sort) -> Term {
+        let variable = self.variable(name, if sort.is_id() { Sort::Id } else { sort });
+        self.facts.push(variable.equals(value));
+        variable
     }
 
     fn variable(&mut self, name: &str, sort: Sort) -> Term {
@@ -146,6 +163,7 @@ impl<'a> Flat<'a> {
         variable
     }
 
+    /// `term` with a variable in place of each cell, each process and N.
     fn flatten(&mut self, term: &Term) -> Term {
         if let Some(known) = self.flattened.get(term) {
             return known.clone();
@@ -160,35 +178,41 @@ impl<'a> Flat<'a> {
         flat
     }
 
-    /// A new variable, with what its sort promises, and equal to each cell that has the same subscripts.
+    /// A new variable for `term`. By Ackermann's reduction, it equals that of each cell with the same subscripts.
     fn cell(&mut self, term: &Term) -> Term {
         let subscripts = term.args().iter().map(|subscript| self.flatten(subscript)).collect_vec();
         let variable = self.variable(&self.system.describe(term), term.sort());
-        if let Sort::Enum { size, .. } = term.sort() {
-            self.facts
-                .push(Term::any((0..size as usize).map(|member| variable.equals(&Term::member(term.sort(), member)))));
-        }
-        if term.names_a_process() {
-            self.facts.push(Term::none().less(&variable));
-        }
-        if term.sort() == Sort::Index && !self.system.symmetric && *term != Term::size() {
-            let size = self.flatten(&Term::size());
-            self.facts.extend([Term::none().at_most(&variable), variable.at_most(&size)]);
-        }
-        self.facts.extend(
-            self.system
-                .semantics
-                .variable_of(term)
-                .filter(|read| read.floor.is_some())
-                .map(|read| read.admits(&variable)),
-        );
-        if let Some(symbol) = term.as_symbol().filter(|_| !subscripts.is_empty()) {
-            let others = self.cells.entry(symbol).or_default();
-            self.facts.extend(others.iter().map(|(theirs, other)| {
-                Term::all(theirs.iter().zip(&subscripts).map(|(a, b)| a.equals(b))).implies(&other.equals(&variable))
-            }));
-            others.push((subscripts, variable.clone()));
+        self.restrict_to_type(&variable, term);
+        if let Some(array) = term.as_symbol()
+            && !subscripts.is_empty()
+        {
+            let others = self.cells.entry(array).or_default();
+            for other in others.iter() {
+                let is_same_cell = Term::all(other.subscripts.iter().zip(&subscripts).map(|(a, b)| a.equals(b)));
+                self.facts.push(is_same_cell.implies(&other.variable.equals(&variable)));
+            }
+            others.push(Cell { subscripts, variable: variable.clone() });
         }
         variable
+    }
+
+    /// States of `variable` what the type of `term` promises. In the clauses, enums and ids are plain integers.
+    fn restrict_to_type(&mut self, variable: &Term, term: &Term) {
+        let sort = term.sort();
+        if let Sort::Enum { size, .. } = sort {
+            let members = (0..size as usize).map(|member| variable.equals(&Term::member(sort, member)));
+            self.facts.push(Term::any(members));
+        }
+        if term.names_a_process() {
+            self.facts.push(Term::none().less(variable));
+        }
+        // Where all processes are alike, ids are only compared for equality, and their range says nothing.
+        if sort == Sort::Index && !self.system.symmetric && *term != Term::size() {
+            let size = self.flatten(&Term::size());
+            self.facts.extend([Term::none().at_most(variable), variable.at_most(&size)]);
+        }
+        if let Some(declared) = self.system.semantics.variable_of(term) {
+            self.facts.push(declared.admits(variable));
+        }
     }
 }

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use crate::base::budget::{Budget, GaveUp};
+use crate::base::minimise::minimal_subset;
 use crate::kernel::semantics::{Choice, Semantics};
 use crate::kernel::{Processes, Query, Window};
 use crate::logic::{Frame, Op, Term, implicant, project};
@@ -52,19 +53,23 @@ impl<'a> Stretch<'a> {
 
     /// The values of `cells` at the start or on entry, and after any time from then on.
     fn reached(&self, jump: &Choice, cells: &[Term]) -> Result<Term, GaveUp> {
-        let (semantics, inside) = (self.semantics, self.inside());
-        let start = self.image(&semantics.initial.and(&inside), 0, cells, cells)?;
-        let entered = start.or(&self.after(jump, &inside.not(), cells)?);
-        semantics.delays.iter().try_fold(entered, |reached, delay| {
-            self.after(&Choice::new(semantics, vec![delay.clone()]), &inside.and(&reached), cells)
-        })
+        let inside = self.inside();
+        let at_start = self.image(&self.semantics.initial.and(&inside), 0, cells, cells)?;
+        let on_entry = self.after(jump, &inside.not(), cells)?;
+        let mut reached = at_start.or(&on_entry);
+        for delay in &self.semantics.delays {
+            let delay = Choice::new(self.semantics, vec![delay.clone()]);
+            reached = self.after(&delay, &inside.and(&reached), cells)?;
+        }
+        Ok(reached)
     }
 
+    /// That the process is on the stretch.
     fn inside(&self) -> Term {
         self.automaton.is_among(self.locations).bind(&[OWN], &[Term::slot(0)])
     }
 
-    /// With the process and so many witnesses named.
+    /// An empty query that instantiates quantifiers at the process, and at so many witnesses.
     fn query(&self, witnesses: usize) -> Query<'a> {
         let named = [Term::slot(0)].into_iter().chain((0..witnesses).map(Term::witness));
         Query::empty(self.semantics, Processes::Window(Window::over(named.collect())), self.budget)
@@ -72,9 +77,13 @@ impl<'a> Stretch<'a> {
 
     /// Those of `cells` that no step changes where `reached` holds, unless it takes the process off the stretch.
     fn undisturbed(&self, jump: &Choice, reached: &Term, cells: &[Term]) -> Result<Vec<Term>, GaveUp> {
-        let ((possible, witnesses), inside) = (jump.possible_with_witnesses(), self.inside());
-        let (mut query, stays) = (self.query(witnesses), [possible, jump.after(&inside), inside, reached.clone()]);
-        self.semantics.legal.iter().chain(self.known).chain(&stays).try_for_each(|fact| query.assert(fact))?;
+        let (possible, witnesses) = jump.possible_with_witnesses();
+        let inside = self.inside();
+        let stays = [possible, jump.after(&inside), inside, reached.clone()];
+        let mut query = self.query(witnesses);
+        for fact in self.semantics.legal.iter().chain(self.known).chain(&stays) {
+            query.assert(fact)?;
+        }
         let mut undisturbed = Vec::new();
         for cell in cells {
             let changes = query.ground(&jump.after(cell).differs(cell))?;
@@ -95,6 +104,8 @@ impl<'a> Stretch<'a> {
     }
 
     /// A formula about `cells` that holds for all `values` which `condition` allows.
+    ///
+    /// This is quantifier elimination by model-based projection: each model gives a convex case, which is then blocked.
     fn image(&self, condition: &Term, witnesses: usize, cells: &[Term], values: &[Term]) -> Result<Term, GaveUp> {
         let result = |cell: &Term| {
             let variable = self.semantics.variable_of(cell).expect("a cell reads a variable");
@@ -103,8 +114,8 @@ impl<'a> Stretch<'a> {
         let results = cells.iter().map(result).collect_vec();
         let defined = results.iter().zip(values).map(|(result, value)| result.equals(value));
         let mut query = self.query(witnesses);
-        let formula =
-            query.ground(&Term::all(self.semantics.legal.iter().cloned().chain([condition.clone()]).chain(defined)))?;
+        let facts = self.semantics.legal.iter().cloned().chain([condition.clone()]).chain(defined);
+        let formula = query.ground(&Term::all(facts))?;
         query.solver.assert(&formula);
         let is_unknown = |part: &Term| matches!(part.op(), Op::Read(_) | Op::Witness(_)) && !results.contains(part);
         let mut cases = Vec::new();
@@ -112,7 +123,8 @@ impl<'a> Stretch<'a> {
             if cases.len() == MAX_CASES {
                 return Err(GaveUp::TooLarge);
             }
-            let (mut model, mut literals) = (query.solver.model(), Vec::new());
+            let mut model = query.solver.model();
+            let mut literals = Vec::new();
             implicant(&formula, &mut model, &mut literals);
             // Outermost first, so that a pointer goes only after all that is read through it.
             for unknown in Term::all(literals.clone()).collect(is_unknown).iter().rev() {
@@ -128,23 +140,25 @@ impl<'a> Stretch<'a> {
     /// The disjunction of `cases`, without the literals and the cases that add nothing on the stretch.
     fn simplest(&self, mut cases: Vec<Vec<Term>>) -> Result<Term, GaveUp> {
         let mut query = self.query(0);
-        self.semantics.legal.iter().chain([&self.inside()]).try_for_each(|fact| query.assert(fact))?;
+        for fact in self.semantics.legal.iter().chain([&self.inside()]) {
+            query.assert(fact)?;
+        }
         let joined = |cases: &[Vec<Term>]| Term::any(cases.iter().map(|case| Term::all(case.iter().cloned())));
-        let outside = joined(&cases).not();
+        let whole = joined(&cases);
         for case in &mut cases {
-            for position in (0..case.len()).rev() {
-                let literal = case.remove(position);
-                if query.is_sat(&[&case[..], std::slice::from_ref(&outside)].concat())? {
-                    case.insert(position, literal);
-                }
-            }
+            *case = minimal_from_the_end(case, |rest| Ok(!query.is_sat(&[rest, &[whole.not()]].concat())?))?;
         }
-        for position in (0..cases.len()).rev() {
-            let case = cases.remove(position);
-            if query.is_sat(&[&case[..], &[joined(&cases).not()]].concat())? {
-                cases.insert(position, case);
-            }
-        }
-        Ok(joined(&cases))
+        let needed = minimal_from_the_end(&cases, |rest| Ok(!query.is_sat(&[whole.clone(), joined(rest).not()])?))?;
+        Ok(joined(&needed))
     }
+}
+
+/// [`minimal_subset`], with later items going first.
+fn minimal_from_the_end<T: Clone>(
+    items: &[T],
+    suffice: impl FnMut(&[T]) -> Result<bool, GaveUp>,
+) -> Result<Vec<T>, GaveUp> {
+    let mut kept = minimal_subset(&items.iter().rev().cloned().collect_vec(), suffice)?;
+    kept.reverse();
+    Ok(kept)
 }

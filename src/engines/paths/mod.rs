@@ -13,9 +13,10 @@ use crate::logic::Term;
 use crate::model::Model;
 use image::Stretch;
 
-/// Each with the name of a location that it is about.
+/// The lemmas for the stretches of every automaton, each with the name of a location that it is about.
 pub fn path_lemmas(network: &Network, budget: &Budget) -> Result<Vec<(String, Term)>, GaveUp> {
-    let (model, mut known) = (&*network.model, Vec::new());
+    let model = &*network.model;
+    let mut known = Vec::new();
     let mut annotated = vec![Vec::new(); model.automata.len()];
     for (written, property) in network.document.properties.iter().zip(&model.properties) {
         if let Some(Ok((automaton, locations))) = written.region().map(|region| region.resolve(model)) {
@@ -23,10 +24,12 @@ pub fn path_lemmas(network: &Network, budget: &Budget) -> Result<Vec<(String, Te
             known.push(property.formula.clone());
         }
     }
-    let (semantics, mut lemmas) = (&Semantics::new(model), Vec::new());
+    let semantics = &Semantics::new(model);
+    let mut lemmas = Vec::new();
     for (position, automaton) in model.automata.iter().enumerate() {
         for locations in on_paths(model, position, &annotated[position]) {
-            let lemma = match (Stretch { semantics, automaton, locations: &locations, known: &known, budget }).lemma() {
+            let stretch = Stretch { semantics, automaton, locations: &locations, known: &known, budget };
+            let lemma = match stretch.lemma() {
                 Err(GaveUp::TooLarge | GaveUp::Undecided) => continue,
                 lemma => lemma?,
             };
@@ -41,13 +44,16 @@ pub fn path_lemmas(network: &Network, budget: &Budget) -> Result<Vec<(String, Te
 
 /// The components of the other locations that lead to an `annotated` one, each after those that lead to it.
 fn on_paths(model: &Model, automaton: usize, annotated: &[usize]) -> Vec<Vec<usize>> {
-    let (arrows, mut wanted) = (model.arrows(automaton).collect_vec(), annotated.to_vec());
-    let mut components = model.components(automaton, |location| !annotated.contains(&location));
-    components.retain(|component| {
-        let leads_on = arrows.iter().any(|(source, target)| component.contains(source) && wanted.contains(target));
-        wanted.extend(component.iter().filter(|_| leads_on));
-        leads_on
-    });
-    components.reverse();
-    components
+    let arrows = model.arrows(automaton).collect_vec();
+    let mut wanted = annotated.to_vec();
+    let mut stretches = Vec::new();
+    // A component comes after those that it leads to, so one pass finds them all.
+    for component in model.components(automaton, |location| !annotated.contains(&location)) {
+        if arrows.iter().any(|(source, target)| component.contains(source) && wanted.contains(target)) {
+            wanted.extend(&component);
+            stretches.push(component);
+        }
+    }
+    stretches.reverse();
+    stretches
 }

@@ -4,9 +4,10 @@
 //! whatever covers a bad marking is bad, and whatever covers a marking can fire what that can. So the markings that lead
 //! to a bad one are closed upwards, and the search keeps only least ones. It ends by Dickson's lemma.
 //!
-//! Invariant: every bad marking covers one that is queued or settled. If a reachable marking covers a settled one, then
-//! so does each marking from which one transition leads to it, or that covers a queued one. With the queue empty, the
-//! start of a run to a bad marking would therefore cover a settled marking, and no such marking is ever settled.
+//! Invariant: call a marking *caught* if it covers one that is queued or settled. Every bad marking is caught. If a
+//! reachable marking covers a settled one, every marking from which one transition leads to it is caught. So once the
+//! queue is empty, every marking on a run to a bad one covers a settled one. The initial marking covers none, and
+//! there is no such run.
 //!
 //! This is the standard backward algorithm, pruned by the state equation. The talk leaves coverability to another tool.
 
