@@ -66,8 +66,8 @@ struct Work {
 
 impl Verification {
     fn run(&self, common: &Common, proof: &Proof, question: &Question) -> Result<Exit> {
-        let Work { problem, outcome, certified } =
-            common.with_budget(|budget| self.work(common, proof, question, budget))?;
+        self.check_outputs(common, proof)?;
+        let Work { problem, outcome, certified } = common.with_budget(|budget| self.work(proof, question, budget))?;
         if common.verbose > 0 {
             print_aside(&report::abstract_counterexamples(&outcome));
         }
@@ -97,25 +97,23 @@ impl Verification {
         Ok(exit)
     }
 
-    fn work(&self, common: &Common, proof: &Proof, question: &Question, budget: &Budget) -> Result<Work> {
+    fn work(&self, proof: &Proof, question: &Question, budget: &Budget) -> Result<Work> {
         let problem = self.input.problem(budget)?;
-        self.check_outputs(common, proof, &problem)?;
-        let mut outcome = problem.answer(question, budget)?;
-        let certified = match problem.network() {
-            Some(network) => proof.certification.write(network, &mut outcome, budget),
-            None => Ok(None),
+        let Some(network) = problem.network() else {
+            let wants_certificate = proof.certification.is_wanted();
+            ensure!(!wants_certificate, "a .gram file has no certificate; `export --format pnml` gives its nets");
+            let extends_queries = proof.lemmas.as_ref().is_some_and(|path| self.may_extend(path));
+            ensure!(!extends_queries, "a .gram file has no lemmas to add to a file of queries");
+            return Ok(Work { outcome: problem.answer(question, budget)?, problem, certified: Ok(None) });
         };
+        let mut outcome = problem.answer(question, budget)?;
+        let certified = proof.certification.write(network, &mut outcome, budget);
         Ok(Work { problem, outcome, certified })
     }
 
     /// Fails unless every output can be written, with no harm to another file.
-    fn check_outputs(&self, common: &Common, proof: &Proof, problem: &Problem) -> Result<()> {
-        let is_network = problem.network().is_some();
-        ensure!(
-            is_network || !proof.certification.is_wanted(),
-            "a .gram file has no certificate; `export --format pnml` gives its nets"
-        );
-        let extended = proof.lemmas.as_deref().filter(|path| is_network && self.may_extend(path));
+    fn check_outputs(&self, common: &Common, proof: &Proof) -> Result<()> {
+        let extended = proof.lemmas.as_deref().filter(|path| self.may_extend(path));
         let mut files = self.input.files(extended, common.json);
         proof.certification.reserve(&mut files)?;
         files.output("--lemmas", proof.lemmas.as_deref())?;

@@ -40,7 +40,7 @@ fn pnml_is_for_grammars_and_rha_is_not() {
     assert_eq!((exit, nets.descendants().filter(|node| node.has_tag_name("net")).count()), (0, 6));
     let refusals = [
         (["export", RING, "--format", "rha"], "holds grammars"),
-        (["export", "a.rha", "--format", "pnml"], "only a .gram"),
+        (["export", "case-studies/tank.rha", "--format", "pnml"], "only a .gram"),
     ];
     for (arguments, expected) in refusals {
         let (exit, document) = throng(&arguments);

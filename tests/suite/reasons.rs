@@ -49,7 +49,8 @@ fn reports(model: &str) -> Vec<(&'static str, String)> {
 
 #[test]
 fn only_a_model_with_processes_has_reports_that_speak_of_sizes() {
-    let model = COUNTER.replace("x := x + 2;", "when x >= 0; x := x + 2;");
+    // Without this guard `signed` is false, so `mutate` has a run to show.
+    let model = format!("{COUNTER}\ntransition down {{ when x >= 2; x := x - 2 }}");
     for (arguments, text) in reports(&model) {
         assert_eq!(line_about_sizes(&text), None, "{arguments}");
     }
