@@ -31,8 +31,17 @@ pub fn is_numeric(literal: &Term) -> bool {
     matches!(literal.atom().0.op(), Op::Compare(_))
 }
 
+/// The terms that a comparison of numbers adds up.
+fn summands(literal: &Term) -> &[Term] {
+    let comparison = literal.atom().0;
+    match comparison.args() {
+        [sum] if matches!(sum.op(), Op::Sum(_)) => sum.args(),
+        single => single,
+    }
+}
+
 /// Whether `a` makes `b` true, as far as can be seen at a glance.
-fn entails(a: &Term, b: &Term) -> bool {
+pub(super) fn entails(a: &Term, b: &Term) -> bool {
     if a == b {
         return true;
     }
@@ -40,7 +49,7 @@ fn entails(a: &Term, b: &Term) -> bool {
         (Op::Eq, [cell, value], Op::Not, [same, other]) if cell == same && *b.atom().0.op() == Op::Eq => {
             value.equals(other).is_false()
         }
-        _ if is_numeric(a) && is_numeric(b) => {
+        _ if is_numeric(a) && is_numeric(b) && summands(a) == summands(b) => {
             Constraint::of(a).zip(Constraint::of(b)).is_some_and(|(a, b)| a.entails(&b))
         }
         _ => false,

@@ -1,8 +1,10 @@
 //! Sorts, terms, substitution and exact arithmetic. Knows nothing of models or solvers.
 
+mod bounds;
 mod construct;
 pub mod cube;
 mod eval;
+mod implicant;
 mod linear;
 mod product;
 mod project;
@@ -13,7 +15,11 @@ pub mod smtlib;
 mod term;
 
 pub use eval::{Evaluator, Valuation};
+pub use implicant::implicant;
 pub use linear::{Constraint, Linear, Relation};
-pub use project::{eliminate_by_pairs, implicant, project};
+pub use project::{Inexact, eliminate_by_pairs, project};
 pub use rational::Rational;
 pub use term::{BinderId, Frame, Op, Sort, Symbol, Term, WitnessId};
+
+#[cfg(test)]
+mod tests;

@@ -50,12 +50,53 @@ impl Linear {
         product
     }
 
+    /// `[c, r]`, both free of `unknown`, such that this is `c * unknown + r`. `None` if it has a power of `unknown`.
+    pub(super) fn split_at(&self, unknown: &Term) -> Option<[Self; 2]> {
+        let mut coefficient = Self::number(Rational::ZERO);
+        let mut rest = Self::number(self.constant.clone());
+        for (term, multiple) in &self.terms {
+            match cofactor(term, unknown) {
+                None => rest.terms.push((term.clone(), multiple.clone())),
+                Some(others) if others.factors().contains(unknown) => return None,
+                Some(others) => coefficient = coefficient.plus_scaled(&Self::of(&others), multiple),
+            }
+        }
+        Some([coefficient, rest])
+    }
+
+    /// The quotient by long division, if nothing remains. `divisor` is not a number.
+    pub(super) fn divided_by(&self, divisor: &Self) -> Option<Self> {
+        let (divisor_head, divisor_coefficient) = divisor.leading()?;
+        let mut quotient = Self::number(Rational::ZERO);
+        let mut remainder = self.clone();
+        while let Some((head, coefficient)) = remainder.leading() {
+            let part = Self::of(&cofactor(head, divisor_head)?).scaled(&(coefficient / divisor_coefficient));
+            remainder = remainder.plus_scaled(&part.multiplied_by(divisor), &(-1).into());
+            quotient = quotient.plus_scaled(&part, &Rational::ONE);
+        }
+        remainder.constant.is_zero().then_some(quotient)
+    }
+
+    /// The greatest monomial by degree and then by its factors, an order that multiplication keeps.
+    fn leading(&self) -> Option<&(Term, Rational)> {
+        self.terms.iter().max_by_key(|(term, _)| (term.factors().len(), term.factors()))
+    }
+
     /// The sum of multiples of terms that are neither sums nor numbers, in any order and with repeats.
     fn summed(multiples: impl Iterator<Item = (Term, Rational)>, constant: Rational) -> Self {
         let sorted = multiples.sorted_by(|a, b| a.0.cmp(&b.0));
         let merged = sorted.coalesce(|a, b| if a.0 == b.0 { Ok((a.0, &a.1 + &b.1)) } else { Err((a, b)) });
         Self { terms: merged.filter(|(_, coefficient)| !coefficient.is_zero()).collect(), constant }
     }
+}
+
+/// What `part` must be multiplied by to give `whole`, if it divides it. Both are monomials.
+fn cofactor(whole: &Term, part: &Term) -> Option<Term> {
+    let mut factors = whole.factors().to_vec();
+    for factor in part.factors() {
+        factors.remove(factors.iter().position(|own| own == factor)?);
+    }
+    Some(Term::product(factors))
 }
 
 /// The product of two terms that are neither sums nor numbers.

@@ -1,155 +1,209 @@
-//! From a satisfied formula to a conjunction of literals, and eliminating unknowns from that.
+//! Model-based projection: eliminating unknowns from a conjunction of literals.
 //!
-//! Each result is true in the valuation that guides it. Over the reals it also implies that the
-//! unknown exists; over the other sorts it may say less than that.
+//! The result holds in the model that guides it. Wherever it holds, real unknowns that occur with no power exist. For
+//! integers and powers see [`Inexact`]; of ids and data the result may say less than that they exist.
 
+use std::cmp::Reverse;
+
+use indexmap::IndexSet;
 use itertools::Itertools;
+use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
 
-use super::{Constraint, Evaluator, Linear, Op, Relation, Sort, Term, Valuation};
+use super::bounds::Bounds;
+use super::cube::{entails, is_numeric};
+use super::{Constraint, Evaluator, Linear, Op, Rational, Relation, Sort, Term, Valuation};
+use crate::base::limits::MAX_DEGREE;
 
-/// Adds literals without `if` that hold in `model` and imply `formula`, which is quantifier-free.
-pub fn implicant<V: Valuation + ?Sized>(formula: &Term, model: &mut Evaluator<V>, literals: &mut Vec<Term>) {
-    explain(formula, true, model, literals);
+/// What to do with a number that cannot be eliminated exactly, as the integer `k` in `2 * k = P`, or `v` in `v^2 <= h`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Inexact {
+    /// Give it its value in the model. Every point of the result then extends to a solution.
+    Pinned,
+    /// Treat an integer as a real, and drop a literal with a power. The result may have points that extend to none.
+    Relaxed,
 }
 
-fn explain<V: Valuation + ?Sized>(formula: &Term, truth: bool, model: &mut Evaluator<V>, literals: &mut Vec<Term>) {
-    let args = formula.args();
-    match formula.op() {
-        Op::Value(_) => {}
-        Op::Not => explain(&args[0], !truth, model, literals),
-        op @ (Op::And | Op::Or) if (*op == Op::And) == truth => {
-            args.iter().for_each(|arg| explain(arg, truth, model, literals))
+/// Eliminates from `literals`, which hold in `model`, each subterm that `is_unknown`. Whatever is read through an
+/// unknown must be unknown too.
+pub fn project<V: Valuation + ?Sized>(
+    literals: Vec<Term>,
+    is_unknown: impl Fn(&Term) -> bool,
+    inexact: Inexact,
+    model: &mut Evaluator<V>,
+) -> Vec<Term> {
+    let mut projection = Projection::new(literals, is_unknown);
+    while let Some(next) = projection.cheapest() {
+        let touched = projection.take_literals_with(next);
+        for literal in eliminate(&touched, &projection.unknowns[next], inexact, model) {
+            projection.add(literal);
         }
-        Op::And | Op::Or => {
-            let reasons = args.iter().filter(|arg| model.holds(arg) == truth).collect_vec();
-            let already_given = reasons.iter().any(|reason| literals.contains(&reason.with_sign(truth)));
-            if let Some(reason) = reasons.first().filter(|_| !already_given) {
-                explain(reason, truth, model, literals);
+    }
+    projection.literals.into_iter().map(|literal| literal.term).collect()
+}
+
+/// A literal, with the positions of the unknowns in it.
+struct Literal {
+    term: Term,
+    unknowns: SmallVec<[usize; 4]>,
+}
+
+struct Projection {
+    unknowns: IndexSet<Term, FxBuildHasher>,
+    /// For each unknown, whether another is read through it.
+    is_subscript: Vec<bool>,
+    literals: Vec<Literal>,
+}
+
+/// How one unknown occurs in the literals.
+#[derive(Clone, Copy, Default)]
+struct Uses {
+    count: usize,
+    has_equation: bool,
+}
+
+impl Projection {
+    fn new(literals: Vec<Term>, is_unknown: impl Fn(&Term) -> bool) -> Self {
+        let everything = Term::raw(Op::And, Sort::Bool, literals);
+        let unknowns: IndexSet<Term, FxBuildHasher> = everything.collect(is_unknown).into_iter().collect();
+        let mut projection = Self { is_subscript: vec![false; unknowns.len()], unknowns, literals: Vec::new() };
+        let mut in_subscripts = SmallVec::new();
+        for subscript in projection.unknowns.iter().flat_map(Term::args) {
+            projection.find_unknowns(subscript, &mut in_subscripts);
+        }
+        in_subscripts.into_iter().for_each(|k| projection.is_subscript[k] = true);
+        projection.literals = everything.args().iter().map(|term| projection.literal(term.clone())).collect();
+        projection
+    }
+
+    fn literal(&self, term: Term) -> Literal {
+        let mut unknowns = SmallVec::new();
+        self.find_unknowns(&term, &mut unknowns);
+        Literal { term, unknowns }
+    }
+
+    fn find_unknowns(&self, term: &Term, found: &mut SmallVec<[usize; 4]>) {
+        found.extend(self.unknowns.get_index_of(term).filter(|position| !found.contains(position)));
+        term.args().iter().for_each(|arg| self.find_unknowns(arg, found));
+    }
+
+    /// The unknown to eliminate next. A subscript waits for all that is read through it. Otherwise reals go before
+    /// integers, what an equation defines before what is only bounded, and the rarest first.
+    fn cheapest(&self) -> Option<usize> {
+        let mut uses = vec![Uses::default(); self.unknowns.len()];
+        for literal in &self.literals {
+            for &k in &literal.unknowns {
+                uses[k].count += 1;
+                uses[k].has_equation |= matches!(literal.term.op(), Op::Compare(Relation::Eq) | Op::Eq);
             }
         }
-        Op::Eq if args[0].sort() == Sort::Bool => {
-            for arg in args {
-                explain(arg, model.holds(arg), model, literals);
-            }
+        (0..uses.len()).filter(|&k| uses[k].count > 0).min_by_key(|&k| {
+            let unknown = &self.unknowns[k];
+            let wait = self.is_subscript[k].then_some(Reverse(unknown.depth()));
+            (wait, unknown.sort() == Sort::Int, !uses[k].has_equation, uses[k].count, Reverse(k))
+        })
+    }
+
+    fn take_literals_with(&mut self, unknown: usize) -> Vec<Term> {
+        let touched = self.literals.extract_if(.., |literal| literal.unknowns.contains(&unknown));
+        touched.map(|literal| literal.term).collect()
+    }
+
+    /// Of two bounds on one expression, keeps the tighter, so that pairs of bounds do not pile up.
+    fn add(&mut self, term: Term) {
+        if term.is_true() || self.literals.iter().any(|known| entails(&known.term, &term)) {
+            return;
         }
-        _ => match formula.find(&mut |part| *part.op() == Op::Ite) {
-            Some(choice) => {
-                let taken = model.holds(&choice.args()[0]);
-                explain(&choice.args()[0], taken, model, literals);
-                let branch = &choice.args()[if taken { 1 } else { 2 }];
-                explain(&formula.replace(choice, branch), truth, model, literals);
-            }
-            None => {
-                let literal = formula.with_sign(truth);
-                if !literals.contains(&literal) {
-                    literals.push(literal);
-                }
-            }
-        },
+        if is_numeric(&term) {
+            self.literals.retain(|known| !entails(&term, &known.term));
+        }
+        self.literals.push(self.literal(term));
     }
 }
 
-/// Eliminates `unknown`, which occurs in no subscript, from a conjunction of literals.
-pub fn project<V: Valuation + ?Sized>(literals: Vec<Term>, unknown: &Term, model: &mut Evaluator<V>) -> Vec<Term> {
-    let (touched, mut rest): (Vec<Term>, Vec<Term>) =
-        literals.into_iter().partition(|l| l.contains(|part| part == unknown));
-    let definition = touched.iter().find_map(|literal| definition(literal, unknown));
-    let enumerated =
-        || matches!(unknown.sort(), Sort::Enum { .. }).then(|| Term::value(model.value(unknown), unknown.sort()));
-    let derived = match definition.or_else(enumerated) {
-        Some(value) => touched.iter().map(|literal| literal.replace(unknown, &value)).collect(),
+/// What `literals`, which all mention `unknown`, say of the rest.
+fn eliminate<V: Valuation + ?Sized>(
+    literals: &[Term],
+    unknown: &Term,
+    inexact: Inexact,
+    model: &mut Evaluator<V>,
+) -> Vec<Term> {
+    let pinned = |model: &mut Evaluator<V>| {
+        let value = Term::value(model.value(unknown), unknown.sort());
+        substituted(literals, unknown, &value)
+    };
+    if inexact == Inexact::Pinned && !is_exact(literals, unknown) {
+        return pinned(model);
+    }
+    let mut derived = match definition(literals, unknown) {
+        Some(value) => substituted(literals, unknown, &value),
+        None if matches!(unknown.sort(), Sort::Enum { .. }) => pinned(model),
         None => {
-            let strict = touched.iter().filter_map(Constraint::of).map(|constraint| oriented(constraint, model));
-            let bounds = Bounds::on(unknown, strict.collect_vec());
-            bounds.through_tightest(model)
+            let mut bounds = Bounds::default();
+            for constraint in literals.iter().filter_map(Constraint::of) {
+                bounds.add(unknown, &oriented(constraint, model), model);
+            }
+            bounds.in_model(model)
         }
     };
-    for literal in derived {
-        if !literal.is_true() && !rest.contains(&literal) {
-            rest.push(literal);
-        }
+    // Such a literal could not be written in a lemma or a condition.
+    let is_too_high = |literal: &Term| literal.has_product() && literal.contains(|part| part.degree() > MAX_DEGREE);
+    if inexact == Inexact::Pinned && derived.iter().any(is_too_high) {
+        return pinned(model);
     }
-    rest
+    derived.retain(|literal| !is_too_high(literal));
+    derived
 }
 
-/// Fourier-Motzkin elimination: what the literals imply whatever `unknown` is.
+/// What `literals` imply whatever `unknown` is, with no model to guide it. Where it is a factor, they imply nothing.
 pub fn eliminate_by_pairs(literals: &[Term], unknown: &Term) -> Vec<Term> {
     let (touched, mut rest): (Vec<Term>, Vec<Term>) =
-        literals.iter().cloned().partition(|l| l.contains(|part| part == unknown));
-    match touched.iter().find_map(|literal| definition(literal, unknown)) {
-        Some(value) => rest.extend(touched.iter().map(|literal| literal.replace(unknown, &value))),
-        None => rest.extend(Bounds::on(unknown, touched.iter().filter_map(Constraint::of)).pairs()),
+        literals.iter().cloned().partition(|literal| literal.contains(|part| part == unknown));
+    match definition(&touched, unknown) {
+        Some(value) => rest.extend(substituted(&touched, unknown, &value)),
+        None => {
+            let mut bounds = Bounds::default();
+            touched.iter().filter_map(Constraint::of).for_each(|constraint| bounds.add_linear(unknown, &constraint));
+            rest.extend(bounds.all_pairs());
+        }
     }
     rest.into_iter().filter(|literal| !literal.is_true()).unique().collect()
 }
 
-fn definition(literal: &Term, unknown: &Term) -> Option<Term> {
-    match (literal.op(), literal.args()) {
+fn substituted(literals: &[Term], unknown: &Term, value: &Term) -> Vec<Term> {
+    literals.iter().map(|literal| literal.replace(unknown, value)).collect()
+}
+
+/// A term without `unknown` that one of `literals` says it equals.
+fn definition(literals: &[Term], unknown: &Term) -> Option<Term> {
+    let value_in = |literal: &Term| match (literal.op(), literal.args()) {
         (Op::Eq, [a, b]) if a == unknown => Some(b.clone()),
         (Op::Eq, [a, b]) if b == unknown => Some(a.clone()),
         (Op::Compare(Relation::Eq), [sum]) => Some(Linear::of(sum).solved_for(unknown)?.to_term()),
         _ => None,
-    }
+    };
+    literals.iter().filter_map(value_in).find(|value| !value.contains(|part| part == unknown))
 }
 
-/// Turns a difference of numbers into the strict inequality that the model satisfies.
+/// Whether bounds eliminate `unknown` exactly. An integer lies between whole bounds whenever a real does.
+fn is_exact(literals: &[Term], unknown: &Term) -> bool {
+    let suits = |Constraint { expression, .. }: Constraint| match unknown.sort() {
+        Sort::Real => !expression.multiplies(unknown) || expression.split_at(unknown).is_some(),
+        _ => {
+            let is_unit = expression.coefficient(unknown).is_some_and(|it| it.abs() == Rational::ONE);
+            is_unit && expression.is_integral() && !expression.multiplies(unknown)
+        }
+    };
+    literals.iter().all(|literal| Constraint::of(literal).is_some_and(suits))
+}
+
+/// Turns a disequation of numbers into the strict inequality that the model satisfies.
 fn oriented<V: Valuation + ?Sized>(constraint: Constraint, model: &mut Evaluator<V>) -> Constraint {
     let on_ids = constraint.expression.terms.iter().all(|(term, _)| term.sort().is_id());
     if constraint.relation != Relation::Ne || on_ids {
         return constraint;
     }
-    let below = model.value(&constraint.expression.to_term()).sign().is_lt();
-    let expression = if below { constraint.expression } else { constraint.expression.negated() };
+    let is_below = model.value(&constraint.expression.to_term()).sign().is_lt();
+    let expression = if is_below { constraint.expression } else { constraint.expression.negated() };
     Constraint { expression, relation: Relation::Lt }.tightened()
-}
-
-#[derive(Clone)]
-struct Bound {
-    limit: Linear,
-    strict: bool,
-}
-
-impl Bound {
-    fn below(&self, other: &Bound, strict: bool) -> Term {
-        let gap = self.limit.clone().plus_scaled(&other.limit, &(-1).into());
-        gap.compare(if strict { Relation::Lt } else { Relation::Le })
-    }
-}
-
-#[derive(Default)]
-struct Bounds {
-    lower: Vec<Bound>,
-    upper: Vec<Bound>,
-}
-
-impl Bounds {
-    fn on(unknown: &Term, constraints: impl IntoIterator<Item = Constraint>) -> Self {
-        let mut bounds = Self::default();
-        for Constraint { expression, relation } in constraints {
-            let Some(coefficient) = expression.coefficient(unknown).filter(|_| relation != Relation::Ne) else {
-                continue;
-            };
-            let side = if coefficient.sign().is_gt() { &mut bounds.upper } else { &mut bounds.lower };
-            let strict = relation == Relation::Lt;
-            side.extend(expression.solved_for(unknown).map(|limit| Bound { limit, strict }));
-        }
-        bounds
-    }
-
-    fn pairs(&self) -> Vec<Term> {
-        let pairs = self.lower.iter().cartesian_product(&self.upper);
-        pairs.map(|(low, high)| low.below(high, low.strict || high.strict)).collect()
-    }
-
-    /// All pairs while they are few, since that loses nothing; else the case that the model is in.
-    fn through_tightest<V: Valuation + ?Sized>(&self, model: &mut Evaluator<V>) -> Vec<Term> {
-        const MAX_PAIRS: usize = 48;
-        if self.lower.len() * self.upper.len() <= MAX_PAIRS {
-            return self.pairs();
-        }
-        let tightest = self.lower.iter().max_by_key(|low| (model.value(&low.limit.to_term()), low.strict));
-        let tightest = tightest.expect("there are many lower bounds");
-        let looser = self.lower.iter().map(|low| low.below(tightest, low.strict && !tightest.strict));
-        looser.chain(self.upper.iter().map(|high| tightest.below(high, tightest.strict || high.strict))).collect()
-    }
 }

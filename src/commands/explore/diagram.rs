@@ -15,9 +15,10 @@ use crate::engines::bmc::extract::state_in;
 use crate::engines::induction;
 use crate::kernel::semantics::{Choice, Semantics, Step};
 use crate::kernel::{Obligation, Obligations, Sizes};
+use crate::logic::Inexact;
 use crate::logic::Term;
 use crate::logic::cube::is_numeric;
-use crate::logic::shadow::{Integers, shadow};
+use crate::logic::shadow::shadow;
 use crate::model::Model;
 use crate::outcome::{Finding, Outcome, Verdict};
 
@@ -123,7 +124,7 @@ impl<'s> Diagram<'s> {
         let breaks = [obligations.query.processes.ground(&breaks, &mut 0, self.budget)?];
         let cells = semantics.cells(n).collect_vec();
         let in_state = |read: &Term| cells.contains(read);
-        let needed = shadow(&breaks, &mut obligations.query.solver.model(), in_state, Integers::Relaxed, self.budget)?;
+        let needed = shadow(&breaks, &mut obligations.query.solver.model(), in_state, Inexact::Relaxed, self.budget)?;
         Ok(needed.iter().filter(|term| is_about_state(semantics, term)).map(|term| with_slots(term, n)).collect())
     }
 }

@@ -8,8 +8,8 @@ use crate::engines::bmc::Unrolling;
 use crate::interpreter::trace::{Action, Trace};
 use crate::kernel::semantics::Semantics;
 use crate::kernel::{Processes, initial_states};
-use crate::logic::shadow::{Integers, shadow};
-use crate::logic::{Sort, Term};
+use crate::logic::shadow::shadow;
+use crate::logic::{Inexact, Sort, Term};
 use crate::model::is_symmetric;
 use crate::solver::Solver;
 
@@ -72,8 +72,8 @@ impl Freed {
                 let choices = choices.map(|read| read.equals(&Term::value(solver.model().value(read), read.sort())));
                 Ok(Term::all(choices.chain(numbers).collect_vec()))
             };
-            let exact = region(Integers::Pinned)?;
-            let formula = if regions.len() < MAX_PIECES { exact.clone() } else { region(Integers::Relaxed)? };
+            let exact = region(Inexact::Pinned)?;
+            let formula = if regions.len() < MAX_PIECES { exact.clone() } else { region(Inexact::Relaxed)? };
             solver.assert(&formula.not());
             regions.push(Region { certain: formula == exact, formula });
         }

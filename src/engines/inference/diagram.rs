@@ -3,13 +3,11 @@
 //! It takes the place of the diagram in Karbyshev et al., "Property-Directed Inference of Universal Invariants" (2015),
 //! with model-based projection for the numbers.
 
-use std::cmp::Reverse;
-
 use itertools::Itertools;
 
 use crate::kernel::semantics::{Choice, Semantics, Step};
 use crate::logic::cube::{Cube, as_bounds};
-use crate::logic::{Evaluator, Op, Rational, Sort, Symbol, Term, Valuation, implicant, project};
+use crate::logic::{Evaluator, Inexact, Op, Rational, Sort, Symbol, Term, Valuation, implicant, project};
 use crate::model::Role;
 use crate::solver::Solver;
 
@@ -119,11 +117,7 @@ impl<'a> Diagram<'a> {
         for link in self.links.clone() {
             implicant(&link, &mut self.model(), &mut literals);
         }
-        let unknowns = Term::raw(Op::And, Sort::Bool, literals.iter().cloned()).collect(|part| self.is_unknown(part));
-        // The deepest go first, as an unknown in a subscript cannot be projected away.
-        for unknown in unknowns.iter().sorted_by_key(|unknown| Reverse((unknown.depth(), unknown.as_symbol()))) {
-            literals = project(literals, unknown, &mut self.model());
-        }
+        let literals = project(literals, |part| self.is_unknown(part), Inexact::Relaxed, &mut self.model());
         Cube::new(literals.into_iter().flat_map(as_bounds))
     }
 

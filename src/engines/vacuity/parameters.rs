@@ -6,8 +6,8 @@ use super::Audit;
 use crate::base::budget::GaveUp;
 use crate::kernel::semantics::legal_facts;
 use crate::kernel::{Processes, Query, contradiction, initial_states};
-use crate::logic::shadow::{Integers, shadow};
-use crate::logic::{Rational, Sort, Term};
+use crate::logic::shadow::shadow;
+use crate::logic::{Inexact, Rational, Sort, Term};
 use crate::model::{Fact, Role};
 use crate::outcome::Remark;
 
@@ -45,7 +45,7 @@ pub(super) fn warn_of_missing_starts(audit: &Audit) -> Result<(), GaveUp> {
         }
         let is_parameter = |read: &Term| parameters.contains(read);
         let solver = &starts.solver;
-        let numbers = shadow(solver.asserted(), &mut solver.model(), is_parameter, Integers::Relaxed, task.budget)?;
+        let numbers = shadow(solver.asserted(), &mut solver.model(), is_parameter, Inexact::Relaxed, task.budget)?;
         let choices = parameters.iter().zip(point).filter(|(read, _)| !matches!(read.sort(), Sort::Int | Sort::Real));
         allowed.assert(&Term::all(choices.map(|(_, pinned)| pinned).chain(numbers)).not())?;
     }
