@@ -8,7 +8,7 @@ use itertools::Itertools;
 use crate::base::source::{InputError, Source};
 use crate::base::threads::on_deep_stack;
 use crate::front::elaborate::elaborate;
-use crate::front::import::{configuration_beside, parse_model, parse_queries};
+use crate::front::import::{configuration_beside, parse_model};
 use crate::front::syntax::ast::{Document, Property};
 use crate::front::syntax::expr::{Expr, Name, Operator};
 use crate::front::syntax::{parse_document, parse_formula, unparse};
@@ -60,10 +60,8 @@ impl Network {
     /// Parses `source` in the format that its name says, and applies `changes`.
     pub fn from_source(source: &Arc<Source>, changes: &Changes) -> Result<Self, InputError> {
         on_deep_stack(|| {
-            let mut document = match changes.queries.as_slice() {
-                [] => parse_model(source)?,
-                queries => parse_queries(source, queries)?,
-            };
+            let set = changes.values.iter().map(|(name, _)| name.clone()).collect_vec();
+            let mut document = parse_model(source, &changes.queries, &set)?;
             let property_names = property_names(&document);
             let helpers = changes.helpers(&document);
             changes.apply(&mut document)?;

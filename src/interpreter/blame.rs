@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{Arbitrary, Instance, View};
 use crate::base::source::Place;
 use crate::logic::{Evaluator, Rational};
-use crate::model::{Conjunct, Property};
+use crate::model::{Conjunct, IN_RANGE, Property, PropertyKind};
 
 /// The part of a property that fails, and for which processes.
 #[derive(Clone, Debug, Serialize)]
@@ -16,6 +16,9 @@ pub struct Blame {
     pub conjunct: String,
     /// What that text comes to: `false`, unless it describes the bad states.
     pub value: bool,
+    /// The text is no formula, but an expression that is about to leave its range.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub out_of_range: bool,
     /// Where it is written.
     pub place: Place,
     /// The process that each quantified name stands for.
@@ -31,6 +34,9 @@ impl Instance<'_> {
                 processes: culprits(conjunct, &view)?,
                 conjunct: conjunct.span.excerpt(),
                 value: conjunct.is_written_negated,
+                out_of_range: conjunct.is_written_negated
+                    && property.kind == PropertyKind::Property
+                    && property.name == IN_RANGE,
                 place: conjunct.span.place(),
             })
         })

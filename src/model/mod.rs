@@ -19,6 +19,9 @@ pub const OWN: BinderId = 4;
 /// Written quantifiers are numbered from here, each with a number of its own.
 pub const FIRST_WRITTEN_BINDER: BinderId = 5;
 
+/// The property that an importer adds to say that no value leaves its range.
+pub const IN_RANGE: &str = "in-range";
+
 /// A network of any number of processes. Its terms read frame 0.
 #[derive(Clone, Debug, Default)]
 pub struct Model {

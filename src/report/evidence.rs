@@ -44,7 +44,12 @@ pub(super) fn evidence(property: &PropertyOutcome) -> Option<String> {
 /// The sentence that says what is false in the last state.
 pub(super) fn blame(blame: &Blame) -> String {
     let whom = if blame.processes.is_empty() { String::new() } else { format!(" for {}", blamed_processes(blame)) };
-    format!("Now `{}` ({}) is {}{whom}.", blame.conjunct, blame.place, blame.value)
+    format!("Now `{}` ({}) is {}{whom}.", blame.conjunct, blame.place, blamed_value(blame))
+}
+
+/// Completes "the blamed text is ...".
+pub(super) fn blamed_value(blame: &Blame) -> String {
+    if blame.out_of_range { "about to go out of range".to_owned() } else { blame.value.to_string() }
 }
 
 /// As in `i = 1, j = 2`.

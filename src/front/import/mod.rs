@@ -20,22 +20,19 @@ pub use spaceex::configuration_beside;
 
 type Imported<T> = Result<T, InputError>;
 
-/// Reads a model in the format that its name says.
-pub fn parse_model(source: &Arc<Source>) -> Imported<Document> {
-    read(source, None, &[])
-}
-
-/// Reads a model with the properties of `queries` in place of its own. Lemmas alone are added to its own.
+/// Reads a model in the format that its name says. `set` names the parameters that will be given new values.
 ///
-/// A `.q` file holds UPPAAL's queries, and a `.cfg` is the configuration of a SpaceEx model. Any other holds
-/// properties, lemmas and predicates in `.rha`.
-pub fn parse_queries(source: &Arc<Source>, queries: &[Arc<Source>]) -> Imported<Document> {
+/// The properties of `queries` take the place of its own, but lemmas alone are added to them. A `.q` file holds
+/// UPPAAL's queries, and a `.cfg` is the configuration of a SpaceEx model. Any other holds properties, lemmas and
+/// predicates in `.rha`.
+pub fn parse_model(source: &Arc<Source>, queries: &[Arc<Source>], set: &[String]) -> Imported<Document> {
     let (of_uppaal, others): (Vec<_>, Vec<_>) = queries.iter().cloned().partition(|file| file.format() == "q");
     let (configurations, others): (Vec<_>, Vec<_>) = others.into_iter().partition(|file| file.format() == "cfg");
     let files: Vec<Document> = others.iter().map(parse_document).collect::<Imported<_>>()?;
     let only_lemmas =
         files.iter().flat_map(|file| &file.properties).all(|property| property.kind == PropertyKind::Lemma);
-    let mut document = read(source, (!only_lemmas || !of_uppaal.is_empty()).then_some(&of_uppaal), &configurations)?;
+    let replaces_own = !only_lemmas || !of_uppaal.is_empty();
+    let mut document = read(source, replaces_own.then_some(&of_uppaal), &configurations, set)?;
     for added in files {
         if let Some(span) = model_parts(&added).min_by_key(|span| span.range().start) {
             return Err(span.error("a file of queries holds only properties, lemmas and predicates"));
@@ -63,7 +60,12 @@ fn hides_a_name(predicate: &Predicate, model: &Document) -> bool {
 }
 
 /// With `queries`, which are `.q` files, the model's own properties are left out.
-fn read(source: &Arc<Source>, queries: Option<&[Arc<Source>]>, configurations: &[Arc<Source>]) -> Imported<Document> {
+fn read(
+    source: &Arc<Source>,
+    queries: Option<&[Arc<Source>]>,
+    configurations: &[Arc<Source>],
+    set: &[String],
+) -> Imported<Document> {
     spaceex::refuse_stray_configurations(source, configurations)?;
     let not_uppaal = |mut document: Document| match queries {
         None => Ok(document),
@@ -81,10 +83,10 @@ fn read(source: &Arc<Source>, queries: Option<&[Arc<Source>]>, configurations: &
     match source.format() {
         "rha" => not_uppaal(parse_document(source)?),
         "cub" => not_uppaal(cubicle::import(source)?),
-        "xta" => uppaal::import_xta(source, queries.unwrap_or_default()),
+        "xta" => uppaal::import_xta(source, queries.unwrap_or_default(), set),
         "xml" => xml::with_root(source, |root| match root.tag() {
             "holism" => not_uppaal(passel::import(root, queries.is_none())?),
-            "nta" => uppaal::import_xml(root, queries),
+            "nta" => uppaal::import_xml(root, queries, set),
             spaceex::ROOT => not_uppaal(spaceex::import(root, configurations, queries.is_none())?),
             other => Err(root
                 .span()

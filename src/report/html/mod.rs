@@ -10,7 +10,7 @@ use itertools::{Itertools, chain, izip};
 use minijinja::{Value, context};
 
 use super::batch::batch_summary;
-use super::evidence::{blamed_processes, evidence};
+use super::evidence::{blamed_processes, blamed_value, evidence};
 use super::instance::instance_svg;
 use super::text::summary;
 use crate::base::template::render;
@@ -172,7 +172,7 @@ fn failed_step(failed: &FailedStep, outline: &Outline) -> Value {
 fn blame(blame: &Blame) -> Value {
     context! {
         conjunct => blame.conjunct,
-        value => blame.value.to_string(),
+        value => blamed_value(blame),
         place => blame.place.to_string(),
         processes => blamed_processes(blame),
     }

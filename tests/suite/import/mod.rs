@@ -4,15 +4,17 @@ mod cubicle;
 mod files;
 mod passel;
 mod uppaal;
+mod uppaal_in_range;
 mod uppaal_meaning;
 mod uppaal_ranges;
 
 use throng::outcome::{Cause, Finding, Outcome, PropertyOutcome};
 use throng::{Budget, Changes, CheckOptions, InputError, Network, SearchOptions, Source, Verdict};
 
-/// The properties that are not skipped. The export has only those.
+/// The file's own properties that are not skipped. The export has no others.
 fn answered(outcome: &Outcome) -> impl Iterator<Item = &PropertyOutcome> {
-    outcome.properties.iter().filter(|property| match &property.finding {
+    let own = outcome.properties.iter().filter(|property| property.name != "in-range");
+    own.filter(|property| match &property.finding {
         Finding::Unknown { reason } => !matches!(reason.cause, Cause::Skipped(_)),
         _ => true,
     })

@@ -1,4 +1,4 @@
-//! Values and subscripts outside their ranges. UPPAAL stops there, so no run may go on, and a note says where.
+//! Values and subscripts outside their ranges. UPPAAL stops there, so no run may go on.
 
 use super::uppaal::{reaches, xta};
 use super::uppaal_meaning::{found, model};
@@ -92,13 +92,13 @@ fn a_query_is_not_judged_where_it_is_invalid() {
 }
 
 #[test]
-fn a_note_says_what_may_leave_its_range() {
-    let is_noted = |edge: &str| {
+fn in_range_is_added_only_if_something_may_leave_its_range() {
+    let is_checked = |edge: &str| {
         let declarations = "int[0, 3] k; int a[N]; id_t turn; int[-1, N - 1] owner = -1; const int K = 3;";
-        xta(declarations, &format!("a -> b {{ {edge} }}"), "", "").rha().contains("may leave its range")
+        xta(declarations, &format!("a -> b {{ {edge} }}"), "", "").rha().contains("in-range")
     };
     for edge in ["assign k++;", "guard k < 4; assign k++;", "guard a[id + 1];", "guard a[owner]; assign owner = id;"] {
-        assert!(is_noted(edge), "{edge}");
+        assert!(is_checked(edge), "{edge}");
     }
     for edge in [
         "guard k < 3; assign k++;",
@@ -106,7 +106,7 @@ fn a_note_says_what_may_leave_its_range() {
         "guard id > 0 && a[id - 1]; assign n = id, turn = (turn + 1) % N;",
         "guard owner == -1 || a[owner]; assign owner = id;",
     ] {
-        assert!(!is_noted(edge), "{edge}");
+        assert!(!is_checked(edge), "{edge}");
     }
 }
 

@@ -13,7 +13,8 @@ use super::translator::Translator;
 use super::value::{Sort, Value, id};
 use crate::base::limits::{MAX_RANK, MAX_UNROLLED};
 use crate::base::source::Span;
-use crate::front::import::{Imported, tree};
+use crate::front::import::Imported;
+use crate::front::import::tree::{self, Growth};
 use crate::front::syntax::expr::{Expr, Kind, Name, Operator};
 use crate::logic::Rational;
 
@@ -66,6 +67,17 @@ pub struct Place {
 
 /// Cells that have been written, each with its new value in terms of the old state.
 pub type Writes = Vec<(Expr, Expr)>;
+
+/// What `cell` holds after `writes`.
+pub fn content(writes: &Writes, cell: &Expr, growth: &Growth) -> Imported<Expr> {
+    let mut content = cell.clone();
+    for (target, value) in writes.iter().filter(|(target, _)| tree::referent(target) == tree::referent(cell)) {
+        let unlike = target.operands.iter().zip(&cell.operands).filter(|(a, b)| !tree::same(a, b));
+        let meets = tree::all(unlike.map(|(a, b)| a.clone().infix(Operator::Eq, b.clone())), &cell.span);
+        content = tree::conditional(meets, growth.admit(value.clone())?, content).within_limit()?;
+    }
+    Ok(content)
+}
 
 impl Translator<'_> {
     pub fn layout(&self, key: &Key, ranges: &[Range], role: Role, name: &Name) -> Imported<Vec<Dimension>> {
@@ -203,7 +215,7 @@ impl Translator<'_> {
         let mut result: Option<Value> = None;
         for (test, cell) in self.cells(place, span)?.into_iter().rev() {
             let value = if place.array.role == Role::Variable {
-                Value { expr: self.content(place, &cell.expr)?, ..cell }
+                Value { expr: content(self.writes_to(place), &cell.expr, &self.growth)?, ..cell }
             } else {
                 cell
             };
@@ -221,17 +233,6 @@ impl Translator<'_> {
         place.copy.map_or(&self.writes, |position| &self.copies[position])
     }
 
-    /// What a cell of the place holds after the writes so far.
-    fn content(&self, place: &Place, cell: &Expr) -> Imported<Expr> {
-        let mut writes =
-            self.writes_to(place).iter().filter(|(target, _)| tree::referent(target) == tree::referent(cell));
-        writes.try_fold(cell.clone(), |earlier, (target, value)| {
-            let unlike = target.operands.iter().zip(&cell.operands).filter(|(a, b)| !tree::same(a, b));
-            let meets = tree::all(unlike.map(|(a, b)| a.clone().infix(Operator::Eq, b.clone())), &cell.span);
-            tree::conditional(meets, self.growth.admit(value.clone())?, earlier).within_limit()
-        })
-    }
-
     pub fn write(&mut self, place: &Place, value: Value, span: &Span) -> Imported<()> {
         if place.array.role == Role::Constant {
             let error = span.error(format!("`{}` is a constant, so it cannot change", place.array.key.1));
@@ -245,7 +246,11 @@ impl Translator<'_> {
                 self.stored(value.clone(), &cell.sort, &place.array.key)?,
                 tree::all([self.condition(0, span), test], span),
             );
-            let value = self.growth.admit(tree::conditional(test, value, self.content(place, &cell.expr)?))?;
+            let value = self.growth.admit(tree::conditional(
+                test,
+                value,
+                content(self.writes_to(place), &cell.expr, &self.growth)?,
+            ))?;
             let writes = place.copy.map_or(&mut self.writes, |position| &mut self.copies[position]);
             writes.retain(|(target, _)| {
                 tree::referent(target) != tree::referent(&cell.expr) || !tree::same(target, &cell.expr)

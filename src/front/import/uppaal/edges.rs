@@ -5,12 +5,13 @@ use itertools::Itertools;
 use super::ast::{Binding, Edge, Form, Node, State};
 use super::division::Quotients;
 use super::faults::{Fault, absences};
+use super::in_range::Site;
 use super::size::Range;
 use super::translator::{Entity, Instance, Translator};
 use super::value::{Sort, Value};
 use crate::base::limits::MAX_UNROLLED;
 use crate::front::import::{Imported, tree};
-use crate::front::syntax::ast::{Flow, Location, Sync, Transition};
+use crate::front::syntax::ast::{Flow, Labelled, Location, Sync, Transition};
 use crate::front::syntax::expr::{Expr, Kind, Name, Operator};
 use crate::logic::Rational;
 
@@ -27,9 +28,10 @@ impl<'a> Translator<'a> {
         }
         self.owner = Some(automaton);
         for state in &template.states {
-            let location = self.inside(scope, |this| this.location(state, initial))?;
-            let name = template.location(&state.name);
-            self.document.automata[automaton].locations.push(Location { name, ..location });
+            let is_initial = state.name.text == initial.text;
+            let location =
+                self.inside(scope, |this| this.location(state, template.location(&state.name), is_initial))?;
+            self.document.automata[automaton].locations.push(location);
         }
         for edge in &template.edges {
             let sources = vec![template.location(&edge.source)];
@@ -43,8 +45,8 @@ impl<'a> Translator<'a> {
         Ok(())
     }
 
-    fn location(&mut self, state: &'a State, initial: &Name) -> Imported<Location> {
-        let (mut invariants, mut flows) = (Vec::new(), Vec::new());
+    fn location(&mut self, state: &'a State, name: Name, initial: bool) -> Imported<Location> {
+        let mut flows = Vec::new();
         for part in state.invariants.iter().flat_map(Node::conjuncts) {
             match (&part.form, part.operands.as_slice()) {
                 (Form::Binary(symbol), [rate, value]) if symbol.text == "==" && matches!(rate.form, Form::Rate) => {
@@ -56,11 +58,17 @@ impl<'a> Translator<'a> {
                         span: part.span.clone(),
                     });
                 }
-                _ => invariants.push(self.formula(part)?),
+                _ => {
+                    let formula = self.formula(part)?;
+                    self.path.push(formula);
+                }
             }
         }
-        invariants.extend(absences(&self.take_faults(), &[]));
-        let (name, initial) = (state.name.clone(), state.name.text == initial.text);
+        let mut invariants = std::mem::take(&mut self.path);
+        let faults = self.take_faults();
+        invariants.extend(absences(&faults, &invariants));
+        let automaton = self.owner.expect("a location belongs to an automaton");
+        self.record(&faults, || Site::Invariant { automaton, location: name.clone() });
         Ok(Location { name, initial, urgency: state.urgency, invariants, stops: Vec::new(), flows })
     }
 
@@ -159,34 +167,54 @@ impl<'a> Translator<'a> {
         self.guards.clear();
         let update_faults = self.take_faults();
 
+        let mut definitions: Vec<Labelled> = Vec::new();
+        for (name, definition) in early.or(self.quotients.take()).into_iter().flat_map(|all| all.chosen) {
+            transition.choices.push(tree::variable(name, Vec::new(), "int"));
+            definitions.push(definition.into());
+        }
+        let automaton = self.owner.expect("an edge belongs to an automaton");
+        self.record(&guard_faults, || {
+            let mut transition = transition.clone();
+            transition.guards.extend(definitions.iter().cloned());
+            let channels = syncs.iter().flatten().map(|(_, sync)| sync.clone()).collect_vec();
+            transition.sync = channels.first().cloned();
+            Site::Guard { automaton, transition, channels }
+        });
+
         // On an urgent or a broadcast channel, an edge that is merely disabled would let time or the sender go on.
-        let mut variants = Vec::new();
+        let mut invalid = None;
         if !may_choose && !guard_faults.is_empty() {
-            let mut invalid = transition.clone();
+            let invalid = invalid.insert(transition.clone());
             invalid.guards.push(Expr::any(guard_faults.iter().map(Fault::formula), &edge.span).into());
-            self.fail_where(Expr::truth(true, &edge.span), &mut invalid);
-            variants.push(invalid);
+            self.fail_where(Expr::truth(true, &edge.span), invalid);
         }
         let checks = absences(&guard_faults, &guards);
         transition.guards.extend(guards.into_iter().chain(checks).map(Into::into));
-        if may_choose && !receives {
-            transition.guards.extend(absences(&update_faults, &[]).into_iter().map(Into::into));
-        } else if !update_faults.is_empty() {
-            self.fail_where(Expr::any(update_faults.iter().map(Fault::formula), &edge.span), &mut transition);
+        if !update_faults.is_empty() {
+            let mut unchecked = transition.clone();
+            unchecked.guards.extend(definitions.iter().cloned());
+            for transition in self.on_channels(unchecked, syncs.as_deref())? {
+                self.record(&update_faults, || Site::Updates { automaton, transition });
+            }
+            if may_choose && !receives {
+                transition.guards.extend(absences(&update_faults, &[]).into_iter().map(Into::into));
+            } else {
+                self.fail_where(Expr::any(update_faults.iter().map(Fault::formula), &edge.span), &mut transition);
+            }
         }
-
-        for (name, definition) in early.or(self.quotients.take()).into_iter().flat_map(|all| all.chosen) {
-            transition.choices.push(tree::variable(name, Vec::new(), "int"));
-            transition.guards.push(definition.into());
-        }
-        transition.updates.extend(self.writes.drain(..).map(|(cell, value)| {
+        transition.guards.extend(definitions);
+        for (cell, value) in self.writes.drain(..) {
             let span = cell.span.clone();
-            tree::assignment(cell, value, &span)
-        }));
-        variants.insert(0, transition);
-        let Some(syncs) = syncs else { return Ok(variants) };
-        let copies = variants.iter().cartesian_product(syncs);
-        copies.map(|(transition, (test, sync))| self.on_channel(transition, test, sync)).collect()
+            transition.updates.push(tree::assignment(cell, value, &span));
+        }
+        let variants = [transition].into_iter().chain(invalid);
+        variants.map(|variant| self.on_channels(variant, syncs.as_deref())).flatten_ok().collect()
+    }
+
+    /// A copy of the transition for each of `syncs`, or just itself if the edge has no channel.
+    fn on_channels(&self, transition: Transition, syncs: Option<&[(Expr, Sync)]>) -> Imported<Vec<Transition>> {
+        let Some(syncs) = syncs else { return Ok(vec![transition]) };
+        syncs.iter().map(|(test, sync)| self.on_channel(&transition, test.clone(), sync.clone())).collect()
     }
 
     /// The transition on one of its channels, which it uses where `test` holds.

@@ -9,7 +9,7 @@ use super::translator::{Entity, Translator};
 use super::value::{Sort, Value};
 use crate::base::source::Span;
 use crate::front::import::{Imported, tree};
-use crate::front::syntax::expr::{Expr, Kind, Name, Operator, too_deep};
+use crate::front::syntax::expr::{Expr, Kind, Name, too_deep};
 use crate::logic::Rational;
 
 impl<'a> Translator<'a> {
@@ -175,12 +175,8 @@ impl<'a> Translator<'a> {
             if self.declared_in(instance.scope, &name.text).is_some() {
                 return Err(name.span.error(format!("`{}` is both a location and a declared name", name.text)));
             }
-            let whose = process.unwrap_or_else(|| tree::placed(tree::named(&automaton.name), &owner.span));
-            let array = self.companions.get(&instance.automaton).map_or("q", |array| &array.text);
-            let place = Expr::reference(&Name::new(array, &owner.span), [whose]);
-            return Ok(Entity::Value(Value::truth(
-                place.infix(Operator::Eq, tree::named(&instance.template.location(name))),
-            )));
+            let is_there = self.is_at(instance.automaton, process, &instance.template.location(name));
+            return Ok(Entity::Value(Value::truth(is_there)));
         }
         let own = automaton.process.as_slice();
         let of_process =

@@ -1,7 +1,8 @@
 //! Values and subscripts outside their ranges, at which UPPAAL stops with an error.
 //!
 //! Translating an expression collects the conditions under which it is invalid. A step is not taken, and a query is
-//! not judged, where one of them holds, so that every run is one that UPPAAL has too.
+//! not judged, where one of them holds, so that every run is one that UPPAAL has too. The property
+//! `in-range` says whether that ever happens.
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
@@ -17,14 +18,16 @@ use crate::front::import::{Imported, tree};
 use crate::front::syntax::expr::{Expr, Kind, Operator};
 use crate::logic::Rational;
 
+/// One way in which an expression can be invalid.
+#[derive(Clone)]
 pub struct Fault {
     /// It happens where all of these hold: first those of the path, and last that the value is out of range.
     pub conditions: Vec<Expr>,
     /// What is out of range, such as "a subscript of `a`".
     subject: String,
-    span: Span,
+    pub span: Span,
     /// Whether the file's size and constants allow it. If not, it takes a smaller N, or a parameter that is set.
-    is_possible: bool,
+    pub is_possible: bool,
     /// Whether the file's size and constants alone put the value out of range.
     is_constant: bool,
 }
@@ -132,13 +135,9 @@ impl<'a> Translator<'a> {
         self.require(subscript, &range, &format!("a subscript of `{}`", place.array.key.1), span)
     }
 
-    /// The faults of the present edge, invariant or query. Those that the file allows are kept for a note.
+    /// The faults of what has been translated since the last call.
     pub fn take_faults(&mut self) -> Vec<Fault> {
-        let faults = std::mem::take(&mut self.faults);
-        for fault in faults.iter().filter(|fault| fault.is_possible) {
-            self.possible_faults.entry(fault.subject.clone()).or_insert_with(|| fault.span.clone());
-        }
-        faults
+        std::mem::take(&mut self.faults)
     }
 
     /// Refuses a query that asks about a cell that the written system does not have.
@@ -154,7 +153,7 @@ impl<'a> Translator<'a> {
         let own = Vec::from_iter(self.own_process().cloned());
         let last = self.written_size();
         let ids = (1..=MAX_UNROLLED as i64).map(Rational::from).take_while(|id| *id < last).chain([last.clone()]);
-        for fault in std::mem::take(&mut self.faults) {
+        for fault in self.take_faults() {
             let formula = fault.formula();
             let of_process = |id: Expr| tree::substitute(&formula, &own, &[id]);
             for id in ids.clone() {
@@ -173,16 +172,5 @@ impl<'a> Translator<'a> {
             self.document.assumptions.extend(ends.into_iter().map(|end| tree::not(end).into()));
         }
         Ok(())
-    }
-
-    /// Says where UPPAAL may stop, since no verdict does.
-    pub fn note_possible_faults(&mut self) {
-        for (subject, span) in self.possible_faults.drain(..) {
-            let text = format!(
-                "{subject} may leave its range here, where UPPAAL stops with an error; \
-                verdicts cover only the runs in which it does not"
-            );
-            self.document.notes.push(tree::note(text, &span));
-        }
     }
 }

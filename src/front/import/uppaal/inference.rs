@@ -18,6 +18,8 @@ pub type Key = (Option<usize>, String);
 #[derive(Default)]
 pub struct Reading {
     pub replication: Option<Replication>,
+    /// The constants, and perhaps `N`, that the user gives other values than the file does.
+    pub set: Vec<String>,
     /// Integers that become an `index`, each with the value that stands for `none`.
     pub holders: FxHashMap<Key, Rational>,
     /// Dimensions of a fixed size that ids subscript.

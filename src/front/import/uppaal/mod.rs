@@ -14,6 +14,7 @@ mod expressions;
 mod faults;
 mod functions;
 mod grouping;
+mod in_range;
 mod inference;
 mod instances;
 mod meta;
@@ -26,6 +27,7 @@ mod quantifiers;
 mod queries;
 mod records;
 mod size;
+mod steps;
 mod system;
 mod translator;
 mod types;
@@ -45,21 +47,27 @@ use system::Replication;
 use translator::Translator;
 
 /// Translates a file whose root is `<nta>`. `queries` are `.q` files, which take the place of its own.
-pub fn import_xml(root: Element, queries: Option<&[Arc<Source>]>) -> Imported<Document> {
+///
+/// `set` names the constants that will be given other values, perhaps with `N`.
+pub fn import_xml(root: Element, queries: Option<&[Arc<Source>]>, set: &[String]) -> Imported<Document> {
     let notes = RefCell::default();
-    translate(nta::read(root, queries.is_none(), &notes)?, queries.unwrap_or_default(), notes, &root.span())
+    let file = nta::read(root, queries.is_none(), &notes)?;
+    translate(file, queries.unwrap_or_default(), set, notes, &root.span())
 }
 
 /// Translates an `.xta` file, with the queries of these `.q` files.
-pub fn import_xta(source: &Arc<Source>, queries: &[Arc<Source>]) -> Imported<Document> {
-    let (mut file, notes, end) = (ast::File::default(), RefCell::default(), source.text().trim_end().len());
+pub fn import_xta(source: &Arc<Source>, queries: &[Arc<Source>], set: &[String]) -> Imported<Document> {
+    let notes = RefCell::default();
+    let mut file = ast::File::default();
     Reader::new(&Text::whole(source), &notes).add_to(&mut file)?;
-    translate(file, queries, notes, &source.span(end..end))
+    let end = source.text().trim_end().len();
+    translate(file, queries, set, notes, &source.span(end..end))
 }
 
 fn translate(
     mut file: ast::File,
     queries: &[Arc<Source>],
+    set: &[String],
     notes: RefCell<Vec<Note>>,
     span: &Span,
 ) -> Imported<Document> {
@@ -69,7 +77,8 @@ fn translate(
     for source in queries {
         file.queries.extend(Reader::new(&Text::whole(source), &notes).query_lines()?);
     }
-    let reading = inference::settle(&file, Replication::find(&file)?)?;
+    let mut reading = inference::settle(&file, Replication::find(&file)?)?;
+    reading.set = set.to_vec();
     let mut document = Translator::new(&file, &reading).model()?.with_queries()?;
     document.notes.extend(notes.into_inner());
     Ok(document)

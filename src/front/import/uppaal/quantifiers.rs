@@ -87,6 +87,7 @@ impl<'a> Translator<'a> {
                     || self.binders.iter().any(|one| one.text == text)
             };
             let earlier = tree::fresh(binder, is_taken);
+            self.quantified.insert(earlier.text.clone());
             let is_earlier = tree::named(&earlier).infix(Operator::Lt, tree::named(binder));
             let goes_on = tree::substitute(&goes_on, std::slice::from_ref(binder), &[tree::named(&earlier)]);
             tree::forall(&[earlier], tree::implies(is_earlier, goes_on))

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::ast::{Node, Query};
 use super::faults::absences;
+use super::in_range::Site;
 use super::translator::Translator;
 use crate::base::source::InputError;
 use crate::front::elaborate::elaborate;
@@ -42,7 +43,7 @@ impl<'a> Translator<'a> {
             }
         }
         self.pin_parameters();
-        self.note_possible_faults();
+        let range_check = self.range_check();
         self.dissolve_companions()?;
         let mut document = self.document;
         document.properties = properties(&document, checked, &mut faulty)?;
@@ -54,6 +55,9 @@ impl<'a> Translator<'a> {
             document.skipped.push(Skipped { name, reason: format!("{}{help}", error.message()) });
         }
         document.skipped.sort_by_key(|skipped| skipped.name.text.parse::<usize>().ok());
+        if let Some(check) = range_check {
+            check.add_to(&mut document);
+        }
         Ok(document)
     }
 
@@ -67,7 +71,12 @@ impl<'a> Translator<'a> {
         let formula = self.formula(node)?;
         self.check_meta_reads(&formula, |_| false)?;
         self.check_constant_faults()?;
-        let formula = restricted(kind, absences(&self.take_faults(), &[]), formula);
+        let mut faults = self.take_faults();
+        let formula = restricted(kind, absences(&faults, &[]), formula);
+        for fault in &mut faults {
+            fault.conditions.extend(self.is_large_enough(&Rational::ONE, &formula));
+        }
+        self.record(&faults, || Site::Query(name.clone()));
         let general = Property { name: name.clone(), kind, formula: self.generalised(kind, &formula) };
         let formula = restricted(kind, self.is_large_enough(&Rational::ONE, &formula), formula);
         Ok(Readings { written: Property { name, kind, formula }, general })

@@ -10,16 +10,16 @@ use super::ast::{File, Function, Template};
 use super::division::Quotients;
 use super::faults::Fault;
 use super::functions::Local;
+use super::in_range::Risk;
 use super::inference::{Evidence, Reading};
 use super::records::Record;
 use super::size::{Range, Size};
 use super::types::Type;
 use super::value::Value;
-use crate::base::source::Span;
 use crate::front::import::Imported;
 use crate::front::import::tree::{self, Growth};
 use crate::front::syntax::ast::Document;
-use crate::front::syntax::expr::{Expr, Name};
+use crate::front::syntax::expr::{Expr, Name, Operator};
 use crate::logic::Rational;
 
 pub type ScopeId = usize;
@@ -70,6 +70,8 @@ pub struct Translator<'a> {
     pub taken: FxHashSet<String>,
     /// Our names for the quantified and selected processes in scope.
     pub binders: Vec<Name>,
+    /// Every name that has been bound anywhere.
+    pub quantified: FxHashSet<String>,
     /// The value of `N` and of each numeric parameter.
     pub constants: FxHashMap<String, Size>,
     /// The parameters whose values shaped the translation.
@@ -92,8 +94,8 @@ pub struct Translator<'a> {
     pub guards: Vec<Expr>,
     /// The ways in which what has just been translated can be invalid.
     pub faults: Vec<Fault>,
-    /// What may leave its range, each with the first place where it may.
-    pub possible_faults: IndexMap<String, Span>,
+    /// The faults of all edges, invariants and queries that may happen.
+    pub risks: Vec<Risk>,
     /// For an automaton that needs one, the variable that an invalid step would set.
     pub error_flags: FxHashMap<usize, Expr>,
     /// The conditions under which the present statement runs.
@@ -121,6 +123,7 @@ impl<'a> Translator<'a> {
             companions: FxHashMap::default(),
             taken: automata.map(|name| name.text.as_str()).chain(["N", "q"]).map(str::to_owned).collect(),
             binders: Vec::new(),
+            quantified: FxHashSet::default(),
             constants: [("N".to_owned(), Size::processes_plus(Rational::ZERO))].into_iter().collect(),
             pinned: BTreeSet::new(),
             ranges: FxHashMap::default(),
@@ -133,7 +136,7 @@ impl<'a> Translator<'a> {
             locals: Vec::new(),
             guards: Vec::new(),
             faults: Vec::new(),
-            possible_faults: IndexMap::new(),
+            risks: Vec::new(),
             error_flags: FxHashMap::default(),
             path: Vec::new(),
             calls: Vec::new(),
@@ -203,6 +206,14 @@ impl<'a> Translator<'a> {
         self.document.automata[self.owner?].process.as_ref()
     }
 
+    /// The formula that says that `automaton` is at `location`; `process` says which copy, if it has several.
+    pub fn is_at(&self, automaton: usize, process: Option<Expr>, location: &Name) -> Expr {
+        let span = &location.span;
+        let whose = process.unwrap_or_else(|| tree::placed(tree::named(&self.document.automata[automaton].name), span));
+        let array = self.companions.get(&automaton).map_or("q", |array| &array.text);
+        Expr::reference(&Name::new(array, span), [whose]).infix(Operator::Eq, tree::named(location))
+    }
+
     /// A name that means nothing yet, anywhere.
     pub fn claim(&mut self, wanted: &Name) -> Name {
         let name = tree::fresh(wanted, |text| self.taken.contains(text));
@@ -216,6 +227,7 @@ impl<'a> Translator<'a> {
             self.taken.contains(text) || self.binders.iter().any(|other| other.text == text)
         });
         self.ranges.insert(name.text.clone(), range);
+        self.quantified.insert(name.text.clone());
         self.binders.push(name.clone());
         tree::check_width(&self.binders).map(|()| name)
     }

@@ -1,0 +1,416 @@
+//! The steps that an edge takes part in, as formulas about the state before them.
+//!
+//! The elaborator pairs senders with receivers too, but only after the constants have their values. A property has to
+//! be stated before that, so that it follows `--set` and can be exported.
+
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::arrays::{Writes, content};
+use super::translator::Translator;
+use crate::base::source::Span;
+use crate::front::import::Imported;
+use crate::front::import::tree::{self, Growth};
+use crate::front::syntax::ast::{Sync, Transition, Urgency};
+use crate::front::syntax::expr::{Expr, Kind, Name, Operator};
+
+/// One edge of a step, with names of its own for its processes and choices.
+#[derive(Clone)]
+pub struct Party {
+    pub automaton: usize,
+    /// The process that takes it, unless the automaton exists once.
+    pub own: Option<Name>,
+    /// The processes that it speaks of, `own` among them.
+    pub binders: Vec<Name>,
+    /// It is at its source, and its guards hold.
+    pub enabled: Expr,
+    leaves_committed: bool,
+    sync: Option<Sync>,
+    writes: Writes,
+    /// The edge's names, and what the party has in their place.
+    written_names: Vec<Name>,
+    new_names: Vec<Expr>,
+}
+
+impl Party {
+    /// An expression of the edge, in the party's names.
+    pub fn renamed(&self, expr: &Expr) -> Expr {
+        tree::substitute(expr, &self.written_names, &self.new_names)
+    }
+}
+
+/// Edges that are taken together.
+#[derive(Clone)]
+pub struct Step {
+    /// In the order of their updates, so a sender comes first.
+    pub parties: Vec<Party>,
+    /// What must hold besides the guards of the parties.
+    pub conditions: Vec<Expr>,
+    /// For a broadcast, the arrays that processes other than the parties may write.
+    unseen_writes: Vec<String>,
+}
+
+/// Which of a step's updates have run when a formula is evaluated.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Moment {
+    /// Those of the parties before the edge in question.
+    DuringEdge,
+    AfterStep,
+}
+
+/// An edge of a translated automaton.
+#[derive(Clone, Copy)]
+pub struct EdgeOf<'t> {
+    pub automaton: usize,
+    pub transition: &'t Transition,
+}
+
+pub struct Steps<'t, 'a> {
+    translator: &'t Translator<'a>,
+    /// The names that a new binder or witness may not have.
+    taken: FxHashSet<String>,
+    /// The new name for each name of an edge, by whether the edge receives and whether the name is a process.
+    new_names: FxHashMap<(String, bool, bool), Name>,
+    /// Free parameters that stand for the integers that edges choose. What holds for all their values holds for every
+    /// choice, which `.rha` has no quantifier to say.
+    pub witnesses: Vec<Name>,
+    growth: Growth,
+}
+
+impl<'t, 'a> Steps<'t, 'a> {
+    pub fn new(translator: &'t Translator<'a>) -> Self {
+        Self {
+            translator,
+            taken: translator.taken.union(&translator.quantified).cloned().collect(),
+            new_names: FxHashMap::default(),
+            witnesses: Vec::new(),
+            growth: Growth::default(),
+        }
+    }
+
+    pub fn edges(&self) -> impl Iterator<Item = EdgeOf<'t>> + use<'t, 'a> {
+        let automata = self.translator.document.automata.iter().enumerate();
+        automata
+            .flat_map(|(automaton, one)| one.transitions.iter().map(move |transition| EdgeOf { automaton, transition }))
+    }
+
+    /// A name that nothing else in the model has.
+    pub fn fresh(&mut self, wanted: &Name) -> Name {
+        let name = tree::fresh(wanted, |text| self.taken.contains(text));
+        self.taken.insert(name.text.clone());
+        name
+    }
+
+    /// The edge as a party. A sender and a receiver share no name.
+    pub fn party(&mut self, EdgeOf { automaton, transition }: EdgeOf) -> Party {
+        let receives = transition.sync.as_ref().is_some_and(|sync| !sync.sends);
+        let owner = &self.translator.document.automata[automaton];
+        let movers = owner.process.iter().chain(&transition.movers).collect_vec();
+        let mut written_names = movers.iter().copied().cloned().collect_vec();
+        let mut binders = movers.iter().map(|mover| self.new_name(mover, receives, true)).collect_vec();
+        let mut new_names = binders.iter().map(tree::named).collect_vec();
+        let distinct = tree::distinct(&binders).collect_vec();
+        for choice in &transition.choices {
+            let is_process = choice.type_name.text == "index";
+            let name = self.new_name(&choice.name, receives, is_process);
+            written_names.push(choice.name.clone());
+            new_names.push(tree::named(&name));
+            if is_process {
+                binders.push(name);
+            } else if self.witnesses.iter().all(|witness| witness.text != name.text) {
+                self.witnesses.push(name);
+            }
+        }
+
+        let rename = |expr: &Expr| tree::substitute(expr, &written_names, &new_names);
+        let own = owner.process.as_ref().map(|_| binders[0].clone());
+        let source = &transition.sources[0];
+        let at_source = self.translator.is_at(automaton, own.as_ref().map(tree::named), source);
+        let guards = transition.guards.iter().map(|guard| rename(&guard.formula));
+        let writes = transition.updates.iter().filter_map(|update| Some((&update.target, update.value.as_ref()?)));
+        Party {
+            automaton,
+            own,
+            binders,
+            enabled: tree::all([at_source].into_iter().chain(distinct).chain(guards), &transition.span),
+            leaves_committed: self.leaves_committed(EdgeOf { automaton, transition }),
+            sync: transition.sync.clone().map(|sync| Sync { subscript: sync.subscript.as_ref().map(rename), ..sync }),
+            writes: writes.map(|(cell, value)| (rename(cell), rename(value))).collect(),
+            written_names,
+            new_names,
+        }
+    }
+
+    fn new_name(&mut self, written: &Name, receives: bool, is_process: bool) -> Name {
+        let mut processes = self.translator.document.automata.iter().flat_map(|automaton| &automaton.process);
+        if !receives && processes.any(|own| own.text == written.text) {
+            return written.clone();
+        }
+        let key = (written.text.clone(), receives, is_process);
+        if !self.new_names.contains_key(&key) {
+            let prefix = if receives { "receiver" } else { "chosen" };
+            let name = self.fresh(&Name::new(format!("{prefix}_{}", written.text), &written.span));
+            self.new_names.insert(key.clone(), name);
+        }
+        self.new_names[&key].clone()
+    }
+
+    /// The steps that `party` takes part in. They differ in all that bears on the value of `formula` at `moment`.
+    pub fn with(&mut self, party: &Party, formula: &Expr, moment: Moment) -> Imported<Vec<Step>> {
+        let Some(sync) = &party.sync else { return Ok(vec![Step::of(vec![party.clone()], Vec::new())]) };
+        let is_broadcast = self.is_broadcast(sync);
+        if is_broadcast && sync.sends {
+            return match moment {
+                Moment::DuringEdge => Ok(vec![Step::of(vec![party.clone()], Vec::new())]),
+                Moment::AfterStep => self.broadcasts(party, None, formula, moment),
+            };
+        }
+        let mut steps = Vec::new();
+        for edge in self.on_channel(&sync.channel, !sync.sends) {
+            if edge.automaton == party.automaton && party.own.is_none() {
+                continue;
+            }
+            let partner = self.party(edge);
+            if is_broadcast {
+                steps.extend(self.broadcasts(&partner, Some(party), formula, moment)?);
+                continue;
+            }
+            let parties = if sync.sends { vec![party.clone(), partner] } else { vec![partner, party.clone()] };
+            let answers = answers(&parties[0], &parties[1]);
+            steps.push(Step::of(parties, vec![answers]));
+        }
+        Ok(steps)
+    }
+
+    /// The ways in which `sender`'s broadcast is received, by `receiver` among others.
+    fn broadcasts(
+        &mut self,
+        sender: &Party,
+        receiver: Option<&Party>,
+        formula: &Expr,
+        moment: Moment,
+    ) -> Imported<Vec<Step>> {
+        // Built from the last receiver back, since what a later one reads makes an earlier one matter.
+        let mut read = names_in(formula).collect::<FxHashSet<_>>();
+        let mut steps = vec![Step::of(Vec::new(), Vec::new())];
+        let automata = &self.translator.document.automata;
+        let last = match receiver {
+            Some(receiver) if moment == Moment::DuringEdge => receiver.automaton,
+            _ => automata.len() - 1,
+        };
+        for automaton in (0..=last).rev() {
+            let given = receiver.filter(|receiver| receiver.automaton == automaton);
+            let listeners = self.listeners(sender, automaton);
+            let writes = listeners.iter().flat_map(|listener| &listener.writes);
+            let written = writes.clone().filter_map(|(cell, _)| tree::referent(cell)).map(str::to_owned).collect_vec();
+            let matters = written.iter().any(|name| read.contains(name));
+            if matters {
+                read.extend(writes.flat_map(|(cell, value)| names_in(cell).chain(names_in(value))));
+            }
+            let is_replicated = automata[automaton].process.is_some();
+            if is_replicated && !(given.is_some() && moment == Moment::DuringEdge) {
+                steps.iter_mut().for_each(|step| step.unseen_writes.extend(written.iter().cloned()));
+            }
+            if let Some(given) = given {
+                steps = steps.iter().map(|step| step.after_receiver(sender, given)).collect();
+            } else if matters && !is_replicated {
+                let deaf = tree::not(hears(sender, &listeners));
+                let mut cases = Vec::new();
+                for mut step in steps {
+                    cases.extend(listeners.iter().map(|listener| step.after_receiver(sender, listener)));
+                    step.conditions.push(deaf.clone());
+                    cases.push(step);
+                }
+                let parties = cases.iter().flat_map(|step| &step.parties);
+                parties.map(|party| &party.enabled).try_for_each(|enabled| self.growth.count(enabled))?;
+                steps = cases;
+            }
+        }
+        steps.iter_mut().for_each(|step| step.parties.insert(0, sender.clone()));
+        Ok(steps)
+    }
+
+    /// The edges of `automaton` that may receive what `sender` broadcasts. There are none for another kind of edge.
+    fn listeners(&mut self, sender: &Party, automaton: usize) -> Vec<Party> {
+        let Some(sync) = sender.sync.as_ref().filter(|sync| self.is_broadcast(sync)) else { return Vec::new() };
+        if sender.automaton == automaton && sender.own.is_none() {
+            return Vec::new();
+        }
+        let edges = self.on_channel(&sync.channel, false);
+        edges.into_iter().filter(|edge| edge.automaton == automaton).map(|edge| self.party(edge)).collect()
+    }
+
+    /// The formula that says that `automaton`, or this process of it, takes no part in the step.
+    pub fn stands_by(&mut self, step: &Step, automaton: usize, process: Option<&Name>) -> Expr {
+        let sender = &step.parties[0];
+        let span = &sender.enabled.span;
+        let listeners = self.listeners(sender, automaton);
+        let mut hears = hears(sender, &listeners);
+        if let Some(own) = listeners.first().and_then(|listener| listener.own.clone()) {
+            hears = tree::substitute(&hears, &[own], &Vec::from_iter(process.map(tree::named)));
+        }
+        let mut conditions = vec![tree::not(hears)];
+        for party in step.parties.iter().filter(|party| party.automaton == automaton) {
+            conditions.push(match party.own.as_ref().zip(process) {
+                Some((own, process)) => differ(own, process),
+                None => Expr::truth(false, span),
+            });
+        }
+        tree::all(conditions, span)
+    }
+
+    /// The formula that says that the step can be taken, but for the invariants after it.
+    pub fn enabled(&mut self, step: &Step) -> Expr {
+        let sender = &step.parties[0];
+        let span = &sender.enabled.span;
+        let mut conditions = step.parties.iter().map(|party| party.enabled.clone()).collect_vec();
+        conditions.extend(step.conditions.iter().cloned());
+        if !step.parties.iter().any(|party| party.leaves_committed) {
+            let mut ways = vec![self.nobody_is_committed(span)];
+            for automaton in 0..self.translator.document.automata.len() {
+                let mut listeners = self.listeners(sender, automaton);
+                listeners.retain(|listener| listener.leaves_committed);
+                ways.extend(listeners.first().map(|one| tree::exists(&one.binders, hears(sender, &listeners))));
+            }
+            conditions.push(Expr::any(ways, span));
+        }
+        tree::all(conditions, span)
+    }
+
+    /// The formula that says that no committed location rules out an edge on one of `channels`, whatever its guard is.
+    pub fn is_considered(&mut self, party: &Party, channels: &[Sync]) -> Expr {
+        let span = &party.enabled.span;
+        if party.leaves_committed {
+            return Expr::truth(true, span);
+        }
+        let mut ways = vec![self.nobody_is_committed(span)];
+        for sync in channels {
+            let mut others = self.on_channel(&sync.channel, !sync.sends);
+            if self.is_broadcast(sync) && !sync.sends {
+                others.extend(self.on_channel(&sync.channel, false));
+            }
+            others.retain(|&edge| self.leaves_committed(edge));
+            ways.extend(others.iter().map(|edge| self.is_occupied(edge.automaton, &edge.transition.sources[0])));
+        }
+        Expr::any(ways.into_iter().unique_by(Expr::to_string), span)
+    }
+
+    fn nobody_is_committed(&self, span: &Span) -> Expr {
+        let mut vacant = Vec::new();
+        for (automaton, one) in self.translator.document.automata.iter().enumerate() {
+            let committed = one.locations.iter().filter(|location| location.urgency == Urgency::Committed);
+            vacant.extend(committed.map(|location| tree::opposite(self.is_occupied(automaton, &location.name))));
+        }
+        tree::all(vacant, span)
+    }
+
+    /// The formula that says that the automaton, or some process of it, is at the location.
+    fn is_occupied(&self, automaton: usize, location: &Name) -> Expr {
+        let own = &self.translator.document.automata[automaton].process;
+        tree::exists(own.as_slice(), self.translator.is_at(automaton, own.as_ref().map(tree::named), location))
+    }
+
+    fn leaves_committed(&self, edge: EdgeOf) -> bool {
+        let source = &edge.transition.sources[0].text;
+        let mut locations = self.translator.document.automata[edge.automaton].locations.iter();
+        locations.any(|location| location.name.text == *source && location.urgency == Urgency::Committed)
+    }
+
+    fn on_channel(&self, channel: &Name, sends: bool) -> Vec<EdgeOf<'t>> {
+        let is_wanted = |sync: &Sync| sync.sends == sends && sync.channel.text == channel.text;
+        self.edges().filter(|edge| edge.transition.sync.as_ref().is_some_and(is_wanted)).collect()
+    }
+
+    fn is_broadcast(&self, sync: &Sync) -> bool {
+        self.translator.channel_named(&sync.channel.text).is_some_and(|channel| channel.broadcast)
+    }
+
+    /// The weakest precondition: what `formula` comes to once the first `updated` parties have run their updates.
+    ///
+    /// `bystander` is a process of an automaton that is known to receive nothing.
+    pub fn before(
+        &self,
+        step: &Step,
+        formula: &Expr,
+        updated: usize,
+        bystander: Option<(usize, &Name)>,
+    ) -> Imported<Expr> {
+        let parties = step.parties.iter().filter_map(|party| Some((party.automaton, party.own.as_ref()?)));
+        // A process may receive while its companion does something else.
+        let replicated = parties.chain(bystander).filter(|(owner, _)| !self.translator.companions.contains_key(owner));
+        let known = replicated.map(|(_, process)| tree::named(process)).collect_vec();
+        let is_unseen = |cell: &&Expr| {
+            tree::referent(cell).is_some_and(|name| step.unseen_writes.iter().any(|array| array == name))
+                && !cell.operands.first().is_some_and(|process| known.iter().any(|one| tree::same(one, process)))
+        };
+        let mut formula = formula.clone();
+        for party in step.parties[..updated].iter().rev() {
+            if let Some(cell) = tree::parts(&formula).find(is_unseen) {
+                return Err(cell.span.error(format!(
+                    "on line {}, a range depends on what other processes write as they receive a broadcast",
+                    cell.span.line()
+                )));
+            }
+            formula = self.through(&party.writes, &formula)?;
+        }
+        self.growth.admit(formula)
+    }
+
+    fn through(&self, writes: &Writes, expr: &Expr) -> Imported<Expr> {
+        let operands: Vec<Expr> = expr.operands.iter().map(|operand| self.through(writes, operand)).try_collect()?;
+        let expr = Expr::new(expr.kind.clone(), operands, &expr.span);
+        match expr.kind {
+            Kind::Reference(_) => content(writes, &expr, &self.growth),
+            _ => Ok(expr),
+        }
+    }
+
+    /// Counts a formula against the limits on size.
+    pub fn admit(&self, formula: Expr) -> Imported<Expr> {
+        self.growth.admit(formula)
+    }
+}
+
+impl Step {
+    fn of(parties: Vec<Party>, conditions: Vec<Expr>) -> Self {
+        Self { parties, conditions, unseen_writes: Vec::new() }
+    }
+
+    /// The same step, with one more receiver ahead of its own.
+    fn after_receiver(&self, sender: &Party, receiver: &Party) -> Self {
+        let mut step = self.clone();
+        step.parties.insert(0, receiver.clone());
+        step.conditions.push(answers(sender, receiver));
+        step
+    }
+}
+
+/// The formula that says that the two agree on the channel's subscript, and are not one and the same.
+fn answers(sender: &Party, receiver: &Party) -> Expr {
+    let subscript = |party: &Party| party.sync.as_ref()?.subscript.clone();
+    let mut conditions = Vec::new();
+    if let (Some(sent), Some(awaited)) = (subscript(sender), subscript(receiver)) {
+        conditions.push(sent.infix(Operator::Eq, awaited));
+    }
+    if let (Some(one), Some(other)) = (&sender.own, &receiver.own)
+        && sender.automaton == receiver.automaton
+    {
+        conditions.push(differ(one, other));
+    }
+    tree::all(conditions, &receiver.enabled.span)
+}
+
+/// The formula that says that one of `listeners` can receive from `sender`.
+fn hears(sender: &Party, listeners: &[Party]) -> Expr {
+    let span = &sender.enabled.span;
+    let can_receive = |listener: &Party| tree::all([listener.enabled.clone(), answers(sender, listener)], span);
+    Expr::any(listeners.iter().map(can_receive), span)
+}
+
+fn differ(one: &Name, other: &Name) -> Expr {
+    tree::named(one).infix(Operator::Ne, tree::named(other))
+}
+
+fn names_in(expr: &Expr) -> impl Iterator<Item = String> {
+    tree::parts(expr).filter_map(tree::referent).map(str::to_owned)
+}
