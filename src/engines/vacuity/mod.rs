@@ -18,7 +18,7 @@ pub use seen::Seen;
 
 use super::Task;
 use crate::base::budget::GaveUp;
-use crate::model::{Property, PropertyKind};
+use crate::model::{IN_RANGE, Property, PropertyKind};
 use crate::outcome::{Remark, Verdict};
 use seen::Walks;
 
@@ -131,7 +131,8 @@ impl<'t> Audit<'t> {
 
     /// Lemmas are left out: they are there to help, and one that says nothing does no harm.
     fn properties(&self) -> impl Iterator<Item = &'t Property> {
-        self.proved.iter().copied().filter(|goal| goal.kind == PropertyKind::Property)
+        // The user did not write `in-range`, and the plainer it is the better.
+        self.proved.iter().copied().filter(|goal| goal.kind == PropertyKind::Property && goal.name != IN_RANGE)
     }
 
     fn warn(&self, warning: Remark) {

@@ -169,8 +169,8 @@ fn a_query_names_only_processes_that_exist() {
 
 #[test]
 fn a_faulty_query_leaves_the_others_their_verdicts() {
-    let queries =
-        "A[] (n ==\nE<> P(7).b\nE<> P(0).b\nA[] n * m == 0\nA[] !(n == 0 || (m = 1))\nA[] m == 0 || oops\nA[] m == 0";
+    let queries = "A[] (n ==\nE<> P(7).b\nE<> P(0).b\nA[] (sum (i : id_t) P(i).b) <= n\nA[] !(n == 0 || (m = 1))
+        A[] m == 0 || oops\nA[] m == 0";
     let model = xta("", "a -> b { }", "", queries);
     let network = model.load().unwrap();
     assert_eq!(network.properties().map(|(name, _)| name).collect::<Vec<_>>(), ["3", "7", "1", "2", "4", "5", "6"]);
