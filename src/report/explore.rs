@@ -17,8 +17,8 @@ pub fn reply_text(session: &Session, reply: &Reply) -> String {
         Reply::Standing => status(session),
         Reply::Added(lemma) => format!("Added {lemma}\n{}", status(session)),
         Reply::Conjecture => conjecture(session),
-        Reply::Tested(outcome) => match shown.filter(|shown| shown.facts.iter().all(|fact| fact.kept)) {
-            Some(shown) if outcome.summary() == Verdict::Violated => {
+        Reply::Tested(outcome) => match shown {
+            Some(shown) if keeps_all(shown) && outcome.summary() == Verdict::Violated => {
                 format!("{}\nThis run meets all the facts, so `{}` itself may be false.", found(outcome), shown.broken)
             }
             _ => found(outcome),
@@ -36,11 +36,15 @@ pub fn reply_text(session: &Session, reply: &Reply) -> String {
     lines + "\n"
 }
 
+fn keeps_all(shown: &Counterexample) -> bool {
+    shown.facts.iter().all(|fact| fact.kept)
+}
+
 /// Where the session stands: its counterexample, or else its verdicts.
 fn status(session: &Session) -> String {
     let outcome = session.outcome();
     match session.counterexample() {
-        Some(shown) if shown.facts.iter().all(|fact| fact.kept) => facts(shown),
+        Some(shown) if keeps_all(shown) => facts(shown),
         Some(shown) => format!("{}\n{}", facts(shown), conjecture(session)),
         None if outcome.summary() == Verdict::Proved => {
             let names = outcome.properties.iter().map(|property| &property.name).join(", ");

@@ -7,7 +7,7 @@ use super::table::paragraphs;
 use super::text::remark_line;
 use crate::base::wording::count;
 use crate::commands::runs::{Ending, Refusal, Replay, Replays, Ruling, Simulation};
-use crate::outcome::Finding;
+use crate::outcome::{Finding, PropertyOutcome};
 
 /// Whether each run replays, and if not, where it stops.
 pub fn replay_text(replays: &Replays) -> String {
@@ -30,14 +30,17 @@ fn ruling_text(replay: &Replay) -> String {
 /// The run, what it shows of the properties, and why it ends.
 pub fn simulation_text(Simulation { seed, ending, trace, outcome }: &Simulation) -> String {
     let run = trace.iter().map(trace_text).join("");
-    let findings = outcome.properties.iter().filter_map(|property| match &property.finding {
-        Finding::Violated { broken, .. } => Some(format!("`{}` is violated. {}", property.name, blame(broken))),
-        Finding::Reached { trace } => {
-            Some(format!("`{}` is reached in {}.", property.name, count(trace.length, "step")))
+    let mut findings = Vec::new();
+    for PropertyOutcome { name, finding, .. } in &outcome.properties {
+        match finding {
+            Finding::Violated { broken, .. } => findings.push(format!("`{name}` is violated. {}", blame(broken))),
+            Finding::Reached { trace } => {
+                findings.push(format!("`{name}` is reached in {}.", count(trace.length, "step")))
+            }
+            _ => {}
         }
-        _ => None,
-    });
-    let findings = findings.chain(outcome.notes.iter().map(|note| remark_line("note", note))).join("\n");
+    }
+    findings.extend(outcome.notes.iter().map(|note| remark_line("note", note)));
     let ending = match ending {
         Ending::Complete => "it violates no property, which proves nothing",
         Ending::Violation => "it stops at the first violation",
@@ -46,5 +49,5 @@ pub fn simulation_text(Simulation { seed, ending, trace, outcome }: &Simulation)
         Ending::CutShort => "then it was interrupted or ran out of time",
     };
     let steps = count(trace.as_ref().map_or(0, |trace| trace.length), "step");
-    paragraphs([run, findings, format!("A random run of {steps}, from seed {seed}; {ending}.")])
+    paragraphs([run, findings.join("\n"), format!("A random run of {steps}, from seed {seed}; {ending}.")])
 }

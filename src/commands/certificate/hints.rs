@@ -152,7 +152,9 @@ impl Search<'_, '_> {
     /// Adds the ids that the asserted formulas mention to `window`.
     fn widen(&self, window: &mut Vec<Term>, subscripts_only: bool) {
         let mut seen = FxHashSet::default();
-        self.asserted.iter().for_each(|formula| ground_ids(formula, subscripts_only, &mut seen, window));
+        for formula in &self.asserted {
+            ground_ids(formula, subscripts_only, &mut seen, window);
+        }
         if window.contains(&Term::size()) && !window.contains(&Term::id(1)) {
             window.push(Term::id(1));
         }
@@ -186,7 +188,10 @@ impl Search<'_, '_> {
             Op::And | Op::Or => &[truth],
             _ => &[true, false],
         };
-        formula.args().iter().cartesian_product(truths).try_for_each(|(arg, &truth)| self.scan(arg, truth))
+        for (arg, &truth) in formula.args().iter().cartesian_product(truths) {
+            self.scan(arg, truth)?;
+        }
+        Ok(())
     }
 
     /// Gives the solver the hint that, if `atom` has this `truth`, so has its instance for `ids`.
@@ -210,8 +215,9 @@ impl Search<'_, '_> {
             if self.flags.len().saturating_add(window.len().saturating_pow(width as u32)) > MAX_INSTANCES {
                 return Err(GaveUp::TooLarge);
             }
-            let mut tuples = itertools::repeat_n(window.iter().cloned(), width).multi_cartesian_product();
-            tuples.try_for_each(|ids| self.offer(&atom, &ids, true))?;
+            for ids in itertools::repeat_n(window.iter().cloned(), width).multi_cartesian_product() {
+                self.offer(&atom, &ids, true)?;
+            }
             done += 1;
         }
         Ok(!self.query.is_sat(&self.flags.values().cloned().collect_vec())?)

@@ -4,8 +4,10 @@
 //! use throng::runs::SavedRuns;
 //! use throng::{Budget, Network, SearchOptions, Source};
 //!
-//! let (buggy, budget) = (Network::load("case-studies/sats-no-guard.rha")?, Budget::default());
-//! let json = throng::report::json(&SavedRuns::from(&throng::search(&buggy, &SearchOptions::default(), &budget)?));
+//! let buggy = Network::load("case-studies/sats-no-guard.rha")?;
+//! let budget = Budget::default();
+//! let outcome = throng::search(&buggy, &SearchOptions::default(), &budget)?;
+//! let json = throng::report::json(&SavedRuns::from(&outcome));
 //! let saved = SavedRuns::from_source(&Source::new("run.json", &json))?;
 //! assert!(saved.replay(&buggy, &budget)?.all_replay());
 //! assert!(!saved.replay(&Network::load("case-studies/sats.rha")?, &budget)?.all_replay());
