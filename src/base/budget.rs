@@ -49,6 +49,9 @@ pub enum GaveUp {
     /// The model may have no initial state, and then a proof would be empty.
     #[error("no initial state was found, though there may be one for a larger N")]
     NoStartFound,
+    /// Rates depend on the state, and the encoding allows a run that the interpreter could not confirm.
+    #[error("the abstraction of the flows allows a run that could not be confirmed")]
+    Spurious,
     /// Two parts of the program disagree, or the solver reported a fault. Never a verdict.
     #[error("internal error: {0}")]
     Internal(String),

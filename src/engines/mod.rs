@@ -12,6 +12,7 @@ pub mod paths;
 pub mod portfolio;
 mod sampling;
 mod scheduler;
+mod simulation;
 pub mod vacuity;
 
 use std::sync::Mutex;

@@ -9,6 +9,7 @@ use super::horn::Horn;
 use super::induction::{Induction, prove_plainly};
 use super::inference::{Aids, Inference};
 use super::scheduler::{Lane, Stage, schedule};
+use super::simulation::Simulation;
 use super::vacuity::Sanity;
 use crate::base::budget::GaveUp;
 use crate::outcome::Board;
@@ -59,16 +60,19 @@ pub fn prove(task: Task, options: &ProveOptions, is_enough: &(dyn Fn(&Board) -> 
     if is_enough(task.board) {
         return Ok(());
     }
-    schedule(task, &lanes(options, task.budget.jobs()), is_enough)
+    schedule(task, &lanes(options, task.budget.jobs(), task.model().is_curved()), is_enough)
 }
 
-fn lanes(options: &ProveOptions, threads: usize) -> Vec<Lane> {
+fn lanes(options: &ProveOptions, threads: usize, is_curved: bool) -> Vec<Lane> {
     let aids = Aids { prepass: options.prepass, control_flow: options.control_flow, ..Aids::default() };
     let sizes = Arc::new(Sizes::default());
     let inference = |name, aids| Stage::new(name, move |task| Box::new(Inference::new(task, aids)));
     let induction = || Stage::new("induction", |task| Box::new(Induction::new(task)));
     let horn = || Stage::new("horn", |task| Box::new(Horn::new(task)));
     let search = || {
+        if is_curved {
+            return Stage::new("simulation", |task| Box::new(Simulation::new(task))).in_reserve();
+        }
         let sizes = sizes.clone();
         Stage::new("bmc", move |task| Box::new(BugSearch::new(task, sizes.clone()))).in_reserve()
     };

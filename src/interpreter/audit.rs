@@ -4,11 +4,12 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::Blame;
+use super::random_delay::differences;
 use super::ruling::{Refusal, Ruling, transitions};
 use crate::base::budget::{Budget, GaveUp};
 use crate::base::limits::{MAX_PROCESSES, MAX_RUN_VALUES};
 use crate::interpreter::trace::{Action, Step, Trace, Values};
-use crate::interpreter::{Arbitrary, Instance, Readings, State};
+use crate::interpreter::{APPROXIMATELY, Arbitrary, Enclosure, Instance, Move, Readings, State};
 use crate::logic::Rational;
 use crate::model::{Model, PropertyKind, Role, Variable};
 
@@ -37,6 +38,8 @@ struct Auditor<'m> {
     /// In the order of a state.
     cells: IndexMap<String, &'m Variable>,
     state: State,
+    /// What is known of the state, if trajectories are curves. `state` then has its centre.
+    enclosure: Option<Enclosure>,
     arbitrary: Arbitrary<'static>,
 }
 
@@ -57,8 +60,10 @@ impl<'m> Auditor<'m> {
             return Err(format!("with N = {n}, a state is past the limit of {MAX_RUN_VALUES} values"));
         }
         let cells = instance.cell_names().into_iter().zip(instance.cell_variables()).collect();
-        let mut auditor = Self { instance, cells, state: State::default(), arbitrary: Arbitrary::plain() };
+        let mut auditor =
+            Self { instance, cells, state: State::default(), enclosure: None, arbitrary: Arbitrary::plain() };
         auditor.state = auditor.first_state(trace)?;
+        auditor.enclosure = model.is_curved().then(|| Enclosure::exactly(&auditor.state));
         auditor.arbitrary = auditor.through_none(&trace.through_none)?;
         auditor.instance.check_initial(&auditor.state, &auditor.arbitrary).map_err(|refusal| refusal.to_string())?;
         Ok(auditor)
@@ -118,55 +123,81 @@ impl<'m> Auditor<'m> {
     fn take(&mut self, step: &Step) -> Audited<()> {
         let mut saved = self.state.clone();
         for (cell, text) in &step.changes {
-            let (position, value) = self.cell(cell, text, Role::State)?;
+            let number = text.strip_prefix(APPROXIMATELY).filter(|_| self.enclosure.is_some());
+            let (position, value) = self.cell(cell, number.unwrap_or(text), Role::State)?;
             saved[position] = value;
         }
-        match &step.action {
+        let after = self.through_none(&step.through_none)?;
+        let taken = match &step.action {
             Action::Delay { .. } if !step.through_none.is_empty() => {
                 return Err("only a transition changes what is read through `none`".to_owned());
             }
-            Action::Delay { delay } => self.wait(delay, &saved)?,
-            Action::Transition { transition, movers, choices } => {
-                let after = self.through_none(&step.through_none)?;
-                let computed = self.fire(transition, movers, choices, &step.edges, &after)?;
-                if let Some(position) = computed.iter().zip(&saved).position(|(computed, saved)| computed != saved) {
-                    return Err(self.difference(position, &saved[position], self.show(position, &computed[position])));
-                }
-                self.arbitrary = after;
+            Action::Delay { delay } if delay.sign().is_lt() => return Err("time cannot run backwards".to_owned()),
+            Action::Delay { delay } => Move::Wait { duration: delay.clone(), gains: differences(&saved, &self.state) },
+            Action::Transition { transition, movers, choices } => self.firing(transition, movers, choices)?,
+        };
+        let next = match &self.enclosure {
+            Some(known) => Some(self.advance(known, &taken, &step.changes, &after)?),
+            None => {
+                self.apply(&taken, &saved, &after)?;
+                None
             }
+        };
+        if let Move::Fire { transition, .. } = taken {
+            let transition = &self.instance.model.transitions[transition];
+            let edges = self.instance.edges_taken(transition, &self.state, &self.arbitrary);
+            if !step.edges.is_empty() && step.edges != edges {
+                return Err(format!("the run lists other edges than the model takes: {}", edges.join("; ")));
+            }
+            self.arbitrary = after;
         }
-        self.state = saved;
+        self.state = next.as_ref().map_or(saved, Enclosure::centre);
+        self.enclosure = next;
         Ok(())
     }
 
-    fn fire(
-        &self,
-        name: &str,
-        movers: &[usize],
-        choices: &Values,
-        edges: &[String],
-        after: &Arbitrary,
-    ) -> Audited<State> {
+    /// Looks up a transition, and notes its choices.
+    fn firing(&self, name: &str, movers: &[usize], choices: &Values) -> Audited<Move> {
         let model = self.instance.model;
-        let (position, transition) = (model.transitions.iter().find_position(|transition| transition.name == name))
-            .ok_or_else(|| format!("the model has no transition `{name}`"))?;
+        let found = model.transitions.iter().find_position(|transition| transition.name == name);
+        let (position, transition) = found.ok_or_else(|| format!("the model has no transition `{name}`"))?;
         let choosable = transition.choices.iter().map(|&id| &model.variables[id]).collect_vec();
         self.arbitrary.read.borrow_mut().extend(self.readings(choices, &choosable, "choice of the transition")?);
-        let movers = movers.iter().map(|&mover| i64::try_from(mover).unwrap_or(0)).collect_vec();
-        let fired = self.instance.fire(&self.state, position, &movers, &self.arbitrary, after);
-        let state = fired.map_err(|refusal| refusal.to_string())?;
-        let taken = self.instance.edges_taken(transition, &self.state, &self.arbitrary);
-        if !edges.is_empty() && edges != taken {
-            return Err(format!("the run lists other edges than the model takes: {}", taken.join("; ")));
-        }
-        Ok(state)
+        let movers = movers.iter().map(|&mover| i64::try_from(mover).unwrap_or(0)).collect();
+        Ok(Move::Fire { transition: position, movers })
     }
 
-    fn wait(&self, delay: &Rational, saved: &[Rational]) -> Audited<()> {
-        if delay.sign().is_lt() {
-            return Err("time cannot run backwards".to_owned());
+    /// Takes `step` on exact values, which must then be those that are `saved`.
+    fn apply(&self, step: &Move, saved: &[Rational], after: &Arbitrary) -> Audited<()> {
+        if let Move::Wait { duration, .. } = step {
+            self.check_rates(duration, saved)?;
         }
-        // The interpreter checks the rates too, but does not say for which cell they fail.
+        let computed = self.instance.apply(&self.state, step, &self.arbitrary, after);
+        let computed = computed.map_err(|refusal| refusal.to_string())?;
+        match computed.iter().zip(saved).position(|(computed, saved)| computed != saved) {
+            Some(cell) => Err(self.difference(cell, &saved[cell], self.show(cell, &computed[cell]))),
+            None => Ok(()),
+        }
+    }
+
+    /// Takes `step` on enclosures. What is not exact must be saved with the digits that a run shows.
+    fn advance(&self, known: &Enclosure, step: &Move, changes: &Values, after: &Arbitrary) -> Audited<Enclosure> {
+        let next = self.instance.advance(known, step, &self.arbitrary, after).map_err(|refusal| refusal.to_string())?;
+        let centre = next.centre();
+        for (position, (cell, variable)) in self.cells.iter().enumerate() {
+            let before = known.approximate(position).unwrap_or_else(|| self.show(position, &self.state[position]));
+            let saved = changes.get(cell).unwrap_or(&before);
+            let computed = next.approximate(position).unwrap_or_else(|| self.show(position, &centre[position]));
+            let value = |text: &str| self.instance.model.parse_value(text, variable.sort);
+            if *saved != computed && (value(saved).is_none() || value(saved) != value(&computed)) {
+                return Err(format!("the run has `{cell}` = {saved}, but the model gives {computed}"));
+            }
+        }
+        Ok(next)
+    }
+
+    /// The interpreter checks the rates too, but does not say for which cell they fail.
+    fn check_rates(&self, delay: &Rational, saved: &[Rational]) -> Audited<()> {
         for (position, rate) in self.instance.rates(&self.state).iter().enumerate() {
             let reach = |speed: &Rational| &self.state[position] + &(speed * delay);
             let (low, high) = (rate.lower.as_ref().map(reach), rate.upper.as_ref().map(reach));
@@ -179,7 +210,7 @@ impl<'m> Auditor<'m> {
             };
             return Err(self.difference(position, value, allowed));
         }
-        self.instance.wait(&self.state, delay, saved, &self.arbitrary).map_err(|refusal| refusal.to_string())
+        Ok(())
     }
 
     fn show(&self, position: usize, value: &Rational) -> String {
@@ -196,7 +227,9 @@ impl<'m> Auditor<'m> {
         let property = self.instance.model.properties.iter().find(|property| property.name == name);
         let property = property.ok_or_else(|| format!("the model has no property `{name}`"))?;
         let is_query = property.kind == PropertyKind::Reachable;
-        match self.instance.blame(property, &self.state, &self.arbitrary) {
+        let surely_breaks = |end| self.instance.surely_breaks(&property.formula, end, &self.arbitrary);
+        let is_sure = self.enclosure.as_ref().is_none_or(surely_breaks);
+        match self.instance.blame(property, &self.state, &self.arbitrary).filter(|_| is_sure) {
             Some(blame) => Ok((!is_query).then_some(blame)),
             None if is_query => Err(format!("the model allows the run, but it does not reach `{name}`")),
             None => Err(format!("the model allows the run, but `{name}` holds")),

@@ -1,15 +1,17 @@
 //! Checks a delay at every point where an invariant or a stop can change its truth.
 
+use std::cmp::Ordering;
+
 use itertools::Itertools;
 
-use super::{Arbitrary, Instance, Refusal, State};
+use super::{Arbitrary, Enclosure, Instance, Refusal, State};
 use crate::logic::{BinderId, Evaluator, Op, Rational, Term};
-use crate::model::{Model, OWN, Rate};
+use crate::model::{Fact, Model, OWN, Rate};
 
 /// A comparison with zero that time can change, under all values of the binders that are free in it.
 pub struct Boundary {
-    expression: Term,
-    binders: Vec<BinderId>,
+    pub(super) expression: Term,
+    pub(super) binders: Vec<BinderId>,
 }
 
 impl Boundary {
@@ -78,24 +80,15 @@ impl<'m> Instance<'m> {
         end: &[Rational],
         arbitrary: &Arbitrary,
     ) -> Result<(), Refusal<'m>> {
-        for ((rate, variable), (before, after)) in
-            self.rates(start).iter().zip(self.cell_variables()).zip(start.iter().zip(end))
-        {
-            let gain = after - before;
-            let allowed = match duration.sign() {
-                std::cmp::Ordering::Less => false,
-                std::cmp::Ordering::Equal => gain.is_zero(),
-                _ => {
-                    rate.lower.iter().all(|low| low * duration <= gain)
-                        && rate.upper.iter().all(|high| gain <= high * duration)
-                }
-            };
-            if !allowed {
-                return Err(Refusal { reason: "the delay does not fit the rate of", span: &variable.span });
-            }
+        if let Some(flow) = self.model.curved_flow() {
+            return Err(Refusal { reason: "a straight line does not follow", span: &flow.span });
         }
+        self.check_rates(start, duration, end)?;
         if duration.is_zero() {
             return Ok(());
+        }
+        if !self.model.flows.is_empty() {
+            self.check_flows(start, duration, end, arbitrary)?;
         }
         // Boundaries of locations that are not occupied would read through `none` to no purpose.
         let unrecorded = Arbitrary::from(arbitrary.source);
@@ -112,17 +105,55 @@ impl<'m> Instance<'m> {
         self.check_legal(end, arbitrary)
     }
 
+    fn check_rates(&self, start: &[Rational], duration: &Rational, end: &[Rational]) -> Result<(), Refusal<'m>> {
+        for (position, (rate, variable)) in self.rates(start).iter().zip(self.cell_variables()).enumerate() {
+            let gain = &end[position] - &start[position];
+            let is_fast_enough = || rate.lower.iter().all(|lower| lower * duration <= gain);
+            let is_slow_enough = || rate.upper.iter().all(|upper| gain <= upper * duration);
+            let is_allowed = match duration.sign() {
+                Ordering::Less => false,
+                Ordering::Equal => gain.is_zero(),
+                Ordering::Greater => is_fast_enough() && is_slow_enough(),
+            };
+            if !is_allowed {
+                return Err(Refusal { reason: "the delay does not fit the rate of", span: &variable.span });
+            }
+        }
+        Ok(())
+    }
+
+    /// The flows that are not rectangular, for a positive `duration`.
+    fn check_flows(
+        &self,
+        start: &[Rational],
+        duration: &Rational,
+        end: &[Rational],
+        arbitrary: &Arbitrary,
+    ) -> Result<(), Refusal<'m>> {
+        for demand in self.demands(&Enclosure::exactly(start), arbitrary)? {
+            let changes = demand.rates.iter().map(|(cell, coefficient)| coefficient * &(&end[*cell] - &start[*cell]));
+            let sum = changes.fold(&demand.offset.constant.centre() * duration, |sum, change| &sum + &change);
+            if !demand.relation.admits(sum.sign()) {
+                return Err(Refusal { reason: "the delay does not fit", span: demand.span });
+            }
+        }
+        Ok(())
+    }
+
+    /// The stops that apply in `state`, each with the process that it speaks of.
+    pub(super) fn stops<'a>(&'a self, state: &'a [Rational]) -> impl Iterator<Item = (i64, &'m Fact)> + 'a {
+        let of_locations = self.occupied(state).flat_map(|(process, at)| at.stops.iter().map(move |it| (process, it)));
+        of_locations.chain(self.model.stops.iter().map(|stop| (0, stop)))
+    }
+
     fn check_running(&self, state: &[Rational], arbitrary: &Arbitrary) -> Result<(), Refusal<'m>> {
         let view = self.view(state, arbitrary);
-        let own =
-            self.occupied(state).flat_map(|(process, location)| location.stops.iter().map(move |stop| (process, stop)));
-        let mut stops = own.chain(self.model.stops.iter().map(|stop| (0, stop)));
-        match stops
-            .find(|(process, stop)| Evaluator::new(&view).with(&[OWN], &[*process], |own| own.holds(&stop.formula)))
-        {
-            Some((_, stop)) => Err(Refusal { reason: "time passes the stop", span: &stop.span }),
-            None => Ok(()),
+        for (process, stop) in self.stops(state) {
+            if Evaluator::new(&view).with(&[OWN], &[process], |own| own.holds(&stop.formula)) {
+                return Err(Refusal { reason: "time passes the stop", span: &stop.span });
+            }
         }
+        Ok(())
     }
 }
 

@@ -1,11 +1,14 @@
 //! Runs a model on exact rationals, with no solver. It reads the model independently of `semantics`.
 
+mod aim;
 pub mod audit;
 mod blame;
+mod curves;
 mod delay;
 pub mod family;
 mod names;
 mod random;
+mod random_delay;
 pub mod ruling;
 mod run;
 pub mod trace;
@@ -14,9 +17,11 @@ mod violation;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use smallvec::SmallVec;
 
 pub use blame::Blame;
+pub use curves::{APPROXIMATELY, Enclosure};
 use delay::Boundary;
 pub use random::{Stride, Walker};
 pub use run::{Move, Replayed, Run};
@@ -135,6 +140,15 @@ impl<'m> Instance<'m> {
         self.model.variables.iter().flat_map(|variable| self.positions(variable.id).map(move |_| variable))
     }
 
+    fn variable_at(&self, position: usize) -> &'m Variable {
+        &self.model.variables[self.offsets.partition_point(|&offset| offset <= position) - 1]
+    }
+
+    /// Every way to name this many processes.
+    fn tuples(&self, length: usize) -> impl Iterator<Item = Vec<i64>> + use<> {
+        itertools::repeat_n(1..=self.n as i64, length).multi_cartesian_product()
+    }
+
     pub fn position(&self, variable: VariableId, subscripts: &[Rational]) -> Option<usize> {
         let cells = self.positions(variable);
         let inside = subscripts.iter().try_fold(0, |earlier, subscript| {
@@ -235,7 +249,7 @@ impl<'m> Instance<'m> {
                     true
                 });
             }
-            Ok(next)
+            Ok::<_, Refusal>(next)
         })?;
         for variable in transition.updates.iter().map(|update| &self.model.variables[update.variable]) {
             next[self.positions(variable.id)].iter().try_for_each(|value| self.check_type(variable, value))?;

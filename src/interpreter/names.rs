@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Arbitrary, Instance, Move, Readings, Replayed};
+use super::{Arbitrary, Enclosure, Instance, Move, Readings, Replayed};
 use crate::interpreter::trace::{Action, Step, Trace, Values};
 use crate::logic::{Rational, Sort, Term};
 use crate::model::{OWN, Role, Transition, Variable};
@@ -33,11 +33,23 @@ impl Instance<'_> {
 
     /// The cells of the variables with this role.
     pub fn values(&self, state: &[Rational], role: Role) -> Values {
-        let cells = self.cell_names().into_iter().zip(self.cell_variables()).zip(state);
-        cells
-            .filter(|((_, variable), _)| variable.role == role)
-            .map(|((name, variable), value)| (name, self.model.show(value, variable.sort)))
-            .collect()
+        self.enclosed_values(state, None, role)
+    }
+
+    /// The variables of the state at `position` in a run.
+    pub fn values_in(&self, replayed: &Replayed, position: usize) -> Values {
+        self.enclosed_values(&replayed.states()[position], replayed.enclosure(position), Role::State)
+    }
+
+    fn enclosed_values(&self, state: &[Rational], enclosure: Option<&Enclosure>, role: Role) -> Values {
+        let mut values = Values::new();
+        for (position, (name, variable)) in self.cell_names().into_iter().zip(self.cell_variables()).enumerate() {
+            if variable.role == role {
+                let approximate = enclosure.and_then(|enclosure| enclosure.approximate(position));
+                values.insert(name, approximate.unwrap_or_else(|| self.model.show(&state[position], variable.sort)));
+            }
+        }
+        values
     }
 
     fn readings(&self, readings: &Readings, choices: bool) -> Values {
@@ -70,7 +82,7 @@ impl Instance<'_> {
 
     pub fn trace(&self, replayed: &Replayed) -> Trace {
         let run = replayed.run();
-        let states = replayed.states().iter().map(|state| self.values(state, Role::State)).collect_vec();
+        let states = (0..=run.moves.len()).map(|position| self.values_in(replayed, position)).collect_vec();
         let mut stretch = 0;
         let moves = run.moves.iter().zip(replayed.states());
         let steps = moves.zip(states.iter().tuple_windows()).map(|((step, state), (before, after))| {

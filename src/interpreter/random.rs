@@ -6,23 +6,22 @@ use std::rc::Rc;
 use fastrand::Rng;
 use itertools::Itertools;
 
-use super::delay::{Boundary, along};
+use super::delay::Boundary;
+use super::random_delay::MAX_BOUNDARIES;
 use super::{Arbitrary, Instance, Move, Reading, Readings, State};
 use crate::logic::{Linear, Op, Rational, Sort};
-use crate::model::{Rate, Role, Variable};
+use crate::model::{Role, Variable};
 
 /// Ways to take a transition that one walker keeps; an instance with more has them sampled.
 const MAX_ACTIONS: usize = 20_000;
-/// Boundaries that one delay is aimed at; a model with more has them sampled.
-const MAX_BOUNDARIES: usize = 32;
 
 pub struct Walker<'i> {
-    instance: Rc<Instance<'i>>,
+    pub(super) instance: Rc<Instance<'i>>,
     random: RefCell<Rng>,
     /// Each transition with each choice of movers, in an order that drifts as they are tried.
     actions: Vec<(usize, Vec<i64>)>,
     /// Where a guard, an invariant, a stop or a property changes its truth.
-    boundaries: Vec<Boundary>,
+    pub(super) boundaries: Vec<Boundary>,
     /// The numbers that the model compares with.
     landmarks: Vec<Rational>,
     variables: Vec<&'i Variable>,
@@ -160,49 +159,6 @@ impl<'i> Walker<'i> {
         })
     }
 
-    fn speed(&self, rate: &Rate) -> Rational {
-        let spread = || Rational::from(self.below(4) as i64);
-        match (&rate.lower, &rate.upper) {
-            (Some(low), Some(high)) if low == high => low.clone(),
-            (Some(low), Some(high)) => match self.below(5) {
-                0 | 1 => low.clone(),
-                2 | 3 => high.clone(),
-                _ => &(low + high) / &2.into(),
-            },
-            (Some(low), None) => low + &spread(),
-            (None, high) => high.as_ref().map_or_else(spread, |high| high - &spread()),
-        }
-    }
-
-    /// A random delay that ends on a boundary or between two, if time can pass.
-    pub fn any_delay(&self, state: &[Rational], known: &Readings) -> Option<Stride> {
-        let in_a_unit: State =
-            self.instance.rates(state).iter().zip(state).map(|(rate, value)| value + &self.speed(rate)).collect();
-        if *in_a_unit == *state {
-            return None;
-        }
-        let first = self.below(self.boundaries.len().saturating_sub(MAX_BOUNDARIES) + 1);
-        let boundaries = &self.boundaries[first..self.boundaries.len().min(first + MAX_BOUNDARIES)];
-        let crossings = self.instance.crossings(boundaries, state, &in_a_unit, &Arbitrary::plain());
-        let duration = |k: usize| {
-            let from = (k / 2).checked_sub(1).map_or(&Rational::ZERO, |previous| &crossings[previous]);
-            match crossings.get(k / 2) {
-                Some(to) if k.is_multiple_of(2) => simplest_between(from, to),
-                Some(to) => to.clone(),
-                None => &from.floor() + &(1 + self.below(3) as i64).into(),
-            }
-        };
-        let halving = std::iter::successors(Some(self.below(2 * crossings.len() + 1)), |&k| (k > 0).then_some(k / 2));
-        halving.map(duration).find_map(|ref duration| {
-            self.attempt(state, known, |before, _| {
-                let end = along(state, &in_a_unit, duration);
-                self.instance.wait(state, duration, &end, before).ok()?;
-                let gains = end.iter().zip(state).map(|(to, from)| to - from).collect();
-                Some((Move::Wait { duration: duration.clone(), gains }, end))
-            })
-        })
-    }
-
     /// A transition or, unless time has just passed, a delay.
     pub fn any_move(&mut self, state: &[Rational], known: &Readings, has_waited: bool) -> Option<Stride> {
         let is_timed = self.variables.iter().any(|variable| variable.continuous && variable.role == Role::State);
@@ -211,12 +167,4 @@ impl<'i> Walker<'i> {
             .or_else(|| self.any_transition(state, known))
             .or_else(|| is_timed.then(|| self.any_delay(state, known)).flatten())
     }
-}
-
-/// A number strictly between the two, with a small power of two for its denominator.
-fn simplest_between(low: &Rational, high: &Rational) -> Rational {
-    let middle = &(low + high) / &2.into();
-    let scales = std::iter::successors(Some(Rational::ONE), |scale| Some(scale + scale));
-    let mut roundings = scales.map(|scale| &(&middle * &scale).floor() / &scale);
-    roundings.find(|rounded| rounded > low).expect("a fine enough rounding of the middle is above `low`")
 }

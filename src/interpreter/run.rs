@@ -1,6 +1,6 @@
 //! Runs: replaying them, and leaving out what they do not need.
 
-use super::{Arbitrary, Blame, Instance, Reading, Readings, Refusal, State};
+use super::{Arbitrary, Blame, Enclosure, Instance, Reading, Readings, Refusal, State};
 use crate::logic::Rational;
 use crate::model::Property;
 
@@ -10,7 +10,7 @@ pub enum Move {
         transition: usize,
         movers: Vec<i64>,
     },
-    /// Each cell changes by its entry in `gains`.
+    /// Each cell changes by its entry in `gains`, unless a rate that depends on the state decides that.
     Wait {
         duration: Rational,
         gains: State,
@@ -30,6 +30,8 @@ pub struct Run {
 pub struct Replayed {
     run: Run,
     states: Vec<State>,
+    /// What is known of each state, if trajectories are curves. `states` then has their centres.
+    enclosures: Vec<Enclosure>,
     broken: Option<Blame>,
 }
 
@@ -69,7 +71,7 @@ fn sum(a: &[Rational], b: &[Rational]) -> State {
 }
 
 impl<'m> Instance<'m> {
-    /// The state after one move. A delay has no use for `after`.
+    /// The state after one move, if trajectories are straight. A delay has no use for `after`.
     pub fn apply(
         &self,
         state: &[Rational],
@@ -100,17 +102,26 @@ impl<'m> Instance<'m> {
         let stretches: Vec<Arbitrary> = sources.iter().map(|source| Arbitrary::from(source)).collect();
         let first = &stretches[0];
         self.check_legal(&run.start, first).and_then(|()| admit(&run.start, first)).map_err(|refusal| (0, refusal))?;
-        let (mut states, mut stretch) = (vec![run.start.clone()], 0);
+        let mut states = vec![run.start.clone()];
+        let mut enclosures = Vec::from_iter(self.model.is_curved().then(|| Enclosure::exactly(&run.start)));
+        let mut stretch = 0;
         for (k, step) in run.moves.iter().enumerate() {
-            states.push(
-                self.apply(&states[k], step, &stretches[stretch], &stretches[stretch + 1])
-                    .map_err(|refusal| (k + 1, refusal))?,
-            );
+            let (before, after) = (&stretches[stretch], &stretches[stretch + 1]);
+            let numbered = |refusal| (k + 1, refusal);
+            if let Some(known) = enclosures.last() {
+                let next = self.advance(known, step, before, after).map_err(numbered)?;
+                states.push(next.centre());
+                enclosures.push(next);
+            } else {
+                states.push(self.apply(&states[k], step, before, after).map_err(numbered)?);
+            }
             stretch += usize::from(matches!(step, Move::Fire { .. }));
         }
-        let broken = property.and_then(|property| self.blame(property, &states[run.moves.len()], &stretches[stretch]));
+        let last = &stretches[stretch];
+        let is_sure = |it: &&Property| enclosures.last().is_none_or(|end| self.surely_breaks(&it.formula, end, last));
+        let broken = property.filter(is_sure).and_then(|property| self.blame(property, &states[run.moves.len()], last));
         let arbitrary = stretches[..=stretch].iter().map(|stretch| stretch.read.take()).collect();
-        Ok(Replayed { run: Run { arbitrary, ..run.clone() }, states, broken })
+        Ok(Replayed { run: Run { arbitrary, ..run.clone() }, states, enclosures, broken })
     }
 
     /// `follow`, from an initial state and with the run's own arbitrary values.
@@ -127,6 +138,11 @@ impl Replayed {
     /// The start, and the state after each move.
     pub fn states(&self) -> &[State] {
         &self.states
+    }
+
+    /// What is known of the state at `position`, if it need not be exact.
+    pub fn enclosure(&self, position: usize) -> Option<&Enclosure> {
+        self.enclosures.get(position)
     }
 
     /// What is false at the end, if a property was given and is.

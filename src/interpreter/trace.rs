@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::logic::Rational;
 
 /// Cells such as `g` or `x[2]`, in declaration order, with values such as `none`, `crit` or `49/3`.
+/// One that is not rational is shown as in `~21.4381`.
 pub type Values = IndexMap<String, String>;
 
 /// A finite run of an exact instance.
@@ -100,7 +101,7 @@ pub enum Action {
         #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
         choices: Values,
     },
-    /// Time passes, with each variable at a constant rate.
+    /// Time passes, with each variable at a constant rate, or at the one that its flow ties to the state.
     Delay {
         /// For how long.
         delay: Rational,

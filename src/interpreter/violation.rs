@@ -38,7 +38,7 @@ impl Instance<'_> {
     pub fn violation(&self, run: &Run, property: &Property, budget: &Budget) -> Result<Violation, GaveUp> {
         let mut best = self.replay_for(run, property)?;
         if best.broken().is_none() {
-            return Err(does_not_replay(property, "the property holds at its end"));
+            return Err(self.does_not_replay(&property.name, "the property holds at its end"));
         }
         let still_breaks = |run: Run| self.replay(&run, Some(property)).ok().filter(|run| run.broken().is_some());
         let mut position = best.run().moves.len();
@@ -60,10 +60,15 @@ impl Instance<'_> {
 
     fn replay_for(&self, run: &Run, property: &Property) -> Result<Replayed, GaveUp> {
         let replayed = self.replay(run, Some(property));
-        replayed.map_err(|(step, refusal)| does_not_replay(property, &format!("at step {step}, {refusal}")))
+        replayed.map_err(|(step, refusal)| self.does_not_replay(&property.name, &format!("at step {step}, {refusal}")))
     }
-}
 
-fn does_not_replay(property: &Property, why: &str) -> GaveUp {
-    GaveUp::Internal(format!("a run against `{}` does not replay: {why}", property.name))
+    /// A fault, unless trajectories are curves: engines then work with an abstraction, or with rounded values.
+    pub fn does_not_replay(&self, property: &str, why: &str) -> GaveUp {
+        if self.model.is_curved() {
+            tracing::debug!("a run against `{property}` is not confirmed: {why}");
+            return GaveUp::Spurious;
+        }
+        GaveUp::Internal(format!("a run against `{property}` does not replay: {why}"))
+    }
 }

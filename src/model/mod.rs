@@ -1,10 +1,12 @@
 //! The typed network: names resolved, formulas as terms, channels turned into plain transitions.
 
 pub mod family;
+mod flow;
 mod graph;
 mod transition;
 mod variable;
 
+pub use flow::Flow;
 pub use transition::{Edge, Receiver, Transition, Update, apply_updates, value_after};
 pub use variable::{Floor, Rate, Role, Variable, VariableId, admits};
 
@@ -35,6 +37,8 @@ pub struct Model {
     pub constraints: Vec<Fact>,
     /// Time may reach these but not pass them, like the stops of locations.
     pub stops: Vec<Fact>,
+    /// What the flows say beyond the [`Rate`]s of the variables and of the locations.
+    pub flows: Vec<Flow>,
     pub automata: Vec<Automaton>,
     pub transitions: Vec<Transition>,
     pub properties: Vec<Property>,
@@ -167,8 +171,9 @@ impl Model {
         let guards = self.transitions.iter().flat_map(|transition| &transition.guards);
         let facts = [&self.assumptions, &self.initial, &self.constraints, &self.stops].into_iter().flatten();
         let updates = self.transitions.iter().flat_map(|transition| &transition.updates);
+        let of_flows = self.flows.iter().flat_map(Flow::terms);
         let of_updates = updates.flat_map(|update| update.subscripts.iter().chain([&update.condition, &update.value]));
-        facts.chain(of_locations).chain(guards).map(|fact| &fact.formula).chain(of_updates)
+        facts.chain(of_locations).chain(guards).map(|fact| &fact.formula).chain(of_updates).chain(of_flows)
     }
 
     /// Whether renaming the processes of a run gives another run.

@@ -29,6 +29,8 @@ pub struct Rate {
 }
 
 impl Rate {
+    pub const ANY: Self = Self { lower: None, upper: None };
+
     pub fn exactly(rate: Rational) -> Self {
         Self { lower: Some(rate.clone()), upper: Some(rate) }
     }

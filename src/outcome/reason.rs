@@ -175,6 +175,7 @@ impl From<&GaveUp> for Cause {
             GaveUp::Cancelled => Self::Interrupted,
             GaveUp::Undecided | GaveUp::Internal(_) => Self::SolverUndecided,
             GaveUp::TooLarge => Self::QueryTooLarge,
+            GaveUp::Spurious => Self::SpuriousCounterexample,
             GaveUp::NoStartFound => Self::NoStartFound,
         }
     }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::base::source::Span;
-use crate::front::syntax::ast::{Document, Flow, Transition, Variable};
+use crate::front::syntax::ast::{Bounds, Document, Flow, Transition, Variable};
 use crate::front::syntax::expr::{Expr, Kind, Name, Operator};
 use crate::logic::Rational;
 
@@ -253,11 +253,10 @@ impl<'a> FlowList<'a> {
     fn defaults(flows: &'a mut Vec<Flow>, variables: &[Variable], process: Option<&Name>) -> Self {
         let mut implicit = Vec::new();
         for Variable { name, type_name, .. } in variables {
-            let is_own = |flow: &Flow| matches!(&flow.variable.kind, Kind::Reference(own) if own.text == name.text);
-            if type_name.text == "clock" && !flows.iter().any(is_own) {
+            if type_name.text == "clock" && !flows.iter().any(|flow| primes(flow, name)) {
                 let variable = Expr::reference(name, process.map(|own| Expr::reference(own, [])));
                 let one = Expr::number(Rational::ONE, &name.span);
-                implicit.push(Flow { variable, lower: Some(one.clone()), upper: Some(one), span: name.span.clone() });
+                implicit.push(Flow::bounds(variable, Some(one.clone()), Some(one), &name.span));
             }
         }
         Self { owner: "rate".to_owned(), implicit, flows }
@@ -267,18 +266,63 @@ impl<'a> FlowList<'a> {
     fn widenings(&self, list: usize) -> Vec<Edit> {
         let mut edits = Vec::new();
         for (position, old) in self.flows.iter().chain(&self.implicit).enumerate() {
-            let slower = old.lower.as_ref().map(|low| Flow { lower: Some(by_one(low, Operator::Sub)), ..old.clone() });
-            let faster =
-                old.upper.as_ref().map(|high| Flow { upper: Some(by_one(high, Operator::Add)), ..old.clone() });
-            for flow in slower.into_iter().chain(faster) {
+            for flow in widened(old) {
                 edits.push(Edit {
                     slip: Slip::Widen,
-                    span: old.span.clone(),
+                    span: old.span().clone(),
                     description: format!("{}: widen to `{flow}`", self.owner),
                     change: Change::SetFlow { list, position, flow },
                 });
             }
         }
         edits
+    }
+}
+
+fn primes(flow: &Flow, variable: &Name) -> bool {
+    fn in_formula(formula: &Expr, is_it: &dyn Fn(&Expr) -> bool) -> bool {
+        let is_primed = matches!(formula.kind, Kind::Derivative) && is_it(&formula.operands[0]);
+        is_primed || formula.operands.iter().any(|operand| in_formula(operand, is_it))
+    }
+    let is_it = |cell: &Expr| matches!(&cell.kind, Kind::Reference(name) if name.text == variable.text);
+    match flow {
+        Flow::Bounds(bounds) => is_it(&bounds.variable),
+        Flow::Formula(formula) => in_formula(formula, &is_it),
+    }
+}
+
+/// `flow` with one of its bounds further out by 1, in every way.
+fn widened(flow: &Flow) -> Vec<Flow> {
+    let old = match flow {
+        Flow::Bounds(bounds) => bounds,
+        Flow::Formula(formula) => return loosened(formula).into_iter().map(Flow::Formula).collect(),
+    };
+    let slower = old.lower.as_ref().map(|low| Bounds { lower: Some(by_one(low, Operator::Sub)), ..old.clone() });
+    let faster = old.upper.as_ref().map(|high| Bounds { upper: Some(by_one(high, Operator::Add)), ..old.clone() });
+    slower.into_iter().chain(faster).map(Flow::Bounds).collect()
+}
+
+/// `formula` with one comparison of derivatives loosened by 1, in every way.
+fn loosened(formula: &Expr) -> Vec<Expr> {
+    let Kind::Infix(operator) = formula.kind else { return Vec::new() };
+    let with = |position: usize, operand: Expr| {
+        let mut changed = formula.clone();
+        changed.operands[position] = operand;
+        changed
+    };
+    let operands = &formula.operands;
+    let up_to = |low: &Expr, high: &Expr| {
+        let at_most = |a: &Expr, b: Expr| a.clone().infix(Operator::Le, b);
+        at_most(low, by_one(high, Operator::Add)).infix(Operator::And, at_most(high, low.clone()))
+    };
+    match operator {
+        _ if !formula.has_derivative() => Vec::new(),
+        Operator::Le | Operator::Lt => vec![with(1, by_one(&operands[1], Operator::Add))],
+        Operator::Ge | Operator::Gt => vec![with(1, by_one(&operands[1], Operator::Sub))],
+        Operator::Eq => vec![up_to(&operands[0], &operands[1]), up_to(&operands[1], &operands[0])],
+        _ => {
+            let within = |(k, operand)| loosened(operand).into_iter().map(move |new| with(k, new));
+            operands.iter().enumerate().flat_map(within).collect()
+        }
     }
 }

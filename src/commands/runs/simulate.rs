@@ -12,7 +12,7 @@ use crate::base::source::InputError;
 use crate::engines::bmc::Unrolling;
 use crate::front::network::Network;
 use crate::interpreter::trace::Trace;
-use crate::interpreter::{Arbitrary, Instance, Move, Replayed, Run, State, Stride, Walker};
+use crate::interpreter::{Arbitrary, Enclosure, Instance, Move, Replayed, Run, State, Stride, Walker};
 use crate::kernel::semantics::Semantics;
 use crate::model::PropertyKind;
 use crate::outcome::{Board, Cause, Outcome};
@@ -102,6 +102,8 @@ struct Walk<'i> {
     state: State,
     /// The state before the last move.
     previous: State,
+    /// What is known of the state, if trajectories are curves. `state` is then its centre.
+    enclosure: Option<Enclosure>,
 }
 
 impl<'i> Walk<'i> {
@@ -113,7 +115,8 @@ impl<'i> Walk<'i> {
             Unrolling::any_start(&Semantics::new(instance.model), instance.n, budget)?.ok_or_else(no_start)?;
         let walker = Walker::new(instance.clone(), seed);
         run.start = walker.vary_start(run.start.clone(), &run.arbitrary[0], MOST_VARIATIONS.min(8 * run.start.len()));
-        Ok(Self { instance, walker, state: run.start.clone(), previous: run.start.clone(), run })
+        let enclosure = instance.model.is_curved().then(|| Enclosure::exactly(&run.start));
+        Ok(Self { instance, walker, state: run.start.clone(), previous: run.start.clone(), enclosure, run })
     }
 
     /// Extends the run until it has `steps` transitions, or something else ends it.
@@ -130,7 +133,7 @@ impl<'i> Walk<'i> {
             if budget.check().is_err() {
                 return Ok(Ending::CutShort);
             }
-            let stride = match self.walker.any_move(&self.state, &self.run.arbitrary[taken], delays_in_a_row > 0) {
+            let stride = match self.next_stride(delays_in_a_row > 0) {
                 Some(stride) if delays_in_a_row < PATIENCE => stride,
                 _ => return Ok(Ending::Stuck),
             };
@@ -145,6 +148,19 @@ impl<'i> Walk<'i> {
             }
             self.record(stride);
         }
+    }
+
+    /// A random move. Along curves, it must be one that the whole enclosure allows.
+    fn next_stride(&mut self, has_waited: bool) -> Option<Stride> {
+        const TRIES: usize = 20;
+        let known = &self.run.arbitrary[self.run.arbitrary.len() - 1];
+        let Some(enclosure) = &mut self.enclosure else { return self.walker.any_move(&self.state, known, has_waited) };
+        (0..TRIES).find_map(|_| {
+            let stride = self.walker.any_move(&self.state, known, has_waited)?;
+            let [before, after] = [&stride.before, &stride.after].map(|readings| Arbitrary::known(readings.clone()));
+            *enclosure = self.instance.advance(enclosure, &stride.step, &before, &after).ok()?;
+            Some(Stride { state: enclosure.centre(), ..stride })
+        })
     }
 
     fn record(&mut self, Stride { step, state, before, after }: Stride) {

@@ -57,6 +57,7 @@ pub fn confirmed(
     let source = |stretch: usize, reading: &Reading| Some(reading_in(semantics, solver, stretch as u32, reading));
     match instance.follow(&run, &source, |start, arbitrary| instance.check_initial(start, arbitrary), property) {
         Ok(replayed) => Ok(replayed.run().clone()),
+        Err(_) if semantics.model.is_curved() => Err(GaveUp::Spurious),
         Err((step, refusal)) => {
             Err(GaveUp::Internal(format!("a run from the solver does not replay: at step {step}, {refusal}")))
         }

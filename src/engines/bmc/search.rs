@@ -6,6 +6,7 @@ use tracing::debug;
 use super::Bmc;
 use crate::base::budget::GaveUp;
 use crate::engines::Task;
+use crate::engines::simulation::Simulation;
 use crate::interpreter::Run;
 use crate::kernel::System;
 use crate::outcome::{GoalId, Searched};
@@ -48,6 +49,10 @@ impl Bounds {
 /// Posts a shortest run for each of `goals` that has one within `bounds`, and records how far it got with the others.
 pub fn search(task: Task, goals: &[GoalId], bounds: &Bounds) -> Result<(), GaveUp> {
     let _span = tracing::info_span!("bmc").entered();
+    // No fixed number of pieces makes up a curved delay, so an unrolling could rule out no run.
+    if task.model().is_curved() {
+        return Simulation::search(task, goals, &bounds.sizes);
+    }
     for &n in &bounds.sizes {
         let mut search = InstanceSearch::new(task, goals.to_vec(), n);
         while search.searched <= bounds.depth {

@@ -29,7 +29,7 @@ fn search_below(task: Task, goal: GoalId, largest: usize, length: usize) -> Resu
         let alternatives: usize = steps.map(|step| n.saturating_pow(step.movers.len() as u32)).sum();
         let depth = length.min(MAX_UNROLLED / alternatives.max(1));
         // A search that falls far short of the run in hand is unlikely to find another.
-        if 3 * depth < length {
+        if 3 * depth < length || task.model().is_curved() {
             break;
         }
         search(task, &[goal], &Bounds { sizes: vec![n], depth, effort: Some(EFFORT), stops_at_first: true })?;

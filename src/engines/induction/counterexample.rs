@@ -10,7 +10,7 @@ use crate::interpreter::{Arbitrary, Blame, Instance, Move, Reading, Refusal, Run
 use crate::kernel::Obligations;
 use crate::kernel::semantics::{Semantics, StepKind};
 use crate::logic::{Rational, Sort, Term};
-use crate::model::{Property, Role};
+use crate::model::Property;
 use crate::outcome::FailedStep;
 
 /// The obligations of an exact instance, right after one of them has failed.
@@ -41,8 +41,7 @@ impl Counterexample<'_, '_> {
             Some(false_one) => Err(Refusal { reason: "it breaks the property", span: &false_one.span }),
             None => Ok(()),
         };
-        let fault =
-            |why: &str| GaveUp::Internal(format!("a counterexample to `{}` does not replay: {why}", property.name));
+        let fault = |why: &str| instance.does_not_replay(&property.name, why);
         let replayed = instance.follow(&run, &source, admit, Some(property));
         let replayed = replayed.map_err(|(_, refusal)| fault(&refusal.to_string()))?;
         let broken = replayed.broken().ok_or_else(|| fault("the property holds after it"))?.clone();
@@ -56,7 +55,7 @@ impl Counterexample<'_, '_> {
             before: trace.initial.into_iter().chain(trace.through_none).collect(),
             step: trace.steps.remove(0),
             place: place_of(&instance, &run, &broken),
-            after: instance.values(&replayed.states()[1], Role::State),
+            after: instance.values_in(&replayed, 1),
             broken,
         })
     }

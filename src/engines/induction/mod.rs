@@ -107,7 +107,13 @@ impl<'t> Check<'t> {
             Event::Proved(proof) => task.invariant.post(task, goal, proof)?,
             Event::FalseInitially { n } => self.show(candidate, n, Obligation::Initiation)?,
             Event::NotInductive { n, assumed } if explains => {
-                self.show(candidate, n, Obligation::Consecution(&assumed))?
+                match self.show(candidate, n, Obligation::Consecution(&assumed)) {
+                    Err(GaveUp::Spurious) => {
+                        task.board.reason(goal, |reason| reason.cause = Cause::SpuriousCounterexample);
+                        task.board.give_up(goal);
+                    }
+                    shown => shown?,
+                }
             }
             Event::Undecided(doubt) if explains => {
                 self.record_doubt(goal, doubt);

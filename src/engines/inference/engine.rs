@@ -116,7 +116,9 @@ impl<'t> Inference<'t> {
         while self.task.board.is_open(goal) {
             let Some(&scope) = state.scopes.front() else { break };
             let ending = match self.work_in(scope, goal, state) {
-                Err(reason @ (GaveUp::TooLarge | GaveUp::Undecided)) => Ending::Failed(Cause::from(&reason)),
+                Err(reason @ (GaveUp::TooLarge | GaveUp::Undecided | GaveUp::Spurious)) => {
+                    Ending::Failed(Cause::from(&reason))
+                }
                 ending => ending?,
             };
             let is_for_all = !matches!(scope, Scope::Instance(_));

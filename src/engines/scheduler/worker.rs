@@ -170,7 +170,7 @@ impl<'t> Worker<'t> {
         debug!("`{name}`: {:.3} s, {result:?}", elapsed.as_secs_f64());
         match result {
             Ok(Turn::MoreToDo) | Err(GaveUp::Preempted) => {}
-            Ok(Turn::Exhausted) | Err(GaveUp::TooLarge | GaveUp::Undecided) => {
+            Ok(Turn::Exhausted) | Err(GaveUp::TooLarge | GaveUp::Undecided | GaveUp::Spurious) => {
                 account.is_exhausted = true;
                 if self.task.board.is_open(goal) {
                     info!("nothing more to try on `{name}`");

@@ -102,6 +102,7 @@ pub fn warn_if_hollow(task: Task, asked: usize, sanity: Sanity) -> Result<(), Ga
             | GaveUp::OutOfMemory
             | GaveUp::Cancelled
             | GaveUp::TooLarge
+            | GaveUp::Spurious
             | GaveUp::Undecided),
         ) => {
             audit.note(Remark::new(format!("the search for signs of a hollow proof is unfinished: {reason}")));
@@ -125,7 +126,10 @@ impl<'t> Audit<'t> {
         parameters::warn_of_missing_starts(self)?;
         restated::warn_of_empty_properties(self)?;
         walks.cover()?;
-        time::warn_if_time_stops(self, &mut walks)?;
+        // It reasons about intervals of rates.
+        if self.task.model().flows.is_empty() {
+            time::warn_if_time_stops(self, &mut walks)?;
+        }
         dead::warn_of_dead_parts(self, &walks.seen, sanity)
     }
 

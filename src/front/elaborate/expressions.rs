@@ -103,6 +103,7 @@ impl<'a> Elaborator<'a> {
             Kind::None => Term::none(),
             Kind::Reference(name) => self.reference(expr, name, expected)?,
             Kind::Call(name) => self.call(name, operands)?,
+            Kind::Derivative => self.derivative(&operands[0])?,
             Kind::Not => self.formula(&operands[0])?.not(),
             Kind::Negate => self.numeric(&operands[0])?.times(&(-1).into()),
             Kind::Infix(operator) if operator.is_comparison() => self.comparison(expr, *operator)?,

@@ -7,6 +7,7 @@ mod channels;
 mod committed;
 mod declarations;
 mod expressions;
+mod flows;
 mod labels;
 mod locations;
 mod names;
@@ -39,6 +40,7 @@ pub fn elaborate(document: &Document) -> Checked<Model> {
         scope: Scope::default(),
         expanding: Vec::new(),
         with_default_rate: FxHashSet::default(),
+        primed: None,
         next_binder: FIRST_WRITTEN_BINDER,
         work: 0,
         depth: 0,
@@ -64,6 +66,8 @@ struct Elaborator<'a> {
     expanding: Vec<String>,
     /// The variables that have been given a flow outside any location.
     with_default_rate: FxHashSet<VariableId>,
+    /// While a flow is read, the cells that it has primed so far.
+    primed: Option<Vec<Term>>,
     next_binder: BinderId,
     /// The size of all that has been expanded so far.
     work: usize,

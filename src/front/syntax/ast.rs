@@ -1,6 +1,6 @@
 //! A model as written. The parser and the importers build it, and `elaborate` gives it meaning.
 
-use super::expr::{Expr, Name};
+use super::expr::{Expr, Kind, Name, Operator};
 use crate::base::source::Span;
 use crate::model::{Note, PropertyKind};
 
@@ -109,13 +109,48 @@ pub struct Location {
     pub flows: Vec<Flow>,
 }
 
-/// Bounds on a rate. Several flows for one variable all apply.
+/// What rates may be. Several flows in one place all apply.
 #[derive(Clone, Debug)]
-pub struct Flow {
+pub enum Flow {
+    Bounds(Bounds),
+    /// Any other formula with derivatives.
+    Formula(Expr),
+}
+
+/// Bounds on the rate of one variable. With neither, it may have any rate.
+#[derive(Clone, Debug)]
+pub struct Bounds {
     pub variable: Expr,
     pub lower: Option<Expr>,
     pub upper: Option<Expr>,
     pub span: Span,
+}
+
+impl Flow {
+    pub fn bounds(variable: Expr, lower: Option<Expr>, upper: Option<Expr>, span: &Span) -> Self {
+        Self::Bounds(Bounds { variable, lower, upper, span: span.clone() })
+    }
+
+    /// The flow that says `formula`: bounds, if it has the form `x' = e`, `x' <= e` or `x' >= e`.
+    pub fn of(mut formula: Expr, span: &Span) -> Self {
+        if let (Kind::Infix(operator), [rate, bound]) = (&formula.kind, formula.operands.as_slice())
+            && matches!(operator, Operator::Eq | Operator::Le | Operator::Ge)
+            && matches!(rate.kind, Kind::Derivative)
+            && !bound.has_derivative()
+        {
+            let unless = |other| (*operator != other).then(|| bound.clone());
+            return Self::bounds(rate.operands[0].clone(), unless(Operator::Le), unless(Operator::Ge), span);
+        }
+        formula.span = span.clone();
+        Self::Formula(formula)
+    }
+
+    pub fn span(&self) -> &Span {
+        match self {
+            Self::Bounds(bounds) => &bounds.span,
+            Self::Formula(formula) => &formula.span,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -65,6 +65,8 @@ pub enum Kind {
     Call(Name),
     Not,
     Negate,
+    /// The rate of the operand, written `x'`. Only flows have one.
+    Derivative,
     /// Two operands, or any number for `and` and `or`.
     Infix(Operator),
     /// The operands are the condition and the two branches.
@@ -127,6 +129,10 @@ impl Expr {
     pub fn negation(self) -> Self {
         let span = self.span.clone();
         Self::new(Kind::Not, [self], &span)
+    }
+
+    pub fn has_derivative(&self) -> bool {
+        matches!(self.kind, Kind::Derivative) || self.operands.iter().any(Self::has_derivative)
     }
 
     pub fn is(&self, operator: Operator) -> bool {

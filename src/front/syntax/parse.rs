@@ -235,13 +235,10 @@ impl Reader<'_> {
     }
 
     fn flow(self, pair: &Pair) -> Parsed<Flow> {
-        let bounds = self.exprs(pair, 0)?;
-        Ok(Flow {
-            variable: self.operand(&pair.required(Rule::reference), 0)?,
-            lower: bounds.first().filter(|_| !pair.has(Rule::le)).cloned(),
-            upper: bounds.last().filter(|_| !pair.has(Rule::ge)).cloned(),
-            span: self.span(pair),
-        })
+        let span = self.span(pair);
+        let Some(variable) = pair.optional(Rule::reference) else { return Ok(Flow::of(self.only_expr(pair)?, &span)) };
+        let bounds = pair.optional(Rule::interval).map_or(Ok(Vec::new()), |interval| self.exprs(&interval, 0))?;
+        Ok(Flow::bounds(self.operand(&variable, 0)?, bounds.first().cloned(), bounds.last().cloned(), &span))
     }
 
     fn transition(self, pair: &Pair) -> Parsed<Transition> {

@@ -67,6 +67,12 @@ impl Reader<'_> {
         }
         let mut tokens = Vec::new();
         for part in pair.into_inner() {
+            if part.as_rule() == Rule::prime {
+                let Some(Token::Operand(operand)) = tokens.pop() else { unreachable!("a prime follows an operand") };
+                let span = operand.span.to(&self.span(&part));
+                tokens.push(Token::Operand(Expr::new(Kind::Derivative, [operand], &span)));
+                continue;
+            }
             tokens.push(match part.as_rule() {
                 rule if matches!(tokens.last(), Some(Token::Operand(_))) => {
                     let (power, grouping) = binding(operator(rule));

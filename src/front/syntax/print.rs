@@ -126,8 +126,12 @@ impl Display for Location {
 
 impl Display for Flow {
     fn fmt(&self, out: &mut Formatter<'_>) -> Result {
-        write!(out, "flow {}' ", self.variable)?;
-        match [&self.lower, &self.upper].map(|bound| bound.as_ref().map(Expr::to_string)) {
+        let bounds = match self {
+            Self::Bounds(bounds) => bounds,
+            Self::Formula(formula) => return write!(out, "flow {formula}"),
+        };
+        write!(out, "flow {}' ", bounds.variable)?;
+        match [&bounds.lower, &bounds.upper].map(|bound| bound.as_ref().map(Expr::to_string)) {
             [Some(lower), Some(upper)] if lower == upper => write!(out, "= {lower}"),
             [Some(lower), Some(upper)] => write!(out, "in [{lower}, {upper}]"),
             [Some(lower), None] => write!(out, ">= {lower}"),

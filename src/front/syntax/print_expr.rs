@@ -74,6 +74,7 @@ impl Display for Expr {
             Kind::Call(name) => write!(out, "{name}({})", operands.iter().format(", ")),
             Kind::Not => write!(out, "not {}", operands[0].at(NEGATE)),
             Kind::Negate => write!(out, "-{}", operands[0].at(OPERAND)),
+            Kind::Derivative => write!(out, "{}'", operands[0].at(OPERAND)),
             Kind::Infix(operator) => {
                 let (power, grouping) = binding(*operator);
                 let loose_side = match grouping {

@@ -3,8 +3,11 @@
 //! Rates lie in intervals, so whatever a trajectory reaches, a straight line reaches too (Alur et al., "The Algorithmic
 //! Analysis of Hybrid Systems", 1995). A delay is such a line: a duration, and a gain for each continuous cell. Convex
 //! invariants hold along it if they hold at its ends, which are legal states. `watched` deals with the rest.
+//!
+//! The same holds of any convex set of rates that a delay cannot change: the mean rate lies in it. Where rates depend on
+//! the state, `curves` says what is known instead.
 
-use super::flows::{obeys_flows, uniform_rate};
+use super::flows::{cell_value, obeys, obeys_flows, uniform_rate};
 use super::watched::{Watched, watched_conditions};
 use super::{Choice, Semantics, Step, StepKind};
 use crate::logic::{Rational, Sort, Term};
@@ -20,7 +23,7 @@ impl Semantics<'_> {
         }
         let watched = watched_conditions(self.model);
         let one_is_enough = watched.iter().all(|watched| watched.forbids_crossing(self.model));
-        let pieces = if one_is_enough { 1 } else { PIECES };
+        let pieces = if one_is_enough && !self.model.is_curved() { 1 } else { PIECES };
         for piece in 0..pieces {
             let delay = self.delay(&"'".repeat(piece), &watched);
             self.delays.push(delay);
@@ -46,6 +49,20 @@ impl Semantics<'_> {
             gains.push((variable, gain));
         }
 
+        let curve = model.is_curved().then(|| self.new_curve(&duration, suffix));
+        let gain_of = |cell: &Term| {
+            let gain = gains.iter().find(|(variable, _)| model.moving(cell).is_some_and(|it| it.id == variable.id));
+            gain.map_or(Term::int(0), |(_, gain)| cell_value(cell, gain))
+        };
+        // Each flow, integrated over the delay.
+        for flow in &model.flows {
+            let integral = match &curve {
+                Some(curve) => curve.integral(model, &flow.offset).expect("what a flow reads has an integral"),
+                None => flow.offset.multiplied_by(&duration),
+            };
+            guards.push(duration.at_most(&Term::int(0)).or(&obeys(flow, gain_of, &integral)));
+        }
+
         let part_of_the_way = |share: &Rational| Step {
             kind: StepKind::Delay { duration: duration.clone() },
             movers: Vec::new(),
@@ -55,13 +72,16 @@ impl Semantics<'_> {
         let whole = part_of_the_way(&Rational::ONE);
         let middle = Choice::new(self, vec![part_of_the_way(&(&Rational::ONE / &2.into()))]);
         let end = Choice::new(self, vec![whole.clone()]);
-        guards.extend(watched.iter().map(|watched| watched.lasts(model, &middle, &end, &duration)));
+        match curve {
+            Some(curve) => guards.push(curve.is_piece(self, &end)),
+            None => guards.extend(watched.iter().map(|watched| watched.lasts(model, &middle, &end, &duration))),
+        }
         Step { guard: Term::all(guards), ..whole }
     }
 }
 
 /// Adds `gain` to every cell of `variable`.
-fn increase(variable: &Variable, gain: &Term) -> Update {
+pub(super) fn increase(variable: &Variable, gain: &Term) -> Update {
     Update {
         variable: variable.id,
         binders: CELL[..variable.rank].to_vec(),

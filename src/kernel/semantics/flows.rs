@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use crate::logic::Term;
-use crate::model::{CELL, Location, Model, OWN, Rate, Variable};
+use crate::logic::{Linear, Term};
+use crate::model::{CELL, Flow, Location, Model, OWN, Rate, Variable};
 
 /// The rate that `location` gives `variable`, if it gives one.
 pub(super) fn flow<'a>(location: &'a Location, variable: &Variable) -> Option<&'a Rate> {
@@ -38,12 +38,24 @@ pub(super) fn obeys_flows(model: &Model, variable: &Variable, gain: &Term, durat
         conditions.push(occupied.implies(&within(rate, &gain, duration)).closed());
     }
     if default_applies(model, variable) {
-        let elsewhere = Term::all(governing.iter().map(|(_, location)| location.occupied.not()));
-        // A global is free only if no process at all governs it.
-        let is_free = if variable.rank == 0 { elsewhere.closed() } else { elsewhere };
+        let is_free = model.is_ungoverned(variable.id);
         conditions.push(is_free.implies(&within(&variable.rate, &gain, duration)).closed());
     }
     Term::all(conditions)
+}
+
+/// The formula that says that `flow` holds, with `rate` for the derivative of each cell and this `offset`.
+pub(super) fn obeys(flow: &Flow, rate: impl Fn(&Term) -> Term, offset: &Term) -> Term {
+    let add = |sum: Term, (cell, coefficient): &(Term, Term)| sum.plus(&rate(cell).multiplied_by(coefficient));
+    let sum = flow.rates.iter().fold(offset.clone(), add);
+    flow.condition.implies(&Linear::of(&sum).compare(flow.relation)).closed()
+}
+
+/// `of_any_cell`, a gain or a rate, said of `cell`. What is read through `none` stays put.
+pub(super) fn cell_value(cell: &Term, of_any_cell: &Term) -> Term {
+    let subscripts = cell.args();
+    let is_in_state = Term::all(subscripts.iter().map(Term::is_process));
+    Term::ite(&is_in_state, of_any_cell.bind(&CELL[..subscripts.len()], subscripts), Term::int(0))
 }
 
 fn within(rate: &Rate, gain: &Term, duration: &Term) -> Term {

@@ -8,6 +8,8 @@
 //! independent reading of them.
 
 mod choice;
+mod curves;
+mod cuts;
 mod delay;
 mod flows;
 mod watched;

@@ -7,7 +7,7 @@ use super::formulas::{Rule, Scope};
 use super::symbols::{PRIME, Role, Symbols};
 use crate::front::import::xml::Element;
 use crate::front::import::{Imported, tree};
-use crate::front::syntax::ast::{Automaton, Flow, Location, Transition, Urgency};
+use crate::front::syntax::ast::{Automaton, Bounds, Flow, Location, Transition, Urgency};
 use crate::front::syntax::expr::{Expr, Kind, Name, Operator};
 use crate::model::Note;
 
@@ -55,7 +55,7 @@ pub fn fill_location(mode: Element, symbols: &Symbols, location: &mut Location, 
             bound.as_ref().and_then(|rate| tree::evaluate(rate, &|_| None)).is_some_and(|rate| rate.is_zero())
         };
         if symbols.of(&flow.variable).is_some_and(|symbol| symbol.role == Role::Continuous) {
-            location.flows.push(flow);
+            location.flows.push(Flow::Bounds(flow));
         } else if !(is_zero(&flow.lower) && is_zero(&flow.upper)) {
             notes.push(tree::note(
                 format!("`{}` is discrete, so it does not follow this rate", flow.variable),
@@ -66,7 +66,7 @@ pub fn fill_location(mode: Element, symbols: &Symbols, location: &mut Location, 
     Ok(())
 }
 
-fn flow(bound: &Expr) -> Imported<Flow> {
+fn flow(bound: &Expr) -> Imported<Bounds> {
     let shape = || {
         bound
             .span
@@ -83,7 +83,7 @@ fn flow(bound: &Expr) -> Imported<Flow> {
     }
     let unless = |other| (operator != other).then(|| limit.clone());
     let (lower, upper) = (unless(Operator::Le), unless(Operator::Ge));
-    Ok(Flow { variable: actions::unprimed(rate), lower, upper, span: bound.span.clone() })
+    Ok(Bounds { variable: actions::unprimed(rate), lower, upper, span: bound.span.clone() })
 }
 
 /// One transition for each destination.

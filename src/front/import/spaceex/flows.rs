@@ -75,7 +75,7 @@ pub fn translate(text: Option<Text>, instance: &Instance, system: &System) -> Im
 
 /// The flow that lets a variable change at any rate.
 pub fn any_rate(variable: &Name) -> Flow {
-    Flow { variable: tree::named(variable), lower: None, upper: None, span: variable.span.clone() }
+    Flow::bounds(tree::named(variable), None, None, &variable.span)
 }
 
 /// A bound on one rate.
@@ -92,12 +92,12 @@ fn flow(conjunct: &Expr) -> Imported<Flow> {
     if !matches!(operator, Operator::Eq | Operator::Le | Operator::Ge) {
         return Err(refusal());
     }
-    Ok(Flow {
+    Ok(Flow::Bounds(crate::front::syntax::ast::Bounds {
         variable: tree::named(&Name::new(primed_variable(rate).ok_or_else(refusal)?, &rate.span)),
         lower: (operator != Operator::Le).then(|| bound.clone()),
         upper: (operator != Operator::Ge).then_some(bound),
         span: conjunct.span.clone(),
-    })
+    }))
 }
 
 /// The truth of `false`, or of a comparison of numbers.

@@ -65,7 +65,7 @@ impl Translator<'_> {
                 return refuse(&location.name.span, "a committed location");
             }
             if let Some(flow) = location.flows.first() {
-                return refuse(&flow.span, "a rate");
+                return refuse(flow.span(), "a rate");
             }
         }
         let syncs = || automaton.transitions.iter().flat_map(|edge| &edge.sync);

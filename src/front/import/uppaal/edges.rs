@@ -51,12 +51,7 @@ impl<'a> Translator<'a> {
             match (&part.form, part.operands.as_slice()) {
                 (Form::Binary(symbol), [rate, value]) if symbol.text == "==" && matches!(rate.form, Form::Rate) => {
                     let (variable, value) = (self.pure(&rate.operands[0])?.expr, self.pure(value)?.into_real());
-                    flows.push(Flow {
-                        variable,
-                        lower: Some(value.clone()),
-                        upper: Some(value),
-                        span: part.span.clone(),
-                    });
+                    flows.push(Flow::bounds(variable, Some(value.clone()), Some(value), &part.span));
                 }
                 _ => {
                     let formula = self.formula(part)?;
