@@ -1,5 +1,7 @@
 //! A model as Horn clauses, for another solver.
 
+use std::fmt::Display;
+
 use itertools::Itertools;
 
 use crate::base::budget::Budget;
@@ -25,9 +27,16 @@ impl Network {
         if !(1..=MAX_HORN_WIDTH).contains(&k) {
             return Err(InputError::new(format!("k must be between 1 and {MAX_HORN_WIDTH}")).into());
         }
-        on_deep_stack(|| match System::new(&Semantics::new(&self.model), k, &goals, &[], budget) {
-            Ok(system) => Ok(system.to_string()),
-            Err(reason) => Err(InputError::new(format!("cannot write the Horn clauses for k = {k}: {reason}")).into()),
+        let refusal =
+            |reason: &dyn Display| InputError::new(format!("cannot write the Horn clauses for k = {k}: {reason}"));
+        on_deep_stack(|| {
+            let semantics = Semantics::new(&self.model);
+            let system = System::new(&semantics, k, &goals, &[], budget).map_err(|reason| refusal(&reason))?;
+            if system.has_products() {
+                let error = refusal(&"they have products of variables, and the format is linear");
+                return Err(error.with_help("give the parameters in products a value with `--set`").into());
+            }
+            Ok(system.to_string())
         })
     }
 }

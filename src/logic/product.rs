@@ -51,7 +51,7 @@ impl Linear {
     }
 
     /// `[c, r]`, both free of `unknown`, such that this is `c * unknown + r`. `None` if it has a power of `unknown`.
-    pub(super) fn split_at(&self, unknown: &Term) -> Option<[Self; 2]> {
+    pub fn split_at(&self, unknown: &Term) -> Option<[Self; 2]> {
         let mut coefficient = Self::number(Rational::ZERO);
         let mut rest = Self::number(self.constant.clone());
         for (term, multiple) in &self.terms {

@@ -126,6 +126,8 @@ pub enum Relations {
     NoInvariant,
     /// The clauses are too large.
     TooLarge,
+    /// The clauses multiply variables, which Spacer does not allow.
+    NotLinear,
     /// The kernel does not confirm what Spacer found.
     Unconfirmed,
     /// The kernel confirms it.

@@ -97,6 +97,7 @@ impl Display for Relations {
             Self::Undecided => "is undecided",
             Self::NoInvariant => "fails",
             Self::TooLarge => "is too large",
+            Self::NotLinear => "is refused for its products of variables",
             Self::Unconfirmed => "gives lemmas that `check` does not confirm",
             Self::Proved => "succeeds",
         })

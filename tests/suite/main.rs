@@ -24,6 +24,7 @@ mod meaning;
 mod mutate;
 mod outputs;
 mod process;
+mod products;
 mod prove;
 mod reading;
 mod reasons;

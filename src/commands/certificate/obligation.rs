@@ -52,6 +52,12 @@ pub fn write(
     };
     let Some(hints) = Hints::find(&script, &premises, &goals, movers, sizes, budget)? else { return Ok(None) };
     hints.write(&mut script);
+    if script.has_products {
+        script.section(
+            "This file multiplies variables, which not every solver can decide. Z3 does best if it keeps to the hints:\n\
+             z3 smt.mbqi=false smt.ematching=false FILE",
+        );
+    }
     Ok(Some(script.text + "\n(check-sat)\n"))
 }
 

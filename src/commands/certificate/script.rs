@@ -26,6 +26,8 @@ enum Meaning {
 pub struct Script<'s> {
     pub semantics: &'s Semantics<'s>,
     pub text: String,
+    /// Whether it multiplies variables.
+    pub has_products: bool,
     names: Names,
     functions: FxHashMap<Symbol, String>,
     /// The names of processes, members and `N`.
@@ -60,6 +62,7 @@ impl<'s> Script<'s> {
         let mut script = Self {
             semantics,
             text: "(set-logic ALL)\n".to_owned(),
+            has_products: false,
             names: Names::default(),
             functions: FxHashMap::default(),
             constants: FxHashMap::default(),
@@ -157,6 +160,7 @@ impl<'s> Script<'s> {
     }
 
     fn declare_reads(&mut self, term: &Term) {
+        self.has_products |= term.has_product();
         for part in term.collect(|_| true) {
             self.sort(part.sort());
             if let Some(symbol) = part.as_symbol().filter(|symbol| !self.functions.contains_key(symbol)) {

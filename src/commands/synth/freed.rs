@@ -1,5 +1,7 @@
 //! A model whose chosen parameters have lost their values, and proofs about it under a condition.
 
+use std::slice::from_ref;
+
 use itertools::Itertools;
 
 use super::Refutation;
@@ -16,6 +18,7 @@ use crate::logic::{Sort, Term};
 use crate::model::{PropertyKind, Role, Variable};
 use crate::outcome::{Board, Coverage, Finding, Outcome, Remark, Verdict};
 
+/// The model that conditions are tried on.
 pub struct Freed {
     /// Its properties come first, then the lemmas.
     pub network: Network,
@@ -35,9 +38,11 @@ pub enum Attempt {
         lemmas: Vec<String>,
         sizes: Option<Coverage>,
     },
+    /// Some values that meet the condition have this run.
     Broken(Box<Refutation>),
     /// No values that meet the condition have an initial state.
     Empty(InputError),
+    /// A property is undecided, as the text says.
     Open(String),
 }
 
@@ -47,7 +52,8 @@ impl Freed {
         let of_kind = |kind| original.document.properties.iter().filter(move |property| property.kind == kind);
         let mut document = (*original.document).clone();
         document.properties = of_kind(PropertyKind::Property).cloned().collect();
-        let (goals, definitions) = (document.properties.len(), definitions(&document, &names)?);
+        let definitions = definitions(&document, &names)?;
+        let goals = document.properties.len();
         if goals == 0 {
             return Err(InputError::new("there is no property to find a condition for")
                 .with_help("add one, as in `property safe: ...`; lemmas and `reachable` queries are not goals"));
@@ -55,8 +61,9 @@ impl Freed {
         let bare = without_values(&document, &names).map_err(|error| blame(&document, &names, error))?;
         let variable = |name: &String| bare.model.variables.iter().find(|variable| variable.name == *name);
         let parameters = names.iter().filter_map(variable).map(read_of).try_collect()?;
-        let (mut properties, mut notes) =
-            (document.properties, bare.model.notes.iter().map(Remark::from).collect_vec());
+
+        let mut properties = document.properties;
+        let mut notes = bare.model.notes.iter().map(Remark::from).collect_vec();
         for lemma in of_kind(PropertyKind::Lemma) {
             match bare.with_properties(vec![lemma.clone()]) {
                 Ok(_) => properties.push(lemma.clone()),
@@ -66,12 +73,12 @@ impl Freed {
                 }),
             }
         }
-        let as_written = definitions.into_iter().filter_map(|definition| {
-            let (name, kind) = (properties[0].name.clone(), PropertyKind::Lemma);
-            let stated = bare.with_properties(vec![Property { name, kind, formula: definition }]).ok()?;
+        let as_term = |formula: Expr| {
+            let lemma = Property { name: properties[0].name.clone(), kind: PropertyKind::Lemma, formula };
+            let stated = bare.with_properties(vec![lemma]).ok()?;
             Some(stated.model.properties[0].formula.clone())
-        });
-        let as_written = Term::all(as_written);
+        };
+        let as_written = Term::all(definitions.into_iter().filter_map(as_term));
         let network = Network { property_names: original.property_names.clone(), ..bare.with_properties(properties)? };
         Ok(Self { network, goals, names, parameters, as_written, notes })
     }
@@ -151,14 +158,17 @@ fn without_values(document: &Document, names: &[String]) -> Result<Network, Inpu
 
 /// The model was fine with the values, so it needs one of them to be a number.
 fn blame(document: &Document, names: &[String], together: InputError) -> InputError {
-    let alone = names.chunks(1).find_map(|name| Some((name, without_values(document, name).err()?)));
-    let (culprits, error) = alone.unwrap_or((names, together));
-    let culprits = culprits.iter().map(|name| format!("`{name}`")).join(" and ");
+    let alone = names.iter().find_map(|name| Some((name, without_values(document, from_ref(name)).err()?)));
+    let (culprits, error) = match alone {
+        Some((name, error)) => (format!("`{name}`"), error),
+        None => (names.iter().map(|name| format!("`{name}`")).join(" and "), together),
+    };
     error.with_help(format!(
         "{culprits} cannot be freed, since a number is needed here. Try values one at a time with `prove --set`"
     ))
 }
 
+/// The term that reads `parameter`, if it is of a kind that can be freed.
 fn read_of(parameter: &Variable) -> Result<Term, InputError> {
     debug_assert_eq!(parameter.role, Role::Constant);
     match parameter.sort {

@@ -88,7 +88,11 @@ pub struct Refutation {
 /// Frees `parameters` of their values, and finds the condition on them under which the properties
 /// hold. Lemmas may help the proof, but need not hold.
 pub fn synth(network: &Network, parameters: &[impl AsRef<str>], budget: &Budget) -> Result<Synthesis, Error> {
-    let (started, names): (_, Vec<&str>) = (Instant::now(), parameters.iter().map(AsRef::as_ref).collect());
-    let synthesis = on_deep_stack(|| refine::Refinement::new(&freed::Freed::new(network, &names)?, budget).run())?;
+    let started = Instant::now();
+    let names: Vec<&str> = parameters.iter().map(AsRef::as_ref).collect();
+    let synthesis = on_deep_stack(|| {
+        let freed = freed::Freed::new(network, &names)?;
+        refine::Refinement::new(&freed, budget).run()
+    })?;
     Ok(Synthesis { seconds: started.elapsed().as_secs_f64(), ..synthesis })
 }

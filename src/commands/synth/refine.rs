@@ -29,10 +29,12 @@ pub enum Stop {
     Failed(#[from] Error),
 }
 
+/// Counterexample-guided refinement of a condition: each run rules out a region of values.
 pub struct Refinement<'a> {
     pub freed: &'a Freed,
     pub space: Space<'a>,
     pub budget: &'a Budget,
+    /// The values that are ruled out.
     regions: Vec<Region>,
     /// The values that are proved safe.
     pub safe: Term,
@@ -76,6 +78,7 @@ impl<'a> Refinement<'a> {
         Ok(Synthesis { reason: self.result.reason.filter(|_| !exact), ..self.result })
     }
 
+    /// A limit only becomes the reason in the result. An error ends the command.
     fn absorb(&mut self, result: Result<(), Stop>) -> Result<(), Error> {
         match result {
             Ok(()) => {}
@@ -91,14 +94,20 @@ impl<'a> Refinement<'a> {
         self.result.reason.get_or_insert(reason);
     }
 
-    /// The values that are ruled out: if `certain`, just those that surely have a run.
-    pub fn excluded(&self, certain: bool) -> Term {
-        Term::any(self.regions.iter().filter(|region| region.certain || !certain).map(|region| region.formula.clone()))
+    /// The values that are ruled out, though some of them may be safe.
+    fn ruled_out(&self) -> Term {
+        Term::any(self.regions.iter().map(|region| region.formula.clone()))
     }
 
+    /// The values that surely have a run.
+    pub fn known_unsafe(&self) -> Term {
+        Term::any(self.regions.iter().filter(|region| region.certain).map(|region| region.formula.clone()))
+    }
+
+    /// Tries all the values that are not ruled out, until they are proved safe or there are none.
     fn narrow(&mut self, budget: &Budget) -> Result<(), Stop> {
         while self.result.runs.len() < MAX_RUNS {
-            let rest = self.excluded(false).not();
+            let rest = self.ruled_out().not();
             let condition = self.space.written(&rest)?;
             self.budget.report(|| format!("trying `{condition}`"));
             match self.freed.attempt(&condition, budget)? {
@@ -124,18 +133,24 @@ impl<'a> Refinement<'a> {
 
     fn learn_from_last_run(&mut self, budget: &Budget) -> Result<(), Stop> {
         let trace = &self.result.runs[self.result.runs.len() - 1].trace;
-        let (point, found) =
-            (self.freed.point_of(trace), self.freed.regions_like(trace, &self.excluded(false), budget));
-        let failure = found.map(|regions| self.regions.extend(regions)).err();
+        let point = self.freed.point_of(trace);
+        let mut status = Ok(());
+        match self.freed.regions_like(trace, &self.ruled_out(), budget) {
+            Ok(regions) => self.regions.extend(regions),
+            // The point is still learnt.
+            Err(reason) => status = Err(reason.into()),
+        }
         // A run may need more delays in a row than an unrolling has, and it must not be found again.
-        if !self.space.excludes(&[point.clone(), self.excluded(true).not()])? {
+        if !self.space.excludes(&[point.clone(), self.known_unsafe().not()])? {
             self.regions.push(Region { formula: point, certain: true });
         }
         if self.regions.iter().any(|region| !region.certain) {
-            self.give_reason("which values are unsafe depends on integers in a way that is not linear".to_owned());
+            self.give_reason(
+                "which values are unsafe depends on an integer or a power that cannot be eliminated".to_owned(),
+            );
         }
-        self.result.known_unsafe = self.space.written(&self.excluded(true))?;
-        failure.map_or(Ok(()), |reason| Err(reason.into()))
+        self.result.known_unsafe = self.space.written(&self.known_unsafe())?;
+        status
     }
 
     /// Records that `condition`, which is how `safe` is written, has been proved.
@@ -146,17 +161,20 @@ impl<'a> Refinement<'a> {
         lemmas: Vec<String>,
         sizes: Option<Coverage>,
     ) -> Result<(), Stop> {
-        (self.result.verdict, self.result.condition, self.result.lemmas) = (Verdict::Proved, Some(condition), lemmas);
+        self.result.verdict = Verdict::Proved;
+        self.result.condition = Some(condition);
+        self.result.lemmas = lemmas;
         self.result.sizes = sizes;
         self.safe = safe;
-        self.result.exact = self.space.excludes(&[self.safe.not(), self.excluded(true).not()])?;
+        self.result.exact = self.space.excludes(&[self.safe.not(), self.known_unsafe().not()])?;
         Ok(())
     }
 
     /// Every value is ruled out or has no initial state. That is an answer only if the ruling was certain.
     fn conclude_that_none_is_safe(&mut self) {
         if self.regions.iter().all(|region| region.certain) {
-            (self.result.verdict, self.result.exact) = (Verdict::Violated, true);
+            self.result.verdict = Verdict::Violated;
+            self.result.exact = true;
             self.result.condition = Some(false.to_string());
         }
     }

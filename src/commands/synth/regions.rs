@@ -1,7 +1,5 @@
 //! From one run to all the values of the parameters that have a run like it.
 
-use itertools::Itertools;
-
 use super::freed::Freed;
 use crate::base::budget::{Budget, GaveUp};
 use crate::engines::bmc::Unrolling;
@@ -13,10 +11,10 @@ use crate::logic::{Inexact, Sort, Term};
 use crate::model::is_symmetric;
 use crate::solver::Solver;
 
-/// Convex pieces for one sequence of transitions. Beyond this, integers are taken to be the cause.
+/// Exact pieces for one sequence of transitions. Beyond this, pinned integers or powers are taken to be the cause.
 const MAX_PIECES: usize = 16;
 
-/// A convex set of values.
+/// A set of values, given by a conjunction.
 pub struct Region {
     pub formula: Term,
     /// Whether every point in it is known to be a solution.
@@ -62,21 +60,34 @@ impl Freed {
 
     /// The values outside `known` for which what the solver has been told is satisfiable.
     fn regions(&self, solver: &mut Solver, known: &Term, budget: &Budget) -> Result<Vec<Region>, GaveUp> {
-        let (formulas, mut regions) = (solver.asserted().to_vec(), Vec::new());
+        let formulas = solver.asserted().to_vec();
+        let mut regions = Vec::new();
         solver.assert(&known.not());
         while regions.len() < 2 * MAX_PIECES && solver.check(&[])?.is_sat() {
-            let region = |integers| -> Result<Term, GaveUp> {
-                let numbers =
-                    shadow(&formulas, &mut solver.model(), |read| self.parameters.contains(read), integers, budget)?;
-                let choices = self.parameters.iter().filter(|read| !matches!(read.sort(), Sort::Int | Sort::Real));
-                let choices = choices.map(|read| read.equals(&Term::value(solver.model().value(read), read.sort())));
-                Ok(Term::all(choices.chain(numbers).collect_vec()))
+            let exact = self.region_around_model(solver, &formulas, Inexact::Pinned, budget)?;
+            let formula = if regions.len() < MAX_PIECES {
+                exact.clone()
+            } else {
+                self.region_around_model(solver, &formulas, Inexact::Relaxed, budget)?
             };
-            let exact = region(Inexact::Pinned)?;
-            let formula = if regions.len() < MAX_PIECES { exact.clone() } else { region(Inexact::Relaxed)? };
             solver.assert(&formula.not());
             regions.push(Region { certain: formula == exact, formula });
         }
         Ok(regions)
+    }
+
+    /// What `formulas` say of the parameters, in the case that the solver's model is in.
+    fn region_around_model(
+        &self,
+        solver: &Solver,
+        formulas: &[Term],
+        inexact: Inexact,
+        budget: &Budget,
+    ) -> Result<Term, GaveUp> {
+        let model = &mut solver.model();
+        let numbers = shadow(formulas, model, |read| self.parameters.contains(read), inexact, budget)?;
+        let discrete = self.parameters.iter().filter(|read| !matches!(read.sort(), Sort::Int | Sort::Real));
+        let choices = discrete.map(|read| read.equals(&Term::value(model.value(read), read.sort())));
+        Ok(Term::all(choices.chain(numbers)))
     }
 }

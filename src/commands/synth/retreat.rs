@@ -14,7 +14,8 @@ const ATTEMPT_SHARE: f64 = 1.0 / 3.0;
 impl Refinement<'_> {
     /// Adds each guess to the safe values if the whole is then proved.
     pub fn retreat(&mut self) -> Result<(), Stop> {
-        let (mut attempts, mut excluded) = (0, self.excluded(true));
+        let mut attempts = 0;
+        let mut excluded = self.known_unsafe();
         let mut tried = vec![self.space.written(&excluded.not())?];
         for guess in self.guesses()? {
             let wider = self.safe.or(&guess);
@@ -43,21 +44,30 @@ impl Refinement<'_> {
 
     /// Half-spaces that miss the unsafe values, from the nearest to the farthest, then the model's own values.
     fn guesses(&mut self) -> Result<Vec<Term>, Stop> {
-        let (excluded, mut clear) = (self.excluded(true), Vec::new());
+        let excluded = self.known_unsafe();
+        let mut clear = Vec::new();
         for side in atoms_of(&excluded).into_iter().flat_map(|atom| [atom.not(), atom]) {
             if self.space.excludes(&[side.clone(), excluded.clone()])? {
                 clear.push(side);
             }
         }
+        let mut guesses = clear.clone();
         let bounds = clear.iter().filter_map(Constraint::of).map(|bound| bound.expression).collect_vec();
-        let moved = |constant: fn(&Rational) -> Rational| {
-            let moved = move |bound: &Linear| Linear { constant: constant(&bound.constant), ..bound.clone() };
-            bounds.iter().map(move |bound| moved(bound).compare(Relation::Le))
-        };
-        let farther = moved(Rational::ceil).chain(moved(|near| &(near + &near.abs()).floor() + &Rational::ONE));
+        for retreated in [Rational::ceil, well_above] {
+            for bound in &bounds {
+                guesses.push(Linear { constant: retreated(&bound.constant), ..bound.clone() }.compare(Relation::Le));
+            }
+        }
         let is_foreign =
-            |part: &Term| part.has_size() || part.as_symbol().is_some_and(|_| !self.freed.parameters.contains(part));
-        let as_written = Some(self.freed.as_written.clone()).filter(|values| !values.contains(is_foreign));
-        Ok(clear.iter().cloned().chain(farther).chain(as_written).unique().collect())
+            |part: &Term| part.has_size() || part.as_symbol().is_some() && !self.freed.parameters.contains(part);
+        if !self.freed.as_written.contains(is_foreign) {
+            guesses.push(self.freed.as_written.clone());
+        }
+        Ok(guesses.into_iter().unique().collect())
     }
+}
+
+/// A whole number above both 0 and twice `number`.
+fn well_above(number: &Rational) -> Rational {
+    &(number + &number.abs()).floor() + &Rational::ONE
 }

@@ -12,6 +12,7 @@ use crate::logic::{Constraint, Linear, Op, Rational, Relation, Sort, Term};
 use crate::model::{Model, Role};
 use crate::solver::{Population, Solver};
 
+/// The values that the assumptions allow.
 pub struct Space<'m> {
     model: &'m Model,
     /// Has the assumptions without quantifiers. Leaving the others out only makes it simplify less.
@@ -21,7 +22,8 @@ pub struct Space<'m> {
 impl<'m> Space<'m> {
     pub fn new(model: &'m Model, budget: &Budget) -> Self {
         let varies = |part: &Term| {
-            part.as_symbol().and_then(|symbol| model.variable(symbol)).is_some_and(|read| read.role != Role::Constant)
+            let variable = part.as_symbol().and_then(|symbol| model.variable(symbol));
+            variable.is_some_and(|variable| variable.role != Role::Constant)
         };
         let mut solver = Solver::new(Population::Any, budget);
         for fact in legal_facts(model).iter().flat_map(|fact| fact.formula.conjuncts()) {
@@ -39,7 +41,8 @@ impl<'m> Space<'m> {
 
     /// A short `.rha` formula for the allowed values in `set`.
     pub fn written(&mut self, set: &Term) -> Result<String, GaveUp> {
-        let (inside, outside) = (self.cover(set)?, self.cover(&set.not())?);
+        let inside = self.cover(set)?;
+        let outside = self.cover(&set.not())?;
         let expr = |formula: &Term| unparse(self.model, &with_strict_bounds(formula));
         let span = expr(&Term::truth(true)).span;
         let alternatives = Expr::any(inside.iter().map(expr), &span).to_string();
@@ -49,7 +52,8 @@ impl<'m> Space<'m> {
 
     /// Conjunctions that make up `set`. None can be left out, and none can lose a literal.
     fn cover(&mut self, set: &Term) -> Result<Vec<Term>, GaveUp> {
-        let (atoms, mut cubes) = (atoms_of(set), Vec::new());
+        let atoms = atoms_of(set);
+        let mut cubes = Vec::new();
         let outside_of = |cubes: &[Term]| cubes.iter().map(Term::not).chain([set.clone()]).collect_vec();
         while !self.excludes(&outside_of(&cubes))? {
             let mut model = self.solver.model();

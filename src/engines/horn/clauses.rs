@@ -108,6 +108,14 @@ impl<'s> System<'s> {
         Ok(system)
     }
 
+    /// Whether some clause multiplies variables, which neither Spacer nor the format of CHC-COMP allows.
+    pub fn has_products(&self) -> bool {
+        self.clauses.iter().any(|clause| {
+            let mut arguments = clause.head.iter().flat_map(|head| &head.arguments);
+            clause.constraint.has_product() || arguments.any(Term::has_product)
+        })
+    }
+
     /// The clauses by which `step` keeps the relation that is applied in `before`.
     fn add_step(&mut self, step: Step, before: &Application) -> Result<(), GaveUp> {
         let title = self.semantics.title(&step);

@@ -41,6 +41,9 @@ impl<'t> Horn<'t> {
         let task = self.task;
         let known = task.invariant.proved_goals();
         let system = System::new(task.semantics(), k, &[task.goal(goal)], &known, task.budget)?;
+        if system.has_products() {
+            return Ok(Relations::NotLinear);
+        }
         let relations = (1..).map(relation_name).zip(system.relations.iter().cloned()).collect_vec();
         let solution = match solve_horn(&system.to_string(), &relations, effort, task.budget)? {
             HornAnswer::Solved(solution) => solution,
@@ -86,7 +89,7 @@ impl Engine for Horn<'_> {
             task.board.edit(|outcome| outcome.notes.push(Remark::new(text)));
         }
         task.board.reason(goal, |reason| reason.established.relations = results);
-        Ok(Turn::MoreToDo)
+        Ok(if result == Relations::NotLinear { Turn::Exhausted } else { Turn::MoreToDo })
     }
 }
 

@@ -1,6 +1,6 @@
-use std::process::Command;
 use std::time::Duration;
 
+use assert_cmd::Command;
 use fastrand::Rng;
 use itertools::Itertools;
 
@@ -143,7 +143,7 @@ struct Written {
     text: String,
 }
 
-const DECLARATIONS: &str = "(declare-const x0 Real) (declare-const x1 Real) (declare-const p Bool)
+const DECLARATIONS: &str = "(set-logic QF_NRA) (declare-const x0 Real) (declare-const x1 Real) (declare-const p Bool)
     (declare-const a0 Real) (declare-const a1 Real) (declare-const same Bool) (assert (=> same (= a0 a1)))";
 
 fn random_number(random: &mut Rng, depth: u32) -> Written {
@@ -188,9 +188,9 @@ fn random_clause(random: &mut Rng) -> Written {
     Written { term: Term::any(literals.into_iter().map(|literal| literal.term)), text }
 }
 
-/// Each model is evaluated, and each core goes to the z3 program, which must not find a model of it.
+/// Each model is evaluated, and each core goes to cvc5, which has no nlsat in it, and must not find a model.
 #[test]
-fn random_queries_agree_with_the_z3_program() {
+fn random_queries_agree_with_cvc5() {
     let mut random = Rng::with_seed(7);
     let mut script = DECLARATIONS.to_owned();
     let mut answers = Vec::new();
@@ -207,7 +207,7 @@ fn random_queries_agree_with_the_z3_program() {
                 assert!(terms.iter().chain([&kept.term]).all(|term| solver.model().holds(term)), "{terms:?}");
             } else if answer == Some(Answer::Unsat) {
                 let core = solver.core().into_iter().map(|k| &assumed[k].text).join(" ");
-                script += &format!("(push) (assert (and {} {core})) (check-sat-using qfnra-nlsat) (pop)\n", kept.text);
+                script += &format!("(push) (assert (and {} {core})) (check-sat) (pop)\n", kept.text);
             }
             answers.push(answer);
         }
@@ -216,8 +216,12 @@ fn random_queries_agree_with_the_z3_program() {
     let counts = [Some(Answer::Sat), Some(Answer::Unsat), None].map(count);
     assert!(counts[0] > 50 && counts[1] > 50 && counts[2] < 12, "{counts:?}");
 
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, script).unwrap();
-    let judged = Command::new("z3").arg("-smt2").arg(file.path()).output().expect("the z3 program is installed");
-    assert_eq!(String::from_utf8_lossy(&judged.stdout), "unsat\n".repeat(counts[1]));
+    let options = ["--lang=smt2", "--incremental", "--rlimit-per=20000"];
+    let Ok(judged) = Command::new("cvc5").args(options).write_stdin(script).output() else {
+        return assert!(std::env::var_os("CI").is_none(), "cannot run cvc5");
+    };
+    let verdicts = String::from_utf8(judged.stdout).unwrap();
+    let count = |wanted| verdicts.lines().filter(|verdict| *verdict == wanted).count();
+    assert_eq!(count("unsat") + count("unknown"), counts[1], "{verdicts}");
+    assert!(count("unknown") < counts[1] / 10, "{verdicts}");
 }
