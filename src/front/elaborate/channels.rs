@@ -1,46 +1,66 @@
-//! Handshakes and broadcasts as plain transitions with several movers.
+//! Steps on channels, as plain transitions with several movers.
 //!
 //! Guards read the old state. A receiver's updates read the state that the sender's leave, which is
 //! how a value travels with a message.
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
-use super::transitions::Part;
+use super::transitions::{Part, Port};
 use super::{Checked, Elaborator};
+use crate::front::syntax::ast::Channel;
 use crate::logic::Term;
-use crate::model::{Binder, Fact, Receiver, Role, Transition, Update, apply_updates, value_after};
+use crate::model::{Binder, Fact, Transition, Update, apply_updates, value_after};
+
+/// A mover of the receiver that is one of the sender's.
+#[derive(Clone, Copy)]
+struct Alias<'m> {
+    of_receiver: &'m Binder,
+    of_sender: &'m Binder,
+}
 
 impl<'a> Elaborator<'a> {
+    /// The steps that `parts` make: each one that has no port, and each sender joined with its receivers.
     pub(super) fn synchronise(&mut self, parts: &[Part<'a>]) -> Checked<Vec<Part<'a>>> {
-        let ports = parts
-            .iter()
-            .filter_map(|part| Some((part.port.as_ref().filter(|port| !port.sends)?.channel.name.text.as_str(), part)));
-        let listeners = ports.into_group_map();
+        let mut listeners: FxHashMap<&str, Vec<&Part>> = FxHashMap::default();
+        for part in parts {
+            if let Some(Port { channel, sends: false, .. }) = part.port {
+                listeners.entry(&channel.name.text).or_default().push(part);
+            }
+        }
         let mut steps = Vec::new();
         for part in parts {
-            let Some(port) = &part.port else {
-                steps.push(part.clone());
-                continue;
-            };
-            if !port.sends {
-                continue;
+            match part.port {
+                None => steps.push(part.clone()),
+                Some(Port { sends: false, .. }) => {}
+                Some(Port { channel, .. }) => {
+                    let listening = listeners.get(channel.name.text.as_str()).into_iter().flatten().copied();
+                    let receivers = listening.filter(|receiver| part.can_meet(receiver)).collect_vec();
+                    steps.extend(self.send(part, channel, &receivers)?);
+                }
             }
-            let receivers = listeners
-                .get(port.channel.name.text.as_str())
-                .into_iter()
-                .flatten()
-                .copied()
-                .filter(|receiver| part.can_meet(receiver))
-                .collect_vec();
-            let joined = match port.channel.broadcast {
-                true => vec![self.broadcast(part, &receivers)?],
-                false => receivers.iter().map(|receiver| self.handshakes(part, receiver)).flatten_ok().try_collect()?,
-            };
-            if port.channel.urgent {
-                let enabling = if port.channel.broadcast { std::slice::from_ref(part) } else { &joined };
-                enabling.iter().try_for_each(|step| self.stop_time_while_enabled(&step.transition))?;
+        }
+        Ok(steps)
+    }
+
+    /// The steps in which `sender` sends on `channel`.
+    fn send(&mut self, sender: &Part<'a>, channel: &Channel, receivers: &[&Part<'a>]) -> Checked<Vec<Part<'a>>> {
+        if channel.broadcast {
+            let step = self.broadcast(sender, receivers)?;
+            // The sender of a broadcast never waits, so its guard alone says whether the step is enabled.
+            if channel.urgent {
+                self.stop_time_while_enabled(&sender.transition)?;
             }
-            steps.extend(joined);
+            return Ok(vec![step]);
+        }
+        let mut steps = Vec::new();
+        for receiver in receivers {
+            steps.extend(self.handshakes(sender, receiver)?);
+        }
+        if channel.urgent {
+            for step in &steps {
+                self.stop_time_while_enabled(&step.transition)?;
+            }
         }
         Ok(steps)
     }
@@ -60,18 +80,23 @@ impl<'a> Elaborator<'a> {
     /// The movers of one step are distinct, so there is a step for each way in which the two sides can name the
     /// same processes, as in `with j { send go[j] }`. Only the sender and the receiver themselves always differ.
     fn handshakes(&mut self, sender: &Part<'a>, receiver: &Part<'a>) -> Checked<Vec<Part<'a>>> {
-        let (own, others) = (&sender.transition.movers, &receiver.transition.movers);
-        self.scoped(|this| this.widen(own.len() + others.len(), &receiver.transition.span))?;
+        let senders_movers = &sender.transition.movers;
+        let receivers_movers = &receiver.transition.movers;
+        self.scoped(|this| this.widen(senders_movers.len() + receivers_movers.len(), &receiver.transition.span))?;
         self.tell_choices_apart(&sender.transition, &receiver.transition);
+
+        // Each of the receiver's movers is either a further process, or one of the sender's.
         let is_itself = |part: &Part, mover: &Binder| part.own == Some(Term::bound(mover.id));
-        let aliases = others.iter().map(|other| {
-            let possible = own.iter().filter(move |mover| !(is_itself(sender, mover) && is_itself(receiver, other)));
-            [None].into_iter().chain(possible.map(move |mover| Some((other, mover))))
+        let options = receivers_movers.iter().map(|of_receiver| {
+            let aliases = senders_movers.iter().map(move |of_sender| Alias { of_receiver, of_sender });
+            let possible =
+                aliases.filter(|it| !(is_itself(sender, it.of_sender) && is_itself(receiver, it.of_receiver)));
+            [None].into_iter().chain(possible.map(Some))
         });
         let mut steps = Vec::new();
-        for aliases in aliases.multi_cartesian_product() {
-            let aliases = aliases.into_iter().flatten().collect_vec();
-            if aliases.iter().map(|(_, mover)| mover.id).all_unique() {
+        for picked in options.multi_cartesian_product() {
+            let aliases = picked.into_iter().flatten().collect_vec();
+            if aliases.iter().map(|alias| alias.of_sender.id).all_unique() {
                 steps.push(self.handshake(sender, &aliased(receiver, &aliases))?);
             }
         }
@@ -92,9 +117,11 @@ impl<'a> Elaborator<'a> {
         }
     }
 
+    /// One sender with one receiver, whose movers all differ from its own.
     fn handshake(&mut self, sender: &Part<'a>, receiver: &Part<'a>) -> Checked<Part<'a>> {
         let mut joined = sender.clone();
-        let (step, received) = (&mut joined.transition, &receiver.transition);
+        let step = &mut joined.transition;
+        let received = &receiver.transition;
         step.name = format!("{} & {}", step.name, received.name);
         step.movers.extend(received.movers.iter().cloned());
         step.choices.extend(&received.choices);
@@ -106,127 +133,40 @@ impl<'a> Elaborator<'a> {
         self.spend_on(&joined.transition)?;
         Ok(joined)
     }
-
-    /// Counts a step that is made of several written ones against the limit on expansion.
-    pub(super) fn spend_on(&mut self, step: &Transition) -> Checked<()> {
-        let terms =
-            step.guards.iter().map(|guard| &guard.formula).chain(step.updates.iter().map(|update| &update.value));
-        self.spend(terms.map(Term::weight).sum(), &step.span)
-    }
-
-    fn broadcast(&mut self, sender: &Part<'a>, receivers: &[&Part<'a>]) -> Checked<Part<'a>> {
-        let mut joined = sender.clone();
-        for (_, alternatives) in &receivers.iter().chunk_by(|receiver| receiver.automaton) {
-            self.add_listener(&mut joined, sender, &alternatives.copied().collect_vec())?;
-            self.spend_on(&joined.transition)?;
-        }
-        Ok(joined)
-    }
-
-    /// Every copy of one automaton that can take one of `alternatives` does.
-    fn add_listener(&mut self, joined: &mut Part<'a>, sender: &Part<'a>, alternatives: &[&Part<'a>]) -> Checked<()> {
-        alternatives.iter().try_for_each(|receiver| check_listener(receiver))?;
-        let binders = alternatives[0].own.iter().map(|_| self.fresh_binder()).collect_vec();
-        let listener = binders.iter().map(|&binder| Term::bound(binder)).collect_vec();
-        let as_listener = |receiver: &Part, term: &Term| {
-            term.bind(&receiver.transition.movers.iter().map(|mover| mover.id).collect_vec(), &listener)
-        };
-        let not_the_sender =
-            Term::all(listener.iter().zip(&sender.own).map(|(listener, sender)| listener.differs(sender)));
-        let enabled = |receiver: &&Part| {
-            Ok(not_the_sender
-                .and(&as_listener(receiver, &receiver.transition.guard().and(&same_subscript(sender, receiver)?))))
-        };
-        let enabled: Vec<Term> = alternatives.iter().map(enabled).collect::<Checked<_>>()?;
-        let taken = self.pick_one(&mut joined.transition, alternatives, &enabled, &listener);
-        let earlier = joined.transition.updates.clone();
-        for (receiver, taken) in alternatives.iter().zip(&taken) {
-            for update in &receiver.transition.updates {
-                let mut update = after(&earlier, &update.map_terms(|term| as_listener(receiver, term)));
-                update.binders.extend(&binders);
-                update.condition = taken.and(&update.condition);
-                joined.transition.updates.push(update);
-            }
-            let loops = Term::exists(&binders, taken.and(&as_listener(receiver, &receiver.loops_in_committed)));
-            joined.loops_in_committed = joined.loops_in_committed.or(&loops);
-            joined.transition.receivers.push(Receiver {
-                title: receiver.transition.name.clone(),
-                span: receiver.transition.span.clone(),
-                taken: Term::exists(&binders, taken.clone()),
-            });
-            joined.transition.edges.extend(receiver.transition.edges.iter().cloned());
-        }
-        Ok(())
-    }
-
-    /// When each alternative is taken. A choice is needed only if two of them leave one location.
-    fn pick_one(
-        &mut self,
-        step: &mut Transition,
-        alternatives: &[&Part],
-        enabled: &[Term],
-        listener: &[Term],
-    ) -> Vec<Term> {
-        let edges = || alternatives.iter().map(|receiver| &receiver.transition.edges[0]);
-        if edges().flat_map(|edge| &edge.sources).all_unique() {
-            return enabled.to_vec();
-        }
-        let name = format!("edge of {}", self.model.automata[alternatives[0].transition.edges[0].automaton].name);
-        let sort = self.new_enum(
-            "edge",
-            "an edge".to_owned(),
-            (1..).zip(edges()).map(|(k, edge)| format!("{k}: {}", edge.title)).collect(),
-        );
-        let choice = self.new_variable(name, &step.span, sort, listener.len(), Role::Input);
-        let pick = self.model.variables[choice].read(listener.iter().cloned());
-        let taken = enabled
-            .iter()
-            .enumerate()
-            .map(|(k, enabled)| enabled.and(&pick.equals(&Term::member(sort, k))))
-            .collect_vec();
-        let formula = Term::any(enabled.iter().cloned()).implies(&Term::any(taken.iter().cloned()));
-        step.choices.push(choice);
-        step.guards.push(Fact { formula: Term::forall(&pick.free_binders(), formula), span: step.span.clone() });
-        taken
-    }
 }
 
-/// `receiver`, where the first of each pair of movers is the second, who is one of the sender's.
-fn aliased<'a>(receiver: &Part<'a>, aliases: &[(&Binder, &Binder)]) -> Part<'a> {
-    let (binders, processes): (Vec<_>, Vec<_>) = aliases.iter().map(|(a, b)| (a.id, Term::bound(b.id))).unzip();
-    let rename = |term: &Term| term.bind(&binders, &processes);
+/// `receiver`, with the sender's movers in place of those that `aliases` lists.
+fn aliased<'a>(receiver: &Part<'a>, aliases: &[Alias]) -> Part<'a> {
+    let replaced = aliases.iter().map(|alias| alias.of_receiver.id).collect_vec();
+    let processes = aliases.iter().map(|alias| Term::bound(alias.of_sender.id)).collect_vec();
+    let rename = |term: &Term| term.bind(&replaced, &processes);
+
     let mut part = receiver.clone();
     let Transition { name, movers, guards, updates, .. } = &mut part.transition;
-    name.extend(aliases.iter().map(|(a, b)| format!(" as {} = {}", b.name, a.name)));
-    movers.retain(|mover| !binders.contains(&mover.id));
-    updates.iter_mut().for_each(|update| *update = update.map_terms(rename));
-    let subscript = part.port.iter_mut().flat_map(|port| &mut port.subscript);
-    let formulas = guards.iter_mut().map(|guard| &mut guard.formula).chain([&mut part.loops_in_committed]);
-    formulas.chain(subscript).for_each(|term| *term = rename(term));
+    name.extend(aliases.iter().map(|alias| format!(" as {} = {}", alias.of_sender.name, alias.of_receiver.name)));
+    movers.retain(|mover| !replaced.contains(&mover.id));
+    for guard in guards {
+        guard.formula = rename(&guard.formula);
+    }
+    for update in updates {
+        *update = update.map_terms(rename);
+    }
+    if let Some(port) = &mut part.port {
+        port.subscript = port.subscript.as_ref().map(rename);
+    }
+    part.loops_in_committed = rename(&part.loops_in_committed);
     part
 }
 
+/// False if the guard is plainly false for distinct movers.
 fn may_be_taken(part: &Part) -> bool {
-    let (movers, distinct): (Vec<_>, Vec<_>) =
-        part.transition.movers.iter().enumerate().map(|(k, mover)| (mover.id, Term::slot(k))).unzip();
+    let movers = part.transition.movers.iter().map(|mover| mover.id).collect_vec();
+    let distinct = (0..movers.len()).map(Term::slot).collect_vec();
     !part.transition.guard().bind(&movers, &distinct).is_false()
 }
 
-fn check_listener(receiver: &Part) -> Checked<()> {
-    let Transition { movers, choices, updates, span, .. } = &receiver.transition;
-    if receiver.automaton.is_none() || movers.len() > receiver.own.iter().len() || !choices.is_empty() {
-        return Err(
-            span.error("a broadcast is received by an automaton alone, with no other movers and no choice of values")
-        );
-    }
-    match &receiver.own {
-        Some(own) if updates.iter().any(|update| update.subscripts.first() != Some(own)) => Err(span
-            .error("a process that receives a broadcast may update only its own variables, as many receive at once")),
-        _ => Ok(()),
-    }
-}
-
-fn same_subscript(sender: &Part, receiver: &Part) -> Checked<Term> {
+/// The formula that says that the two mean the same cell of their channel.
+pub(super) fn same_subscript(sender: &Part, receiver: &Part) -> Checked<Term> {
     match [sender, receiver].map(|part| part.port.as_ref().and_then(|port| port.subscript.as_ref())) {
         [Some(sent), Some(awaited)] => Ok(sent.equals(awaited)),
         [None, None] => Ok(Term::truth(true)),
@@ -234,6 +174,7 @@ fn same_subscript(sender: &Part, receiver: &Part) -> Checked<Term> {
     }
 }
 
-fn after(earlier: &[Update], update: &Update) -> Update {
+/// `update`, reading the state that the `earlier` ones leave.
+pub(super) fn after(earlier: &[Update], update: &Update) -> Update {
     update.map_terms(|term| apply_updates(term, &mut |cell| value_after(earlier, cell), &Term::clone))
 }

@@ -7,6 +7,7 @@ use crate::front::syntax::ast::{Automaton, Document, Urgency};
 use crate::logic::Term;
 use crate::model::{self, Model, OWN, VariableId};
 
+/// Which locations of a model are committed.
 pub(super) struct Commitment {
     /// For each variable that holds a location, the formula that says that it is a committed one.
     committed: FxHashMap<VariableId, Term>,

@@ -3,6 +3,7 @@
 mod agreement;
 mod arithmetic;
 mod assertions;
+mod broadcasts;
 mod channels;
 mod committed;
 mod declarations;
@@ -29,7 +30,7 @@ use names::Meaning;
 
 type Checked<T> = Result<T, InputError>;
 
-/// Resolves names, checks types and linearity, and turns channels into plain transitions.
+/// Resolves names, checks types, and turns channels and labels into plain transitions.
 pub fn elaborate(document: &Document) -> Checked<Model> {
     let mut elaborator = Elaborator {
         model: Model { notes: document.notes.clone(), ..Model::default() },
@@ -53,11 +54,13 @@ pub fn elaborate(document: &Document) -> Checked<Model> {
     Ok(elaborator.model)
 }
 
+/// The model so far, and what is needed to read the rest of the document.
 struct Elaborator<'a> {
     model: Model,
     types: FxHashMap<&'a str, Sort>,
     /// Enum members and locations, which different enums may share.
     members: FxHashMap<&'a str, Vec<Term>>,
+    /// What each name means outside any automaton.
     globals: FxHashMap<String, Meaning<'a>>,
     /// For each name, the automata that exist once and declare it. In `globals` it is `automaton.name`.
     owners: FxHashMap<&'a str, Vec<usize>>,
@@ -71,13 +74,16 @@ struct Elaborator<'a> {
     next_binder: BinderId,
     /// The size of all that has been expanded so far.
     work: usize,
+    /// How many expressions are being read, one inside another.
     depth: usize,
 }
 
 /// What the place of an expression adds to the global names.
 #[derive(Clone, Default)]
 struct Scope<'a> {
+    /// Binders, movers, choices and the parameters of a predicate, the innermost last.
     locals: Vec<(&'a str, Meaning<'a>)>,
+    /// The position of the automaton in which it is written.
     automaton: Option<usize>,
     /// The process that a bare `x` belongs to.
     own: Option<Term>,
@@ -98,6 +104,7 @@ impl<'a> Elaborator<'a> {
         Ok(Fact { formula: self.formula(expr)?, span: expr.span.clone() })
     }
 
+    /// Reads the assumptions, and the conditions on states that stand outside any automaton.
     fn restrictions(&mut self, document: &'a Document) -> Checked<()> {
         reject_repeats(
             document.assumptions.iter().filter_map(|assumption| assumption.label.as_ref()),
@@ -118,17 +125,15 @@ impl<'a> Elaborator<'a> {
         Ok(())
     }
 
+    /// Fails if `term`, which was written as `expr`, reads anything that can change. `what` names it in the error.
     fn require_constant(&self, term: &Term, expr: &Expr, what: &str) -> Checked<()> {
-        let variable = |part: &Term| part.as_symbol().and_then(|symbol| self.model.variable(symbol));
-        match term.find(&mut |part| variable(part).is_some_and(|read| read.role != Role::Constant)).and_then(variable) {
-            Some(read) => Err(expr
-                .span
-                .error(format!("{what} may use only constants and `N`, but `{}` is a variable", read.name))),
-            None => Ok(()),
-        }
+        let changing = |part: &Term| self.model.variable(part.as_symbol()?).filter(|read| read.role != Role::Constant);
+        let Some(read) = term.find(&mut |part| changing(part).is_some()).and_then(changing) else { return Ok(()) };
+        Err(expr.span.error(format!("{what} may use only constants and `N`, but `{}` is a variable", read.name)))
     }
 }
 
+/// Fails at the second of two equal names. `what` has its article, as in "a channel".
 fn reject_repeats<'n>(names: impl IntoIterator<Item = &'n Name>, what: &str) -> Checked<()> {
     let mut seen = FxHashSet::default();
     match names.into_iter().find(|name| !seen.insert(&name.text)) {

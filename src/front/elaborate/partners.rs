@@ -8,6 +8,7 @@ use super::transitions::Part;
 use crate::model::Note;
 
 impl Elaborator<'_> {
+    /// Warns of each of `parts` whose port no other can answer.
     pub(super) fn warn_of_missing_partners(&mut self, parts: &[Part]) {
         let ends = parts.iter().filter_map(|part| Some((part, part.port.as_ref()?))).collect_vec();
         let by_channel =

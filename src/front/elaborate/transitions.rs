@@ -94,6 +94,13 @@ impl<'a> Elaborator<'a> {
         Ok(())
     }
 
+    /// Counts a step that is made of several written ones against the limit on expansion.
+    pub(super) fn spend_on(&mut self, step: &model::Transition) -> Checked<()> {
+        let guards = step.guards.iter().map(|guard| &guard.formula);
+        let values = step.updates.iter().map(|update| &update.value);
+        self.spend(guards.chain(values).map(Term::weight).sum(), &step.span)
+    }
+
     /// Each automaton's transitions, and then those outside.
     fn parts(&mut self, document: &'a Document) -> Checked<Vec<Part<'a>>> {
         let mut parts = Vec::new();

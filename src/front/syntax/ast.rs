@@ -58,9 +58,11 @@ impl From<Expr> for Labelled {
     }
 }
 
+/// Where a `send` meets a `receive`.
 #[derive(Clone, Debug)]
 pub struct Channel {
     pub name: Name,
+    /// The sender never waits, and all that can receive do.
     pub broadcast: bool,
     /// Time stands still while a synchronisation on it is enabled.
     pub urgent: bool,
@@ -200,6 +202,7 @@ impl Transition {
     }
 }
 
+/// A `send` or a `receive`.
 #[derive(Clone, Debug)]
 pub struct Sync {
     pub channel: Name,

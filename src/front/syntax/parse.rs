@@ -151,7 +151,8 @@ impl Reader<'_> {
             Rule::globals => document.globals.extend(self.variables(item)?),
             Rule::assumption => document.assumptions.push(self.labelled(item)?),
             Rule::channels => {
-                let (broadcast, urgent) = (item.has(Rule::kw_broadcast), item.has(Rule::kw_urgent));
+                let broadcast = item.has(Rule::kw_broadcast);
+                let urgent = item.has(Rule::kw_urgent);
                 document.channels.extend(self.names(item).into_iter().map(|name| Channel { name, broadcast, urgent }));
             }
             Rule::predicate => {

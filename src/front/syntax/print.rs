@@ -86,8 +86,8 @@ impl Display for Labelled {
 
 impl Display for Channel {
     fn fmt(&self, out: &mut Formatter<'_>) -> Result {
-        let (urgent, broadcast) =
-            (if self.urgent { "urgent " } else { "" }, if self.broadcast { "broadcast " } else { "" });
+        let urgent = if self.urgent { "urgent " } else { "" };
+        let broadcast = if self.broadcast { "broadcast " } else { "" };
         write!(out, "{urgent}{broadcast}channel {}", self.name)
     }
 }
