@@ -1,5 +1,6 @@
 //! Locations that are never reached, transitions that are never taken, and premises that are never true.
 
+use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
@@ -22,12 +23,16 @@ pub(super) fn warn_of_dead_parts(audit: &Audit, seen: &Seen, sanity: Sanity) -> 
     let targets = suspects.iter().map(|part| (target(audit, part), &part.span)).collect();
     let verdicts = probe(audit, targets)?;
 
-    let mut undecided = Vec::new();
+    let mut copies: IndexMap<_, (&Part, Vec<Verdict>)> = IndexMap::new();
     for (part, verdict) in suspects.into_iter().zip(verdicts) {
-        match verdict {
-            Verdict::Unreachable => audit.warn(Remark::at(&part.span, &part.complaint)),
-            Verdict::Unknown => undecided.push(part),
-            _ => {}
+        copies.entry(part.identity()).or_insert((part, Vec::new())).1.push(verdict);
+    }
+    let mut undecided = Vec::new();
+    for (part, verdicts) in copies.into_values() {
+        if verdicts.iter().all(|verdict| *verdict == Verdict::Unreachable) {
+            audit.warn(Remark::at(&part.span, &part.complaint));
+        } else if !verdicts.contains(&Verdict::Reached) {
+            undecided.push(part);
         }
     }
     if let Some(first) = undecided.first() {

@@ -1,5 +1,7 @@
 //! The parts of a model that its author expects to come into play.
 
+use std::ops::Range;
+
 use indexmap::IndexMap;
 use itertools::Itertools;
 
@@ -32,6 +34,13 @@ pub enum Kind {
     },
     /// A closed formula that should be true in some state.
     Condition(Term),
+}
+
+impl Part {
+    /// Equal for the copies of one written part in the instances of a template. It is dead only if they all are.
+    pub fn identity(&self) -> (Range<usize>, String) {
+        (self.span.range(), self.complaint.clone())
+    }
 }
 
 pub fn parts(model: &Model) -> Vec<Part> {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::Plan;
 use super::parts::{Kind, Part, parts};
@@ -45,14 +46,18 @@ impl Seen {
         };
         let occupied = instance.model.automata.iter().map(occupied).collect_vec();
         let is_never_true = |formula: &Term| !fresh.clone().any(|sample| samples.satisfies(sample, formula));
-        self.missing.retain(|part| match &part.kind {
+        let is_missing = |part: &Part| match &part.kind {
             Kind::Location { automaton, location } => !occupied[*automaton][*location],
             Kind::Transition { taken_in, enabled, .. } => {
                 taken_in.iter().all(|&transition| samples.taken[transition] == 0)
                     || enabled.as_ref().is_some_and(is_never_true)
             }
             Kind::Condition(formula) => is_never_true(formula),
-        });
+        };
+        let seen: FxHashSet<_> = self.missing.iter().filter(|part| !is_missing(part)).map(Part::identity).collect();
+        if !seen.is_empty() {
+            self.missing.retain(|part| !seen.contains(&part.identity()));
+        }
         self.time_has_passed |= samples.has_waited;
     }
 
