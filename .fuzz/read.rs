@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use throng::batch::Batch;
@@ -10,7 +10,7 @@ use throng::counting::Family;
 use throng::runs::SavedRuns;
 use throng::{Budget, Changes, Error, InputError, Network, Source};
 
-/// Starts the queries that follow an UPPAAL model.
+/// Starts the queries that follow an UPPAAL model, or the configuration that follows a SpaceEx model.
 const QUERIES: &str = "\n%%\n";
 
 static READER: LazyLock<String> = LazyLock::new(|| std::env::var("READER").expect("READER is set"));
@@ -23,6 +23,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         "cubicle" => model("a.cub", text, None),
         "passel" => model("a.xml", text, None),
         "uppaal" => uppaal(text),
+        "spaceex" => spaceex(text),
         "gram" => Family::parse(text).map(drop),
         "config" => Batch::from_source(&Source::new("a.toml", text)).map(drop),
         "runs" => runs(text),
@@ -33,8 +34,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
 });
 
 /// Whatever loads must print as `.rha` that loads, unless printing takes it past a limit.
-fn model(name: &str, text: &str, queries: Option<&str>) -> Result<(), InputError> {
-    let queries = queries.map(|queries| Source::new("a.q", queries)).into_iter().collect();
+fn model(name: &str, text: &str, queries: Option<Arc<Source>>) -> Result<(), InputError> {
+    let queries = queries.into_iter().collect();
     let printed = Network::from_source(&Source::new(name, text), &Changes { queries, ..Changes::default() })?.to_rha();
     match Network::parse(&printed) {
         Err(error) if !error.message().contains("limit") => panic!("{error}\n{printed}"),
@@ -44,7 +45,16 @@ fn model(name: &str, text: &str, queries: Option<&str>) -> Result<(), InputError
 
 fn uppaal(text: &str) -> Result<(), InputError> {
     let (text, queries) = text.split_once(QUERIES).map_or((text, None), |(text, queries)| (text, Some(queries)));
-    model(if text.starts_with('<') { "a.xml" } else { "a.xta" }, text, queries)
+    model(
+        if text.starts_with('<') { "a.xml" } else { "a.xta" },
+        text,
+        queries.map(|queries| Source::new("a.q", queries)),
+    )
+}
+
+fn spaceex(text: &str) -> Result<(), InputError> {
+    let (text, configuration) = text.split_once(QUERIES).unwrap_or((text, ""));
+    model("a.xml", text, Some(Source::new("a.cfg", configuration)))
 }
 
 fn runs(text: &str) -> Result<(), InputError> {

@@ -116,9 +116,13 @@ impl Span {
         &self.source.text[self.range()]
     }
 
-    /// The text on one line.
+    /// The text on one line, with the operators that XML has to escape written plainly.
     pub fn excerpt(&self) -> String {
-        self.text().split_whitespace().join(" ")
+        let line = self.text().split_whitespace().join(" ");
+        if self.source.format != "xml" {
+            return line;
+        }
+        line.replace("&lt;", "<").replace("&gt;", ">").replace("&apos;", "'").replace("&amp;", "&")
     }
 
     pub fn line(&self) -> usize {

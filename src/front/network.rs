@@ -178,6 +178,13 @@ pub(crate) fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'
 }
 
 fn set_parameter(document: &mut Document, name: &str, value: Expr) -> Result<(), InputError> {
+    // An importer renames a constant that its file calls `N`. In a model with no processes, that is the one meant.
+    let has_processes = document.automata.iter().any(|automaton| automaton.process.is_some());
+    let is_renamed = |own: &Name| own.span.text() == name && own.text.starts_with(&format!("{name}_"));
+    if let Some(parameter) = document.parameters.iter_mut().find(|one| !has_processes && is_renamed(&one.name)) {
+        parameter.value = Some(value);
+        return Ok(());
+    }
     if name == "N" {
         document.assumptions.push(Expr::reference(&Name::new("N", &value.span), []).infix(Operator::Eq, value).into());
         return Ok(());

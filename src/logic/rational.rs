@@ -237,6 +237,10 @@ impl FromStr for Rational {
     type Err = NotANumber;
 
     fn from_str(text: &str) -> Result<Self, NotANumber> {
+        // Most numbers are small and whole, and need no big integers.
+        if let Ok(whole) = text.parse::<u32>() {
+            return Ok(i64::from(whole).into());
+        }
         // Text copied from a paper has the minus sign or the en dash for `-`.
         let text = text.replace(['−', '–'], "-");
         let Some((numerator, denominator)) = text.split_once('/') else {

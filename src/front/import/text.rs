@@ -65,6 +65,11 @@ impl Text {
         self.content.split(',').map(|item| self.part(item.trim()))
     }
 
+    /// All of it, as it is.
+    pub fn as_str(&self) -> &str {
+        &self.content
+    }
+
     /// All of it, without the space around it.
     pub fn word(&self) -> Name {
         self.part(self.content.trim())

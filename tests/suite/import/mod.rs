@@ -3,6 +3,8 @@
 mod cubicle;
 mod files;
 mod passel;
+mod spaceex;
+mod spaceex_files;
 mod uppaal;
 mod uppaal_in_range;
 mod uppaal_meaning;

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::automata::Draft;
-use super::formulas::{self, PRIME, Scope, operands, primed_variable, primed_variables, with_prime};
+use super::formulas::{self, PRIME, Scope, primed_variable, primed_variables, with_prime};
 use super::instances::{Instance, Meaning, System};
 use crate::front::import::text::Text;
 use crate::front::import::{Imported, tree};
@@ -36,8 +36,8 @@ impl Scope for InAssignment<'_> {
 
 /// Adds the choices, guards and updates that say the same as `text`.
 pub fn add(text: &Text, instance: &Instance, system: &System, transition: &mut Transition) -> Imported<()> {
-    let conjuncts = operands(formulas::parse(text, &InAssignment(instance))?, Operator::And);
-    let is_relation = text.word().text.contains(PRIME);
+    let conjuncts = formulas::conjuncts(Some(text), &InAssignment(instance))?;
+    let is_relation = conjuncts.iter().any(|conjunct| conjunct.span.excerpt().contains(PRIME));
     let mentions: FxHashMap<&str, usize> = conjuncts.iter().flat_map(primed_variables).counts().into_iter().collect();
     let mut chosen = BTreeSet::new();
     for conjunct in &conjuncts {

@@ -2,14 +2,14 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::formulas::{self, operands};
+use super::formulas::conjuncts;
 use super::instances::{Instance, Meaning, System, one_of};
 use super::{assignments, flows};
 use crate::front::import::Imported;
 use crate::front::import::text::Text;
 use crate::front::import::xml::Element;
 use crate::front::syntax::ast::{Location, Transition, Urgency};
-use crate::front::syntax::expr::{Expr, Name, Operator};
+use crate::front::syntax::expr::Name;
 
 /// Children that only place something in a drawing.
 const DRAWING: [&str; 5] = ["note", "labelposition", "middlepoint", "waypoints", "waypoint"];
@@ -83,7 +83,7 @@ fn add_location(draft: &mut Draft, name: Name, element: Element, instance: &Inst
         name,
         initial: true,
         urgency: Urgency::Ordinary,
-        invariants: conjuncts(element, "invariant", instance)?,
+        invariants: conjuncts(text_of(element, "invariant")?.as_ref(), instance)?,
         stops: Vec::new(),
         flows: Vec::new(),
     };
@@ -119,7 +119,8 @@ fn edge(element: Element, names: &FxHashMap<String, String>, instance: &Instance
         };
         transition.label = Some(Name::new(label, &written.span));
     }
-    transition.guards = conjuncts(element, "guard", instance)?.into_iter().map(Into::into).collect();
+    let guards = conjuncts(text_of(element, "guard")?.as_ref(), instance)?;
+    transition.guards = guards.into_iter().map(Into::into).collect();
     let written_guards = transition.guards.len();
     if let Some(text) = text_of(element, "assignment")? {
         assignments::add(&text, instance, system, &mut transition)?;
@@ -142,11 +143,4 @@ fn text_of(parent: Element, tag: &str) -> Imported<Option<Text>> {
     let Some(child) = parent.optional(tag)? else { return Ok(None) };
     child.allow_only(&[])?;
     Ok(child.text())
-}
-
-fn conjuncts(parent: Element, tag: &str, instance: &Instance) -> Imported<Vec<Expr>> {
-    match text_of(parent, tag)? {
-        Some(text) => Ok(operands(formulas::parse(&text, instance)?, Operator::And)),
-        None => Ok(Vec::new()),
-    }
 }

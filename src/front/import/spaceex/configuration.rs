@@ -3,13 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::formulas::{Grammar, Rule, describe};
 use crate::base::source::{InputError, Source, Span};
 use crate::front::import::text::Text;
 use crate::front::import::{Imported, tree};
 use crate::front::syntax::expr::Name;
 use crate::front::syntax::pest_support::Children;
 use crate::model::Note;
+
+#[derive(pest_derive::Parser)]
+#[grammar = "../grammar/spaceex.pest"]
+struct Grammar;
 
 /// The keys that say what the model means. The others steer other tools.
 const KEYS: [&str; 3] = ["system", "initially", "forbidden"];
@@ -69,6 +72,16 @@ impl Configuration {
             configuration.notes.push(tree::note(text, &configuration.span));
         }
         Ok(configuration)
+    }
+}
+
+/// Names a rule in a syntax error.
+fn describe(rule: Rule) -> &'static str {
+    match rule {
+        Rule::equals => "`=`",
+        Rule::close_quote => "`\"`",
+        Rule::EOI => "the end of the line",
+        _ => "`key = value`",
     }
 }
 

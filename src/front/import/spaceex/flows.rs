@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::formulas::{self, PRIME, Scope, operands, primed_variable, primed_variables, with_prime};
+use super::formulas::{self, PRIME, Scope, primed_variable, primed_variables, with_prime};
 use super::instances::{Instance, Meaning, System};
 use crate::front::import::text::Text;
 use crate::front::import::{Imported, tree};
@@ -45,10 +45,7 @@ impl Scope for InFlow<'_> {
 
 /// Translates the text of a `<flow>`. A location without one allows every rate.
 pub fn translate(text: Option<Text>, instance: &Instance, system: &System) -> Imported<Dynamics> {
-    let conjuncts = match text {
-        Some(text) => operands(formulas::parse(&text, &InFlow { instance, system })?, Operator::And),
-        None => Vec::new(),
-    };
+    let conjuncts = formulas::conjuncts(text.as_ref(), &InFlow { instance, system })?;
     let mut flows = Vec::new();
     let mut governed = FxHashSet::default();
     for conjunct in conjuncts {
@@ -58,7 +55,7 @@ pub fn translate(text: Option<Text>, instance: &Instance, system: &System) -> Im
             continue;
         }
         let span = &conjunct.span;
-        match (truth(&conjunct), span.text().contains(PRIME)) {
+        match (truth(&conjunct), span.excerpt().contains(PRIME)) {
             (Some(true), _) => {}
             (Some(false), false) => return Ok(Dynamics::TimeStops),
             (_, true) => {

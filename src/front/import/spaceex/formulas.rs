@@ -2,20 +2,14 @@
 //!
 //! A primed variable becomes a reference whose name ends in the prime. Flows and assignments each give it a meaning.
 
+use super::scanner::Scanner;
 use crate::base::limits::MAX_NESTING;
 use crate::base::source::Span;
 use crate::front::import::text::Text;
 use crate::front::import::{Imported, tree};
 use crate::front::syntax::expr::{Expr, Kind, Name, Operator, too_deep};
-use crate::front::syntax::pest_support::Children;
 use crate::front::syntax::precedence::{Grouping, Token, group};
 use crate::logic::Rational;
-
-#[derive(pest_derive::Parser)]
-#[grammar = "../grammar/spaceex.pest"]
-pub struct Grammar;
-
-type Pair<'i> = pest::iterators::Pair<'i, Rule>;
 
 pub const PRIME: char = '\'';
 
@@ -49,28 +43,20 @@ pub trait Scope {
     }
 }
 
-/// Names a rule in a syntax error.
-pub fn describe(rule: Rule) -> &'static str {
-    match rule {
-        Rule::configuration | Rule::setting | Rule::key => "`key = value`",
-        Rule::equals => "`=`",
-        Rule::close_quote => "`\"`",
-        Rule::infix | Rule::power => "an operator",
-        Rule::relation => "`==`",
-        Rule::location => "a location",
-        Rule::close_paren => "`)`",
-        Rule::EOI => "the end",
-        _ => "an expression",
+/// Parses `text`, unless it holds nothing but comments.
+pub fn parse(text: &Text, scope: &dyn Scope) -> Imported<Option<Expr>> {
+    let mut reader = Reader { scanner: Scanner::new(text), scope, depth: 0 };
+    if reader.scanner.rest().is_empty() {
+        return Ok(None);
     }
+    let formula = reader.expr()?;
+    if reader.scanner.rest().is_empty() { Ok(Some(formula)) } else { Err(reader.scanner.unexpected("an operator")) }
 }
 
-/// Parses `text`. One with nothing but comments is `true`.
-pub fn parse(text: &Text, scope: &dyn Scope) -> Imported<Expr> {
-    let root = text.parse::<Grammar, _>(Rule::formula, describe)?;
-    match root.optional(Rule::expr) {
-        Some(expr) => Reader { text, scope }.expr(expr, 0),
-        None => Ok(Expr::truth(true, &text.word().span)),
-    }
+/// The conjuncts of `text`, if there is one.
+pub fn conjuncts(text: Option<&Text>, scope: &dyn Scope) -> Imported<Vec<Expr>> {
+    let Some(text) = text else { return Ok(Vec::new()) };
+    Ok(parse(text, scope)?.map(|formula| operands(formula, Operator::And)).unwrap_or_default())
 }
 
 /// The operands of a conjunction or a disjunction at any depth, without those that change nothing.
@@ -109,115 +95,174 @@ pub fn is_in(automaton: &Name, location: &Name) -> Expr {
 }
 
 struct Reader<'a> {
-    text: &'a Text,
+    scanner: Scanner<'a>,
     scope: &'a dyn Scope,
+    /// How many brackets are open.
+    depth: usize,
+}
+
+/// The operator that `text` starts with, and its length.
+fn operator(text: &str) -> Option<(Operator, usize)> {
+    Some(match text.as_bytes() {
+        [b'|', b'|', ..] => (Operator::Or, 2),
+        [b'|', ..] => (Operator::Or, 1),
+        [b'&', b'&', ..] => (Operator::And, 2),
+        [b'&', ..] => (Operator::And, 1),
+        [b'=', b'=', ..] => (Operator::Eq, 2),
+        [b'=', ..] => (Operator::Eq, 1),
+        [b'!', b'=', ..] => (Operator::Ne, 2),
+        [b'<', b'=', ..] => (Operator::Le, 2),
+        [b'<', ..] => (Operator::Lt, 1),
+        [b'>', b'=', ..] => (Operator::Ge, 2),
+        [b'>', ..] => (Operator::Gt, 1),
+        [b'+', ..] => (Operator::Add, 1),
+        [b'-', ..] => (Operator::Sub, 1),
+        [b'*', ..] => (Operator::Mul, 1),
+        [b'/', ..] => (Operator::Div, 1),
+        _ => return None,
+    })
+}
+
+fn infix(operator: Operator) -> Token {
+    match operator {
+        Operator::Or => tree::infix(operator, OR, Grouping::Left),
+        Operator::And => tree::infix(operator, AND, Grouping::Left),
+        Operator::Add | Operator::Sub => tree::infix(operator, SUM, Grouping::Left),
+        Operator::Mul | Operator::Div => tree::infix(operator, PRODUCT, Grouping::Left),
+        _ => tree::infix(operator, COMPARISON, Grouping::Chain),
+    }
 }
 
 impl Reader<'_> {
-    fn span(&self, pair: &Pair) -> Span {
-        let bytes = pair.as_span();
-        self.text.span_of(bytes.start()..bytes.end())
-    }
-
-    fn name(&self, pair: &Pair) -> Name {
-        Name::new(pair.as_str(), &self.span(pair))
-    }
-
-    fn expr(&self, pair: Pair, depth: usize) -> Imported<Expr> {
-        if depth > MAX_NESTING {
-            return Err(too_deep(&self.span(&pair)));
-        }
+    /// Operands with signs before them and operators between them, as far as they go.
+    fn expr(&mut self) -> Imported<Expr> {
         let mut tokens = Vec::new();
-        let mut parts = pair.into_inner();
-        while let Some(part) = parts.next() {
-            match part.as_rule() {
-                Rule::prefix => match part.as_str() {
-                    "-" => tokens.push(Token::prefix(Kind::Negate, Vec::new(), SIGN, self.span(&part))),
-                    "!" => tokens.push(Token::prefix(Kind::Not, Vec::new(), NOT, self.span(&part))),
-                    _ => {}
-                },
-                Rule::infix => tokens.push(self.infix(&part)?),
-                Rule::power => {
-                    let Some(Token::Operand(base)) = tokens.pop() else { unreachable!("a power follows an operand") };
-                    tokens.push(Token::Operand(self.power(base, part, depth)?));
-                }
-                Rule::word if self.is_assigned(&tokens, || parts.peek()) => {
-                    tokens.push(Token::Operand(self.scope.primed(self.variable(&part))?));
-                    tokens.push(tree::infix(Operator::Eq, COMPARISON, Grouping::Chain));
-                    parts.next();
-                }
-                _ => tokens.push(Token::Operand(self.operand(part, depth)?)),
+        loop {
+            self.signs(&mut tokens);
+            let opens_a_comparison = matches!(tokens.last(), None | Some(Token::Infix { power: AND | OR, .. }));
+            if opens_a_comparison && let Some(variable) = self.assigned() {
+                tokens.extend([Token::Operand(self.scope.primed(variable)?), infix(Operator::Eq)]);
+                continue;
             }
+            let operand = self.operand()?;
+            tokens.push(Token::Operand(if self.scanner.accept("^") { self.power(operand)? } else { operand }));
+            let Some((operator, length)) = operator(self.scanner.rest()) else { break };
+            self.scanner.take(length);
+            tokens.push(infix(operator));
+        }
+        let start = self.scanner.position();
+        if self.scanner.accept(":=") {
+            return Err(self.scanner.span_from(start).error("`:=` stands only in an assignment, after a variable"));
         }
         group(tokens)
     }
 
-    /// Whether a name is the `x` of `x := e`, given the tokens `before` it and the one that comes `next`.
-    fn is_assigned<'i>(&self, before: &[Token], next: impl FnOnce() -> Option<Pair<'i>>) -> bool {
-        let opens_a_comparison = matches!(before.last(), None | Some(Token::Infix { power: AND | OR, .. }));
-        self.scope.assigns() && opens_a_comparison && next().is_some_and(|next| matches!(next.as_str(), ":=" | "="))
+    fn signs(&mut self, tokens: &mut Vec<Token>) {
+        while self.scanner.rest().starts_with(['-', '+', '!']) {
+            let start = self.scanner.position();
+            let (kind, power) = match self.scanner.take(1) {
+                "-" => (Kind::Negate, SIGN),
+                "!" => (Kind::Not, NOT),
+                _ => continue,
+            };
+            tokens.push(Token::prefix(kind, Vec::new(), power, self.scanner.span_from(start)));
+        }
     }
 
-    fn infix(&self, pair: &Pair) -> Imported<Token> {
-        let comparison = |operator| tree::infix(operator, COMPARISON, Grouping::Chain);
-        Ok(match pair.as_str() {
-            "|" | "||" => tree::infix(Operator::Or, OR, Grouping::Left),
-            "&" | "&&" => tree::infix(Operator::And, AND, Grouping::Left),
-            "=" | "==" => comparison(Operator::Eq),
-            "!=" => comparison(Operator::Ne),
-            "<" => comparison(Operator::Lt),
-            "<=" => comparison(Operator::Le),
-            ">" => comparison(Operator::Gt),
-            ">=" => comparison(Operator::Ge),
-            "+" => tree::infix(Operator::Add, SUM, Grouping::Left),
-            "-" => tree::infix(Operator::Sub, SUM, Grouping::Left),
-            "*" => tree::infix(Operator::Mul, PRODUCT, Grouping::Left),
-            "/" => tree::infix(Operator::Div, PRODUCT, Grouping::Left),
-            _ => return Err(self.span(pair).error("`:=` stands only in an assignment, after a variable")),
-        })
+    /// In an assignment, takes `x :=` or `x =` if that comes next. A prime on `x` changes nothing.
+    fn assigned(&mut self) -> Option<Name> {
+        if !self.scope.assigns() {
+            return None;
+        }
+        let mut ahead = self.scanner.clone();
+        let name = ahead.name();
+        ahead.accept("'");
+        let variable = Name::new(name, &ahead.span_from(self.scanner.position()));
+        if name.is_empty() || ahead.rest().starts_with("==") || !(ahead.accept(":=") || ahead.accept("=")) {
+            return None;
+        }
+        self.scanner = ahead;
+        Some(variable)
     }
 
-    /// A word without its prime.
-    fn variable(&self, word: &Pair) -> Name {
-        Name::new(word.as_str().trim_end_matches([PRIME, ' ']), &self.span(word))
-    }
-
-    fn operand(&self, pair: Pair, depth: usize) -> Imported<Expr> {
-        match (pair.as_rule(), pair.as_str()) {
-            (Rule::word, truth @ ("true" | "false")) => Ok(Expr::truth(truth == "true", &self.span(&pair))),
-            (Rule::word, word) if word.ends_with(PRIME) => self.scope.primed(self.variable(&pair)),
-            (Rule::word, _) => self.scope.value(self.name(&pair)),
-            (Rule::number, _) => Ok(Expr::number(self.text.number(&pair)?, &self.span(&pair))),
-            (Rule::located, _) => self.located(pair),
-            (Rule::group, _) => Ok(tree::placed(self.expr(pair.required(Rule::expr), depth + 1)?, &self.span(&pair))),
+    fn operand(&mut self) -> Imported<Expr> {
+        let start = self.scanner.position();
+        if self.scanner.accept("(") {
+            return self.bracketed(start);
+        }
+        let word = self.scanner.name();
+        if word.is_empty() {
+            return self.number();
+        }
+        let is_primed = self.scanner.accept("'");
+        let span = self.scanner.span_from(start);
+        match word {
+            _ if is_primed => self.scope.primed(Name::new(word, &span)),
+            "true" | "false" => Ok(Expr::truth(word == "true", &span)),
+            _ if !self.scanner.accept("(") => self.scope.value(Name::new(word, &span)),
+            "loc" => self.located(start),
             _ => {
-                let function = self.name(&pair.required(Rule::function));
-                let help = match function.text.as_str() {
-                    "loc" => "compare it with a location, as in `loc(instance) == name`",
-                    _ => "a formula has sums, products and whole powers",
-                };
-                Err(function.span.error(format!("the function `{}` is not supported", function.text)).with_help(help))
+                let error = span.error(format!("the function `{word}` is not supported"));
+                Err(error.with_help("a formula has sums, products and whole powers"))
             }
         }
     }
 
-    fn located(&self, pair: Pair) -> Imported<Expr> {
-        let span = self.span(&pair);
-        let mut parts = pair.into_inner();
-        let mut next = || parts.next().expect("the grammar requires an instance, a relation and a location");
-        let instance = self.name(&next());
-        let is_negated = next().as_str() == "!=";
-        let mut formula = self.scope.located(instance, self.name(&next()))?;
-        if is_negated {
-            formula.kind = Kind::Infix(Operator::Ne);
+    fn number(&mut self) -> Imported<Expr> {
+        let start = self.scanner.position();
+        if !self.scanner.rest().starts_with(|first: char| first.is_ascii_digit() || first == '.') {
+            return Err(self.scanner.unexpected("an expression"));
         }
-        Ok(tree::placed(formula, &span))
+        let digits = self.scanner.number();
+        let span = self.scanner.span_from(start);
+        let value = digits.parse::<Rational>().map_err(|error| span.error(error.to_string()))?;
+        Ok(Expr::number(value, &span))
     }
 
-    /// `base` to a whole power. A negative one becomes a quotient.
-    fn power(&self, base: Expr, pair: Pair, depth: usize) -> Imported<Expr> {
-        let is_negated = pair.optional(Rule::prefix).is_some_and(|sign| sign.as_str() == "-");
-        let written = self.operand(pair.into_inner().next_back().expect("a power has an exponent"), depth)?;
+    /// What follows a `(` at `start`.
+    fn bracketed(&mut self, start: usize) -> Imported<Expr> {
+        if self.depth == MAX_NESTING {
+            return Err(too_deep(&self.scanner.span_from(start)));
+        }
+        self.depth += 1;
+        let inner = self.expr()?;
+        self.depth -= 1;
+        if !self.scanner.accept(")") {
+            return Err(self.scanner.unexpected("an operator or `)`"));
+        }
+        Ok(tree::placed(inner, &self.scanner.span_from(start)))
+    }
+
+    /// What follows a `loc(` at `start`.
+    fn located(&mut self, start: usize) -> Imported<Expr> {
+        let instance = self.place();
+        if !self.scanner.accept(")") {
+            return Err(self.scanner.unexpected("`)`"));
+        }
+        let Some((relation @ (Operator::Eq | Operator::Ne), length)) = operator(self.scanner.rest()) else {
+            return Err(self.scanner.unexpected("`==` and a location"));
+        };
+        self.scanner.take(length);
+        let location = self.place();
+        if location.text.is_empty() {
+            return Err(self.scanner.unexpected("a location"));
+        }
+        let mut formula = self.scope.located(instance, location)?;
+        formula.kind = Kind::Infix(relation);
+        Ok(tree::placed(formula, &self.scanner.span_from(start)))
+    }
+
+    /// The name of an instance or of a location.
+    fn place(&mut self) -> Name {
+        let start = self.scanner.position();
+        let name = self.scanner.place();
+        Name::new(name, &self.scanner.span_from(start))
+    }
+
+    /// `base` to the whole power that follows its `^`. A negative one becomes a quotient.
+    fn power(&mut self, base: Expr) -> Imported<Expr> {
+        let is_negated = self.scanner.accept("-");
+        let written = self.operand()?;
         let (is_negative, exponent) = match tree::evaluate(&written, &|_| None) {
             Some(value) => (value.sign().is_lt(), Expr::number(value.abs(), &written.span)),
             None => (false, written),

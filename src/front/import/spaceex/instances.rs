@@ -4,7 +4,7 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 
 use super::configuration::Configuration;
-use super::formulas::{self, Scope};
+use super::formulas::{self, PRIME, Scope};
 use crate::base::limits::{MAX_FILE_BYTES, MAX_NESTING};
 use crate::base::source::InputError;
 use crate::front::import::text::Text;
@@ -113,6 +113,9 @@ impl<'a> System<'a> {
         let mut instance = Instance { name, component, params: IndexMap::new() };
         for element in component.all("param") {
             let name = element.required_attribute("name")?.label()?;
+            if name.text.contains(PRIME) {
+                return Err(name.span.error("the name of a param cannot have a prime"));
+            }
             let given = match instance.params.get(&name.text) {
                 Some(repeated) => Some(repeated.meaning.clone()),
                 None => maps.swap_remove(&name.text).map(|map| map.meaning),
@@ -241,7 +244,7 @@ impl Instance<'_> {
         if let Some(param) = self.params.get(&word.text) {
             return Ok(param.meaning.clone());
         }
-        match tree::evaluate(&formulas::parse(text, self)?, &|_| None) {
+        match formulas::parse(text, self)?.and_then(|formula| tree::evaluate(&formula, &|_| None)) {
             Some(number) => Ok(Meaning::Number(number)),
             None => Err(word.span.error("a map gives a param's name or a number")),
         }

@@ -11,6 +11,7 @@ mod formulas;
 mod instances;
 mod labels;
 mod names;
+mod scanner;
 mod states;
 mod variables;
 
@@ -34,13 +35,16 @@ pub fn import(root: Element, given: &[Arc<Source>], with_property: bool) -> Impo
     let system = System::instantiate(root, &configuration)?;
     let mut drafts = Vec::new();
     for instance in &system.instances {
-        drafts.push(automata::draft(instance, &system)?);
+        // A bad map is the likely cause of an error in the component that it binds.
+        drafts.push(automata::draft(instance, &system).map_err(|error| system.bad_map.clone().unwrap_or(error))?);
     }
 
     let names = Names::new(&system, &drafts);
-    let initially = configuration.initially.as_ref().map(|text| formulas::parse(text, &names)).transpose()?;
-    let forbidden = configuration.forbidden.as_ref().filter(|_| with_property);
-    let forbidden = forbidden.map(|text| formulas::parse(text, &names)).transpose()?;
+    let initially = formulas::conjuncts(configuration.initially.as_ref(), &names)?;
+    let forbidden = match &configuration.forbidden {
+        Some(text) if with_property => formulas::parse(text, &names)?,
+        _ => None,
+    };
     if let Some(error) = system.bad_map {
         return Err(error);
     }

@@ -15,10 +15,7 @@ const LONGEST_CHAIN: usize = 16;
 
 /// Puts each conjunct of `initially` where `.rha` would have it: an initial location, the value of a parameter, an
 /// assumption, or else a condition on the first state.
-pub fn start(initially: Option<Expr>, document: &mut Document) {
-    let Some(initially) = initially else { return };
-    let mut conjuncts = operands(initially, Operator::And);
-
+pub fn start(mut conjuncts: Vec<Expr>, document: &mut Document) {
     let mut automata: FxHashMap<String, &mut Automaton> =
         document.automata.iter_mut().map(|automaton| (automaton.name.text.clone(), automaton)).collect();
     conjuncts.retain(|conjunct| !place(conjunct, &mut automata));
