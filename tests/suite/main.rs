@@ -17,6 +17,7 @@ mod horn;
 mod html;
 mod import;
 mod inputs;
+mod labels;
 mod language;
 mod layers;
 mod library;

@@ -5,7 +5,7 @@ use throng::CheckEngine;
 use crate::library::{check_with, network, prove, search, verdicts};
 
 /// `holds` is proved, and `fails` has the given shortest run.
-fn assert_meaning(model: &str, holds: &str, fails: &str, run: &str) {
+pub fn assert_meaning(model: &str, holds: &str, fails: &str, run: &str) {
     let text = format!("{model}\nproperty holds: {holds}\nproperty fails: {fails}");
     for text in [network(&text).to_rha(), text] {
         assert_eq!(verdicts(&search(&text)), format!("unknown, violated {run}"), "{text}");

@@ -129,6 +129,7 @@ impl Program {
             let verb = if *sends { "send" } else { "receive" };
             statements.push(format!("{verb} {}{}", self.channels[*channel].name, list("[", subscript, "]")));
         }
+        statements.extend(transition.label.map(|label| format!("sync {label}")));
         statements.extend(transition.updates.iter().map(Update::to_string));
         if transition.resets_clock {
             statements.push("t := 0".to_owned());
@@ -186,6 +187,7 @@ impl Display for Program {
         self.write_members(out, None)?;
         for (position, automaton) in self.automata.iter().enumerate() {
             writeln!(out, "automaton {}{} {{", automaton.name, list("(", automaton.process, ")"))?;
+            write!(out, "{}", list("    label ", &automaton.labels, "\n"))?;
             for location in &automaton.locations {
                 writeln!(out, "    {location}")?;
             }

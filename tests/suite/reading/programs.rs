@@ -4,22 +4,35 @@ use fastrand::Rng;
 use itertools::Itertools;
 
 use super::expressions::{Slip, Writer};
-use super::scope::Scope;
+use super::scope::{Meaning, Scope};
 use super::tree::*;
 
 /// Among them a member, a location and an automaton.
 const VARIABLE_NAMES: [Name; 12] = ["x", "x", "x", "y", "y", "y", "z", "z", "k", "red", "b", "gate"];
 const FORMULAS: usize = 4;
 
+/// How the automata of a program meet.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Meeting {
+    Channels,
+    /// And sometimes a channel too.
+    Labels,
+}
+
 /// A program, and formulas to ask about it. It makes the slip only if it comes to a place for one.
-pub fn generate(random: Rng, slip: Option<Slip>) -> (Program, Vec<Expr>) {
+pub fn generate(random: Rng, slip: Option<Slip>, meeting: Meeting) -> (Program, Vec<Expr>) {
     let mut writer = Writer { random, slip };
     let mut program = Program { timed: writer.chance(25), ..Program::default() };
     writer.add_automata(&mut program);
     writer.add_variables(&mut program);
     writer.add_predicates(&mut program);
     writer.add_invariants(&mut program);
-    writer.add_transitions(&mut program);
+    if meeting == Meeting::Channels || writer.chance(25) {
+        writer.add_transitions(&mut program);
+    }
+    if meeting == Meeting::Labels {
+        writer.add_labels(&mut program);
+    }
     let mut formulas = (0..FORMULAS).map(|_| writer.formula(&Scope::new(&program, None), 2)).collect_vec();
     if program.timed {
         formulas[0] = Expr::TimeHasPassed.binary(Operator::And, formulas[0].clone());
@@ -54,7 +67,7 @@ impl Writer {
             let process = (name == "p")
                 .then(|| if self.chance(85) { "i" } else { self.local_names(1, &[], Slip::ProcessCalledN)[0] });
             let position = program.automata.len();
-            program.automata.push(Automaton { name, process, locations });
+            program.automata.push(Automaton { name, process, labels: Vec::new(), locations });
             program.variables.push(variable("q", Some(position), Type::Location(position)));
         }
     }
@@ -142,7 +155,8 @@ impl Writer {
         let mut transition =
             Transition { name: format!("t{}", program.transitions.len()), sync, ..Transition::default() };
         if hears_broadcast || (!program.automata.is_empty() && self.chance(65)) {
-            self.place(program, &mut transition);
+            let automaton = self.random.usize(..program.automata.len());
+            self.place(program, automaton, &mut transition);
         }
         let mut taken = Scope::new(program, transition.automaton).locals.iter().map(|local| local.name).collect_vec();
         if !hears_broadcast {
@@ -180,9 +194,50 @@ impl Writer {
         program.transitions.push(transition);
     }
 
-    /// Makes the transition an edge of some automaton.
-    fn place(&mut self, program: &Program, transition: &mut Transition) {
-        let automaton = self.random.usize(..program.automata.len());
+    fn add_labels(&mut self, program: &mut Program) {
+        for label in LABELS.into_iter().take(self.random.usize(1..=2)) {
+            for automaton in 0..program.automata.len() {
+                if self.chance(85) {
+                    program.automata[automaton].labels.push(label);
+                    for _ in 0..self.pick(&[0, 1, 1, 1, 2, 2, 2, 2, 3, 3]) {
+                        self.add_labelled_edge(program, automaton, label);
+                    }
+                }
+            }
+        }
+        self.add_transition(program, None);
+    }
+
+    fn add_labelled_edge(&mut self, program: &mut Program, automaton: usize, label: Name) {
+        let name = format!("t{}", program.transitions.len());
+        let mut transition = Transition { name, label: Some(label), ..Transition::default() };
+        self.place(program, automaton, &mut transition);
+        let is_process = program.is_replicated(Some(automaton));
+        if self.chance(20) {
+            let taken = program.automata[automaton].process;
+            let name = self.local_names(1, taken.as_slice(), Slip::ChoiceCalledN)[0];
+            let type_ = self.pick(&[Type::Bool, Type::Colour]);
+            transition.choice = Some(Choice { name, type_, per_process: !is_process && self.chance(30) });
+        }
+        let scope = Scope::of_transition(program, &transition);
+        if self.chance(30) {
+            transition.guard = Some(self.formula(&scope, 1));
+        }
+        for _ in 0..self.pick(&[0, 1, 1, 2]) {
+            let update = match is_process {
+                true if self.chance(50) => self.own_update(&scope),
+                true => self.update(&scope, &transition, true).filter(|update| is_of_a_scalar(&scope, update)),
+                false => self.update(&scope, &transition, true),
+            };
+            let repeats = |update: &Update| transition.updates.iter().any(|old| old.target.name == update.target.name);
+            transition.updates.extend(update.filter(|update| !repeats(update)));
+        }
+        transition.resets_clock = program.timed && self.chance(30);
+        program.transitions.push(transition);
+    }
+
+    /// Makes the transition an edge of the automaton.
+    fn place(&mut self, program: &Program, automaton: usize, transition: &mut Transition) {
         let locations = &program.automata[automaton].locations;
         transition.automaton = Some(automaton);
         for location in locations {
@@ -196,6 +251,11 @@ impl Writer {
         }
         transition.target = Some(any_location()).filter(|_| self.chance(70));
     }
+}
+
+fn is_of_a_scalar(scope: &Scope, update: &Update) -> bool {
+    let program = scope.program;
+    matches!(scope.meaning(&update.target), Some(Meaning::Variable(id)) if program.rank(&program.variables[id]) == 0)
 }
 
 fn variable(name: Name, automaton: Option<usize>, type_: Type) -> Variable {

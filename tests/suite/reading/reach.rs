@@ -35,7 +35,7 @@ impl Reach {
             if reach.is_complete || (depth > 0 && reach.distances.len() + level.len() > MOST_STATES) {
                 break;
             }
-            arrivals = level.keys().flat_map(|state| program.successors(state)).map(|(_, next)| next).collect();
+            arrivals = level.keys().flat_map(|state| program.successors(state)).map(|step| step.state).collect();
             reach.distances.extend(level);
             reach.depth = depth;
         }
@@ -66,8 +66,8 @@ pub fn follow(program: &Program, trace: &Trace) -> Result<State, String> {
                 let sender = transition.split(" & ").next().unwrap_or_default();
                 let mut successors = program.successors(&state).into_iter();
                 successors
-                    .find(|(first, next)| sender.ends_with(&first.name) && matches(next, after))
-                    .map(|(_, next)| next)
+                    .find(|own| sender.ends_with(&own.name) && own.edges == step.edges && matches(&own.state, after))
+                    .map(|own| own.state)
             }
         };
         state = next.ok_or_else(|| format!("{step:?} cannot be taken from {}", state.description(program)))?;

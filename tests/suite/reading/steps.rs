@@ -7,13 +7,23 @@ use super::state::{State, tuples};
 use super::tree::*;
 
 /// A transition whose guards hold, with its movers and its choice.
-struct Party<'p> {
-    transition: &'p Transition,
+pub struct Party<'p> {
+    pub transition: &'p Transition,
     scope: Scope<'p>,
     /// The automaton that takes it, and which process if that is replicated.
-    taker: Option<(usize, Option<Value>)>,
+    pub taker: Option<(usize, Option<Value>)>,
     /// The value of the channel's subscript.
     subscript: Option<Value>,
+}
+
+/// A discrete step, and where it leads.
+pub struct Successor {
+    /// The label, or the transition that starts the step.
+    pub name: String,
+    /// On a label, who takes which transition.
+    pub edges: Vec<String>,
+    pub left_committed: bool,
+    pub state: State,
 }
 
 /// The parties of one step, the sender first. Those of one stage update at once, and read what earlier stages leave.
@@ -110,7 +120,7 @@ impl Program {
         parties
     }
 
-    fn location_cell(&self, (automaton, process): (usize, Option<Value>)) -> (usize, usize) {
+    pub fn location_cell(&self, (automaton, process): (usize, Option<Value>)) -> (usize, usize) {
         (self.location_variable(automaton), process.map_or(0, |process| process as usize - 1))
     }
 
@@ -156,23 +166,31 @@ impl Program {
         steps
     }
 
-    /// Each state after one discrete step, with the transition that starts the step.
-    pub fn successors(&self, old: &State) -> Vec<(&Transition, State)> {
+    /// Each discrete step that can be taken.
+    pub fn successors(&self, old: &State) -> Vec<Successor> {
         let is_committed = self.occupied(old).iter().any(|(.., location)| location.urgency == Urgency::Committed);
         let parties = self.parties(old);
         let mut successors = Vec::new();
-        for stages in parties.iter().flat_map(|first| self.enabled(first, &parties)) {
+        let unlabelled = parties.iter().filter(|party| party.transition.label.is_none());
+        for stages in unlabelled.flat_map(|first| self.enabled(first, &parties)) {
             let mut partials = vec![(old.clone(), false)];
             for stage in &stages {
                 partials = partials.into_iter().flat_map(|partial| self.update(old, partial, stage)).unique().collect();
             }
-            for (new, left_committed) in partials {
-                if (left_committed || !is_committed) && self.is_legal(&new) {
-                    successors.push((stages[0][0].transition, new));
-                }
+            for (state, left_committed) in partials {
+                let name = stages[0][0].transition.name.clone();
+                successors.push(Successor { name, edges: Vec::new(), left_committed, state });
             }
         }
+        successors.extend(LABELS.into_iter().flat_map(|label| self.joint_steps(label, old, &parties)));
+        successors.retain(|step| (step.left_committed || !is_committed) && self.is_legal(&step.state));
         successors
+    }
+
+    /// Whether a cell holds a location, and a committed one.
+    pub fn is_committed(&self, state: &State, (variable, position): (usize, usize)) -> bool {
+        let Type::Location(automaton) = self.variables[variable].type_ else { return false };
+        self.location(automaton, state.cells[variable][position]).urgency == Urgency::Committed
     }
 
     /// What the updates of one stage can make of `read`, in a step that began in `old`.
@@ -181,9 +199,7 @@ impl Program {
         let mut states = vec![read];
         states[0].time_has_passed &= !stage.iter().any(|party| party.transition.resets_clock);
         for ((variable, position), values) in writes {
-            if let Type::Location(automaton) = self.variables[variable].type_ {
-                left_committed |= self.location(automaton, old.cells[variable][position]).urgency == Urgency::Committed;
-            }
+            left_committed |= self.is_committed(old, (variable, position));
             let written = states.into_iter().cartesian_product(values).map(|(mut state, value)| {
                 state.cells[variable][position] = value;
                 state
@@ -194,7 +210,7 @@ impl Program {
     }
 
     /// The cells that a party writes, the later winning, each with the values that it may get.
-    fn writes(&self, read: &State, party: &Party) -> Vec<((usize, usize), Vec<Value>)> {
+    pub fn writes(&self, read: &State, party: &Party) -> Vec<((usize, usize), Vec<Value>)> {
         let mut writes = Vec::new();
         if let Some(taker) = party.taker {
             let (variable, position) = self.location_cell(taker);

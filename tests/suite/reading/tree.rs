@@ -7,6 +7,8 @@ pub type Value = i64;
 pub const MEMBERS: [Name; 5] = ["red", "green", "a", "b", "c"];
 pub const COLOURS: [Name; 2] = ["red", "green"];
 pub const LOCATIONS: [Name; 3] = ["a", "b", "c"];
+/// One is the name of a channel too.
+pub const LABELS: [Name; 2] = ["tick", "go"];
 
 pub fn member_value(name: Name) -> Value {
     MEMBERS.iter().position(|member| *member == name).expect("every member is listed") as Value
@@ -37,6 +39,7 @@ pub struct Automaton {
     pub name: Name,
     /// Only the replicated automaton has one.
     pub process: Option<Name>,
+    pub labels: Vec<Name>,
     pub locations: Vec<Location>,
 }
 
@@ -88,6 +91,7 @@ pub struct Transition {
     pub choice: Option<Choice>,
     pub guard: Option<Expr>,
     pub sync: Option<Sync>,
+    pub label: Option<Name>,
     pub updates: Vec<Update>,
     pub resets_clock: bool,
 }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use throng::{Budget, Changes, CheckEngine, CheckOptions, Network, Outcome, ProveOptions, Sanity, Source, Verdict};
 
 use super::expressions::Slip;
-use super::programs::generate;
+use super::programs::{Meeting, generate};
 use super::reach::{Reach, follow};
 use super::rules::{self, Breach};
 use super::scope::Scope;
@@ -53,12 +53,13 @@ pub struct Trial {
     pub text: String,
     pub agreements: Vec<Agreement>,
     random: Rng,
+    meeting: Meeting,
 }
 
 impl Trial {
     /// The error says how the readings differ.
-    pub fn run(seed: u64) -> (Self, Compared) {
-        let mut trial = Self { text: String::new(), agreements: Vec::new(), random: Rng::with_seed(seed) };
+    pub fn run(seed: u64, meeting: Meeting) -> (Self, Compared) {
+        let mut trial = Self { text: String::new(), agreements: Vec::new(), random: Rng::with_seed(seed), meeting };
         let compared = trial.compare();
         (trial, compared)
     }
@@ -67,7 +68,7 @@ impl Trial {
     fn draw(&mut self, n: Value) -> (Program, Vec<Expr>) {
         let slip = self.random.choice(Slip::ALL).filter(|_| self.random.u8(..100) < 25);
         loop {
-            let (program, formulas) = generate(self.random.fork(), slip);
+            let (program, formulas) = generate(self.random.fork(), slip, self.meeting);
             if rules::check(&program, &formulas).is_err() {
                 return (program, formulas);
             }
