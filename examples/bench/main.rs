@@ -2,7 +2,9 @@
 
 mod cubicle;
 mod measure;
+mod peers;
 mod scale;
+mod spaceex;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -20,6 +22,7 @@ enum Part {
     Others,
     Scale,
     Cubicle,
+    Spaceex,
 }
 
 #[derive(Parser)]
@@ -29,6 +32,15 @@ struct Arguments {
     /// A folder of .cub files with cubicle.tsv [default: ../shared/corpus/cubicle beside the checkout]
     #[arg(long)]
     corpus: Option<PathBuf>,
+    /// A folder of SpaceEx models with phaverlite.tsv [default: ../shared/targets/spaceex beside the checkout]
+    #[arg(long)]
+    spaceex_corpus: Option<PathBuf>,
+    /// Prints a SpaceEx model as a PHAVerLite script [default: ../shared/tools/spaceex-to-phaver]
+    #[arg(long)]
+    converter: Option<PathBuf>,
+    /// Take only the SpaceEx models with this in their names
+    #[arg(long, default_value = "", hide_default_value = true)]
+    only: String,
     #[arg(long, hide = true)]
     library: Option<PathBuf>,
 }
@@ -58,7 +70,7 @@ fn case_study(name: &str) -> String {
 }
 
 fn main() -> Result<ExitCode> {
-    let Arguments { parts, corpus, library } = Arguments::parse();
+    let Arguments { parts, corpus, spaceex_corpus, converter, only, library } = Arguments::parse();
     if let Some(model) = library {
         return scale::time_library(&model).map(|()| ExitCode::SUCCESS);
     }
@@ -83,14 +95,19 @@ fn main() -> Result<ExitCode> {
     if wanted(Part::Cubicle) && (corpus.is_dir() || !parts.is_empty()) {
         cubicle::run(&mut bench, &corpus)?;
     }
+    let corpus = spaceex_corpus.unwrap_or_else(|| root().join("../shared/targets/spaceex"));
+    if wanted(Part::Spaceex) && (corpus.is_dir() || !parts.is_empty()) {
+        let converter = converter.unwrap_or_else(|| root().join("../shared/tools/spaceex-to-phaver"));
+        spaceex::run(&mut bench, &corpus, &converter, &only)?;
+    }
     Ok(if bench.misses == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 fn published(bench: &mut Bench) -> Result<()> {
     println!("\nThe 28 published verdicts, and the bugs behind them");
     let config = case_study("published.toml");
-    let (auto, mbqi) =
-        (bench.throng(&["batch", &config])?, bench.throng(&["batch", &config, "--engine=mbqi", "--jobs=1"])?);
+    let auto = bench.throng(&["batch", &config])?;
+    let mbqi = bench.throng(&["batch", &config, "--engine=mbqi", "--jobs=1"])?;
     println!("  default engine      {auto}\n  mbqi on one thread  {mbqi}");
     let ratio = mbqi.seconds / auto.seconds;
     bench.target(&format!("{ratio:.1} times faster, of 25"), ratio >= 25.0 && [auto.exit, mbqi.exit] == [Some(0); 2]);
