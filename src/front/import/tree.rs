@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::Imported;
 use crate::base::limits::{MAX_COMPUTED_BITS, MAX_EXPANDED_SIZE, MAX_QUANTIFIED};
 use crate::base::source::Span;
-use crate::front::syntax::ast::{Update, Variable};
+use crate::front::syntax::ast::{Automaton, Update, Variable};
 use crate::front::syntax::expr::{Expr, Kind, Name, Operator};
 use crate::front::syntax::precedence::{Grouping, Token};
 use crate::logic::Rational;
@@ -28,6 +28,20 @@ pub fn note(text: impl Into<String>, span: &Span) -> Note {
 /// A variable with no initial value.
 pub fn variable(name: Name, subscripts: Vec<Name>, type_name: &str) -> Variable {
     Variable { type_name: Name::new(type_name, &name.span), name, subscripts, value: None }
+}
+
+/// An automaton with nothing in it. `process` names its own process, if it is the replicated one.
+pub fn automaton(name: Name, process: Option<Name>) -> Automaton {
+    Automaton {
+        name,
+        process,
+        constants: Vec::new(),
+        variables: Vec::new(),
+        flows: Vec::new(),
+        labels: Vec::new(),
+        locations: Vec::new(),
+        transitions: Vec::new(),
+    }
 }
 
 /// `target := value`.

@@ -101,16 +101,6 @@ impl Template {
         let is_taken = |text: &str| self.states.iter().any(|state| state.name.text == text);
         tree::fresh(&Name::new("at_N", &written.span), is_taken)
     }
-
-    /// Whether it has a committed location, or talks to its own kind.
-    pub fn needs_an_automaton(&self) -> bool {
-        let channels = |sending: bool| {
-            let syncs = self.edges.iter().flat_map(|edge| &edge.sync).filter(move |(_, sends)| *sends == sending);
-            syncs.filter_map(|(channel, _)| Some(&channel.root()?.text))
-        };
-        self.states.iter().any(|state| state.urgency == Urgency::Committed)
-            || channels(true).any(|sent| channels(false).any(|received| received == sent))
-    }
 }
 
 pub struct State {
@@ -119,15 +109,26 @@ pub struct State {
     pub invariants: Vec<Node>,
 }
 
+/// `channel!` or `channel?`.
+pub struct Synchronisation {
+    pub channel: Node,
+    pub sends: bool,
+}
+
 pub struct Edge {
     pub source: Name,
     pub target: Name,
     pub selects: Vec<Binding>,
     pub guards: Vec<Node>,
-    /// The channel, and whether the edge sends on it.
-    pub sync: Option<(Node, bool)>,
+    pub sync: Option<Synchronisation>,
     pub updates: Vec<Node>,
     pub span: Span,
+}
+
+impl Edge {
+    pub fn receives(&self) -> bool {
+        self.sync.as_ref().is_some_and(|sync| !sync.sends)
+    }
 }
 
 #[derive(Clone)]

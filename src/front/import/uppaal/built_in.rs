@@ -50,7 +50,8 @@ impl<'a> Translator<'a> {
         if !callee.as_name().is_some_and(|name| name.text == "abs" && self.lookup(name).is_err()) {
             return Ok(None);
         }
-        let (value, zero) = (self.value(argument)?, Value::number(Rational::ZERO, &call.span));
+        let value = self.value(argument)?;
+        let zero = Value::number(Rational::ZERO, &call.span);
         self.growth.count(&value.expr)?;
         let negated = self.operate(&Name::new("-", &call.span), zero.clone(), value.clone())?;
         let is_negative = self.compare(Operator::Lt, value.clone(), zero);

@@ -2,16 +2,27 @@
 
 use itertools::Itertools;
 
-use super::arrays::{Dimension, Role};
-use super::ast::{Declaration, Edge, Node, Template};
+use super::arrays::Role;
+use super::ast::{Declaration, Edge, Synchronisation, Template};
+use super::dimensions::Dimension;
 use super::translator::{Entity, Translator};
 use crate::front::import::{Imported, tree};
 use crate::front::syntax::ast::{Automaton, Channel, Sync};
 use crate::front::syntax::expr::{Expr, Name};
 
+/// One of the channels that an edge may use, since it subscripts an array of them.
+pub struct Alternative {
+    /// When it is this one.
+    pub test: Expr,
+    pub sync: Sync,
+}
+
 impl<'a> Translator<'a> {
-    /// The channels that `node` may be, each with the condition that it is.
-    pub fn syncs(&mut self, node: &'a Node, sends: bool) -> Imported<Vec<(Expr, Sync)>> {
+    /// The channels that an edge may use.
+    pub fn syncs(
+        &mut self,
+        Synchronisation { channel: node, sends }: &'a Synchronisation,
+    ) -> Imported<Vec<Alternative>> {
         let place = match self.entity(node)? {
             _ if !self.writes.is_empty() => return Err(node.span.error("a variable cannot change here")),
             Entity::Place(place)
@@ -32,21 +43,28 @@ impl<'a> Translator<'a> {
             let text = "an array of channels with several dimensions for the processes is not supported";
             return Err(node.span.error(text));
         }
-        let sync = |(test, cell): (Expr, Expr)| {
-            let channel = Name::new(tree::referent(&cell).unwrap_or_default(), &node.span);
+        let mut alternatives = Vec::new();
+        for (test, cell) in self.fixed_cells(&place, &node.span)? {
+            let channel = Name::new(tree::referent(&cell.expr).unwrap_or_default(), &node.span);
             // A process's own channel has that process as its subscript, which no other agrees with.
-            (test, Sync { channel, sends, subscript: cell.operands.iter().chain(&subscripts).next().cloned() })
-        };
-        Ok(self.fixed_cells(&place, &node.span)?.into_iter().map(|(test, cell)| sync((test, cell.expr))).collect())
+            let subscript = cell.expr.operands.first().or(subscripts.first()).cloned();
+            alternatives.push(Alternative { test, sync: Sync { channel, sends: *sends, subscript } });
+        }
+        Ok(alternatives)
     }
 
-    /// Whether the edge's channel is urgent, and whether it receives a broadcast. Neither kind of step has choices.
-    pub fn limits_on_choice(&self, edge: &Edge) -> (bool, bool) {
-        let Some((node, sends)) = &edge.sync else { return (false, false) };
-        match node.root().and_then(|name| self.channel_called(name)) {
-            Some(channel) => (channel.urgent, channel.broadcast && !sends),
-            None => (false, false),
-        }
+    /// Whether the edge is on an urgent channel.
+    pub fn is_urgent(&self, edge: &Edge) -> bool {
+        self.channel_of(edge).is_some_and(|channel| channel.urgent)
+    }
+
+    /// Whether the edge receives a broadcast.
+    pub fn hears_broadcast(&self, edge: &Edge) -> bool {
+        edge.receives() && self.channel_of(edge).is_some_and(|channel| channel.broadcast)
+    }
+
+    fn channel_of(&self, edge: &Edge) -> Option<&Channel> {
+        self.channel_called(edge.sync.as_ref()?.channel.root()?)
     }
 
     /// Whether an edge with updates may receive a broadcast. Only the global names need to be declared.
@@ -56,14 +74,15 @@ impl<'a> Translator<'a> {
             _ => None,
         });
         let own = template.parameters.iter().chain(variables).map(|variable| &variable.name.text).collect_vec();
-        let may_broadcast = |name: &Name| match own.contains(&&name.text) {
-            true => self.document.channels.iter().any(|channel| channel.broadcast),
-            false => self.channel_called(name).is_some_and(|channel| channel.broadcast),
+        let may_broadcast = |name: &Name| {
+            if own.contains(&&name.text) {
+                self.document.channels.iter().any(|channel| channel.broadcast)
+            } else {
+                self.channel_called(name).is_some_and(|channel| channel.broadcast)
+            }
         };
-        template.edges.iter().any(|edge| match &edge.sync {
-            Some((channel, false)) => !edge.updates.is_empty() && channel.root().is_some_and(may_broadcast),
-            _ => false,
-        })
+        let updating = template.edges.iter().filter(|edge| edge.receives() && !edge.updates.is_empty());
+        updating.flat_map(|edge| &edge.sync).filter_map(|sync| sync.channel.root()).any(may_broadcast)
     }
 
     /// The channel that the file calls `name`, or the first of that array.
@@ -72,6 +91,7 @@ impl<'a> Translator<'a> {
         self.channel_named(tree::referent(&place.array.cells[0].expr)?)
     }
 
+    /// The channel with this name of ours.
     pub fn channel_named(&self, name: &str) -> Option<&Channel> {
         self.document.channels.iter().find(|channel| channel.name.text == name)
     }

@@ -22,12 +22,14 @@ impl Translator<'_> {
     fn dissolve(&mut self, automaton: Automaton, array: &Name) -> Imported<()> {
         self.check_companion(&automaton)?;
         let Automaton { name, process, variables, locations, transitions, .. } = automaton;
-        let (own, span) = (process.expect("a companion has a process"), &name.span);
+        let own = process.expect("a companion has a process");
+        let span = &name.span;
         let place = Expr::reference(array, [tree::named(&own)]);
         let is_at = |location: &Name| place.clone().infix(Operator::Eq, tree::named(location));
         let sort = self.claim(&Name::new(format!("{}_location", name.text), span));
         let mut declared = tree::variable(array.clone(), Vec::new(), &sort.text);
         declared.value = locations.iter().find(|location| location.initial).map(|first| tree::named(&first.name));
+
         let document = &mut self.document;
         document.enums.push(Enum { name: sort, members: locations.iter().map(|one| one.name.clone()).collect() });
         for mut variable in [declared].into_iter().chain(variables) {
@@ -48,14 +50,16 @@ impl Translator<'_> {
             let mut step = Transition { name: Some(title), sources: Vec::new(), target: None, ..edge };
             step.movers.insert(0, own.clone());
             step.guards.insert(0, is_at(&edge.sources[0]).into());
-            step.updates.extend(edge.target.map(|target| tree::assignment(place.clone(), tree::named(&target), span)));
+            if let Some(target) = edge.target {
+                step.updates.push(tree::assignment(place.clone(), tree::named(&target), span));
+            }
             document.transitions.push(step);
         }
         Ok(())
     }
 
     /// Refuses what only an automaton can do.
-    fn check_companion(&self, automaton: &Automaton) -> Imported<()> {
+    pub fn check_companion(&self, automaton: &Automaton) -> Imported<()> {
         let refuse = |span: &Span, what: &str| {
             let name = &automaton.name.text;
             Err(span.error(format!("`{name}` is a second template over the ids, and in one {what} is not supported")))

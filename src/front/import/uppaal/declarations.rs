@@ -4,8 +4,9 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 
-use super::arrays::{Array, Dimension, Place, Role};
+use super::arrays::{Array, Place, Role};
 use super::ast::{Base, Declaration, Form, Node, Variable};
+use super::dimensions::Dimension;
 use super::records::Record;
 use super::size::Range;
 use super::translator::{Entity, GLOBAL, Translator};
@@ -66,6 +67,7 @@ impl<'a> Translator<'a> {
         Ok(Entity::Record(record))
     }
 
+    /// Declares something that is no struct, with a variable, constant or channel for each of its fixed cells.
     fn place(
         &mut self,
         declared: &'a Variable,
@@ -157,13 +159,13 @@ impl<'a> Translator<'a> {
         let Some(size) = size else { return Ok(value) };
         let name = self.claim(name);
         self.constants.insert(name.text.clone(), size);
-        self.document.parameters.push(crate::front::syntax::ast::Variable {
-            value: Some(value.expr),
-            ..tree::variable(name.clone(), Vec::new(), "int")
-        });
+        let mut parameter = tree::variable(name.clone(), Vec::new(), "int");
+        parameter.value = Some(value.expr);
+        self.document.parameters.push(parameter);
         Ok(Value::integer(tree::named(&name)))
     }
 
+    /// Declares a variable of the present automaton, or else a global, and gives a reference to it.
     pub fn variable(
         &mut self,
         name: &Name,
@@ -182,25 +184,25 @@ impl<'a> Translator<'a> {
         };
         let (name, whole) = self.variable_name(name);
         let by_process = dimensions.iter().filter(|dimension| !matches!(dimension, Dimension::Fixed(_)));
-        let subscripts = by_process
-            .zip('j'..)
-            .map(|(_, letter)| tree::fresh(&Name::new(letter, &name.span), |text| self.taken.contains(text)));
-        let mut declared = tree::variable(name.clone(), subscripts.collect(), type_name);
+        let subscript = |letter: char| tree::fresh(&Name::new(letter, &name.span), |text| self.taken.contains(text));
+        let subscripts = ('j'..).take(by_process.count()).map(subscript).collect();
+        let mut declared = tree::variable(name.clone(), subscripts, type_name);
         declared.value = Some(initial.expr);
-        self.ranges.extend(range.map(|range| (whole.text.clone(), range)));
+        if let Some(range) = range {
+            self.ranges.insert(whole.text.clone(), range);
+        }
         self.variables.insert(whole.text.clone());
-        let own = self.own_process().map(tree::named);
-        self.owner
-            .map_or(&mut self.document.globals, |owner| &mut self.document.automata[owner].variables)
-            .push(declared);
-        Value { expr: Expr::reference(&whole, own), sort: initial.sort }
+        match self.owner {
+            Some(owner) => self.document.automata[owner].variables.push(declared),
+            None => self.document.globals.push(declared),
+        }
+        Value { expr: Expr::reference(&whole, self.own_process().map(tree::named)), sort: initial.sort }
     }
 
     /// The name to declare, and the name to refer to it by.
     fn variable_name(&mut self, wanted: &Name) -> (Name, Name) {
-        let Some(single) =
-            self.owner.map(|owner| &self.document.automata[owner]).filter(|owner| owner.process.is_none())
-        else {
+        let owner = self.owner.map(|owner| &self.document.automata[owner]);
+        let Some(single) = owner.filter(|owner| owner.process.is_none()) else {
             let name = self.claim(wanted);
             return (name.clone(), name);
         };

@@ -16,16 +16,21 @@ pub struct Quotients {
 }
 
 impl Translator<'_> {
+    /// The quotient or the remainder, unless `.rha` cannot say it.
     pub fn division(&mut self, dividend: &Expr, divisor: &Expr, remainder: bool) -> Option<Expr> {
         self.by_cases(dividend, divisor, remainder).or_else(|| self.by_quotient(dividend, divisor, remainder))
     }
 
     /// A case for each quotient that the dividend's range allows.
     fn by_cases(&mut self, dividend: &Expr, divisor: &Expr, remainder: bool) -> Option<Expr> {
-        let (Range { lower, upper }, divisor, span) =
-            (self.range_of(dividend)?, self.size_of(divisor)?, &dividend.span);
+        let Range { lower, upper } = self.range_of(dividend)?;
+        let divisor = self.size_of(divisor)?;
+        let span = &dividend.span;
         let multiple = |k: i64| divisor.times(&k.into());
-        (Size::fixed((-1).into()).is_below(&lower) && multiple(0).is_below(&divisor)).then_some(())?;
+        let is_never_negative = Size::fixed((-1).into()).is_below(&lower);
+        if !is_never_negative || !multiple(0).is_below(&divisor) {
+            return None;
+        }
         let greatest = (0..MAX_UNROLLED as i64).find(|k| upper.is_below(&multiple(k + 1)))?;
         let case = |k: i64| match (remainder, k) {
             (false, _) => Expr::number(k.into(), span),
@@ -38,14 +43,16 @@ impl Translator<'_> {
 
     /// The quotient is a parameter if it depends on N alone, and else a choice of the edge.
     fn by_quotient(&mut self, dividend: &Expr, divisor: &Expr, remainder: bool) -> Option<Expr> {
-        let (divisor, span) = (self.number_of(divisor).filter(|divisor| divisor.sign().is_gt())?, &dividend.span);
+        let divisor = self.number_of(divisor).filter(|divisor| divisor.sign().is_gt())?;
+        let span = &dividend.span;
         let is_constant = self.peek_size(dividend).is_some();
         if !is_constant {
             let quantified = &self.binders[self.quotients.as_ref()?.binders..];
-            tree::mentioned(quantified, dividend).is_empty().then_some(())?;
+            if !tree::mentioned(quantified, dividend).is_empty() {
+                return None;
+            }
         }
-        let is_taken = |text: &str| self.taken.contains(text) || self.binders.iter().any(|other| other.text == text);
-        let name = self.claim(&tree::fresh(&Name::new("quotient", span), is_taken));
+        let name = self.claim(&tree::fresh(&Name::new("quotient", span), |text| self.is_in_use(text)));
         let multiple = Expr::number(divisor.clone(), span).infix(Operator::Mul, tree::named(&name));
         let rest = dividend.clone().infix(Operator::Sub, multiple);
         let definition = self.growth.admit(is_remainder(&rest, dividend, &divisor)).ok()?;

@@ -18,16 +18,22 @@ impl<'a> Translator<'a> {
         self.without_effects(node, Self::value)
     }
 
+    /// What `read` makes of `node`, which is refused if it writes anything.
     fn without_effects<T>(&mut self, node: &'a Node, read: fn(&mut Self, &'a Node) -> Imported<T>) -> Imported<T> {
         let state = |this: &Self| {
             let writes = this.writes.iter().chain(this.copies.iter().flatten());
             let written = writes.map(|(cell, value)| format!("{cell}={value}"));
             written.chain(this.locals.iter().map(|local| local.value.expr.to_string())).collect_vec()
         };
-        let (before, value) = (state(self), read(self, node)?);
-        if state(self) == before { Ok(value) } else { Err(node.span.error("a variable cannot change here")) }
+        let before = state(self);
+        let value = read(self, node)?;
+        if state(self) != before {
+            return Err(node.span.error("a variable cannot change here"));
+        }
+        Ok(value)
     }
 
+    /// The truth of an expression that must not change anything.
     pub fn formula(&mut self, node: &'a Node) -> Imported<Expr> {
         self.without_effects(node, Self::truth)
     }
@@ -41,18 +47,21 @@ impl<'a> Translator<'a> {
         result
     }
 
+    /// Runs an expression, and gives its value.
     pub fn value(&mut self, node: &'a Node) -> Imported<Value> {
         let value = self.nested(&node.span, |this| this.unchecked_value(node))?.placed(&node.span);
         Ok(Value { expr: value.expr.within_limit()?, ..value })
     }
 
     fn unchecked_value(&mut self, node: &'a Node) -> Imported<Value> {
-        let (operands, span) = (&node.operands, &node.span);
+        let operands = &node.operands;
+        let span = &node.span;
         match &node.form {
             Form::Number(number) => Ok(Value::number(number.clone(), span)),
             Form::Truth(truth) => Ok(Value::truth(Expr::truth(*truth, span))),
             Form::Name(_) | Form::Subscript | Form::Member(_) => {
-                self.entity(node).and_then(|entity| self.load(&entity, span))
+                let entity = self.entity(node)?;
+                self.load(&entity, span)
             }
             Form::Call => self.call(node)?.ok_or_else(|| span.error("this function gives no value")),
             Form::Unary(operator) if matches!(operator.text.as_str(), "!" | "not") => {
@@ -70,12 +79,14 @@ impl<'a> Translator<'a> {
                     return Ok(Value::truth(Expr::truth(true, span)));
                 }
                 let value = self.value(&operands[1])?;
-                self.assign(&target, operator, value, span).and_then(|()| self.load(&target, span))
+                self.assign(&target, operator, value, span)?;
+                self.load(&target, span)
             }
             Form::StepAfter(operator) => {
                 let target = self.entity(&operands[0])?;
                 let before = self.load(&target, span)?;
-                self.assign(&target, operator, Value::number(Rational::ONE, span), span).map(|()| before)
+                self.assign(&target, operator, Value::number(Rational::ONE, span), span)?;
+                Ok(before)
             }
             Form::Ternary => {
                 let test = self.truth(&operands[0])?;
@@ -134,6 +145,7 @@ impl<'a> Translator<'a> {
         }
     }
 
+    /// The present value of what a name or a cell stands for.
     pub fn load(&mut self, entity: &Entity, span: &Span) -> Imported<Value> {
         let value = match entity {
             Entity::Place(place) => return self.read(place, span),
@@ -147,6 +159,7 @@ impl<'a> Translator<'a> {
         Ok(Value { expr: self.growth.admit(value.expr)?, ..value })
     }
 
+    /// `target operator= value`. The operator of a plain assignment is empty.
     fn assign(&mut self, target: &Entity, operator: &Name, mut value: Value, span: &Span) -> Imported<()> {
         if !operator.text.is_empty() {
             let before = self.load(target, span)?;
@@ -191,6 +204,7 @@ impl<'a> Translator<'a> {
     }
 }
 
+/// `+operand` or `-operand`.
 fn signed(operator: &Name, operand: Value) -> Value {
     let sort = if operand.sort == Sort::Real { Sort::Real } else { Sort::Int };
     match (operator.text.as_str(), &operand.expr.kind) {

@@ -7,8 +7,9 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::arrays::{Dimension, Role};
+use super::arrays::Role;
 use super::bounds::{Intervals, Side, Systems};
+use super::dimensions::Dimension;
 use super::size::{Range, Size};
 use super::translator::{Entity, Translator};
 use super::value::{Sort, Value};

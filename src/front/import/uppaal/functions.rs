@@ -28,8 +28,13 @@ struct Frame<'a> {
     limits: Option<Range>,
     /// The length of the path where it was called.
     start: usize,
-    /// The `return`s so far: when each is reached, and its value.
-    returns: Vec<(Expr, Option<Value>)>,
+    returns: Vec<Return>,
+}
+
+struct Return {
+    /// When it is reached.
+    test: Expr,
+    value: Option<Value>,
 }
 
 impl<'a> Translator<'a> {
@@ -68,12 +73,14 @@ impl<'a> Translator<'a> {
         Ok(result.map(|value| Value { expr: tree::substitute(&value.expr, own, process.as_slice()), ..value }))
     }
 
+    /// The error for a function that cannot be expanded because of `cause`.
     fn refusal(&self, function: &Function, cause: &InputError) -> InputError {
         const MOST_LISTED: usize = 12;
-        let all =
-            self.file.declarations.iter().chain(self.file.templates.iter().flat_map(|template| &template.declarations));
-        let names =
-            all.filter_map(|declared| if let Declaration::Function(one) = declared { Some(&one.name) } else { None });
+        let local = self.file.templates.iter().flat_map(|template| &template.declarations);
+        let names = self.file.declarations.iter().chain(local).filter_map(|declared| match declared {
+            Declaration::Function(one) => Some(&one.name),
+            _ => None,
+        });
         let listed =
             names.take(MOST_LISTED).map(|name| format!("`{}` (line {})", name.text, name.span.line())).join(", ");
         let line = cause.place().map_or(function.name.span.line(), |place| place.line);
@@ -84,6 +91,7 @@ impl<'a> Translator<'a> {
         function.name.span.error(text).with_help(help)
     }
 
+    /// Runs the function's body, and joins its `return`s into one value.
     fn expand(
         &mut self,
         function: &'a Function,
@@ -107,10 +115,12 @@ impl<'a> Translator<'a> {
                 return Ok(None);
             }
             let mut result = None;
-            for (test, value) in frame.returns.into_iter().rev() {
-                let value =
-                    this.cast(value.ok_or_else(|| test.span.error("this `return` has no value"))?, &of.sort())?;
-                let value = result.take().map_or(value.clone(), |otherwise| this.either(test, value, otherwise));
+            for Return { test, value } in frame.returns.into_iter().rev() {
+                let value = value.ok_or_else(|| test.span.error("this `return` has no value"))?;
+                let mut value = this.cast(value, &of.sort())?;
+                if let Some(otherwise) = result {
+                    value = this.either(test, value, otherwise);
+                }
                 result = Some(Value { expr: value.expr.within_limit()?, ..value });
             }
             result.map(Some).ok_or_else(|| span.error("it has no `return`"))
@@ -152,6 +162,7 @@ impl<'a> Translator<'a> {
         self.require(value, &grown_for_ids(limits, value, &self.written_size()), subject, &value.expr.span)
     }
 
+    /// Runs a statement where the present path is taken. What follows a `return` runs only where that is not reached.
     fn statement(&mut self, statement: &'a Statement, frame: &mut Frame<'a>) -> Imported<()> {
         let span = &frame.name.span;
         match statement {
@@ -160,7 +171,7 @@ impl<'a> Translator<'a> {
                 for statement in statements {
                     let earlier = frame.returns.len();
                     this.nested(span, |this| this.statement(statement, frame))?;
-                    this.path.extend(frame.returns[earlier..].iter().map(|(test, _)| tree::not(test.clone())));
+                    this.path.extend(frame.returns[earlier..].iter().map(|one| tree::not(one.test.clone())));
                     if this.path.last().is_some_and(|test| matches!(test.kind, Kind::Truth(false))) {
                         break;
                     }
@@ -174,11 +185,12 @@ impl<'a> Translator<'a> {
                 let (last, effects) = tests.split_last().expect("an `if` has a condition");
                 effects.iter().try_for_each(|node| self.run(node))?;
                 let test = self.truth(last)?;
-                let cases = [test.clone(), tree::not(test)].into_iter().zip(branches);
-                let mut cases = cases.filter(|(test, _)| !matches!(test.kind, Kind::Truth(false)));
-                cases.try_for_each(|(test, branch)| {
-                    self.given(test, |this| this.nested(span, |this| this.statement(branch, frame)))
-                })
+                for (test, branch) in [test.clone(), tree::not(test)].into_iter().zip(branches) {
+                    if !matches!(test.kind, Kind::Truth(false)) {
+                        self.given(test, |this| this.nested(span, |this| this.statement(branch, frame)))?;
+                    }
+                }
+                Ok(())
             }
             Statement::Return(node, span) => {
                 let value = node.as_ref().map(|node| self.value(node)).transpose()?;
@@ -189,7 +201,8 @@ impl<'a> Translator<'a> {
                         &format!("the result of `{}`", frame.name.text),
                     )?;
                 }
-                frame.returns.push((self.growth.admit(self.condition(frame.start, span))?, value));
+                let test = self.growth.admit(self.condition(frame.start, span))?;
+                frame.returns.push(Return { test, value });
                 Ok(())
             }
             Statement::Loop(span) => Err(span.error("there is a loop")),

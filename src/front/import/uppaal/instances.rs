@@ -6,12 +6,11 @@ use super::ast::{Form, Node, Variable};
 use super::faults::grown_for_ids;
 use super::size::Range;
 use super::system::Listed;
-use super::translator::{Entity, GLOBAL, Instance, Translator};
+use super::translator::{Entity, GLOBAL, Instance, NamedInstance, Translator};
 use super::value::{Sort, Value};
 use crate::base::limits::MAX_UNROLLED;
-use crate::base::source::InputError;
+use crate::base::source::{InputError, Span};
 use crate::front::import::{Imported, tree};
-use crate::front::syntax::ast::Automaton;
 use crate::front::syntax::expr::{Expr, Name, Operator};
 use crate::logic::Rational;
 
@@ -29,30 +28,33 @@ impl<'a> Translator<'a> {
             }
         }
         self.settle_initial_faults()?;
-        for instance in
-            self.instances.values().map(|(instance, _)| *instance).unique_by(|one| one.automaton).collect_vec()
-        {
+        let instances = self.instances.values().map(|named| named.instance);
+        for instance in instances.unique_by(|one| one.automaton).collect_vec() {
             self.fill(instance)?;
         }
-        let span = &listed[0].name.span;
-        let size =
-            |operator, size: &Rational| tree::size(span).infix(operator, Expr::number(size.clone(), span)).into();
+        self.restrict_sizes(&listed[0].name.span);
+        Ok(self)
+    }
+
+    /// Assumes and notes which values N may have.
+    fn restrict_sizes(&mut self, span: &Span) {
+        let size_is = |operator, size: &Rational| tree::size(span).infix(operator, Expr::number(size.clone(), span));
         match &self.reading.replication {
             Some(replication) => self.document.notes.insert(0, replication.note.clone()),
             None => {
                 let text = "no template can run as N processes, so verdicts are about this one system";
                 self.document.notes.insert(0, tree::note(text, span));
-                self.document.assumptions.push(size(Operator::Eq, &Rational::ONE));
+                self.document.assumptions.push(size_is(Operator::Eq, &Rational::ONE).into());
             }
         }
         if self.least_size > Rational::ONE {
             let text = format!("the model names fixed processes, so N is at least {}", self.least_size);
             self.document.notes.push(tree::note(text, span));
-            self.document.assumptions.push(size(Operator::Ge, &self.least_size));
+            self.document.assumptions.push(size_is(Operator::Ge, &self.least_size).into());
         }
-        Ok(self)
     }
 
+    /// Adds the replicated automaton, which stands for all of `members`.
     fn replicate(&mut self, members: &[Listed<'a>]) -> Imported<()> {
         // Instances that are named one by one stand for the template over its whole range.
         let listed = match members {
@@ -62,7 +64,8 @@ impl<'a> Translator<'a> {
         let instance = self.add_copies(listed)?;
         for &member in members {
             if let Some(id) = self.written_id(member) {
-                self.instances.insert(member.name.text.clone(), (instance, Some(Value::number(id, &member.name.span))));
+                let id = Some(Value::number(id, &member.name.span));
+                self.instances.insert(member.name.text.clone(), NamedInstance { instance, id });
             }
         }
         Ok(())
@@ -74,17 +77,19 @@ impl<'a> Translator<'a> {
         self.ranges.insert(own.text.clone(), Range::up_to_processes(Rational::ONE));
         let id = Value { expr: tree::named(&own), sort: Sort::Id(self.id_offset()) };
         let instance = self.add_automaton(listed, listed.name.clone(), Some(own), vec![id])?;
-        self.instances.insert(listed.name.text.clone(), (instance, None));
+        self.instances.insert(listed.name.text.clone(), NamedInstance { instance, id: None });
         Ok(instance)
     }
 
+    /// Adds what is not the replicated automaton: a companion if it is over the ids, and else single automata.
     fn add_others(&mut self, listed: Listed<'a>) -> Imported<()> {
         let [parameter] = listed.open_parameters() else { return self.add_singles(listed) };
         if self.range(&parameter.of)?.id_offset() != Some(self.id_offset()) {
             return self.add_singles(listed);
         }
         let Name { text, span } = listed.name;
-        let (instance, array) = (self.add_copies(listed)?, self.claim(&Name::new(format!("{text}_at"), span)));
+        let instance = self.add_copies(listed)?;
+        let array = self.claim(&Name::new(format!("{text}_at"), span));
         let text = format!("`{text}` also has a copy for each process, whose location is in `{}`", array.text);
         self.document.notes.push(tree::note(text, span));
         self.companions.insert(instance.automaton, array);
@@ -94,34 +99,27 @@ impl<'a> Translator<'a> {
     /// One automaton for each combination of the open parameters.
     fn add_singles(&mut self, listed: Listed<'a>) -> Imported<()> {
         let mut room = MAX_UNROLLED;
-        let mut values = |parameter: &'a Variable| {
-            let (range, name) = (self.range(&parameter.of)?, listed.name);
-            let values = range.values(room).ok_or_else(|| {
-                name.span.error(match range.count().as_fixed() {
-                    Some(_) => format!("`{}` has more than the limit of {MAX_UNROLLED} instances", name.text),
-                    None => format!(
-                        "the number of instances of `{}` grows with N, which is supported only for one for each id",
-                        name.text
-                    ),
-                })
-            })?;
-            room /= values.len().max(1);
-            Ok(values)
-        };
-        let values: Vec<Vec<Rational>> = listed.open_parameters().iter().map(&mut values).collect::<Imported<_>>()?;
+        let mut values = Vec::new();
+        for parameter in listed.open_parameters() {
+            let range = self.range(&parameter.of)?;
+            let own = range.values(room).ok_or_else(|| too_many_instances(listed.name, &range))?;
+            room /= own.len().max(1);
+            values.push(own);
+        }
         for arguments in values.into_iter().multi_cartesian_product() {
-            let (written, span) = (&listed.name.text, &listed.name.span);
+            let Name { text: written, span } = listed.name;
             let name = match arguments.as_slice() {
                 [] => listed.name.clone(),
                 _ => self.claim(&Name::new(format!("{written}_{}", arguments.iter().join("_")), span)),
             };
             let values = arguments.iter().map(|argument| Value::number(argument.clone(), span)).collect();
             let instance = self.add_automaton(listed, name, None, values)?;
-            self.instances.insert(title(written, &arguments), (instance, None));
+            self.instances.insert(title(written, &arguments), NamedInstance { instance, id: None });
         }
         Ok(())
     }
 
+    /// Adds an automaton with its declarations, but no locations yet. `open` has the values of the open parameters.
     fn add_automaton(
         &mut self,
         listed: Listed<'a>,
@@ -129,37 +127,25 @@ impl<'a> Translator<'a> {
         process: Option<Name>,
         open: Vec<Value>,
     ) -> Imported<Instance<'a>> {
-        let (template, automaton) = (listed.template, self.document.automata.len());
+        let template = listed.template;
+        let automaton = self.document.automata.len();
         let open = open.into_iter().map(Entity::Value).collect_vec();
         let arguments = match listed.instantiation {
             None => open,
             Some(one) => self.after_globals(one.globals, |this| {
-                one.parameters
-                    .iter()
-                    .zip(open)
-                    .try_for_each(|(parameter, value)| this.define(&parameter.name, value))?;
+                for (parameter, value) in one.parameters.iter().zip(open) {
+                    this.define(&parameter.name, value)?;
+                }
                 this.template_arguments(template, one)
             })?,
         };
         let name = if name.text == "N" { self.claim(&name) } else { name };
-        let (constants, variables, flows, locations, transitions) = Default::default();
-        self.document.automata.push(Automaton {
-            name,
-            process,
-            constants,
-            variables,
-            flows,
-            labels: Vec::new(),
-            locations,
-            transitions,
-        });
+        self.document.automata.push(tree::automaton(name, process));
         self.owner = Some(automaton);
         let instance = self.after_globals(template.globals, |this| {
-            template
-                .parameters
-                .iter()
-                .zip(arguments)
-                .try_for_each(|(parameter, argument)| this.pass(parameter, argument))?;
+            for (parameter, argument) in template.parameters.iter().zip(arguments) {
+                this.pass(parameter, argument)?;
+            }
             this.settle_initial_faults()?;
             this.declare_all(&template.declarations)?;
             Ok(Instance { automaton, template, scope: this.scope })
@@ -174,6 +160,7 @@ impl<'a> Translator<'a> {
         self.inside(globals, job)
     }
 
+    /// Gives a template's parameter its argument. One that may change becomes a variable.
     fn pass(&mut self, parameter: &'a Variable, argument: Entity<'a>) -> Imported<()> {
         let Entity::Value(value) = argument else { return self.define(&parameter.name, argument) };
         let of = self.type_of(parameter)?;
@@ -201,42 +188,55 @@ impl<'a> Translator<'a> {
             (Form::Call, Some(call)) => call,
             _ => (node, &[][..]),
         };
-        let name = head.as_name().filter(|_| self.owner.is_none()).map(|name| name.text.as_str());
-        let name =
-            name.ok_or_else(|| node.span.error("this is not a struct, and only a query can look into a process"))?;
+        let Some(Name { text: name, .. }) = head.as_name().filter(|_| self.owner.is_none()) else {
+            return Err(node.span.error("this is not a struct, and only a query can look into a process"));
+        };
         let mut ids: Vec<Value> = arguments.iter().map(|argument| self.pure(argument)).try_collect()?;
-        let is_replicated = |instance: &Instance| self.document.automata[instance.automaton].process.is_some();
-        if let Some((instance, fixed)) =
-            self.instances.get(name).filter(|(instance, _)| is_replicated(instance)).cloned()
+        if let Some(NamedInstance { instance, id }) = self.instances.get(name).cloned()
+            && self.document.automata[instance.automaton].process.is_some()
         {
-            ids.extend(fixed.map(|id| id.placed(&node.span)));
-            let id = ids
-                .into_iter()
-                .exactly_one()
-                .map_err(|_| node.span.error(format!("expected one process, as in `{name}(1)`")))?;
-            let offset = self.id_offset();
-            match self.is_written_process(&id, &offset) {
-                Some(true) => {}
-                Some(false) => {
-                    let help =
-                        format!("its ids are {} to {}", &offset + &Rational::ONE, &offset + &self.written_size());
-                    return Err(missing_process(node).with_help(help));
-                }
-                None => self.require(&id, &Range::of_ids(&offset), &format!("the id of a `{name}`"), &node.span)?,
-            }
-            return Ok((instance, Some(self.process(id, &offset)?)));
+            ids.extend(id.map(|id| id.placed(&node.span)));
+            let Ok(id) = ids.into_iter().exactly_one() else {
+                return Err(node.span.error(format!("expected one process, as in `{name}(1)`")));
+            };
+            return Ok((instance, Some(self.queried_process(id, name, node)?)));
         }
         let numbers: Option<Vec<Rational>> = ids.into_iter().map(|id| self.number_of(&id.into_number())).collect();
-        let found = numbers.and_then(|numbers| self.instances.get(&title(name, &numbers)));
-        let missing = || missing_process(node).suggesting(&node.span.excerpt(), self.instances.keys());
-        found.map(|(instance, _)| (*instance, None)).ok_or_else(missing)
+        match numbers.and_then(|numbers| self.instances.get(&title(name, &numbers))) {
+            Some(found) => Ok((found.instance, None)),
+            None => Err(missing_process(node).suggesting(&node.span.excerpt(), self.instances.keys())),
+        }
     }
+
+    /// The process with this id, which `node` asks for as a copy of `template`.
+    fn queried_process(&mut self, id: Value, template: &str, node: &Node) -> Imported<Expr> {
+        let offset = self.id_offset();
+        match self.is_written_process(&id, &offset) {
+            Some(true) => {}
+            Some(false) => {
+                let help = format!("its ids are {} to {}", &offset + &Rational::ONE, &offset + &self.written_size());
+                return Err(missing_process(node).with_help(help));
+            }
+            None => self.require(&id, &Range::of_ids(&offset), &format!("the id of a `{template}`"), &node.span)?,
+        }
+        self.process(id, &offset)
+    }
+}
+
+fn too_many_instances(Name { text, span }: &Name, range: &Range) -> InputError {
+    span.error(match range.count().as_fixed() {
+        Some(_) => format!("`{text}` has more than the limit of {MAX_UNROLLED} instances"),
+        None => {
+            format!("the number of instances of `{text}` grows with N, which is supported only for one for each id")
+        }
+    })
 }
 
 fn missing_process(node: &Node) -> InputError {
     node.span.error(format!("the system has no process `{}`", node.span.excerpt()))
 }
 
+/// What a query calls an instance: `Gate`, or `P(1,2)`.
 fn title(name: &str, arguments: &[Rational]) -> String {
     if arguments.is_empty() { name.to_owned() } else { format!("{name}({})", arguments.iter().join(",")) }
 }

@@ -82,7 +82,8 @@ fn template(element: Element, globals: usize, notes: &Notes) -> Imported<Templat
     element.allow_only(&["name", "parameter", "declaration", "location", "init", "transition"])?;
     let written: Vec<Option<Name>> = element.all("location").map(written_name).try_collect()?;
     let mut taken: FxHashSet<String> = written.iter().flatten().map(|name| name.text.clone()).collect();
-    let (mut states, mut by_id) = (Vec::new(), FxHashMap::default());
+    let mut states = Vec::new();
+    let mut by_id = FxHashMap::default();
     for (location, name) in element.all("location").zip(written) {
         let id = location.required_attribute("id")?.label()?;
         let name = name.unwrap_or_else(|| tree::fresh(&id, |text| taken.contains(text)));
@@ -94,10 +95,10 @@ fn template(element: Element, globals: usize, notes: &Notes) -> Imported<Templat
     }
     let end = |parent: Element, tag: &str| {
         let Name { text: id, span } = parent.required(tag)?.required_attribute("ref")?.word();
-        by_id
-            .get(&id)
-            .map(|name| Name::new(name, &span))
-            .ok_or_else(|| span.error(format!("no location has the id `{id}`")))
+        match by_id.get(&id) {
+            Some(name) => Ok(Name::new(name, &span)),
+            None => Err(span.error(format!("no location has the id `{id}`"))),
+        }
     };
     Ok(Template {
         name: written_name(element)?.ok_or_else(|| element.span().error("this <template> has no name"))?,

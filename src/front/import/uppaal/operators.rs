@@ -7,6 +7,7 @@ use super::translator::Translator;
 use super::value::{Sort, Value, id};
 use crate::front::import::{Imported, tree};
 use crate::front::syntax::expr::{Expr, Kind, Name, Operator};
+use crate::logic::Rational;
 
 pub fn comparison(symbol: &str) -> Option<Operator> {
     use Operator::*;
@@ -34,12 +35,14 @@ pub fn connective(symbol: &str) -> Option<Operator> {
 
 /// Both as numbers, and the sort of their sum.
 fn numbers(a: Value, b: Value) -> (Expr, Expr, Sort) {
-    match a.sort == Sort::Real || b.sort == Sort::Real {
-        true => (a.into_real(), b.into_real(), Sort::Real),
-        false => (a.into_number(), b.into_number(), Sort::Int),
+    if a.sort == Sort::Real || b.sort == Sort::Real {
+        (a.into_real(), b.into_real(), Sort::Real)
+    } else {
+        (a.into_number(), b.into_number(), Sort::Int)
     }
 }
 
+/// An id plus or minus a number stays an id, with another offset.
 fn arithmetic(operator: Operator, a: Value, b: Value) -> Value {
     let moved = match (operator, &a.sort, &b.sort) {
         (Operator::Add, Sort::Id(offset), _) => b.literal().map(|amount| (&a, offset + &amount)),
@@ -69,12 +72,14 @@ fn fold(symbol: &str, a: i64, b: i64) -> Option<i64> {
 }
 
 impl<'a> Translator<'a> {
+    /// `left symbol right`. The right side of a connective is evaluated only if the left leaves the result open.
     pub fn binary(&mut self, symbol: &Name, left: &'a Node, right: &'a Node) -> Imported<Value> {
         let Some(operator) = connective(&symbol.text) else {
             if matches!(symbol.text.as_str(), "==" | "!=") {
                 return self.equation(symbol, left, right);
             }
-            let (a, b) = (self.value(left)?, self.value(right)?);
+            let a = self.value(left)?;
+            let b = self.value(right)?;
             return self.operate(symbol, a, b);
         };
         let a = self.truth(left)?;
@@ -93,12 +98,15 @@ impl<'a> Translator<'a> {
 
     /// `==` or `!=`, which also compare structs and arrays.
     fn equation(&mut self, symbol: &Name, left: &'a Node, right: &'a Node) -> Imported<Value> {
-        let (a, span) = (self.entity(left)?, left.span.to(&right.span));
+        let a = self.entity(left)?;
+        let span = left.span.to(&right.span);
         if !a.is_compound() {
-            let (a, b) = (self.load(&a, &left.span)?.placed(&left.span), self.value(right)?);
+            let a = self.load(&a, &left.span)?.placed(&left.span);
+            let b = self.value(right)?;
             return self.operate(symbol, a, b);
         }
-        let (b, mut equations) = (self.entity(right)?, Vec::new());
+        let b = self.entity(right)?;
+        let mut equations = Vec::new();
         for (part, other) in self.paired(&a, &b, &span)? {
             let own = self.load(&part, &span)?;
             equations.push(self.compare(Operator::Eq, own, other));
@@ -107,6 +115,7 @@ impl<'a> Translator<'a> {
         Ok(Value::truth(if symbol.text == "==" { all } else { tree::not(all) }))
     }
 
+    /// An operator that evaluates both its sides.
     pub fn operate(&mut self, symbol: &Name, a: Value, b: Value) -> Imported<Value> {
         let logical = |operator, a: Value, b: Value| Value::truth(a.into_formula().infix(operator, b.into_formula()));
         let are_truths = a.sort == Sort::Bool && b.sort == Sort::Bool;
@@ -119,8 +128,8 @@ impl<'a> Translator<'a> {
             "|" if are_truths => logical(Operator::Or, a, b),
             "^" if are_truths => logical(Operator::Ne, a, b),
             extreme @ ("<?" | ">?") => {
-                let test =
-                    self.compare(if extreme == "<?" { Operator::Le } else { Operator::Ge }, a.clone(), b.clone());
+                let operator = if extreme == "<?" { Operator::Le } else { Operator::Ge };
+                let test = self.compare(operator, a.clone(), b.clone());
                 self.either(self.growth.admit(test)?, a, b)
             }
             other => match comparison(other) {
@@ -130,6 +139,7 @@ impl<'a> Translator<'a> {
         })
     }
 
+    /// A comparison, between ids where the sides allow it, since that keeps the processes symmetric.
     pub fn compare(&mut self, operator: Operator, a: Value, b: Value) -> Expr {
         if let Some((x, y)) = a.literal().zip(b.literal()) {
             return Expr::truth(holds(operator, x.cmp(&y)), &a.expr.span);
@@ -142,8 +152,12 @@ impl<'a> Translator<'a> {
             }
             (Sort::Id(offset), Sort::Id(_) | Sort::Int) => {
                 let other = b.less(offset);
-                let number = is_equation.then(|| self.number_of(&other)).flatten();
-                a.clone().less(offset).infix(operator, number.map(|number| id(number, &other.span)).unwrap_or(other))
+                let number = if is_equation { self.number_of(&other) } else { None };
+                let other = match number {
+                    Some(number) => id(number, &other.span),
+                    None => other,
+                };
+                a.clone().less(offset).infix(operator, other)
             }
             _ => {
                 let (a, b, _) = numbers(a, b);
@@ -168,24 +182,29 @@ impl<'a> Translator<'a> {
         Value { expr: tree::conditional(test, a, b), sort }
     }
 
+    /// An operator that `.rha` lacks. It is computed if both sides are constant, and a division may be spelled out.
     fn integer_operation(&mut self, symbol: &Name, a: Value, b: Value) -> Imported<Expr> {
         let (a, b, sort) = numbers(a, b);
-        let result = match self.number_of(&a).zip(self.number_of(&b)) {
+        let result = match (self.number_of(&a), self.number_of(&b)) {
             _ if sort == Sort::Real => None,
-            Some((x, y)) => {
-                let result = x.to_i64().zip(y.to_i64()).and_then(|(x, y)| fold(&symbol.text, x, y));
-                let result = result.filter(|&result| i32::try_from(result).is_ok());
-                let result = result
-                    .ok_or_else(|| symbol.span.error(format!("{x} {} {y} has no value in 32 bits", symbol.text)))?;
-                Some(Expr::number(result.into(), &a.span))
-            }
-            None if symbol.text == "/" || symbol.text == "%" => self.division(&a, &b, symbol.text == "%"),
-            None => None,
+            (Some(x), Some(y)) => Some(Expr::number(computed(symbol, &x, &y)?, &a.span)),
+            _ if symbol.text == "/" || symbol.text == "%" => self.division(&a, &b, symbol.text == "%"),
+            _ => None,
         };
-        let help = "it works on constants; `/` and `%` also on variables whose declared ranges are not negative \
-            and hold few multiples of the divisor";
-        self.growth.admit(result.ok_or_else(|| {
-            symbol.span.error(format!("this use of `{}` is not supported", symbol.text)).with_help(help)
-        })?)
+        let Some(result) = result else {
+            let help = "it works on constants; `/` and `%` also on variables whose declared ranges are not negative \
+                and hold few multiples of the divisor";
+            return Err(symbol.span.error(format!("this use of `{}` is not supported", symbol.text)).with_help(help));
+        };
+        self.growth.admit(result)
+    }
+}
+
+/// The value of `x symbol y`, which must fit UPPAAL's 32 bits.
+fn computed(symbol: &Name, x: &Rational, y: &Rational) -> Imported<Rational> {
+    let result = x.to_i64().zip(y.to_i64()).and_then(|(x, y)| fold(&symbol.text, x, y));
+    match result {
+        Some(result) if i32::try_from(result).is_ok() => Ok(result.into()),
+        _ => Err(symbol.span.error(format!("{x} {} {y} has no value in 32 bits", symbol.text))),
     }
 }

@@ -4,10 +4,9 @@ use std::cell::RefCell;
 
 use itertools::Itertools;
 
-use super::ast::*;
+use super::ast::{Base, Declaration, Dimension, File, Function, Statement, Type, Variable};
 use crate::front::import::text::Text;
 use crate::front::import::{Imported, tree};
-use crate::front::syntax::ast::Urgency;
 use crate::front::syntax::expr::Name;
 use crate::front::syntax::pest_support::Children;
 use crate::model::Note;
@@ -51,6 +50,7 @@ fn describe(rule: Rule) -> &'static str {
     }
 }
 
+/// Reads one text: a whole `.xta` file, or an element of an `.xml` file.
 #[derive(Clone, Copy)]
 pub struct Reader<'a> {
     pub text: &'a Text,
@@ -64,6 +64,7 @@ impl<'a> Reader<'a> {
         Self { text, notes, depth: 0 }
     }
 
+    /// Parses all of the text. If that fails and it uses a feature that is not supported, the error names the feature.
     pub fn parse(self, rule: Rule) -> Imported<Pair<'a>> {
         self.text.parse::<Grammar, _>(rule, describe).map_err(|error| {
             let features = self.text.parse::<Grammar, _>(Rule::features, describe).ok();
@@ -180,10 +181,12 @@ impl<'a> Reader<'a> {
             None => self.type_in(&pair).map(Dimension::Range),
         };
         let dimensions = declarator.all(Rule::dimension).map(dimension).try_collect()?;
-        let (name, by_reference) = (self.name(declarator), declarator.has(Rule::by_reference));
+        let name = self.name(declarator);
+        let by_reference = declarator.has(Rule::by_reference);
         Ok(Variable { name, of, by_reference, dimensions, value: self.nodes(declarator)?.pop() })
     }
 
+    /// In the old syntax, a parameter with no type has that of the one before it.
     pub fn parameters(self, parent: &Pair) -> Imported<Vec<Variable>> {
         let mut all: Vec<Variable> = Vec::new();
         for parameter in parent.all(Rule::parameters).flat_map(|list| list.all(Rule::parameter)) {
@@ -211,83 +214,6 @@ impl<'a> Reader<'a> {
             result => Statement::Return(inner.nodes(pair)?.pop(), self.text.span(pair)),
             variables => Statement::Local(inner.variables(pair)?),
             _ => Statement::Effects(inner.listed(pair)?),
-        })
-    }
-
-    fn template(self, item: &Pair, globals: usize) -> Imported<Template> {
-        let state = |state: Pair| {
-            Ok(State { name: self.name(&state), urgency: Urgency::Ordinary, invariants: self.listed(&state)? })
-        };
-        let mut states: Vec<State> = item.all(Rule::state).map(state).collect::<Imported<_>>()?;
-        for (rule, urgency) in [(Rule::urgent, Urgency::Urgent), (Rule::committed, Urgency::Committed)] {
-            for name in item.all(rule).flat_map(|list| self.text.names(&list, Rule::name)) {
-                let state = states.iter_mut().find(|state| state.name.text == name.text);
-                state.ok_or_else(|| name.span.error(format!("there is no location `{}`", name.text)))?.urgency =
-                    urgency;
-            }
-        }
-        let mut edges: Vec<Edge> = Vec::new();
-        for edge in item.all(Rule::edge) {
-            edges.push(self.edge(&edge, edges.last())?);
-        }
-        let (name, initial) = (self.name(item), self.name(&item.required(Rule::initial)));
-        Ok(Template {
-            name,
-            globals,
-            parameters: self.parameters(item)?,
-            declarations: self.declarations(item)?,
-            states,
-            initial,
-            edges,
-        })
-    }
-
-    /// An edge with no source has that of the one before it.
-    fn edge(self, edge: &Pair, previous: Option<&Edge>) -> Imported<Edge> {
-        let (mut ends, span) = (self.text.names(edge, Rule::name), self.text.span(edge));
-        let target = ends.pop().expect("an edge has a target");
-        let source = ends.pop().or_else(|| previous.map(|edge| edge.source.clone()));
-        Ok(Edge {
-            source: source.ok_or_else(|| span.error("this edge has no source"))?,
-            target,
-            selects: self.selects(edge)?,
-            guards: edge.optional(Rule::guard).map_or(Ok(Vec::new()), |guard| self.listed(&guard))?,
-            sync: self.sync(edge)?,
-            updates: self.listed(edge)?,
-            span,
-        })
-    }
-
-    pub fn selects(self, parent: &Pair) -> Imported<Vec<Binding>> {
-        parent
-            .all(Rule::selects)
-            .flat_map(|list| list.all(Rule::binding))
-            .map(|binding| self.binding(&binding))
-            .collect()
-    }
-
-    pub fn binding(self, pair: &Pair) -> Imported<Binding> {
-        Ok(Binding { name: self.name(pair), of: self.type_in(pair)? })
-    }
-
-    pub fn sync(self, parent: &Pair) -> Imported<Option<(Node, bool)>> {
-        let Some(sync) = parent.optional(Rule::sync) else { return Ok(None) };
-        let (inner, name) = (self.deeper(&sync)?, self.name(&sync));
-        let channel = Node::new(Form::Name(name.clone()), [], &name.span);
-        let channel =
-            sync.all(Rule::subscript).try_fold(channel, |array, subscript| inner.postfix(array, &subscript))?;
-        Ok(Some((channel, sync.has(Rule::send))))
-    }
-
-    fn instantiation(self, item: &Pair, globals: usize) -> Imported<Instantiation> {
-        let (name, template) = self.text.names(item, Rule::name).into_iter().collect_tuple().expect("it has two names");
-        Ok(Instantiation {
-            name,
-            globals,
-            has_old_sign: item.required(Rule::gets).as_str() == ":=",
-            parameters: self.parameters(item)?,
-            template,
-            arguments: self.nodes(&item.required(Rule::arguments))?,
         })
     }
 }

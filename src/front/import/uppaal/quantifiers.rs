@@ -30,8 +30,10 @@ impl<'a> Translator<'a> {
         if word == "sum" { self.pure(body) } else { self.formula(body).map(Value::truth) }
     }
 
+    /// `word (binding) body`, where the word is `forall`, `exists` or `sum`.
     pub fn quantified(&mut self, word: &str, binding: &'a Binding, body: &'a Node) -> Imported<Value> {
-        let (range, span) = (self.range(&binding.of)?, &body.span);
+        let range = self.range(&binding.of)?;
+        let span = &body.span;
         let Some(values) = range.values(MAX_UNROLLED) else {
             return self.inside(self.scope, |this| this.over_processes(word, binding, &range, body));
         };
@@ -55,15 +57,15 @@ impl<'a> Translator<'a> {
         })
     }
 
+    /// A quantifier over the ids, or over all but the last few.
     fn over_processes(&mut self, word: &str, binding: &'a Binding, range: &Range, body: &'a Node) -> Imported<Value> {
-        let (count, span) = (range.count(), &body.span);
-        let (offset, excess) =
-            range.offset().zip(count.beyond_processes().filter(|excess| excess.sign().is_le())).ok_or_else(|| {
-                binding
-                    .of
-                    .span
-                    .error(format!("`{word}` is supported over the ids, or over at most {MAX_UNROLLED} fixed values"))
-            })?;
+        let span = &body.span;
+        let count = range.count();
+        let excess = count.beyond_processes().filter(|excess| excess.sign().is_le());
+        let (Some(offset), Some(excess)) = (range.offset(), excess) else {
+            let text = format!("`{word}` is supported over the ids, or over at most {MAX_UNROLLED} fixed values");
+            return Err(binding.of.span.error(text));
+        };
         let binder = self.bind(&binding.name, Range::up_to_processes(Rational::ONE))?;
         self.define(&binding.name, Entity::Value(Value { expr: tree::named(&binder), sort: Sort::Id(offset) }))?;
         let last = Size::processes_plus(excess.clone()).to_expr(span);
@@ -81,12 +83,7 @@ impl<'a> Translator<'a> {
     /// Makes the faults from position `first` on speak of any process that the quantifier gets to.
     fn quantify_faults(&mut self, first: usize, binder: &Name, goes_on: Option<Expr>) {
         let gets_there = goes_on.filter(|_| first < self.faults.len()).map(|goes_on| {
-            let is_taken = |text: &str| {
-                self.taken.contains(text)
-                    || tree::mentions(&goes_on, text)
-                    || self.binders.iter().any(|one| one.text == text)
-            };
-            let earlier = tree::fresh(binder, is_taken);
+            let earlier = tree::fresh(binder, |text| self.is_in_use(text) || tree::mentions(&goes_on, text));
             self.quantified.insert(earlier.text.clone());
             let is_earlier = tree::named(&earlier).infix(Operator::Lt, tree::named(binder));
             let goes_on = tree::substitute(&goes_on, std::slice::from_ref(binder), &[tree::named(&earlier)]);

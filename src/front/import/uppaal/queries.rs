@@ -110,15 +110,15 @@ impl<'a> Translator<'a> {
             part
         });
         let known = Rational::from(ids.len().max(1) as i64);
-        let body =
-            restricted(kind, self.is_large_enough(&known, formula).into_iter().chain(tree::distinct(&binders)), body);
+        let conditions = self.is_large_enough(&known, formula).into_iter().chain(tree::distinct(&binders));
+        let body = restricted(kind, conditions, body);
         if kind == PropertyKind::Reachable { tree::exists(&binders, body) } else { tree::forall(&binders, body) }
     }
 
     /// Another value for a parameter that shaped the translation would give a model that the file does not mean.
     fn pin_parameters(&mut self) {
-        for parameter in self.document.parameters.iter().filter(|parameter| self.pinned.contains(&parameter.name.text))
-        {
+        let pinned = self.document.parameters.iter().filter(|parameter| self.pinned.contains(&parameter.name.text));
+        for parameter in pinned {
             let value = self.constants[&parameter.name.text].to_expr(&parameter.name.span);
             self.document.assumptions.push(tree::named(&parameter.name).infix(Operator::Eq, value).into());
         }

@@ -4,8 +4,9 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 
-use super::arrays::{Dimension, Place};
+use super::arrays::Place;
 use super::ast::Variable;
+use super::dimensions::Dimension;
 use super::translator::{Entity, Translator};
 use super::types::Type;
 use super::value::Value;
@@ -100,10 +101,10 @@ impl<'a> Translator<'a> {
         }
         let fields: Fields =
             written.iter().map(|field| self.type_of(field).map(|of| (&field.name, of))).try_collect()?;
-        match count(&fields) <= MAX_UNROLLED {
-            true => Ok(fields),
-            false => Err(span.error(format!("this struct has more than the limit of {MAX_UNROLLED} fields"))),
+        if count(&fields) > MAX_UNROLLED {
+            return Err(span.error(format!("this struct has more than the limit of {MAX_UNROLLED} fields")));
         }
+        Ok(fields)
     }
 
     /// Each single value in `a`, with what is in the same place of `b`.
@@ -113,12 +114,17 @@ impl<'a> Translator<'a> {
             _ if !a.is_compound() && !b.is_compound() => return Ok(vec![(a.clone(), self.load(b, span)?)]),
             (Entity::Record(Record { fields: own, .. }), Entity::Record(Record { fields: others, .. })) => {
                 let are_alike = own.iter().map(|(name, _)| &name.text).eq(others.iter().map(|(name, _)| &name.text));
-                are_alike.then_some(()).ok_or_else(unlike)?;
+                if !are_alike {
+                    return Err(unlike());
+                }
                 own.iter().zip(others).map(|((_, a), (_, b))| (a.clone(), b.clone())).collect_vec()
             }
             (Entity::Place(own), Entity::Place(other)) if a.rank() == b.rank() => {
-                let (own, others) = (subscripts(own, span)?, subscripts(other, span)?);
-                (own.len() == others.len()).then_some(()).ok_or_else(unlike)?;
+                let own = subscripts(own, span)?;
+                let others = subscripts(other, span)?;
+                if own.len() != others.len() {
+                    return Err(unlike());
+                }
                 own.iter().zip(&others).map(|(j, k)| (a.clone().at(j), b.clone().at(k))).collect_vec()
             }
             _ => return Err(unlike()),

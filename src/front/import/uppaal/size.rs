@@ -6,6 +6,9 @@ use crate::front::import::tree;
 use crate::front::syntax::expr::{Expr, Kind, Name, Operator};
 use crate::logic::Rational;
 
+/// A line through the values at N = 0 and N = 1 is tested at this size, which tells it from a product such as `N * N`.
+const THIRD_POINT: i64 = 1000;
+
 /// `per_process * N + constant`.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Size {
@@ -73,10 +76,10 @@ pub fn shifted(expr: Expr, amount: &Rational) -> Expr {
             let total = if *operator == Operator::Add { amount + earlier } else { amount - earlier };
             tree::placed(shifted(expr.operands[0].clone(), &total), &span)
         }
-        _ => expr.infix(
-            if amount.sign().is_lt() { Operator::Sub } else { Operator::Add },
-            Expr::number(amount.abs(), &span),
-        ),
+        _ => {
+            let operator = if amount.sign().is_lt() { Operator::Sub } else { Operator::Add };
+            expr.infix(operator, Expr::number(amount.abs(), &span))
+        }
     }
 }
 
@@ -118,7 +121,8 @@ impl Range {
 
     /// Its values, if they are the same for every N and at most `limit`.
     pub fn values(&self, limit: usize) -> Option<Vec<Rational>> {
-        let (lower, count) = (self.lower.as_fixed()?, self.count().as_fixed()?.to_i64()?);
+        let lower = self.lower.as_fixed()?;
+        let count = self.count().as_fixed()?.to_i64()?;
         (count <= limit as i64).then(|| (0..count).map(|k| lower + &k.into()).collect())
     }
 }
@@ -139,9 +143,10 @@ impl Translator<'_> {
         };
         let constant = at(0)?;
         let size = Size { per_process: &at(1)? - &constant, constant };
-        (size.at(&1000.into()) == at(1000)?).then_some(size)
+        (size.at(&THIRD_POINT.into()) == at(THIRD_POINT)?).then_some(size)
     }
 
+    /// Like `size_of`, if the value does not depend on N.
     pub fn number_of(&mut self, expr: &Expr) -> Option<Rational> {
         self.peek_size(expr)?.as_fixed()?;
         self.size_of(expr).map(|size| size.constant)
@@ -155,7 +160,8 @@ impl Translator<'_> {
         match (&expr.kind, expr.operands.as_slice()) {
             (Kind::Reference(name), _) => self.ranges.get(&name.text).cloned(),
             (Kind::Infix(operator @ (Operator::Add | Operator::Sub)), [a, b]) => {
-                let (a, b) = (self.range_of(a)?, self.range_of(b)?);
+                let a = self.range_of(a)?;
+                let b = self.range_of(b)?;
                 Some(match operator {
                     Operator::Add => Range { lower: a.lower.plus(&b.lower), upper: a.upper.plus(&b.upper) },
                     _ => Range { lower: a.lower.minus(&b.upper), upper: a.upper.minus(&b.lower) },

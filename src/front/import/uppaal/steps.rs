@@ -7,37 +7,12 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::arrays::{Writes, content};
+use super::parties::{Party, answers, differ, hears};
 use super::translator::Translator;
-use crate::base::source::Span;
 use crate::front::import::Imported;
 use crate::front::import::tree::{self, Growth};
-use crate::front::syntax::ast::{Sync, Transition, Urgency};
-use crate::front::syntax::expr::{Expr, Kind, Name, Operator};
-
-/// One edge of a step, with names of its own for its processes and choices.
-#[derive(Clone)]
-pub struct Party {
-    pub automaton: usize,
-    /// The process that takes it, unless the automaton exists once.
-    pub own: Option<Name>,
-    /// The processes that it speaks of, `own` among them.
-    pub binders: Vec<Name>,
-    /// It is at its source, and its guards hold.
-    pub enabled: Expr,
-    leaves_committed: bool,
-    sync: Option<Sync>,
-    writes: Writes,
-    /// The edge's names, and what the party has in their place.
-    written_names: Vec<Name>,
-    new_names: Vec<Expr>,
-}
-
-impl Party {
-    /// An expression of the edge, in the party's names.
-    pub fn renamed(&self, expr: &Expr) -> Expr {
-        tree::substitute(expr, &self.written_names, &self.new_names)
-    }
-}
+use crate::front::syntax::ast::{Sync, Transition};
+use crate::front::syntax::expr::{Expr, Kind, Name};
 
 /// Edges that are taken together.
 #[derive(Clone)]
@@ -65,12 +40,13 @@ pub struct EdgeOf<'t> {
     pub transition: &'t Transition,
 }
 
+/// Builds the steps of a translated model, and keeps the names that they need.
 pub struct Steps<'t, 'a> {
-    translator: &'t Translator<'a>,
+    pub translator: &'t Translator<'a>,
     /// The names that a new binder or witness may not have.
-    taken: FxHashSet<String>,
+    pub taken: FxHashSet<String>,
     /// The new name for each name of an edge, by whether the edge receives and whether the name is a process.
-    new_names: FxHashMap<(String, bool, bool), Name>,
+    pub new_names: FxHashMap<(String, bool, bool), Name>,
     /// Free parameters that stand for the integers that edges choose. What holds for all their values holds for every
     /// choice, which `.rha` has no quantifier to say.
     pub witnesses: Vec<Name>,
@@ -92,67 +68,6 @@ impl<'t, 'a> Steps<'t, 'a> {
         let automata = self.translator.document.automata.iter().enumerate();
         automata
             .flat_map(|(automaton, one)| one.transitions.iter().map(move |transition| EdgeOf { automaton, transition }))
-    }
-
-    /// A name that nothing else in the model has.
-    pub fn fresh(&mut self, wanted: &Name) -> Name {
-        let name = tree::fresh(wanted, |text| self.taken.contains(text));
-        self.taken.insert(name.text.clone());
-        name
-    }
-
-    /// The edge as a party. A sender and a receiver share no name.
-    pub fn party(&mut self, EdgeOf { automaton, transition }: EdgeOf) -> Party {
-        let receives = transition.sync.as_ref().is_some_and(|sync| !sync.sends);
-        let owner = &self.translator.document.automata[automaton];
-        let movers = owner.process.iter().chain(&transition.movers).collect_vec();
-        let mut written_names = movers.iter().copied().cloned().collect_vec();
-        let mut binders = movers.iter().map(|mover| self.new_name(mover, receives, true)).collect_vec();
-        let mut new_names = binders.iter().map(tree::named).collect_vec();
-        let distinct = tree::distinct(&binders).collect_vec();
-        for choice in &transition.choices {
-            let is_process = choice.type_name.text == "index";
-            let name = self.new_name(&choice.name, receives, is_process);
-            written_names.push(choice.name.clone());
-            new_names.push(tree::named(&name));
-            if is_process {
-                binders.push(name);
-            } else if self.witnesses.iter().all(|witness| witness.text != name.text) {
-                self.witnesses.push(name);
-            }
-        }
-
-        let rename = |expr: &Expr| tree::substitute(expr, &written_names, &new_names);
-        let own = owner.process.as_ref().map(|_| binders[0].clone());
-        let source = &transition.sources[0];
-        let at_source = self.translator.is_at(automaton, own.as_ref().map(tree::named), source);
-        let guards = transition.guards.iter().map(|guard| rename(&guard.formula));
-        let writes = transition.updates.iter().filter_map(|update| Some((&update.target, update.value.as_ref()?)));
-        Party {
-            automaton,
-            own,
-            binders,
-            enabled: tree::all([at_source].into_iter().chain(distinct).chain(guards), &transition.span),
-            leaves_committed: self.leaves_committed(EdgeOf { automaton, transition }),
-            sync: transition.sync.clone().map(|sync| Sync { subscript: sync.subscript.as_ref().map(rename), ..sync }),
-            writes: writes.map(|(cell, value)| (rename(cell), rename(value))).collect(),
-            written_names,
-            new_names,
-        }
-    }
-
-    fn new_name(&mut self, written: &Name, receives: bool, is_process: bool) -> Name {
-        let mut processes = self.translator.document.automata.iter().flat_map(|automaton| &automaton.process);
-        if !receives && processes.any(|own| own.text == written.text) {
-            return written.clone();
-        }
-        let key = (written.text.clone(), receives, is_process);
-        if !self.new_names.contains_key(&key) {
-            let prefix = if receives { "receiver" } else { "chosen" };
-            let name = self.fresh(&Name::new(format!("{prefix}_{}", written.text), &written.span));
-            self.new_names.insert(key.clone(), name);
-        }
-        self.new_names[&key].clone()
     }
 
     /// The steps that `party` takes part in. They differ in all that bears on the value of `formula` at `moment`.
@@ -231,7 +146,7 @@ impl<'t, 'a> Steps<'t, 'a> {
     }
 
     /// The edges of `automaton` that may receive what `sender` broadcasts. There are none for another kind of edge.
-    fn listeners(&mut self, sender: &Party, automaton: usize) -> Vec<Party> {
+    pub fn listeners(&mut self, sender: &Party, automaton: usize) -> Vec<Party> {
         let Some(sync) = sender.sync.as_ref().filter(|sync| self.is_broadcast(sync)) else { return Vec::new() };
         if sender.automaton == automaton && sender.own.is_none() {
             return Vec::new();
@@ -261,67 +176,19 @@ impl<'t, 'a> Steps<'t, 'a> {
 
     /// The formula that says that the step can be taken, but for the invariants after it.
     pub fn enabled(&mut self, step: &Step) -> Expr {
-        let sender = &step.parties[0];
-        let span = &sender.enabled.span;
+        let span = &step.parties[0].enabled.span;
         let mut conditions = step.parties.iter().map(|party| party.enabled.clone()).collect_vec();
         conditions.extend(step.conditions.iter().cloned());
-        if !step.parties.iter().any(|party| party.leaves_committed) {
-            let mut ways = vec![self.nobody_is_committed(span)];
-            for automaton in 0..self.translator.document.automata.len() {
-                let mut listeners = self.listeners(sender, automaton);
-                listeners.retain(|listener| listener.leaves_committed);
-                ways.extend(listeners.first().map(|one| tree::exists(&one.binders, hears(sender, &listeners))));
-            }
-            conditions.push(Expr::any(ways, span));
-        }
+        conditions.push(self.has_priority(step));
         tree::all(conditions, span)
     }
 
-    /// The formula that says that no committed location rules out an edge on one of `channels`, whatever its guard is.
-    pub fn is_considered(&mut self, party: &Party, channels: &[Sync]) -> Expr {
-        let span = &party.enabled.span;
-        if party.leaves_committed {
-            return Expr::truth(true, span);
-        }
-        let mut ways = vec![self.nobody_is_committed(span)];
-        for sync in channels {
-            let mut others = self.on_channel(&sync.channel, !sync.sends);
-            if self.is_broadcast(sync) && !sync.sends {
-                others.extend(self.on_channel(&sync.channel, false));
-            }
-            others.retain(|&edge| self.leaves_committed(edge));
-            ways.extend(others.iter().map(|edge| self.is_occupied(edge.automaton, &edge.transition.sources[0])));
-        }
-        Expr::any(ways.into_iter().unique_by(Expr::to_string), span)
-    }
-
-    fn nobody_is_committed(&self, span: &Span) -> Expr {
-        let mut vacant = Vec::new();
-        for (automaton, one) in self.translator.document.automata.iter().enumerate() {
-            let committed = one.locations.iter().filter(|location| location.urgency == Urgency::Committed);
-            vacant.extend(committed.map(|location| tree::opposite(self.is_occupied(automaton, &location.name))));
-        }
-        tree::all(vacant, span)
-    }
-
-    /// The formula that says that the automaton, or some process of it, is at the location.
-    fn is_occupied(&self, automaton: usize, location: &Name) -> Expr {
-        let own = &self.translator.document.automata[automaton].process;
-        tree::exists(own.as_slice(), self.translator.is_at(automaton, own.as_ref().map(tree::named), location))
-    }
-
-    fn leaves_committed(&self, edge: EdgeOf) -> bool {
-        let source = &edge.transition.sources[0].text;
-        let mut locations = self.translator.document.automata[edge.automaton].locations.iter();
-        locations.any(|location| location.name.text == *source && location.urgency == Urgency::Committed)
-    }
-
-    fn on_channel(&self, channel: &Name, sends: bool) -> Vec<EdgeOf<'t>> {
+    pub fn on_channel(&self, channel: &Name, sends: bool) -> Vec<EdgeOf<'t>> {
         let is_wanted = |sync: &Sync| sync.sends == sends && sync.channel.text == channel.text;
         self.edges().filter(|edge| edge.transition.sync.as_ref().is_some_and(is_wanted)).collect()
     }
 
-    fn is_broadcast(&self, sync: &Sync) -> bool {
+    pub fn is_broadcast(&self, sync: &Sync) -> bool {
         self.translator.channel_named(&sync.channel.text).is_some_and(|channel| channel.broadcast)
     }
 
@@ -383,32 +250,6 @@ impl Step {
         step.conditions.push(answers(sender, receiver));
         step
     }
-}
-
-/// The formula that says that the two agree on the channel's subscript, and are not one and the same.
-fn answers(sender: &Party, receiver: &Party) -> Expr {
-    let subscript = |party: &Party| party.sync.as_ref()?.subscript.clone();
-    let mut conditions = Vec::new();
-    if let (Some(sent), Some(awaited)) = (subscript(sender), subscript(receiver)) {
-        conditions.push(sent.infix(Operator::Eq, awaited));
-    }
-    if let (Some(one), Some(other)) = (&sender.own, &receiver.own)
-        && sender.automaton == receiver.automaton
-    {
-        conditions.push(differ(one, other));
-    }
-    tree::all(conditions, &receiver.enabled.span)
-}
-
-/// The formula that says that one of `listeners` can receive from `sender`.
-fn hears(sender: &Party, listeners: &[Party]) -> Expr {
-    let span = &sender.enabled.span;
-    let can_receive = |listener: &Party| tree::all([listener.enabled.clone(), answers(sender, listener)], span);
-    Expr::any(listeners.iter().map(can_receive), span)
-}
-
-fn differ(one: &Name, other: &Name) -> Expr {
-    tree::named(one).infix(Operator::Ne, tree::named(other))
 }
 
 fn names_in(expr: &Expr) -> impl Iterator<Item = String> {

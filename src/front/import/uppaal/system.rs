@@ -1,5 +1,7 @@
 //! The `system` line: which template is replicated, which range is N, and which automata exist once.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 
 use super::ast::{Base, Declaration, File, Form, Instantiation, Node, Template, Variable};
@@ -21,25 +23,27 @@ pub struct Listed<'a> {
 }
 
 impl<'a> Listed<'a> {
+    /// The names on the `system` line, in its order.
     pub fn all(file: &'a File) -> Imported<Vec<Self>> {
         if let Some(name) = file.system.iter().duplicates_by(|name| &name.text).next() {
             return Err(name.span.error(format!("`{}` is already in the system", name.text)));
         }
-        let declared =
-            file.templates.iter().map(|one| &one.name).chain(file.instantiations.iter().map(|one| &one.name));
+        let templates = file.templates.iter().map(|one| &one.name);
+        let declared = templates.chain(file.instantiations.iter().map(|one| &one.name));
         if let Some(name) = declared.duplicates_by(|name| &name.text).next() {
             return Err(name.span.error(format!("`{}` is already declared", name.text)));
         }
-        let listed = |name: &'a Name| {
-            let instantiation = file.instantiations.iter().find(|one| one.name.text == name.text);
-            let Name { text, span } = instantiation.map_or(name, |one| &one.template);
+        file.system.iter().map(|name| Self::named(file, name)).collect()
+    }
+
+    fn named(file: &'a File, name: &'a Name) -> Imported<Self> {
+        let instantiation = file.instantiations.iter().find(|one| one.name.text == name.text);
+        let Name { text, span } = instantiation.map_or(name, |one| &one.template);
+        let Some(template) = file.templates.iter().find(|template| template.name.text == *text) else {
             let known = file.templates.iter().map(|template| &template.name.text);
-            let template = file.templates.iter().find(|template| template.name.text == *text);
-            let template =
-                template.ok_or_else(|| span.error(format!("there is no template `{text}`")).suggesting(text, known))?;
-            Ok(Self { name, template, instantiation })
+            return Err(span.error(format!("there is no template `{text}`")).suggesting(text, known));
         };
-        file.system.iter().map(listed).collect()
+        Ok(Self { name, template, instantiation })
     }
 
     /// UPPAAL makes a process for each value of these.
@@ -65,7 +69,8 @@ pub struct Replication {
 impl Replication {
     /// The widest range that a template is instantiated over. Of equals, the first that could not be a companion.
     pub fn find(file: &File) -> Imported<Option<Self>> {
-        let (listed, as_written) = (Listed::all(file)?, Reading::default());
+        let listed = Listed::all(file)?;
+        let as_written = Reading::default();
         let mut translator = Translator::new(file, &as_written);
         translator.declare_all(&file.declarations)?;
         let mut candidates = Vec::new();
@@ -78,44 +83,69 @@ impl Replication {
                 _ => {}
             }
         }
-        let mut widest: Option<Self> = None;
+        let mut found = Vec::new();
         for (positions, parameter) in candidates {
-            let found = Self::over(file, &mut translator, positions, parameter, listed.as_slice())?;
-            let rank = |one: &Self| (one.count.clone(), listed[one.listed[0]].template.needs_an_automaton());
-            widest = [found, widest].into_iter().flatten().max_by_key(rank);
+            let template = listed[positions[0]].template;
+            found.extend(Self::over(file, &mut translator, positions, parameter, template)?);
         }
-        Ok(widest)
+        let mut widest = found.into_iter().max_set_by_key(|one| one.count.clone());
+        if widest.len() > 1
+            && let Some(position) = widest.iter().position(|one| one.needs_an_automaton(file))
+        {
+            return Ok(Some(widest.remove(position)));
+        }
+        Ok(widest.into_iter().next())
     }
 
+    /// Whether its template does what a companion cannot. An error in the file is left to a later pass.
+    fn needs_an_automaton(&self, file: &File) -> bool {
+        let reading = Reading { replication: Some(self.clone()), ..Reading::default() };
+        let Ok(trial) = Translator::new(file, &reading).model() else { return false };
+        let mut automata = trial.document.automata.iter().enumerate();
+        automata.any(|(position, automaton)| {
+            let is_replicated = automaton.process.is_some() && !trial.companions.contains_key(&position);
+            is_replicated && trial.check_companion(automaton).is_err()
+        })
+    }
+
+    /// The range of `parameter` as N, if something in its bound can grow so that it has one value for each process.
     fn over<'a>(
         file: &'a File,
         as_written: &mut Translator<'a>,
         positions: Vec<usize>,
         parameter: &'a Variable,
-        listed: &[Listed],
+        template: &Template,
     ) -> Imported<Option<Self>> {
-        let (range, written) = (as_written.range(&parameter.of)?, as_written.resolve(&parameter.of)?.written);
+        let range = as_written.range(&parameter.of)?;
+        let written = as_written.resolve(&parameter.of)?.written;
         let (Base::Range(_, bound) | Base::Scalar(bound)) = &written.base else { return Ok(None) };
-        let (count, offset) = (range.count().constant, &range.lower.constant - &Rational::ONE);
+        let count = range.count().constant;
+        let offset = &range.lower.constant - &Rational::ONE;
         if count.sign().is_le() {
             return Err(written.span.error("this range is empty"));
         }
+        let bound = Origin { constant: None, value: bound };
+        let origins = std::iter::successors(Some(bound), |origin| only_constant(file, origin.value));
         // The constant at the root of the bound is tried first, so that all that is computed from it grows too.
-        let sources = std::iter::successors(Some((None, bound)), |(_, node)| only_constant(file, node));
-        for (constant, node) in sources.take(file.declarations.len() + 1).collect_vec().into_iter().rev() {
-            let (template, range) = (&listed[positions[0]].template.name.text, written.span.excerpt());
-            let follows = constant.map(|name| format!(", and `{}` grows with it", name.text)).unwrap_or_default();
-            let shift = if offset.is_zero() {
-                String::new()
-            } else {
-                format!("; process 1 is the file's {}", &offset + &Rational::ONE)
-            };
-            let text = format!(
-                "`{template}` runs as N processes: N is the size of `{range}`, which is {count} in the file{follows}{shift}"
+        for origin in origins.take(file.declarations.len() + 1).collect_vec().into_iter().rev() {
+            let mut text = format!(
+                "`{}` runs as N processes: N is the size of `{}`, which is {count} in the file",
+                template.name.text,
+                written.span.excerpt()
             );
-            let (listed, count, offset, growing) =
-                (positions.clone(), count.clone(), offset.clone(), node.span.clone());
-            let replication = Self { listed, count, offset, growing, note: tree::note(text, &written.span) };
+            if let Some(constant) = origin.constant {
+                text += &format!(", and `{}` grows with it", constant.text);
+            }
+            if !offset.is_zero() {
+                text += &format!("; process 1 is the file's {}", range.lower.constant);
+            }
+            let replication = Self {
+                listed: positions.clone(),
+                count: count.clone(),
+                offset: offset.clone(),
+                growing: origin.value.span.clone(),
+                note: tree::note(text, &written.span),
+            };
             let reading = Reading { replication: Some(replication.clone()), ..Reading::default() };
             let mut trial = Translator::new(file, &reading);
             trial.declare_all(&file.declarations)?;
@@ -127,12 +157,20 @@ impl Replication {
     }
 }
 
-/// The name and the value of the one constant that `node` mentions.
-fn only_constant<'a>(file: &'a File, node: &Node) -> Option<(Option<&'a Name>, &'a Node)> {
-    let name = node.parts().filter_map(Node::as_name).map(|name| &name.text).unique().exactly_one().ok()?;
+/// An expression that a range's bound comes from: the bound itself, or the value of a constant.
+struct Origin<'a> {
+    constant: Option<&'a Name>,
+    value: &'a Node,
+}
+
+/// The one constant that `node` mentions.
+fn only_constant<'a>(file: &'a File, node: &Node) -> Option<Origin<'a>> {
+    let names = node.parts().filter_map(Node::as_name).map(|name| &name.text);
+    let name = names.unique().exactly_one().ok()?;
     file.declarations.iter().find_map(|declared| match declared {
         Declaration::Variable(constant) if constant.name.text == *name && constant.dimensions.is_empty() => {
-            Some((Some(&constant.name), constant.value.as_ref().filter(|value| !matches!(value.form, Form::List))?))
+            let value = constant.value.as_ref().filter(|value| !matches!(value.form, Form::List))?;
+            Some(Origin { constant: Some(&constant.name), value })
         }
         _ => None,
     })
@@ -143,7 +181,9 @@ impl<'a> Translator<'a> {
     fn covering(&mut self, listed: &[Listed<'a>], first: usize, parameter: &'a Variable) -> Option<Vec<usize>> {
         let positions = listed.iter().positions(|one| std::ptr::eq(one.template, listed[first].template)).collect_vec();
         let is_id = matches!(parameter.of.base, Base::Named(_)) && !parameter.by_reference;
-        (is_id && positions[0] == first && positions.len() > 1).then_some(())?;
+        if !is_id || positions[0] != first || positions.len() == 1 {
+            return None;
+        }
         // The N processes receive a broadcast at once, so no other receiver can have its turn between two of them.
         let mut between = (first..*positions.last()?).filter(|position| !positions.contains(position));
         if self.may_update_on_broadcast(listed[first].template)
@@ -151,25 +191,26 @@ impl<'a> Translator<'a> {
         {
             return None;
         }
-        let ids: Vec<Rational> =
-            positions.iter().map(|&position| self.written_id(listed[position])).collect::<Option<_>>()?;
-        (ids.into_iter().sorted().collect_vec() == self.range(&parameter.of).ok()?.values(positions.len())?)
-            .then_some(positions)
+        let ids = positions.iter().map(|&position| self.written_id(listed[position]));
+        let mut ids: Vec<Rational> = ids.collect::<Option<_>>()?;
+        ids.sort();
+        let values = self.range(&parameter.of).ok()?.values(positions.len())?;
+        (ids == values).then_some(positions)
     }
 
     /// The `1` of `P1 = P(1)`, in a system of the size that the file has.
     pub fn written_id(&mut self, listed: Listed<'a>) -> Option<Rational> {
-        let argument =
-            listed.instantiation.filter(|one| one.parameters.is_empty())?.arguments.iter().exactly_one().ok()?;
+        let instantiation = listed.instantiation.filter(|one| one.parameters.is_empty())?;
+        let [argument] = instantiation.arguments.as_slice() else { return None };
         let id = self.inside(GLOBAL, |this| this.pure(argument)).ok()?.into_number();
         Some(self.size_of(&id)?.at(&self.written_size()))
     }
 
     /// `written` as a function of N, if `node` is what grows with N.
     pub fn grown(&self, node: &Node, written: &Size) -> Option<Size> {
-        let replication = self.reading.replication.as_ref().filter(|one| one.growing.range() == node.span.range())?;
-        std::sync::Arc::ptr_eq(replication.growing.source(), node.span.source())
-            .then(|| Size::processes_plus(&written.constant - &replication.count))
+        let Replication { growing, count, .. } = self.reading.replication.as_ref()?;
+        let is_same = growing.range() == node.span.range() && Arc::ptr_eq(growing.source(), node.span.source());
+        is_same.then(|| Size::processes_plus(&written.constant - count))
     }
 
     /// How many processes the file has.

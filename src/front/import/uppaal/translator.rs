@@ -25,6 +25,7 @@ use crate::logic::Rational;
 pub type ScopeId = usize;
 pub const GLOBAL: ScopeId = 0;
 
+/// What a name stands for.
 #[derive(Clone)]
 pub enum Entity<'a> {
     Value(Value),
@@ -53,6 +54,15 @@ pub struct Instance<'a> {
     pub scope: ScopeId,
 }
 
+/// What a name on the `system` line stands for in a query.
+#[derive(Clone)]
+pub struct NamedInstance<'a> {
+    pub instance: Instance<'a>,
+    /// The id that the name comes with, if it is one of the N processes.
+    pub id: Option<Value>,
+}
+
+/// Translates by symbolic execution: an expression becomes a term over the state before its edge.
 pub struct Translator<'a> {
     pub file: &'a File,
     pub reading: &'a Reading,
@@ -62,8 +72,8 @@ pub struct Translator<'a> {
     pub scope: ScopeId,
     /// The automaton whose declarations or edges are being read.
     pub owner: Option<usize>,
-    /// By the name that a query uses, such as `Gate` or `P(1)`; with the process, if it is one of the N.
-    pub instances: IndexMap<String, (Instance<'a>, Option<Value>)>,
+    /// By the name that a query uses, such as `Gate` or `P(1)`.
+    pub instances: IndexMap<String, NamedInstance<'a>>,
     /// The array of locations of each further automaton over the ids.
     pub companions: FxHashMap<usize, Name>,
     /// Our names that mean something everywhere.
@@ -169,6 +179,7 @@ impl<'a> Translator<'a> {
         result
     }
 
+    /// Declares `name` in the present scope.
     pub fn define(&mut self, name: &'a Name, entity: Entity<'a>) -> Imported<()> {
         match self.scopes[self.scope].names.insert(&name.text, entity) {
             Some(_) => Err(name.span.error(format!("`{}` is already declared", name.text))),
@@ -221,14 +232,18 @@ impl<'a> Translator<'a> {
         name
     }
 
+    /// Whether this name of ours means something here.
+    pub fn is_in_use(&self, name: &str) -> bool {
+        self.taken.contains(name) || self.binders.iter().any(|binder| binder.text == name)
+    }
+
     /// A name for a process or a choice, until the present scope ends.
     pub fn bind(&mut self, wanted: &Name, range: Range) -> Imported<Name> {
-        let name = tree::fresh(wanted, |text| {
-            self.taken.contains(text) || self.binders.iter().any(|other| other.text == text)
-        });
+        let name = tree::fresh(wanted, |text| self.is_in_use(text));
         self.ranges.insert(name.text.clone(), range);
         self.quantified.insert(name.text.clone());
         self.binders.push(name.clone());
-        tree::check_width(&self.binders).map(|()| name)
+        tree::check_width(&self.binders)?;
+        Ok(name)
     }
 }
