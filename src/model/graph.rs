@@ -15,30 +15,27 @@ impl Automaton {
 }
 
 impl Model {
-    /// The source and the target of each edge of `automaton`, and of each move that an assignment to `q` may make.
+    /// The source and the target of each move that `automaton` may make, by an edge or by an assignment to `q`.
     pub fn arrows(&self, automaton: usize) -> impl Iterator<Item = (usize, usize)> {
         let variable = &self.variables[self.automata[automaton].location];
-        let arrows = self.transitions.iter().flat_map(move |transition| {
-            let edges = transition.edges.iter().filter(|edge| edge.automaton == automaton && edge.target.is_some());
-            let updates = transition.updates.iter().filter(|update| update.variable == variable.id);
-            let mut arrows = Vec::new();
-            if updates.clone().count() == edges.clone().count() {
-                arrows.extend(edges.flat_map(|edge| edge.sources.iter().copied().cartesian_product(edge.target)));
-                return arrows;
-            }
-            let locations = 0..self.automata[automaton].locations.len();
-            for (update, source) in updates.cartesian_product(locations.clone()) {
+        let locations = 0..self.automata[automaton].locations.len();
+        let member = |location| Term::member(variable.sort, location);
+        let mut arrows = Vec::new();
+        for transition in &self.transitions {
+            for update in transition.updates.iter().filter(|update| update.variable == variable.id) {
                 let place = variable.read(update.subscripts.iter().cloned());
-                let from_there = |term: &Term| term.replace(&place, &Term::member(place.sort(), source));
-                if !from_there(&transition.guard().and(&update.condition)).is_false() {
-                    let value = from_there(&update.value);
-                    let may_be = |&target: &usize| can_equal(&value, &Term::member(place.sort(), target));
-                    arrows.extend(locations.clone().filter(may_be).map(|target| (source, target)));
+                let happens = transition.guard().and(&update.condition);
+                for source in locations.clone() {
+                    if happens.replace(&place, &member(source)).is_false() {
+                        continue;
+                    }
+                    let value = update.value.replace(&place, &member(source));
+                    let targets = locations.clone().filter(|&target| can_equal(&value, &member(target)));
+                    arrows.extend(targets.map(|target| (source, target)));
                 }
             }
-            arrows
-        });
-        arrows.unique()
+        }
+        arrows.into_iter().unique()
     }
 
     /// The strongly connected components of the locations that are `kept`. Each comes before those that lead to it.
@@ -52,6 +49,7 @@ impl Model {
     }
 }
 
+/// Whether some branch of `value` is not plainly another member.
 fn can_equal(value: &Term, member: &Term) -> bool {
     match value.op() {
         Op::Ite => value.args()[1..].iter().any(|branch| can_equal(branch, member)),
