@@ -163,6 +163,7 @@ impl Changes {
     }
 }
 
+/// The position of `name` among the `known` names of its kind.
 fn find<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str> + Clone) -> Result<usize, InputError> {
     known.clone().position(|other| !other.is_empty() && other == name).ok_or_else(|| unknown(what, name, known))
 }
@@ -177,6 +178,7 @@ pub(crate) fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'
     error.with_help(format!("it has {listed}{more}")).suggesting(name, &known)
 }
 
+/// Gives a parameter a new definition. For `N`, which has none, it adds an assumption.
 fn set_parameter(document: &mut Document, name: &str, value: Expr) -> Result<(), InputError> {
     // An importer renames a constant that its file calls `N`. In a model with no processes, that is the one meant.
     let has_processes = document.automata.iter().any(|automaton| automaton.process.is_some());
@@ -194,8 +196,10 @@ fn set_parameter(document: &mut Document, name: &str, value: Expr) -> Result<(),
     Ok(())
 }
 
+/// Replaces all guards of the one transition with this name, or the one guard with this label.
 fn replace_guard(document: &mut Document, name: &str, guard: &Expr) -> Result<(), InputError> {
-    let (mut known, mut replaced) = (Vec::new(), 0);
+    let mut known = Vec::new();
+    let mut replaced = 0;
     for transition in document.all_transitions_mut() {
         known.push(transition.title());
         if transition.title() == name {

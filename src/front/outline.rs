@@ -89,7 +89,8 @@ fn automaton(model: &Model, position: usize, written: &ast::Automaton) -> Automa
         typed.locations.iter().map(|location| location.name.as_str()).zip(0..).collect();
     let edges = written.transitions.iter().map(|transition| {
         let ends = transition.sources.iter().map(|source| {
-            (numbers[source.text.as_str()], numbers[transition.target.as_ref().unwrap_or(source).text.as_str()])
+            let target = transition.target.as_ref().unwrap_or(source);
+            (numbers[source.text.as_str()], numbers[target.text.as_str()])
         });
         let steps = steps.get(&(transition.span.range(), transition.title())).cloned().unwrap_or_default();
         edge(transition, ends.collect(), steps)

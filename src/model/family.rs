@@ -18,6 +18,7 @@ pub struct Automaton {
 }
 
 impl Automaton {
+    /// The labels that are no ports.
     pub fn internal_labels(&self) -> std::ops::Range<usize> {
         self.ports..self.labels.len()
     }
@@ -30,6 +31,7 @@ pub enum Callee {
     Nonterminal(usize),
 }
 
+/// A term or a nonterminal in the body of a rule.
 #[derive(Debug)]
 pub struct Atom {
     pub callee: Callee,
@@ -44,6 +46,7 @@ pub struct Slot {
     pub port: usize,
 }
 
+/// A production: the nonterminal `head`, with `arity` ports, may be replaced by the atoms.
 #[derive(Debug)]
 pub struct Rule {
     pub name: String,
@@ -66,6 +69,7 @@ impl Rule {
     }
 }
 
+/// A family of networks: each complete derivation from `start` is an instance.
 #[derive(Debug)]
 pub struct Grammar {
     pub name: String,
@@ -79,6 +83,7 @@ pub struct Grammar {
 }
 
 impl Grammar {
+    /// Whether some instance has a process of this term.
     pub fn uses(&self, term: usize) -> bool {
         self.rules.iter().flat_map(|rule| &rule.atoms).any(|atom| atom.callee == Callee::Term(term))
     }
@@ -99,6 +104,7 @@ pub struct Count {
     pub state: usize,
 }
 
+/// The sum of the counts is at least so much.
 #[derive(Debug)]
 pub struct Comparison {
     pub counts: Vec<Count>,
@@ -125,6 +131,7 @@ impl Query {
         self.bad.iter().any(|conjunction| conjunction.iter().all(holds))
     }
 
+    /// Every count in the condition, in written order.
     pub fn counts(&self) -> impl Iterator<Item = &Count> {
         self.bad.iter().flatten().flat_map(|comparison| &comparison.counts)
     }

@@ -10,6 +10,7 @@ use crate::logic::Term;
 use crate::model::{Conjunct, Fact, Model, OWN};
 
 impl<'a> Elaborator<'a> {
+    /// The lemma that `formula` holds in `region`. Its pieces are added to `conjuncts`.
     pub(super) fn assertion(
         &mut self,
         document: &'a Document,
@@ -26,11 +27,13 @@ impl<'a> Elaborator<'a> {
         let binders = self.bind(region.process.as_ref().or(own_name))?;
         self.scope.automaton = Some(automaton);
         self.scope.own = binders.first().map(|binder| Term::bound(binder.id));
-        let inside = self.model.automata[automaton].is_among(&locations);
-        let inside =
-            self.scope.own.as_ref().map_or(inside.clone(), |own| inside.bind(&[OWN], std::slice::from_ref(own)));
+        let mut inside = self.model.automata[automaton].is_among(&locations);
+        if let Some(own) = &self.scope.own {
+            inside = inside.bind(&[OWN], std::slice::from_ref(own));
+        }
         let premise = Fact { formula: inside.clone(), span: formula.span.clone() };
-        Ok(inside.implies(&self.split(formula, &binders, &[premise], conjuncts)?).closed())
+        let claim = self.split(formula, &binders, &[premise], conjuncts)?;
+        Ok(inside.implies(&claim).closed())
     }
 }
 
@@ -40,22 +43,19 @@ impl Region {
         let found: Vec<(usize, usize)> = self.locations.iter().map(|location| location.resolve(model)).try_collect()?;
         let automaton = found[0].0;
         if let Some(stray) = found.iter().position(|(owner, _)| *owner != automaton) {
-            return Err(self.locations[stray]
-                .name
-                .span
-                .error("the locations of one assertion belong to one automaton"));
+            let span = &self.locations[stray].name.span;
+            return Err(span.error("the locations of one assertion belong to one automaton"));
         }
         let listed = found.into_iter().map(|(_, location)| location).collect_vec();
         let Extent::Components = self.extent else { return Ok((automaton, listed)) };
-        let components = model.components(automaton, |_| true).into_iter();
-        Ok((
-            automaton,
-            components.filter(|component| component.iter().any(|location| listed.contains(location))).concat(),
-        ))
+        let mut components = model.components(automaton, |_| true);
+        components.retain(|component| component.iter().any(|location| listed.contains(location)));
+        Ok((automaton, components.concat()))
     }
 }
 
 impl LocationName {
+    /// The automaton, and the position of the location in it.
     fn resolve(&self, model: &Model) -> Checked<(usize, usize)> {
         let is_meant = |name: &String| self.automaton.as_ref().is_none_or(|written| written.text == *name);
         let owners = model.automata.iter().enumerate().filter(|(_, automaton)| is_meant(&automaton.name)).collect_vec();

@@ -10,6 +10,7 @@ use crate::front::syntax::expr::{Expr, Name};
 use crate::logic::{BinderId, Sort, Term};
 use crate::model::{Binder, OWN, VariableId};
 
+/// What a declared or bound name stands for.
 #[derive(Clone)]
 pub(super) enum Meaning<'a> {
     Value(Term),
@@ -51,14 +52,13 @@ impl<'a> Elaborator<'a> {
         names.into_iter().map(bind).collect()
     }
 
+    /// Counts more processes in scope against the limit.
     pub(super) fn widen(&mut self, processes: usize, span: &Span) -> Checked<()> {
         self.scope.width = self.scope.width.saturating_add(processes);
-        match self.scope.width <= MAX_QUANTIFIED {
-            true => Ok(()),
-            false => {
-                Err(span.error(format!("this speaks of more than the limit of {MAX_QUANTIFIED} processes at once")))
-            }
+        if self.scope.width > MAX_QUANTIFIED {
+            return Err(span.error(format!("this speaks of more than the limit of {MAX_QUANTIFIED} processes at once")));
         }
+        Ok(())
     }
 
     /// The scope of an automaton's declarations and locations.
@@ -89,14 +89,18 @@ impl<'a> Elaborator<'a> {
         self.scope.locals.iter().any(|(local, _)| *local == name)
     }
 
+    /// What `name` stands for here, unless it is only a member or a location.
     pub(super) fn meaning(&self, name: &str) -> Option<Meaning<'a>> {
-        let local =
-            self.scope.locals.iter().rev().find(|(local, _)| *local == name).map(|(_, meaning)| meaning.clone());
-        local
-            .or_else(|| self.key(name).map(|key| self.globals[&key].clone()))
-            .or_else(|| (name == "N").then(|| Meaning::Value(Term::size())))
+        if let Some((_, local)) = self.scope.locals.iter().rfind(|(local, _)| *local == name) {
+            return Some(local.clone());
+        }
+        if let Some(key) = self.key(name) {
+            return Some(self.globals[&key].clone());
+        }
+        (name == "N").then(|| Meaning::Value(Term::size()))
     }
 
+    /// The member or the location of this type that has this name.
     pub(super) fn member(&self, name: &str, sort: Sort) -> Option<Term> {
         self.members.get(name)?.iter().find(|member| member.sort() == sort).cloned()
     }
@@ -120,6 +124,7 @@ impl<'a> Elaborator<'a> {
         result
     }
 
+    /// The value of a defined parameter, which is kept for its later uses.
     pub(super) fn definition(
         &mut self,
         name: &Name,
@@ -134,6 +139,7 @@ impl<'a> Elaborator<'a> {
         Ok(value)
     }
 
+    /// A predicate's body, with the values of `arguments` for its parameters.
     pub(super) fn expand(&mut self, name: &Name, predicate: &'a Predicate, arguments: &'a [Expr]) -> Checked<Term> {
         if arguments.len() != predicate.parameters.len() {
             return Err(name.span.error(format!(

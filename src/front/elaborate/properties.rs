@@ -28,7 +28,8 @@ impl<'a> Elaborator<'a> {
                 }
                 _ => self.split(&written.formula, &[], &[], &mut conjuncts)?,
             };
-            let (name, span) = (written.name.text.clone(), written.name.span.clone());
+            let name = written.name.text.clone();
+            let span = written.name.span.clone();
             self.model.properties.push(Property { name, kind: written.kind, span, formula, conjuncts });
         }
         Ok(())

@@ -13,20 +13,8 @@ impl<'a> Elaborator<'a> {
     pub(super) fn reference(&mut self, expr: &'a Expr, name: &'a Name, expected: Option<Sort>) -> Checked<Term> {
         let bare = expr.operands.is_empty();
         let meaning = self.meaning(&name.text);
-        if bare && self.members.contains_key(name.text.as_str()) {
-            let own_sort = self.bare_sort(name);
-            if own_sort.is_some_and(|sort| self.member(&name.text, sort).is_some()) && !self.is_local(&name.text) {
-                // Where another enum is expected, the name is that one's member beyond doubt.
-                if expected.is_none() || expected == own_sort {
-                    return Err(name
-                        .span
-                        .error(format!("`{}` is both a variable and a member of its type", name.text)));
-                }
-            }
-            let member = expected.and_then(|sort| self.member(&name.text, sort));
-            if let Some(member) = member.filter(|_| expected != own_sort) {
-                return Ok(member);
-            }
+        if bare && let Some(member) = self.expected_member(name, expected)? {
+            return Ok(member);
         }
         if let Some((variable, subscripts)) = self.cell(expr)? {
             return Ok(self.model.variables[variable].read(subscripts));
@@ -44,6 +32,22 @@ impl<'a> Elaborator<'a> {
                 None => Err(self.unknown(name, expected)),
             },
         }
+    }
+
+    /// The member of the `expected` type that a bare name is, unless a variable of that type has the name.
+    fn expected_member(&mut self, name: &Name, expected: Option<Sort>) -> Checked<Option<Term>> {
+        if !self.members.contains_key(name.text.as_str()) {
+            return Ok(None);
+        }
+        let own_sort = self.bare_sort(name);
+        // Where another enum is expected, the name is that one's member beyond doubt.
+        if let Some(sort) = expected.filter(|_| expected != own_sort) {
+            return Ok(self.member(&name.text, sort));
+        }
+        if own_sort.is_some_and(|sort| self.member(&name.text, sort).is_some()) && !self.is_local(&name.text) {
+            return Err(name.span.error(format!("`{}` is both a variable and a member of its type", name.text)));
+        }
+        Ok(None)
     }
 
     /// The sort of what the name is declared as, if that can stand here with no subscripts or arguments.
@@ -92,6 +96,7 @@ impl<'a> Elaborator<'a> {
         }
     }
 
+    /// The error for a name that means nothing here, with the nearest that does.
     pub(super) fn unknown(&self, name: &Name, expected: Option<Sort>) -> InputError {
         if let Some(owners) = self.owners.get(name.text.as_str()) {
             let owner = &self.model.automata[owners[0]].name;
@@ -101,16 +106,12 @@ impl<'a> Elaborator<'a> {
             };
             return name.span.error(message).with_help(format!("say whose, as in `{owner}.{}`", name.text));
         }
-        let fitting = self
-            .members
-            .iter()
-            .filter(|(_, members)| members.iter().any(|m| expected.is_none_or(|sort| m.sort() == sort)));
+        let fits = |member: &Term| expected.is_none_or(|sort| member.sort() == sort);
+        let members = self.members.iter().filter(|(_, members)| members.iter().any(fits)).map(|(member, _)| *member);
         let globals = self.globals.keys().flat_map(|key| [key.as_str(), key.rsplit('.').next().unwrap_or(key)]);
-        let known =
-            self.scope.locals.iter().map(|(local, _)| *local).chain(globals).chain(fitting.map(|(member, _)| *member));
-        name.span
-            .error(format!("unknown name `{}`", name.text))
-            .suggesting(&name.text, known.chain(["none", "true", "false"]))
+        let locals = self.scope.locals.iter().map(|(local, _)| *local);
+        let known = locals.chain(globals).chain(members).chain(["none", "true", "false"]);
+        name.span.error(format!("unknown name `{}`", name.text)).suggesting(&name.text, known)
     }
 
     /// The variable that `q[name]` is, if `name` is an automaton that exists once.

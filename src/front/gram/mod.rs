@@ -125,30 +125,35 @@ impl Reader<'_> {
 
     /// Refuses `pair` if it is one `what` too many, where `before` came before it.
     fn within(&self, pair: &Pair, what: &str, before: usize, limit: usize) -> Parsed<()> {
-        match before < limit {
-            true => Ok(()),
-            false => Err(self.span(pair).error(format!("this {what} is past the limit of {limit}"))),
+        if before >= limit {
+            return Err(self.span(pair).error(format!("this {what} is past the limit of {limit}")));
         }
+        Ok(())
     }
 
+    /// Adds `name` to the `known` names of its kind, of which there may be `limit`.
     fn declare(&self, known: &mut IndexSet<String>, name: &Pair, what: &str, limit: usize) -> Parsed<()> {
         self.within(name, what, known.len(), limit)?;
-        match known.insert(name.as_str().to_owned()) {
-            true => Ok(()),
-            false => Err(self.span(name).error(format!("there is already a {what} named `{}`", name.as_str()))),
+        if !known.insert(name.as_str().to_owned()) {
+            return Err(self.span(name).error(format!("there is already a {what} named `{}`", name.as_str())));
         }
+        Ok(())
     }
 
+    /// The position of `name` among the `known` names of its kind.
     fn resolve(&self, known: &IndexSet<String>, name: &Pair, what: &str) -> Parsed<usize> {
         let text = name.as_str();
         let unknown = || self.span(name).error(format!("there is no {what} named `{text}`")).suggesting(text, known);
         known.get_index_of(text).ok_or_else(unknown)
     }
 
-    /// The parameters of a term or of a rule's head.
-    fn ports<'i>(&self, owner: &Pair<'i>) -> Parsed<(IndexSet<String>, Vec<Pair<'i>>)> {
-        let (mut names, written) = (IndexSet::new(), owner.required(Rule::parameters).all(Rule::name).collect_vec());
-        written.iter().try_for_each(|port| self.declare(&mut names, port, "port", MAX_PORTS))?;
-        Ok((names, written))
+    /// The parameters of a term or of a rule's head, which must differ.
+    fn ports<'i>(&self, owner: &Pair<'i>) -> Parsed<Vec<Pair<'i>>> {
+        let ports = owner.required(Rule::parameters).all(Rule::name).collect_vec();
+        let mut names = IndexSet::new();
+        for port in &ports {
+            self.declare(&mut names, port, "port", MAX_PORTS)?;
+        }
+        Ok(ports)
     }
 }

@@ -11,12 +11,14 @@ use crate::model::family::{Comparison, Count, Query, Tag};
 
 impl Reader<'_> {
     pub(super) fn queries(&mut self, file: &Pair, grammars: &IndexSet<String>) -> Parsed<()> {
-        file.all(Rule::with).try_for_each(|with| {
+        for with in file.all(Rule::with) {
             let grammar = self.resolve(grammars, &with.required(Rule::name), "grammar")?;
-            self.block(&with.required(Rule::block), grammar, Vec::new(), 1)
-        })
+            self.block(&with.required(Rule::block), grammar, Vec::new(), 1)?;
+        }
+        Ok(())
     }
 
+    /// A `choose` holds for the rest of its block. `tags` are those of the blocks around this one.
     fn block(&mut self, block: &Pair, grammar: usize, mut tags: Vec<Tag>, depth: usize) -> Parsed<()> {
         if depth > MAX_NESTING {
             return Err(too_deep(&self.span(block)));
@@ -25,8 +27,8 @@ impl Reader<'_> {
             match item.as_rule() {
                 Rule::block => self.block(&item, grammar, tags.clone(), depth + 1)?,
                 Rule::choice => {
-                    let (name, mut known) =
-                        (item.required(Rule::tag), tags.iter().map(|tag| tag.name.clone()).collect());
+                    let name = item.required(Rule::tag);
+                    let mut known = tags.iter().map(|tag| tag.name.clone()).collect();
                     self.declare(&mut known, &name, "chosen process", MAX_QUANTIFIED)?;
                     tags.push(Tag { name: name.as_str().to_owned(), term: self.term_of(&item)? });
                 }
@@ -44,7 +46,9 @@ impl Reader<'_> {
     fn query(&mut self, written: &Pair, grammar: usize, tags: &[Tag]) -> Parsed<()> {
         self.within(written, "query", self.declared.queries.len(), MAX_GRAMMAR_ITEMS)?;
         let counts = written.clone().into_inner().flatten().filter(|pair| pair.as_rule() == Rule::count).collect_vec();
-        counts.iter().enumerate().try_for_each(|(k, count)| self.within(count, "count", k, MAX_GRAMMAR_ITEMS))?;
+        for (position, count) in counts.iter().enumerate() {
+            self.within(count, "count", position, MAX_GRAMMAR_ITEMS)?;
+        }
         let conjunctions = written.all(Rule::conjunction).collect_vec();
         let conjunction = |pair: &Pair| pair.all(Rule::comparison).map(|sum| self.comparison(&sum, tags)).try_collect();
         let query = Query {
@@ -56,7 +60,8 @@ impl Reader<'_> {
             bad: conjunctions.iter().map(conjunction).try_collect()?,
         };
         for (count, written) in query.counts().zip(&counts).unique_by(|(count, _)| count.term) {
-            let (grammar, term) = (&self.declared.grammars[grammar], &self.declared.terms[count.term].name);
+            let grammar = &self.declared.grammars[grammar];
+            let term = &self.declared.terms[count.term].name;
             if !grammar.uses(count.term) {
                 let text = format!("no instance of `{}` has a `{term}`, so this count is always 0", grammar.name);
                 self.warn(written, text);
@@ -80,14 +85,17 @@ impl Reader<'_> {
     fn count(&self, count: &Pair, tags: &[Tag]) -> Parsed<Count> {
         let term = self.term_of(count)?;
         let automaton = &self.declared.terms[term];
-        let tag = count.optional(Rule::tag).map(|name| {
-            let chosen = format!("{}*{}", automaton.name, name.as_str());
-            let position = tags.iter().position(|tag| tag.name == name.as_str() && tag.term == term);
-            position.ok_or_else(|| {
-                let help = format!("put `choose {chosen};` before the query, in its block or one around it");
-                self.span(&name).error(format!("`{chosen}` has not been chosen")).with_help(help)
-            })
-        });
-        Ok(Count { term, tag: tag.transpose()?, state: self.state(count, automaton)? })
+        let tag = count.optional(Rule::tag).map(|name| self.chosen(&name, term, tags)).transpose()?;
+        Ok(Count { term, tag, state: self.state(count, automaton)? })
+    }
+
+    /// The position in `tags` of the process of `term` that has this name.
+    fn chosen(&self, name: &Pair, term: usize, tags: &[Tag]) -> Parsed<usize> {
+        if let Some(position) = tags.iter().position(|tag| tag.name == name.as_str() && tag.term == term) {
+            return Ok(position);
+        }
+        let chosen = format!("{}*{}", self.declared.terms[term].name, name.as_str());
+        let help = format!("put `choose {chosen};` before the query, in its block or one around it");
+        Err(self.span(name).error(format!("`{chosen}` has not been chosen")).with_help(help))
     }
 }

@@ -17,12 +17,12 @@ impl Reader<'_> {
         let mut names = std::mem::take(&mut self.term_names);
         self.declare(&mut names, &name, "term", MAX_GRAMMAR_ITEMS)?;
         self.term_names = names;
-        let (labels, ports) = self.ports(term)?;
+        let ports = self.ports(term)?;
         let mut automaton = Automaton {
             name: name.as_str().to_owned(),
             states: IndexSet::new(),
             start: 0,
-            labels,
+            labels: ports.iter().map(|port| port.as_str().to_owned()).collect(),
             ports: ports.len(),
             edges: vec![Vec::new(); ports.len()],
         };
@@ -41,6 +41,7 @@ impl Reader<'_> {
         Ok(())
     }
 
+    /// Adds the states and the edges of a chain such as `(a) -> [x] -> (b)`.
     fn chain(&self, chain: &Pair, automaton: &mut Automaton) -> Parsed<()> {
         let mut states = Vec::new();
         for state in chain.all(Rule::state) {
@@ -50,7 +51,10 @@ impl Reader<'_> {
         }
         for (k, label) in chain.all(Rule::label).enumerate() {
             let label = automaton.labels.insert_full(label.required(Rule::name).as_str().to_owned()).0;
-            let to = states.get(k + 1).copied().unwrap_or_else(|| automaton.states.insert_full(FINAL_STATE.into()).0);
+            let to = match states.get(k + 1) {
+                Some(&next) => next,
+                None => automaton.states.insert_full(FINAL_STATE.into()).0,
+            };
             automaton.edges.resize(automaton.labels.len(), Vec::new());
             automaton.edges[label].push((states[k], to));
         }

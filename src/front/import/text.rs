@@ -40,7 +40,8 @@ impl Text {
             for character in piece.chars() {
                 let marker = |in_cdata| if in_cdata { b"]]>".as_slice() } else { b"<![CDATA[" };
                 while rest(at).starts_with(marker(in_cdata)) {
-                    (at, in_cdata) = (at + marker(in_cdata).len(), !in_cdata);
+                    at += marker(in_cdata).len();
+                    in_cdata = !in_cdata;
                 }
                 text.anchor(at);
                 text.content.push(character);
@@ -54,6 +55,7 @@ impl Text {
         text
     }
 
+    /// Says that the next byte of `content` stands at this offset in the file.
     fn anchor(&mut self, at: usize) {
         if self.locate(self.content.len()) != at {
             self.anchors.push((self.content.len(), at));
@@ -78,19 +80,21 @@ impl Text {
     /// All of it as the name of a location or an automaton, which `.rha` must be able to spell.
     pub fn label(&self) -> Imported<Name> {
         let name = self.word();
-        match name.text.contains(|c: char| matches!(c, '`' | char::REPLACEMENT_CHARACTER) || c.is_control()) {
-            true => {
-                Err(name.span.error("a name cannot hold a backtick, a control character or bytes that are not UTF-8"))
-            }
-            false => Ok(name),
+        if name.text.contains(|c: char| matches!(c, '`' | char::REPLACEMENT_CHARACTER) || c.is_control()) {
+            return Err(name
+                .span
+                .error("a name cannot hold a backtick, a control character or bytes that are not UTF-8"));
         }
+        Ok(name)
     }
 
+    /// A slice of `content`, with its place.
     fn part(&self, part: &str) -> Name {
         let start = part.as_ptr().addr() - self.content.as_ptr().addr();
         Name::new(part, &self.span_of(start..start + part.len()))
     }
 
+    /// The offset in the file for one in `content`.
     fn locate(&self, offset: usize) -> usize {
         let (here, there) = self.anchors[self.anchors.partition_point(|&(here, _)| here <= offset) - 1];
         there + offset - here

@@ -79,6 +79,18 @@ pub fn not(mut formula: Expr) -> Expr {
     }
 }
 
+/// The comparison that holds exactly where this one does not.
+pub fn negated(comparison: Operator) -> Operator {
+    match comparison {
+        Operator::Eq => Operator::Ne,
+        Operator::Ne => Operator::Eq,
+        Operator::Lt => Operator::Ge,
+        Operator::Le => Operator::Gt,
+        Operator::Gt => Operator::Le,
+        _ => Operator::Lt,
+    }
+}
+
 /// The negation, with a leading `exists` turned into `forall`.
 pub fn opposite(mut formula: Expr) -> Expr {
     match formula.kind {
@@ -125,7 +137,8 @@ pub fn exists(binders: &[Name], body: Expr) -> Expr {
 }
 
 fn quantified(kind: fn(Vec<Name>) -> Kind, binders: &[Name], body: Expr) -> Expr {
-    let (used, span) = (mentioned(binders, &body), body.span.clone());
+    let used = mentioned(binders, &body);
+    let span = body.span.clone();
     if used.is_empty() { body } else { Expr::new(kind(used), [body], &span) }
 }
 
@@ -218,17 +231,16 @@ pub struct Growth(std::cell::Cell<usize>);
 impl Growth {
     /// Passes `expr` on, unless it is too deep or brings the total past the limit.
     pub fn admit(&self, expr: Expr) -> Imported<Expr> {
-        self.count(&expr).and_then(|()| expr.within_limit())
+        self.count(&expr)?;
+        expr.within_limit()
     }
 
     /// Adds the size of `expr` to the total.
     pub fn count(&self, expr: &Expr) -> Imported<()> {
         self.0.set(self.0.get() + parts(expr).count());
-        match self.0.get() <= MAX_EXPANDED_SIZE {
-            true => Ok(()),
-            false => {
-                Err(expr.span.error(format!("here the model expands past the limit of {MAX_EXPANDED_SIZE} terms")))
-            }
+        if self.0.get() > MAX_EXPANDED_SIZE {
+            return Err(expr.span.error(format!("here the model expands past the limit of {MAX_EXPANDED_SIZE} terms")));
         }
+        Ok(())
     }
 }

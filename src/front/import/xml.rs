@@ -16,7 +16,8 @@ pub fn with_root<T>(source: &Arc<Source>, read: impl FnOnce(Element) -> Imported
     require_bounded_expansion(source)?;
     let options = ParsingOptions { allow_dtd: true, ..ParsingOptions::default() };
     let document = Document::parse_with_options(source.text(), options).map_err(|error| {
-        let (row, column) = (error.pos().row as usize, error.pos().col as usize);
+        let row = error.pos().row as usize;
+        let column = error.pos().col as usize;
         let line: usize = source.text().split_inclusive('\n').take(row - 1).map(str::len).sum();
         let at = line + source.text()[line..].chars().take(column - 1).map(char::len_utf8).sum::<usize>();
         let located = source.span(at..at + 1).error(format!("malformed XML: {error}"));

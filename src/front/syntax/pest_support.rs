@@ -11,6 +11,7 @@ use pest::iterators::Pair;
 use super::expr::too_deep;
 use crate::base::source::{InputError, Source};
 
+/// The direct children of a pair, by their rule.
 pub trait Children<'i, R: RuleType> {
     fn all(&self, rule: R) -> impl Iterator<Item = Pair<'i, R>> + use<'i, R, Self>;
 
@@ -50,25 +51,33 @@ pub fn syntax_error<R: RuleType>(
     locate: impl Fn(usize) -> usize,
     describe: impl Fn(R) -> &'static str,
 ) -> InputError {
-    const LONGEST_QUOTED: usize = 40;
     let (InputLocation::Pos(offset) | InputLocation::Span((offset, _))) = error.location;
     let start = source.text().floor_char_boundary(locate(offset));
-    let rest = &source.text()[start..];
-    let word: String = rest.chars().take_while(|c| c.is_alphanumeric() || *c == '_').take(LONGEST_QUOTED).collect();
-    let found = if word.is_empty() { rest.chars().take(1).collect() } else { word };
-    let span = match found.is_empty() {
-        true => source.span(source.text().trim_end().len()..source.text().trim_end().len()),
-        false => source.span(start..start + found.len()),
-    };
+    let found = first_word(&source.text()[start..]);
+    let end_of_text = source.text().trim_end().len();
+    let span = source.span(if found.is_empty() { end_of_text..end_of_text } else { start..start + found.len() });
     let ErrorVariant::ParsingError { positives, .. } = &error.variant else { return too_deep(&span) };
-    let keyword = |rule: &R| format!("{rule:?}").strip_prefix("kw_").map(str::to_owned);
-    let expected = positives
-        .iter()
-        .map(|rule| keyword(rule).map_or_else(|| describe(*rule).to_owned(), |word| format!("`{word}`")));
+    let expected = positives.iter().map(|rule| match keyword(rule) {
+        Some(word) => format!("`{word}`"),
+        None => describe(*rule).to_owned(),
+    });
     let expected = match expected.unique().collect_vec().as_slice() {
-        [others @ .., last] if !others.is_empty() => format!("{} or {last}", others.join(", ")),
-        few => few.first().map_or("something else", String::as_str).to_owned(),
+        [] => "something else".to_owned(),
+        [only] => only.clone(),
+        [others @ .., last] => format!("{} or {last}", others.join(", ")),
     };
     let shown = if found.is_empty() { "the end of the text".to_owned() } else { format!("`{}`", found.escape_debug()) };
     span.error(format!("expected {expected}, found {shown}")).suggesting(&found, positives.iter().filter_map(keyword))
+}
+
+/// The word that `text` starts with, or else its first character.
+fn first_word(text: &str) -> String {
+    const LONGEST_QUOTED: usize = 40;
+    let word: String = text.chars().take_while(|c| c.is_alphanumeric() || *c == '_').take(LONGEST_QUOTED).collect();
+    if word.is_empty() { text.chars().take(1).collect() } else { word }
+}
+
+/// The word that a rule `kw_word` matches.
+fn keyword<R: RuleType>(rule: &R) -> Option<String> {
+    format!("{rule:?}").strip_prefix("kw_").map(str::to_owned)
 }

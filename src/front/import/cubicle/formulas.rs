@@ -1,8 +1,10 @@
 //! Cubicle's terms and formulas. Predicates are expanded here, as `forall_other` in one depends on its caller.
 
+use std::rc::Rc;
+
 use itertools::Itertools;
 
-use super::{Pair, Reader, Rule};
+use super::{Pair, Reader, Rule, Symbol};
 use crate::base::limits::MAX_NESTING;
 use crate::base::source::Span;
 use crate::front::import::{Imported, tree};
@@ -21,7 +23,8 @@ const NEGATE: u8 = 8;
 pub(super) struct Scope {
     /// The processes that `forall_other` leaves out.
     pub parameters: Vec<Name>,
-    pub values: Vec<(String, std::rc::Rc<Expr>)>,
+    /// What each bound process, `let` and parameter of a predicate stands for.
+    pub values: Vec<(String, Rc<Expr>)>,
     /// Our names for all bound processes, those around the use of a predicate included.
     bound: Vec<Name>,
     /// How many of the predicates may be used.
@@ -96,17 +99,22 @@ impl<'i> Reader<'i> {
         parent.all(Rule::expr).map(|expr| self.expr(&expr, scope)).collect()
     }
 
+    /// Its processes differ from each other, and with `_other` from the parameters too.
     fn quantifier(&self, pair: &Pair, scope: &mut Scope) -> Imported<Token> {
-        let (binders, span) = (scope.bind(&self.text.names(pair, Rule::lower))?, self.text.span(pair));
+        let binders = scope.bind(&self.text.names(pair, Rule::lower))?;
+        let span = self.text.span(pair);
         let word = pair.clone().into_inner().next().expect("a quantifier starts with its word");
         let left_out = if word.as_str().ends_with("_other") { scope.parameters.as_slice() } else { &[] };
         let pairs = binders.iter().cartesian_product(left_out);
         let others = pairs.map(|(a, b)| tree::named(a).infix(Operator::Ne, tree::named(b)));
         let range = tree::all(tree::distinct(&binders).chain(others), &span);
         let is_universal = word.as_rule() == Rule::forall;
-        let complete = move |body: Expr, span: &Span| match is_universal {
-            true => Expr::new(Kind::Forall(binders), [tree::implies(range, body)], span),
-            false => Expr::new(Kind::Exists(binders), [tree::all([range, body], span)], span),
+        let complete = move |body: Expr, span: &Span| {
+            if is_universal {
+                Expr::new(Kind::Forall(binders), [tree::implies(range, body)], span)
+            } else {
+                Expr::new(Kind::Exists(binders), [tree::all([range, body], span)], span)
+            }
         };
         Ok(Token::Prefix { power: QUANTIFIER, span, complete: Box::new(complete) })
     }
@@ -133,14 +141,16 @@ impl<'i> Reader<'i> {
         }
     }
 
-    pub(super) fn symbol_named(&self, written: &Pair) -> Imported<&super::Symbol> {
+    pub(super) fn symbol_named(&self, written: &Pair) -> Imported<&Symbol> {
         let name = written.as_str();
         let unknown = || self.text.span(written).error(format!("unknown name `{name}`"));
         self.symbols.get(name).ok_or_else(|| unknown().suggesting(name, self.symbols.keys()))
     }
 
+    /// `#2`.
     fn fixed_process(&self, pair: &Pair) -> Imported<Expr> {
-        let (id, span) = (self.text.number(pair)?, self.text.span(pair));
+        let id = self.text.number(pair)?;
+        let span = self.text.span(pair);
         match &self.size {
             Some(size) if Rational::ONE <= id && id <= *size => Ok(Expr::number(id, &span)),
             Some(size) => Err(span.error(format!("the processes are #1 to #{size}"))),
@@ -148,18 +158,19 @@ impl<'i> Reader<'i> {
         }
     }
 
+    /// A predicate's body, with the arguments in place of its parameters.
     fn call(&self, pair: &Pair<'i>, scope: &Scope) -> Imported<Expr> {
         let name = self.text.name(&pair.required(Rule::lower));
-        let Some((position, predicate)) =
-            self.predicates.get(name.text.as_str()).filter(|(k, _)| *k < scope.predicates)
-        else {
+        let visible = self.predicates.get(name.text.as_str()).filter(|(position, _)| *position < scope.predicates);
+        let Some((position, predicate)) = visible else {
             let error = name.span.error(format!("unknown predicate `{}`", name.text));
             return Err(error.with_help("a predicate is defined before it is used"));
         };
         let parameters = predicate.all(Rule::lower).skip(1).map(|name| name.as_str().to_owned()).collect_vec();
         let arguments = self.exprs(pair, scope)?;
         if arguments.len() != parameters.len() {
-            let (wanted, given) = (parameters.len(), arguments.len());
+            let wanted = parameters.len();
+            let given = arguments.len();
             return Err(name.span.error(format!("`{}` takes {wanted} arguments, not {given}", name.text)));
         }
         let values = parameters.into_iter().zip(arguments.into_iter().map(Into::into)).collect();

@@ -1,5 +1,6 @@
 //! Cubicle's `.cub` files: arrays become globals, and transitions belong to no automaton.
 
+mod cases;
 mod formulas;
 mod normal_form;
 mod order;
@@ -30,24 +31,14 @@ struct Grammar;
 
 type Pair<'i> = pest::iterators::Pair<'i, Rule>;
 
+/// Cubicle's name for each, and ours.
+const BUILT_IN_TYPES: [(&str, &str); 4] = [("bool", "bool"), ("int", "int"), ("real", "real"), ("proc", "id")];
+
 /// Translates a `.cub` file.
 pub fn import(source: &Arc<Source>) -> Imported<Document> {
     let text = Text::whole(source);
     let file = text.parse::<Grammar, _>(Rule::file, describe)?;
-    let built_in = [("bool", "bool"), ("int", "int"), ("real", "real"), ("proc", "id")];
-    let types = built_in.into_iter().map(|(theirs, ours)| (theirs, ours.to_owned())).collect();
-    let mut reader = Reader {
-        text: &text,
-        document: Document::default(),
-        types,
-        symbols: FxHashMap::default(),
-        taken: FxHashSet::default(),
-        predicates: FxHashMap::default(),
-        size: None,
-        ticks: FxHashSet::default(),
-        growth: Growth::default(),
-        normal_growth: Growth::default(),
-    };
+    let mut reader = Reader::new(&text);
     let mut safe = Vec::new();
     for item in file.clone().into_inner() {
         match item.as_rule() {
@@ -67,7 +58,8 @@ pub fn import(source: &Arc<Source>) -> Imported<Document> {
         return Err(start.error("the file has no `init`"));
     }
     let span = safe.first().map_or(start, |first| first.span.clone());
-    let (name, formula) = (Name::new("safe", &span), tree::all(safe, &span));
+    let name = Name::new("safe", &span);
+    let formula = tree::all(safe, &span);
     reader.document.properties.insert(0, Property { name, kind: PropertyKind::Property, formula });
     reader.refuse_order_of_outsiders()?;
     reader.make_ticks_variables();
@@ -145,10 +137,30 @@ struct Reader<'i> {
 }
 
 impl<'i> Reader<'i> {
+    fn new(text: &'i Text) -> Self {
+        Self {
+            text,
+            document: Document::default(),
+            types: BUILT_IN_TYPES.into_iter().map(|(theirs, ours)| (theirs, ours.to_owned())).collect(),
+            symbols: FxHashMap::default(),
+            taken: FxHashSet::default(),
+            predicates: FxHashMap::default(),
+            size: None,
+            ticks: FxHashSet::default(),
+            growth: Growth::default(),
+            normal_growth: Growth::default(),
+        }
+    }
+
+    /// `number_procs`.
     fn size(&mut self, item: &Pair) -> Imported<()> {
-        let (size, span) = (self.text.number(&item.required(Rule::number))?, self.text.span(item));
-        self.document.assumptions.push(tree::size(&span).infix(Operator::Eq, Expr::number(size.clone(), &span)).into());
-        self.size.replace(size).map_or(Ok(()), |_| Err(span.error("there is already a `number_procs`")))
+        let size = self.text.number(&item.required(Rule::number))?;
+        let span = self.text.span(item);
+        if self.size.replace(size.clone()).is_some() {
+            return Err(span.error("there is already a `number_procs`"));
+        }
+        self.document.assumptions.push(tree::size(&span).infix(Operator::Eq, Expr::number(size, &span)).into());
+        Ok(())
     }
 
     /// Our name for a new type, symbol or predicate.
@@ -175,13 +187,15 @@ impl<'i> Reader<'i> {
         self.types.insert(written.as_str(), name.text.clone());
         let members: Vec<Name> =
             item.all(Rule::upper).map(|member| self.declare(&member, &name.text, false)).try_collect()?;
-        match members.is_empty() {
-            true => self.document.data_types.push(name),
-            false => self.document.enums.push(Enum { name, members }),
+        if members.is_empty() {
+            self.document.data_types.push(name);
+        } else {
+            self.document.enums.push(Enum { name, members });
         }
         Ok(())
     }
 
+    /// A `var`, a `const` or an `array`.
     fn symbol(&mut self, item: &Pair<'i>) -> Imported<()> {
         let written = self.text.name(&item.required(Rule::lower));
         let type_name = self.types.get(written.text.as_str()).cloned().ok_or_else(|| {
@@ -192,7 +206,11 @@ impl<'i> Reader<'i> {
         let dimensions = item.all(Rule::dimensions).flat_map(|dimensions| dimensions.all(Rule::kw_proc));
         let subscripts = dimensions.zip('i'..).map(|(written, letter)| Name::new(letter, &self.text.span(&written)));
         let declared = tree::variable(name, subscripts.collect(), &type_name);
-        if is_const { &mut self.document.parameters } else { &mut self.document.globals }.push(declared);
+        if is_const {
+            self.document.parameters.push(declared);
+        } else {
+            self.document.globals.push(declared);
+        }
         Ok(())
     }
 
@@ -204,6 +222,7 @@ impl<'i> Reader<'i> {
         }
     }
 
+    /// The scope in which an item's parameters are bound.
     fn scope_of(&self, item: &Pair) -> Imported<Scope> {
         let mut scope = Scope::new(self.predicates.len());
         scope.parameters = scope.bind(&self.text.names(item, Rule::lower))?;

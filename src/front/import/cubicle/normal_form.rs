@@ -8,9 +8,8 @@ impl Reader<'_> {
     /// That `formula` has this `truth`, said with `and`, `or`, quantifiers and literals alone.
     pub(super) fn normal_form(&self, formula: &Expr, truth: bool) -> Imported<Expr> {
         let span = &formula.span;
-        let join = |is_conjunction: bool, parts: Vec<Expr>| match is_conjunction {
-            true => Expr::all(parts, span),
-            false => Expr::any(parts, span),
+        let join = |is_conjunction: bool, parts: Vec<Expr>| {
+            if is_conjunction { Expr::all(parts, span) } else { Expr::any(parts, span) }
         };
         let branch = |test: &Expr, then: Expr, otherwise: Expr| -> Imported<Expr> {
             let if_true = join(true, vec![self.normal_form(test, true)?, then]);
@@ -43,14 +42,10 @@ impl Reader<'_> {
 }
 
 fn denied(atom: &Expr) -> Expr {
-    let opposite = match atom.kind {
-        Kind::Infix(Operator::Eq) => Operator::Ne,
-        Kind::Infix(Operator::Ne) => Operator::Eq,
-        Kind::Infix(Operator::Lt) => Operator::Ge,
-        Kind::Infix(Operator::Le) => Operator::Gt,
-        Kind::Infix(Operator::Gt) => Operator::Le,
-        Kind::Infix(Operator::Ge) => Operator::Lt,
-        _ => return tree::not(atom.clone()),
-    };
-    Expr::new(Kind::Infix(opposite), atom.operands.clone(), &atom.span)
+    match atom.kind {
+        Kind::Infix(operator) if operator.is_comparison() => {
+            Expr::new(Kind::Infix(tree::negated(operator)), atom.operands.clone(), &atom.span)
+        }
+        _ => tree::not(atom.clone()),
+    }
 }

@@ -11,8 +11,12 @@ use crate::front::syntax::ast::{Automaton, Bounds, Flow, Location, Transition, U
 use crate::front::syntax::expr::{Expr, Kind, Name, Operator};
 use crate::model::Note;
 
+/// Our name for a `<mode>`, which goes by its id if it has no name.
 pub fn mode_name(mode: Element) -> Imported<Name> {
-    let written = mode.attribute("name").map_or_else(|| mode.required_attribute("id"), Ok)?.label()?;
+    let written = match mode.attribute("name") {
+        Some(name) => name.label()?,
+        None => mode.required_attribute("id")?.label()?,
+    };
     Ok(Name::new(location_for(&written.text), &written.span))
 }
 
@@ -23,27 +27,40 @@ pub fn location_for(written: &str) -> &str {
 
 /// The automaton with nothing but its empty locations.
 pub fn outline(element: Element) -> Imported<Automaton> {
-    let name =
-        element.attribute("name").map_or_else(|| Ok(Name::new("process", &element.span())), |text| text.label())?;
+    let name = match element.attribute("name") {
+        Some(text) => text.label()?,
+        None => Name::new("process", &element.span()),
+    };
+    let process = Name::new("i", &name.span);
     let locations = element.all("mode").map(empty_location).try_collect()?;
-    let (constants, variables, flows, transitions) = Default::default();
-    let process = Some(Name::new("i", &name.span));
-    Ok(Automaton { name, process, constants, variables, flows, labels: Vec::new(), locations, transitions })
+    Ok(Automaton { locations, ..tree::automaton(name, Some(process)) })
 }
 
 fn empty_location(mode: Element) -> Imported<Location> {
-    let initial = mode.attribute("initial").map(|text| text.word()).map_or(Ok(false), |Name { text, span }| {
-        text.to_lowercase().parse().map_err(|_| span.error(format!("expected `True` or `False`, found `{text}`")))
-    })?;
-    let (invariants, stops, flows) = Default::default();
-    Ok(Location { name: mode_name(mode)?, initial, urgency: Urgency::Ordinary, invariants, stops, flows })
+    let initial = is_initial(mode)?;
+    Ok(Location {
+        name: mode_name(mode)?,
+        initial,
+        urgency: Urgency::Ordinary,
+        invariants: Vec::new(),
+        stops: Vec::new(),
+        flows: Vec::new(),
+    })
 }
 
+fn is_initial(mode: Element) -> Imported<bool> {
+    let Some(written) = mode.attribute("initial") else { return Ok(false) };
+    let Name { text, span } = written.word();
+    text.to_lowercase().parse().map_err(|_| span.error(format!("expected `True` or `False`, found `{text}`")))
+}
+
+/// The `equn` of each child with this tag.
 fn formulas(parent: Element, tag: &str, symbols: &Symbols, scope: &Scope) -> Imported<Vec<Expr>> {
     let texts = parent.all(tag).filter_map(|child| child.attribute("equn"));
     texts.map(|text| symbols.formula(&text, scope.clone())).collect()
 }
 
+/// Gives a location its mode's invariants, stops and flows.
 pub fn fill_location(mode: Element, symbols: &Symbols, location: &mut Location, notes: &mut Vec<Note>) -> Imported<()> {
     let scope = Scope::own(&mode.span());
     location.invariants = formulas(mode, "invariant", symbols, &scope)?;
@@ -51,27 +68,25 @@ pub fn fill_location(mode: Element, symbols: &Symbols, location: &mut Location, 
     let rates = formulas(mode, "dai", symbols, &scope.allowing(Rule::rate))?;
     for bound in rates.iter().flat_map(Expr::conjuncts).filter(|bound| !tree::is_true(bound)) {
         let flow = flow(bound)?;
-        let is_zero = |bound: &Option<Expr>| {
-            bound.as_ref().and_then(|rate| tree::evaluate(rate, &|_| None)).is_some_and(|rate| rate.is_zero())
-        };
         if symbols.of(&flow.variable).is_some_and(|symbol| symbol.role == Role::Continuous) {
             location.flows.push(Flow::Bounds(flow));
-        } else if !(is_zero(&flow.lower) && is_zero(&flow.upper)) {
-            notes.push(tree::note(
-                format!("`{}` is discrete, so it does not follow this rate", flow.variable),
-                &flow.span,
-            ));
+        } else if !is_zero(flow.lower.as_ref()) || !is_zero(flow.upper.as_ref()) {
+            let text = format!("`{}` is discrete, so it does not follow this rate", flow.variable);
+            notes.push(tree::note(text, &flow.span));
         }
     }
     Ok(())
 }
 
+fn is_zero(rate: Option<&Expr>) -> bool {
+    rate.and_then(|rate| tree::evaluate(rate, &|_| None)).is_some_and(|rate| rate.is_zero())
+}
+
+/// A comparison of a rate, such as `x[i]_dot <= 2`, as bounds on it.
 fn flow(bound: &Expr) -> Imported<Bounds> {
     let shape = || {
-        bound
-            .span
-            .error("this flow is not rectangular")
-            .with_help("write `x[i]_dot` with `=`, `<=` or `>=` and a constant")
+        let error = bound.span.error("this flow is not rectangular");
+        error.with_help("write `x[i]_dot` with `=`, `<=` or `>=` and a constant")
     };
     let (operator, rate, limit) = match (&bound.kind, bound.operands.as_slice()) {
         (Kind::Infix(operator), [rate, limit]) if actions::is_primed(rate) => (*operator, rate, limit),
@@ -82,7 +97,8 @@ fn flow(bound: &Expr) -> Imported<Bounds> {
         return Err(shape());
     }
     let unless = |other| (operator != other).then(|| limit.clone());
-    let (lower, upper) = (unless(Operator::Le), unless(Operator::Ge));
+    let lower = unless(Operator::Le);
+    let upper = unless(Operator::Ge);
     Ok(Bounds { variable: actions::unprimed(rate), lower, upper, span: bound.span.clone() })
 }
 
@@ -91,12 +107,14 @@ pub fn transitions(element: Element, symbols: &Symbols) -> Imported<Vec<Transiti
     let modes = |attribute| -> Imported<Vec<Name>> {
         element.attribute(attribute).iter().flat_map(|list| list.items()).map(|item| symbols.mode(&item)).collect()
     };
-    let (sources, destinations, span) = (modes("source")?, modes("destination")?, element.span());
+    let sources = modes("source")?;
+    let destinations = modes("destination")?;
+    let span = element.span();
     if sources.is_empty() && !destinations.is_empty() {
         return Err(span.error("this <transition> has a `destination` but no `source`"));
     }
     let own = (!sources.is_empty()).then(|| Name::new("i", &span));
-    let (relation, moves_itself) = relation(element, symbols, own.as_ref())?;
+    let Relation { formula, moves_itself } = relation(element, symbols, own.as_ref())?;
     let targets = if destinations.is_empty() { vec![None] } else { destinations.into_iter().map(Some).collect() };
     let transition = |mut target: Option<Name>| {
         // If the action itself may say where the mover goes, the destination has to agree with it.
@@ -106,18 +124,26 @@ pub fn transitions(element: Element, symbols: &Symbols) -> Imported<Vec<Transiti
         });
         let name = own.is_none().then(|| Name::new("step", &span));
         let mut transition = Transition { name, sources: sources.clone(), target, ..Transition::empty(&span) };
-        actions::add(relation.conjuncts().into_iter().chain(&arrival).collect(), symbols, &mut transition)?;
+        actions::add(formula.conjuncts().into_iter().chain(&arrival).collect(), symbols, &mut transition)?;
         Ok(transition)
     };
     targets.into_iter().map(transition).collect()
 }
 
-/// All that a transition says of the old and the new state, and whether that may say where the mover goes.
-fn relation(element: Element, symbols: &Symbols, own: Option<&Name>) -> Imported<(Expr, bool)> {
+/// All that a transition says of the old and the new state.
+struct Relation {
+    formula: Expr,
+    /// Whether it may say where the mover goes.
+    moves_itself: bool,
+}
+
+/// The guards and the actions, and each `<uguard>` for every process but the mover.
+fn relation(element: Element, symbols: &Symbols, own: Option<&Name>) -> Imported<Relation> {
     let span = element.span();
-    let mut scope = own.map_or_else(Scope::default, |_| Scope::own(&span)).allowing(Rule::prime);
-    let (guards, actions) =
-        (formulas(element, "guard", symbols, &scope)?, formulas(element, "action", symbols, &scope)?);
+    let scope = if own.is_some() { Scope::own(&span) } else { Scope::default() };
+    let mut scope = scope.allowing(Rule::prime);
+    let guards = formulas(element, "guard", symbols, &scope)?;
+    let actions = formulas(element, "action", symbols, &scope)?;
     let other = scope.bind(&Name::new("j", &span), symbols)?;
     let uguards = formulas(element, "uguard", symbols, &scope)?;
     let is_move = |part: &&Expr| tree::referent(part) == Some(&format!("q{PRIME}"));
@@ -129,5 +155,6 @@ fn relation(element: Element, symbols: &Symbols, own: Option<&Name>) -> Imported
         let differs = own.map(|own| tree::named(&other).infix(Operator::Ne, tree::named(own)));
         tree::forall(std::slice::from_ref(&other), tree::implies(tree::all(differs, &span), body))
     });
-    Ok((tree::all(guards.into_iter().chain(for_others).chain(actions), &span), moves_itself))
+    let formula = tree::all(guards.into_iter().chain(for_others).chain(actions), &span);
+    Ok(Relation { formula, moves_itself })
 }

@@ -2,16 +2,14 @@
 
 use itertools::Itertools;
 
-use super::automaton::location_for;
-use super::symbols::{LOCATION, PRIME, Role, Symbols};
+use super::symbols::{PRIME, Role, Symbols};
 use crate::base::limits::MAX_NESTING;
-use crate::base::source::Span;
+use crate::base::source::{InputError, Span};
 use crate::front::import::text::Text;
 use crate::front::import::{Imported, tree};
 use crate::front::syntax::expr::{Expr, Kind, Name, Operator, too_deep};
 use crate::front::syntax::pest_support::Children;
 use crate::front::syntax::precedence::{Grouping, Token, group};
-use crate::logic::Rational;
 
 #[derive(pest_derive::Parser)]
 #[grammar = "../grammar/passel.pest"]
@@ -53,6 +51,7 @@ impl Scope {
         Self { processes: vec![("i".to_owned(), Name::new("i", span))], ..Self::default() }
     }
 
+    /// The same scope, in which a variable may have this mark.
     pub fn allowing(self, mark: Rule) -> Self {
         Self { mark: Some(mark), ..self }
     }
@@ -68,6 +67,7 @@ impl Scope {
 }
 
 impl Symbols {
+    /// Translates the text of an attribute.
     pub fn formula(&self, text: &Text, scope: Scope) -> Imported<Expr> {
         let parsed = text.parse::<Grammar, _>(Rule::formula, describe)?;
         let formula = Reader { symbols: self, text }.expr(&parsed.required(Rule::expr), &scope)?;
@@ -77,58 +77,10 @@ impl Symbols {
     /// A closed formula, or else one that holds for every `i`.
     pub fn for_every_process(&self, text: &Text) -> Imported<Expr> {
         let span = text.word().span;
-        let open = |_| Ok(tree::forall(&[Name::new("i", &span)], self.formula(text, Scope::own(&span))?));
-        self.formula(text, Scope::default()).or_else(open)
-    }
-
-    /// Spells out what Passel converts unasked.
-    fn reconciled(&self, mut expr: Expr) -> Expr {
-        match (&expr.kind, expr.operands.as_mut_slice()) {
-            (Kind::Infix(operator), [a, b]) if operator.is_comparison() => self.convert_both(a, b),
-            (Kind::If, [_, a, b]) => self.convert_both(a, b),
-            _ => {}
+        if let Ok(closed) = self.formula(text, Scope::default()) {
+            return Ok(closed);
         }
-        self.with_size_known(expr)
-    }
-
-    /// A product or a quotient with `N` is linear only once that is a number.
-    pub fn with_size_known(&self, product: Expr) -> Expr {
-        let is_product = product.is(Operator::Mul) || product.is(Operator::Div);
-        let Some(size) = self.size.clone().filter(|_| is_product) else { return product };
-        tree::substitute(&product, &[Name::new("N", &product.span)], &[Expr::number(size, &product.span)])
-    }
-
-    fn convert_both(&self, a: &mut Expr, b: &mut Expr) {
-        self.convert(a, b);
-        self.convert(b, a);
-    }
-
-    fn convert(&self, side: &mut Expr, other: &Expr) {
-        let span = side.span.clone();
-        match &side.kind {
-            Kind::Number(value) if self.has_type(other, "bool") && (value.is_zero() || *value == Rational::ONE) => {
-                *side = Expr::truth(!value.is_zero(), &span);
-            }
-            Kind::Number(id) if self.has_type(other, LOCATION) => {
-                if let Ok(mode) = self.mode(&Name::new(id.to_string(), &span)) {
-                    *side = tree::named(&mode);
-                }
-            }
-            Kind::Reference(name) if side.operands.is_empty() && self.has_type(other, LOCATION) => {
-                // The name was read as a variable or as `N`, but beside a location it is the mode that is written alike.
-                let written = self.renamed.iter().find(|(_, ours)| **ours == name.text);
-                let wanted = written.map(|((written, _), _)| location_for(written));
-                if let Some((mode, _)) = self.modes.iter().find(|(mode, _)| Some(mode.as_str()) == wanted) {
-                    *side = tree::named(&Name::new(mode, &span));
-                }
-            }
-            Kind::Reference(_)
-                if self.of(side).is_none_or(|symbol| symbol.type_name == "index") && self.is_real(other) =>
-            {
-                *side = side.clone().infix(Operator::Add, Expr::number(Rational::ZERO, &span));
-            }
-            _ => {}
-        }
+        Ok(tree::forall(&[Name::new("i", &span)], self.formula(text, Scope::own(&span))?))
     }
 
     /// Whether the formula reads anything that can change.
@@ -141,7 +93,7 @@ impl Symbols {
         let parts = text.parse::<Grammar, _>(Rule::formula, describe)?.into_inner().flatten().collect_vec();
         let with_rule = |rule| parts.iter().filter(move |part| part.as_rule() == rule);
         let bound = with_rule(Rule::quantifier).flat_map(|part| part.all(Rule::name)).map(|name| name.as_str());
-        let known = bound.chain(["i"]).chain(self.modes.iter().map(|(name, _)| name.as_str())).collect_vec();
+        let known = bound.chain(["i"]).chain(self.mode_names().map(String::as_str)).collect_vec();
         let is_declared =
             |name: &str| [false, true].iter().any(|&local| self.renamed.contains_key(&(name.into(), local)));
         let bare = with_rule(Rule::reference).filter(|part| !part.has(Rule::expr));
@@ -233,13 +185,15 @@ impl Reader<'_> {
         }
     }
 
+    /// A name is a bound process, or else a variable, or else a mode.
     fn reference(&self, pair: &Pair, scope: &Scope) -> Imported<Expr> {
-        let (written, subscripts) = (self.text.name(&pair.required(Rule::name)), self.exprs(pair, scope)?);
+        let written = self.text.name(&pair.required(Rule::name));
+        let subscripts = self.exprs(pair, scope)?;
         let is_bare = subscripts.is_empty();
         let process =
             scope.processes.iter().rfind(|(name, _)| is_bare && *name == written.text).map(|(_, ours)| &ours.text);
         let declared = self.symbols.renamed.get(&(written.text.clone(), !is_bare));
-        let mode = self.symbols.modes.iter().map(|(name, _)| name).find(|name| is_bare && **name == written.text);
+        let mode = self.symbols.mode_names().find(|name| is_bare && **name == written.text);
         let mut text = process.or(declared).or(mode).ok_or_else(|| self.unknown(&written, is_bare))?.clone();
         if let Some(mark) = pair.optional(Rule::prime).or_else(|| pair.optional(Rule::rate)) {
             if scope.mark != Some(mark.as_rule()) {
@@ -254,14 +208,14 @@ impl Reader<'_> {
         Expr::reference(&Name::new(text, &written.span), subscripts).within_limit()
     }
 
-    fn unknown(&self, written: &Name, is_bare: bool) -> crate::base::source::InputError {
+    fn unknown(&self, written: &Name, is_bare: bool) -> InputError {
         let Name { text, span } = written;
         match self.symbols.renamed.contains_key(&(text.clone(), is_bare)) {
             true if is_bare => span.error(format!("`{text}` has a value for each process: write `{text}[i]`")),
             true => span.error(format!("`{text}` takes no subscript")),
             false => {
                 let declared = self.symbols.renamed.keys().map(|(name, _)| name);
-                let known = declared.chain(self.symbols.modes.iter().map(|(name, _)| name));
+                let known = declared.chain(self.symbols.mode_names());
                 span.error(format!("unknown name `{text}`")).suggesting(text, known)
             }
         }

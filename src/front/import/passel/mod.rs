@@ -2,8 +2,10 @@
 
 mod actions;
 mod automaton;
+mod conversions;
 mod formulas;
 mod parameters;
+mod plans;
 mod relations;
 mod symbols;
 
@@ -30,19 +32,21 @@ pub fn import(root: Element, with_properties: bool) -> Imported<Document> {
     }
     automaton.name = symbols.name_automaton(&automaton.name);
     parameters::assume(both("parameter").chain(both("assumption")), &mut symbols, &mut document)?;
-    for (declaration, attribute) in
-        both("variable").map(|e| (e, "initially")).chain(both("initial").map(|e| (e, "equn")))
-    {
-        let formula = declaration.attribute(attribute).map(|text| symbols.for_every_process(&text));
-        document.initially.extend(formula.transpose()?);
+    let of_variables = both("variable").filter_map(|variable| variable.attribute("initially"));
+    let others = both("initial").filter_map(|initial| initial.attribute("equn"));
+    for text in of_variables.chain(others) {
+        document.initially.push(symbols.for_every_process(&text)?);
     }
     for (mode, location) in element.all("mode").zip(&mut automaton.locations) {
         automaton::fill_location(mode, &symbols, location, &mut document.notes)?;
     }
     for written in both("transition") {
         for transition in automaton::transitions(written, &symbols)? {
-            if transition.sources.is_empty() { &mut document.transitions } else { &mut automaton.transitions }
-                .push(transition);
+            if transition.sources.is_empty() {
+                document.transitions.push(transition);
+            } else {
+                automaton.transitions.push(transition);
+            }
         }
     }
     document.automata.push(automaton);
@@ -86,6 +90,7 @@ fn check_shape(element: Element, document: &mut Document) -> Imported<()> {
     element.children().try_for_each(|child| check_shape(child, document))
 }
 
+/// Adds the properties, which are named by their numbers. One about liveness is skipped.
 fn properties<'a>(
     written: impl Iterator<Item = Element<'a>>,
     symbols: &Symbols,
@@ -105,9 +110,8 @@ fn properties<'a>(
             }
             _ => return Err(kind.span.error(format!("unknown property type `{}`", kind.text))),
         };
-        if let Some(format) =
-            element.attribute("format").map(|text| text.word()).filter(|word| word.text.eq_ignore_ascii_case("smt"))
-        {
+        let format = element.attribute("format").map(|text| text.word());
+        if let Some(format) = format.filter(|word| word.text.eq_ignore_ascii_case("smt")) {
             let error = format.span.error("a property in SMT-LIB (`format=\"smt\"`) is not supported");
             return Err(error.with_help("write it like the other formulas"));
         }

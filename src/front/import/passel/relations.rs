@@ -5,9 +5,9 @@
 use itertools::Itertools;
 
 use super::actions::{has_prime, is_primed, unprimed};
-use super::symbols::{LOCATION, Symbols};
+use super::symbols::{LOCATION, Mode, Symbols};
 use crate::front::import::{Imported, tree};
-use crate::front::syntax::ast::{Transition, Update};
+use crate::front::syntax::ast::{Transition, Update, Variable};
 use crate::front::syntax::expr::{Expr, Kind, Name, Operator};
 
 /// A primed cell, with the quantifiers and the conditions that it stands under.
@@ -22,15 +22,19 @@ impl<'a> Mention<'a> {
     /// The primed cells in `self.cell`, which is any expression.
     fn collect(mut self, found: &mut Vec<Mention<'a>>) {
         let expr = self.cell;
-        found.extend(is_primed(expr).then(|| self.clone()));
+        if is_primed(expr) {
+            found.push(self.clone());
+        }
         if let Kind::Forall(binders) | Kind::Exists(binders) = &expr.kind {
             self.binders.extend(binders.iter().cloned());
         }
         let branches = (matches!(expr.kind, Kind::If) || expr.is(Operator::Implies)) && !has_prime(&expr.operands[0]);
         for (position, cell) in expr.operands.iter().enumerate().filter(|(_, operand)| has_prime(operand)) {
             let mut inner = Mention { cell, ..self.clone() };
-            let test = branches.then(|| expr.operands[0].clone());
-            inner.path.extend(test.map(|test| if position == 1 { test } else { tree::not(test) }));
+            if branches {
+                let test = expr.operands[0].clone();
+                inner.path.push(if position == 1 { test } else { tree::not(test) });
+            }
             inner.collect(found);
         }
     }
@@ -44,10 +48,10 @@ impl<'a> Mention<'a> {
             (Some(bound), Some(process)) => {
                 tree::substitute(&path, std::slice::from_ref(bound), &[tree::named(process)])
             }
-            (None, Some(process)) => tree::all(
-                [path, tree::named(process).infix(Operator::Eq, self.cell.operands[0].clone())],
-                &self.cell.span,
-            ),
+            (None, Some(process)) => {
+                let is_subscript = tree::named(process).infix(Operator::Eq, self.cell.operands[0].clone());
+                tree::all([path, is_subscript], &self.cell.span)
+            }
             (_, None) => path,
         };
         tree::exists(&self.binders, selected)
@@ -70,22 +74,7 @@ pub fn add(conjuncts: &[&Expr], symbols: &Symbols, transition: &mut Transition) 
         transition.choices.push(tree::variable(choice_for(variable), update.binders.clone(), type_name));
         updates.push(update);
     }
-    let with_choices = |expr: &Expr| {
-        tree::rewrite(expr, &mut |part| {
-            let name = is_primed(&part).then(|| choice_for(&part));
-            match name.and_then(|name| transition.choices.iter().find(|choice| choice.name.text == name.text)) {
-                Some(choice) => {
-                    let subscripts = part.operands.iter().take(choice.subscripts.len()).cloned();
-                    let chosen = tree::placed(Expr::reference(&choice.name, subscripts), &part.span);
-                    match symbols.has_type(&part, LOCATION) {
-                        true => numbered_mode(&chosen, &symbols.modes, 0),
-                        false => chosen,
-                    }
-                }
-                None => part,
-            }
-        })
-    };
+    let with_choices = |expr: &Expr| tree::rewrite(expr, &mut |part| as_choice(part, &transition.choices, symbols));
     transition.guards.extend(conjuncts.iter().map(|part| with_choices(part).into()));
     transition.updates.extend(updates.into_iter().map(|update| Update {
         condition: update.condition.as_ref().map(with_choices),
@@ -95,25 +84,39 @@ pub fn add(conjuncts: &[&Expr], symbols: &Symbols, transition: &mut Transition) 
     Ok(())
 }
 
+/// The choice that stands for `part`, if that is a primed cell.
+fn as_choice(part: Expr, choices: &[Variable], symbols: &Symbols) -> Expr {
+    if !is_primed(&part) {
+        return part;
+    }
+    let name = choice_for(&part);
+    let Some(choice) = choices.iter().find(|choice| choice.name.text == name.text) else { return part };
+    let subscripts = part.operands.iter().take(choice.subscripts.len()).cloned();
+    let chosen = tree::placed(Expr::reference(&choice.name, subscripts), &part.span);
+    if symbols.has_type(&part, LOCATION) { numbered_mode(&chosen, &symbols.modes, 0) } else { chosen }
+}
+
 /// The type of locations has no name, so one is chosen by its position, which is `first` for `modes[0]`.
-fn numbered_mode(position: &Expr, modes: &[(String, Option<String>)], first: usize) -> Expr {
-    let (half, span) = (modes.len() / 2, &position.span);
+fn numbered_mode(position: &Expr, modes: &[Mode], first: usize) -> Expr {
+    let half = modes.len() / 2;
+    let span = &position.span;
     if half == 0 {
-        return tree::named(&Name::new(&modes[0].0, span));
+        return tree::named(&Name::new(&modes[0].name, span));
     }
     let is_early = position.clone().infix(Operator::Lt, Expr::number(((first + half) as i64).into(), span));
     let (early, late) = modes.split_at(half);
     tree::conditional(is_early, numbered_mode(position, early, first), numbered_mode(position, late, first + half))
 }
 
-/// No name in the file starts with `_`.
+/// The name of the choice for a cell's new value. No name in the file starts with `_`.
 fn choice_for(cell: &Expr) -> Name {
     Name::new(format!("_new_{}", tree::referent(&unprimed(cell)).unwrap_or_default()), &cell.span)
 }
 
 /// The update of one variable, whose value still has a prime.
 fn update(mentions: &[&Mention]) -> Update {
-    let (cell, span) = (mentions[0].cell, &mentions[0].cell.span);
+    let cell = mentions[0].cell;
+    let span = &mentions[0].cell.span;
     let is_fixed = |mention: &&Mention| {
         tree::same(mention.cell, cell)
             && tree::mentioned(&mention.binders, cell).is_empty()

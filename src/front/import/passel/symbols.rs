@@ -1,5 +1,6 @@
 //! The names of a Passel file. `b` and `b[i]` are different names there, so one of them is renamed.
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::automaton::{location_for, mode_name};
@@ -28,13 +29,19 @@ pub struct Symbol {
     pub role: Role,
 }
 
+/// A file may refer to a mode by its name or by its id.
+pub struct Mode {
+    pub name: String,
+    id: Option<String>,
+}
+
+/// All that the file declares.
 pub struct Symbols {
     /// Our name for each written one, with and without a subscript.
     pub renamed: FxHashMap<(String, bool), String>,
     /// By our name.
     pub declared: FxHashMap<String, Symbol>,
-    /// The name and the id of each mode.
-    pub modes: Vec<(String, Option<String>)>,
+    pub modes: Vec<Mode>,
     /// `N`, if an assumption fixes it.
     pub size: Option<Rational>,
     /// Our name for the automaton.
@@ -46,11 +53,12 @@ impl Symbols {
         if automaton.all("mode").next().is_none() {
             return Err(automaton.span().error("this <automaton> has no <mode>"));
         }
-        let word = |mode: Element, attribute| mode.attribute(attribute).map(|text| text.word().text);
-        let modes = automaton.all("mode").map(|mode| Ok((mode_name(mode)?.text, word(mode, "id"))));
-        let (renamed, declared) = Default::default();
+        let mut modes = Vec::new();
+        for mode in automaton.all("mode") {
+            modes.push(Mode { name: mode_name(mode)?.text, id: mode.attribute("id").map(|id| id.word().text) });
+        }
         let mut symbols =
-            Self { renamed, declared, modes: modes.collect::<Imported<_>>()?, size: None, automaton: None };
+            Self { renamed: FxHashMap::default(), declared: FxHashMap::default(), modes, size: None, automaton: None };
         let name = |text| Name::new(text, &automaton.span());
         symbols.add(&name("N"), false, Symbol { type_name: "int", role: Role::Constant })?;
         symbols.add(&name("q"), true, Symbol { type_name: LOCATION, role: Role::Discrete })?;
@@ -83,7 +91,8 @@ impl Symbols {
     pub fn declare(&mut self, element: Element, document: &mut Document, automaton: &mut Automaton) -> Imported<()> {
         let text = element.required_attribute("name")?;
         let names = text.names(&text.parse::<Grammar, _>(Rule::declarator, describe)?, Rule::name);
-        let (written, is_local) = (&names[0], names.len() > 1);
+        let written = &names[0];
+        let is_local = names.len() > 1;
         let symbol = Symbol { type_name: type_of(element)?, role: role_of(element)? };
         if written.text == "N" && !is_local && symbol.role == Role::Constant {
             return Ok(());
@@ -98,17 +107,20 @@ impl Symbols {
         Ok(())
     }
 
-    /// The mode with this name or id.
-    pub fn mode(&self, written: &Name) -> Imported<Name> {
-        let by_name = self.modes.iter().find(|(name, _)| name == location_for(&written.text));
-        let mut by_id = self.modes.iter().filter(|(_, id)| id.as_ref() == Some(&written.text));
-        match (by_name, by_id.next(), by_id.next()) {
-            (Some((name, _)), ..) | (None, Some((name, _)), None) => Ok(Name::new(name, &written.span)),
-            (None, Some(_), Some(_)) => Err(written.span.error(format!("several modes have the id {}", written.text))),
-            _ => Err(written
-                .span
-                .error(format!("there is no location `{}`", written.text))
-                .suggesting(&written.text, self.modes.iter().map(|(name, _)| name))),
+    /// Our names for the modes.
+    pub fn mode_names(&self) -> impl Iterator<Item = &String> {
+        self.modes.iter().map(|mode| &mode.name)
+    }
+
+    /// The mode with this name, or else with this id.
+    pub fn mode(&self, Name { text, span }: &Name) -> Imported<Name> {
+        if let Some(name) = self.mode_names().find(|name| *name == location_for(text)) {
+            return Ok(Name::new(name, span));
+        }
+        match self.modes.iter().filter(|mode| mode.id.as_ref() == Some(text)).at_most_one() {
+            Ok(Some(mode)) => Ok(Name::new(&mode.name, span)),
+            Ok(None) => Err(span.error(format!("there is no location `{text}`")).suggesting(text, self.mode_names())),
+            Err(_) => Err(span.error(format!("several modes have the id {text}"))),
         }
     }
 

@@ -68,7 +68,7 @@ impl<'t, 'a> Intervals<'t, 'a> {
             (Kind::Infix(Operator::And), all) if truth => all.iter().for_each(|one| self.assume(one, true)),
             (Kind::Infix(Operator::Or), all) if !truth => all.iter().for_each(|one| self.assume(one, false)),
             (Kind::Infix(operator), [left, right]) if operator.is_comparison() => {
-                let operator = if truth { *operator } else { negated(*operator) };
+                let operator = if truth { *operator } else { tree::negated(*operator) };
                 self.remember(left, operator, right);
                 self.remember(right, operator.mirrored(), left);
             }
@@ -174,17 +174,6 @@ impl<'t, 'a> Intervals<'t, 'a> {
 
 fn is_small(term: &Expr) -> bool {
     tree::parts(term).nth(LARGEST_TERM).is_none()
-}
-
-fn negated(comparison: Operator) -> Operator {
-    match comparison {
-        Operator::Eq => Operator::Ne,
-        Operator::Ne => Operator::Eq,
-        Operator::Lt => Operator::Ge,
-        Operator::Le => Operator::Gt,
-        Operator::Gt => Operator::Le,
-        _ => Operator::Lt,
-    }
 }
 
 impl Translator<'_> {
