@@ -192,3 +192,15 @@ fn a_meta_variable_is_read_only_in_the_step_that_writes_it() {
     sent.replacing("sync go?;", "").assert_refused("`meta` variable", "carried; }");
     assert_fails(&xta("meta int k;", "a -> b { assign k = 1; }", "", "E<> k == 1"), "`meta` variable `k`");
 }
+
+#[test]
+fn of_two_templates_over_the_ids_the_one_that_needs_an_automaton_is_replicated() {
+    let text = "typedef int[0, 1] id_t; broadcast chan go;
+        process P(const id_t i) { state a, b; init a; trans a -> b { sync go!; }; }
+        process Q(const id_t j) { state a, b; init a; trans a -> b { sync go?; }; }
+        system P, Q;";
+    let hearing = model(text, "E<> Q(0).b && Q(1).b\nE<> P(0).b && Q(0).a");
+    hearing.assert_exports(&["`Q` runs as N processes"]);
+    assert_eq!(found(&hearing), [true, false]);
+    hearing.replacing("sync go?;", "").assert_exports(&["`P` runs as N processes"]);
+}
