@@ -8,7 +8,7 @@ use crate::base::budget::GaveUp;
 use crate::kernel::contradiction;
 use crate::kernel::semantics::{Step, StepKind, legal_facts};
 use crate::logic::{Constraint, Op, Relation, Sort, Term};
-use crate::model::{Fact, Model, Property, Role, Variable};
+use crate::model::{Fact, Location, Model, Property, Role, Variable};
 use crate::outcome::{Remark, Verdict};
 
 /// What a property amounts to, if it follows from the types and invariants alone.
@@ -129,8 +129,15 @@ fn written_guard(model: &Model, step: &Step) -> Term {
 /// A real with no flow that is only ever given the value that it starts with was probably meant to be a clock.
 pub(super) fn warn_of_frozen_reals(audit: &Audit) {
     let model = audit.task.model();
-    let is_still =
-        |variable: &&Variable| variable.role == Role::State && variable.sort == Sort::Real && !variable.continuous;
+    let stops_time = |location: &Location| location.stops.iter().any(|stop| stop.formula.is_true());
+    if model.automata.iter().any(|automaton| automaton.locations.iter().all(stops_time)) {
+        return;
+    }
+    // A rate of 0 that is written out is no oversight.
+    let has_flow = |id| model.locations().flat_map(|location| &location.flows).any(|(flowing, _)| *flowing == id);
+    let is_still = |variable: &&Variable| {
+        variable.role == Role::State && variable.sort == Sort::Real && !variable.continuous && !has_flow(variable.id)
+    };
     for variable in model.variables.iter().filter(is_still) {
         let Some(start) = initial_value(model, variable) else { continue };
         let updates = model.transitions.iter().flat_map(|transition| &transition.updates);

@@ -109,6 +109,25 @@ fn the_flows_of_all_instances_hold_together() {
 }
 
 #[test]
+fn rates_may_be_coupled_or_strict() {
+    let top = base("top", "t x y", "t' == 1 && - x' + y' <= 1 && x' < 2", "");
+    assert_meaning(&top, "t == 0 & x == 0 & y == 0", "y - x > t | t > 0 & x >= 2*t", "t == 1 & y > 2.9");
+}
+
+#[test]
+fn a_rate_may_depend_on_a_const_with_no_value() {
+    let top = base("top", "t x rho:const", "t' == 1 & 1 - rho <= x' <= 1 + rho", "");
+    assert_meaning(&top, "t == 0 & x == 0 & 0 <= rho <= 0.1", "x > 1.1 * t", "x > 1.05 * t");
+}
+
+#[test]
+fn an_affine_flow_may_have_an_input() {
+    let heater = location("a", "0 <= u <= 1", "x' == -x + u");
+    let top = format!("<component id='top'>{}{heater}</component>", params("x u"));
+    assert_meaning(&top, "x == 0", "x > 1.5", "x > 0.5");
+}
+
+#[test]
 fn a_flow_false_stops_time_for_all() {
     let stopper = location("a", "", "false") + &location("b", "", "true") + &edge("", "", "");
     let components = format!("<component id='stopper'>{stopper}</component>")

@@ -130,6 +130,8 @@ fn faults_in_a_base_component_are_located() {
         ("x' == 1", "x' == sin(x)", "the function `sin`", "sin"),
         ("x' == 1", "x' == 1 &amp; x &lt;= z", "no param `z`", "z"),
         ("x' == 1", "x' == 1 &amp; x == 2", "no derivative", "x == 2"),
+        ("x' == 1", "x' == x * x", "multiplies two moving variables", "x' == x * x"),
+        ("x' == 1", "x' == 1 | x' == 2", "a choice between rates", "x' == 1"),
         ("x >= 1", "x' >= 1", "prime", "x'"),
         ("x := 0", "x == 0", "sets no variable", "x == 0"),
         ("x := 0", "x := 0 | true", "different variables", "x := 0"),
@@ -207,7 +209,9 @@ fn a_part_of_a_component_is_dead_only_if_it_is_in_every_instance() {
 }
 
 #[test]
-fn a_model_that_stops_time_on_purpose_gets_no_warning() {
-    let discrete = base("top", "x", "false", &edge("", "", "x := x + 1"));
-    assert_eq!(warnings(&model(&discrete, "loc() == a & x == 0", "x > 1")), [""; 0]);
+fn a_variable_that_stands_still_on_purpose_gets_no_warning() {
+    for flow in ["false", "x' == 0"] {
+        let discrete = base("top", "x", flow, &edge("", "", "x := 0"));
+        assert_eq!(warnings(&model(&discrete, "loc() == a & x == 0", "x > 1")), [""; 0]);
+    }
 }

@@ -51,7 +51,7 @@ pub fn translate(text: Option<Text>, instance: &Instance, system: &System) -> Im
     for conjunct in conjuncts {
         if primed_variables(&conjunct).next().is_some() {
             governed.extend(primed_variables(&conjunct).map(str::to_owned));
-            flows.push(flow(&conjunct)?);
+            flows.push(flow(&conjunct));
             continue;
         }
         let span = &conjunct.span;
@@ -75,26 +75,13 @@ pub fn any_rate(variable: &Name) -> Flow {
     Flow::bounds(tree::named(variable), None, None, &variable.span)
 }
 
-/// A bound on one rate.
-fn flow(conjunct: &Expr) -> Imported<Flow> {
-    let refusal = || conjunct.span.error("this flow is not rectangular");
-    let (Kind::Infix(operator), [left, right]) = (&conjunct.kind, conjunct.operands.as_slice()) else {
-        return Err(refusal());
-    };
-    let (operator, rate, bound) = match &left.kind {
-        _ if primed_variable(right).is_some() => (operator.mirrored(), right, left.clone()),
-        Kind::Negate => (operator.mirrored(), &left.operands[0], Expr::new(Kind::Negate, [right.clone()], &right.span)),
-        _ => (*operator, left, right.clone()),
-    };
-    if !matches!(operator, Operator::Eq | Operator::Le | Operator::Ge) {
-        return Err(refusal());
-    }
-    Ok(Flow::Bounds(crate::front::syntax::ast::Bounds {
-        variable: tree::named(&Name::new(primed_variable(rate).ok_or_else(refusal)?, &rate.span)),
-        lower: (operator != Operator::Le).then(|| bound.clone()),
-        upper: (operator != Operator::Ge).then_some(bound),
-        span: conjunct.span.clone(),
-    }))
+/// A conjunct with primes as a flow.
+fn flow(conjunct: &Expr) -> Flow {
+    let formula = tree::rewrite(conjunct, &mut |part| match primed_variable(&part) {
+        Some(variable) => Expr::new(Kind::Derivative, [tree::named(&Name::new(variable, &part.span))], &part.span),
+        None => part,
+    });
+    Flow::of(formula, &conjunct.span)
 }
 
 /// The truth of `false`, or of a comparison of numbers.
