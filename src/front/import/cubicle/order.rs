@@ -18,14 +18,13 @@ impl Reader<'_> {
         };
         if self.starts_outside()? || self.size.is_some() && self.has_arbitrary_pointer() {
             let message = "ordering a `proc` value is not supported where it may be none of the processes";
-            return Err(comparison
-                .span
-                .error(message)
-                .with_help("Cubicle lets such a value lie between two processes"));
+            let help = "Cubicle lets such a value lie between two processes";
+            return Err(comparison.span.error(message).with_help(help));
         }
         Ok(())
     }
 
+    /// The variables and consts of type `proc`.
     fn pointers(&self) -> impl Iterator<Item = &str> {
         let variables = self.document.globals.iter().chain(&self.document.parameters);
         variables.filter(|variable| variable.type_name.text == "id").map(|variable| variable.name.text.as_str())

@@ -10,6 +10,7 @@ use crate::front::syntax::pest_support::Children;
 use crate::model::PropertyKind;
 
 impl<'i> Reader<'i> {
+    /// Each conjunct holds for all values of the parameters, which may coincide.
     pub(super) fn init(&mut self, item: &Pair<'i>) -> Imported<()> {
         if !self.document.initially.is_empty() {
             return Err(self.text.span(&item.required(Rule::kw_init)).error("there is already an `init`"));
@@ -28,6 +29,7 @@ impl<'i> Reader<'i> {
         Ok(())
     }
 
+    /// An `invariant` is proved like any lemma, never assumed.
     pub(super) fn lemma(&mut self, item: &Pair<'i>) -> Imported<()> {
         let formula = self.never(item)?;
         let name = Name::new(format!("invariant_{}", self.document.properties.len() + 1), &formula.span);

@@ -81,22 +81,23 @@ impl<'a> Translator<'a> {
 
     /// Refuses an initial value that depends on a variable, as UPPAAL does.
     pub fn check_constant(&self, expr: &Expr) -> Imported<()> {
-        match tree::parts(expr).filter_map(tree::referent).any(|name| self.variables.contains(name)) {
-            true => Err(expr.span.error("this must be a constant, but it depends on a variable")),
-            false => Ok(()),
+        if tree::parts(expr).filter_map(tree::referent).any(|name| self.variables.contains(name)) {
+            return Err(expr.span.error("this must be a constant, but it depends on a variable"));
         }
+        Ok(())
     }
 }
 
+/// A channel or a clock is passed by reference even with no `&`.
 fn is_reference(parameter: &Variable) -> bool {
     parameter.by_reference || matches!(parameter.of.base, Base::Channel | Base::Clock)
 }
 
 fn check_count(parameters: &[Variable], given: &[Node], span: &Span) -> Imported<()> {
-    match parameters.len() == given.len() {
-        true => Ok(()),
-        false => Err(span.error(format!("expected {} arguments, found {}", parameters.len(), given.len()))),
+    if parameters.len() != given.len() {
+        return Err(span.error(format!("expected {} arguments, found {}", parameters.len(), given.len())));
     }
+    Ok(())
 }
 
 /// Refuses a mere value where the callee would have to see or make a change. To UPPAAL, `c ? a : b` is a variable too.
@@ -104,9 +105,8 @@ fn check_reference(parameter: &Variable, argument: &Entity, node: &Node) -> Impo
     let may_change = !parameter.of.constant || matches!(node.form, Form::Ternary | Form::Assign(_));
     if may_change && matches!(argument, Entity::Value(_)) {
         let name = &parameter.name.text;
-        return Err(node
-            .span
-            .error(format!("`{name}` is a reference, so only a variable, a cell or a field can be passed")));
+        let text = format!("`{name}` is a reference, so only a variable, a cell or a field can be passed");
+        return Err(node.span.error(text));
     }
     Ok(())
 }

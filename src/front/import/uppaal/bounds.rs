@@ -1,17 +1,17 @@
-//! What is known of an integer without a solver: its bounds, by interval analysis, and its value in the written system.
+//! Interval analysis: the bounds of an integer, without a solver.
 
 use super::built_in;
-use super::operators::holds;
 use super::size::{Range, Size};
 use super::translator::Translator;
 use crate::base::limits::MAX_PROCESSES;
 use crate::front::import::tree;
-use crate::front::syntax::expr::{Expr, Kind, Name, Operator};
+use crate::front::syntax::expr::{Expr, Kind, Operator};
 use crate::logic::Rational;
 
 /// Comparisons of larger terms are not remembered: matching them costs more than the check that they might save.
 const LARGEST_TERM: usize = 32;
 
+/// An end of a range.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Side {
     Lower,
@@ -139,6 +139,7 @@ impl<'t, 'a> Intervals<'t, 'a> {
         bounds
     }
 
+    /// The best of the bounds on `expr` as a whole.
     fn tightest(&self, expr: &Expr, side: Side) -> Option<Size> {
         let bounds = self.bounds(expr, side).into_iter();
         bounds.reduce(|best, other| if self.is_within(&other, side, &best) { other } else { best })
@@ -152,6 +153,7 @@ impl<'t, 'a> Intervals<'t, 'a> {
         }
     }
 
+    /// The value of `expr`, if it is a whole number that is the same in all the systems of one size.
     fn size(&self, expr: &Expr) -> Option<Size> {
         if matches!(expr.kind, Kind::None) {
             return Some(Size::fixed(Rational::ZERO));
@@ -174,48 +176,4 @@ impl<'t, 'a> Intervals<'t, 'a> {
 
 fn is_small(term: &Expr) -> bool {
     tree::parts(term).nth(LARGEST_TERM).is_none()
-}
-
-impl Translator<'_> {
-    /// The truth of a formula in the system as written, if its constants decide it.
-    pub fn truth_as_written(&self, formula: &Expr) -> Option<bool> {
-        truth(&tree::rewrite(formula, &mut |part| self.folded(part)))
-    }
-
-    /// The value of `part`, whose operands are folded already, or else `part` itself.
-    fn folded(&self, mut part: Expr) -> Expr {
-        let span = part.span.clone();
-        let truths: Vec<Option<bool>> = part.operands.iter().map(truth).collect();
-        let known = |name: &Name| match self.constants.get(&name.text) {
-            Some(size) => Some(size.at(&self.written_size())),
-            None => self.written_quotients.get(&name.text).cloned(),
-        };
-        let number = |expr: &Expr| tree::evaluate(expr, &known);
-        let decided = match (&part.kind, truths.as_slice()) {
-            (Kind::None, _) => return Expr::number(Rational::ZERO, &span),
-            (Kind::If, [Some(test), ..]) => return part.operands.remove(if *test { 1 } else { 2 }),
-            (Kind::Not, [Some(inner)]) => Some(!inner),
-            (Kind::Infix(Operator::And), all) if all.contains(&Some(false)) => Some(false),
-            (Kind::Infix(Operator::Or), all) if all.contains(&Some(true)) => Some(true),
-            (Kind::Infix(Operator::And | Operator::Or), all) if !all.contains(&None) => all[0],
-            (Kind::Infix(Operator::Implies), [Some(premise), conclusion]) => {
-                if *premise {
-                    *conclusion
-                } else {
-                    Some(true)
-                }
-            }
-            (Kind::Infix(operator), [Some(a), Some(b)]) if operator.is_comparison() => Some(holds(*operator, a.cmp(b))),
-            (Kind::Infix(operator), _) if operator.is_comparison() => {
-                let sides = number(&part.operands[0]).zip(number(&part.operands[1]));
-                sides.map(|(a, b)| holds(*operator, a.cmp(&b)))
-            }
-            _ => None,
-        };
-        decided.map_or(part, |truth| Expr::truth(truth, &span))
-    }
-}
-
-fn truth(formula: &Expr) -> Option<bool> {
-    if let Kind::Truth(truth) = formula.kind { Some(truth) } else { None }
 }

@@ -38,6 +38,7 @@ mod system;
 mod translator;
 mod types;
 mod value;
+mod written;
 
 use std::cell::RefCell;
 use std::sync::Arc;

@@ -16,6 +16,7 @@ use crate::logic::Rational;
 /// Bounds the depth of a tree before it is built. A long `&&` counts in full here, and is flattened later.
 pub const MAX_DEPTH: usize = 10 * MAX_NESTING;
 
+/// How tightly each operator binds, as in C.
 static BINDING: LazyLock<PrattParser<Rule>> = LazyLock::new(|| {
     use Rule::*;
     let left = |rule| Op::infix(rule, Assoc::Left);
@@ -29,11 +30,17 @@ static BINDING: LazyLock<PrattParser<Rule>> = LazyLock::new(|| {
 });
 
 impl Reader<'_> {
+    /// The reader for what is inside `pair`. Each operator of an expression may add a level to its tree.
     pub fn deeper(self, pair: &Pair) -> Imported<Self> {
-        let levels =
-            if matches!(pair.as_rule(), Rule::expr | Rule::sync) { pair.clone().into_inner().len() } else { 1 };
+        let levels = match pair.as_rule() {
+            Rule::expr | Rule::sync => pair.clone().into_inner().len(),
+            _ => 1,
+        };
         let depth = self.depth + levels;
-        if depth <= MAX_DEPTH { Ok(Self { depth, ..self }) } else { Err(too_deep(&self.text.span(pair))) }
+        if depth > MAX_DEPTH {
+            return Err(too_deep(&self.text.span(pair)));
+        }
+        Ok(Self { depth, ..self })
     }
 
     /// The expressions directly in `parent`.
@@ -47,6 +54,7 @@ impl Reader<'_> {
         parent.optional(Rule::exprs).map_or(Ok(Vec::new()), |list| self.nodes(&list))
     }
 
+    /// An expression, or a list in braces.
     pub fn node(self, pair: &Pair) -> Imported<Node> {
         let inner = self.deeper(pair)?;
         if pair.as_rule() == Rule::list {
@@ -61,6 +69,7 @@ impl Reader<'_> {
             .parse(pair.clone().into_inner())
     }
 
+    /// Refuses an expression that versions of UPPAAL group differently.
     fn check_grouping(self, expression: &Pair) -> Imported<()> {
         let Some((word, symbol)) = grouping::unclear(expression) else { return Ok(()) };
         let symbol = if symbol.as_rule() == Rule::ternary { "?" } else { symbol.as_str() };
@@ -90,11 +99,8 @@ impl Reader<'_> {
         Ok(match operator.as_rule() {
             Rule::quantifier => {
                 let word = operator.required(Rule::quantifier_word).as_str().to_owned();
-                Node::new(
-                    Form::Quantified(word, self.binding(&operator.required(Rule::binding))?.into()),
-                    [operand],
-                    &span,
-                )
+                let binding = self.binding(&operator.required(Rule::binding))?;
+                Node::new(Form::Quantified(word, binding.into()), [operand], &span)
             }
             Rule::step_before => {
                 let one = Node::new(Form::Number(Rational::ONE), [], &span);

@@ -58,6 +58,7 @@ impl Type<'_> {
 }
 
 impl<'a> Translator<'a> {
+    /// The type as written, with a `typedef` looked up.
     pub fn resolve(&mut self, written: &'a ast::Type) -> Imported<Type<'a>> {
         let range = match &written.base {
             Base::Named(name) => match self.lookup(name) {
@@ -81,11 +82,13 @@ impl<'a> Translator<'a> {
     /// The values that a `select`, a quantifier or a subscript runs over.
     pub fn range(&mut self, written: &'a ast::Type) -> Imported<Range> {
         let of = self.resolve(written)?;
-        of.range
-            .filter(|_| of.dimensions.is_empty())
-            .ok_or_else(|| written.span.error("expected a range, such as `int[0, 3]`"))
+        match of.range {
+            Some(range) if of.dimensions.is_empty() => Ok(range),
+            _ => Err(written.span.error("expected a range, such as `int[0, 3]`")),
+        }
     }
 
+    /// An end of a range, or the size of an array.
     fn bound(&mut self, node: &'a Node) -> Imported<Size> {
         let expr = self.pure(node)?.into_number();
         let size = self.size_of(&expr).filter(|size| size.constant.is_integer());
@@ -93,12 +96,14 @@ impl<'a> Translator<'a> {
         Ok(self.grown(node, &size).unwrap_or(size))
     }
 
+    /// The type of a declaration, whose own dimensions come before those of a `typedef`.
     pub fn type_of(&mut self, declared: &'a Variable) -> Imported<Type<'a>> {
         let of = self.resolve(&declared.of)?;
         let own: Vec<Range> = declared.dimensions.iter().map(|dimension| self.dimension(dimension)).try_collect()?;
         Ok(Type { dimensions: [own, of.dimensions].concat(), ..of })
     }
 
+    /// `[3]` or `[id_t]`, which the grammar cannot tell apart.
     fn dimension(&mut self, written: &'a ast::Dimension) -> Imported<Range> {
         match written {
             ast::Dimension::Range(range) => self.range(range),
