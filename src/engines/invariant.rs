@@ -37,6 +37,11 @@ impl<'n> Invariant<'n> {
         Self { network: Some(network), state: Mutex::default() }
     }
 
+    /// For a model that is not the user's.
+    pub fn unprinted() -> Self {
+        Self { network: None, state: Mutex::default() }
+    }
+
     /// A copy for questions that are not the user's. What it comes to prove is not printed.
     pub fn fork(&self) -> Self {
         Self { network: None, state: Mutex::new(self.state().clone()) }
@@ -48,6 +53,10 @@ impl<'n> Invariant<'n> {
 
     pub fn proofs(&self) -> Vec<Proof> {
         self.state().proofs.clone()
+    }
+
+    pub fn lemmas(&self) -> Vec<Term> {
+        self.state().lemmas.clone()
     }
 
     /// The formulas of the goals that are proved.

@@ -4,6 +4,7 @@
 //! `prove` runs.
 
 pub mod bmc;
+mod dynamics;
 pub mod horn;
 pub mod induction;
 pub mod inference;
@@ -12,7 +13,6 @@ pub mod paths;
 pub mod portfolio;
 mod sampling;
 mod scheduler;
-mod simulation;
 pub mod vacuity;
 
 use std::sync::Mutex;

@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use super::Task;
 use super::bmc::{BugSearch, Sizes};
+use super::dynamics::{Dynamics, Simulation};
 use super::horn::Horn;
 use super::induction::{Induction, prove_plainly};
 use super::inference::{Aids, Inference};
 use super::scheduler::{Lane, Stage, schedule};
-use super::simulation::Simulation;
 use super::vacuity::Sanity;
 use crate::base::budget::GaveUp;
 use crate::outcome::Board;
@@ -60,19 +60,25 @@ pub fn prove(task: Task, options: &ProveOptions, is_enough: &(dyn Fn(&Board) -> 
     if is_enough(task.board) {
         return Ok(());
     }
-    schedule(task, &lanes(options, task.budget.jobs(), task.model().is_curved()), is_enough)
+    let lanes = if task.model().is_curved() { lanes_for_curves() } else { lanes(options, task.budget.jobs()) };
+    schedule(task, &lanes, is_enough)
 }
 
-fn lanes(options: &ProveOptions, threads: usize, is_curved: bool) -> Vec<Lane> {
+/// Where rates depend on the state, no other engine applies.
+fn lanes_for_curves() -> Vec<Lane> {
+    let dynamics = Stage::new("dynamics", |task| Box::new(Dynamics::new(task))).weighing(MAIN_WEIGHT);
+    let induction = Stage::new("induction", |task| Box::new(Induction::new(task)));
+    let simulation = Stage::new("simulation", |task| Box::new(Simulation::new(task)));
+    [vec![dynamics, induction], vec![simulation]].map(|stages| Lane { stages, starts_after: Duration::ZERO }).into()
+}
+
+fn lanes(options: &ProveOptions, threads: usize) -> Vec<Lane> {
     let aids = Aids { prepass: options.prepass, control_flow: options.control_flow, ..Aids::default() };
     let sizes = Arc::new(Sizes::default());
     let inference = |name, aids| Stage::new(name, move |task| Box::new(Inference::new(task, aids)));
     let induction = || Stage::new("induction", |task| Box::new(Induction::new(task)));
     let horn = || Stage::new("horn", |task| Box::new(Horn::new(task)));
     let search = || {
-        if is_curved {
-            return Stage::new("simulation", |task| Box::new(Simulation::new(task))).in_reserve();
-        }
         let sizes = sizes.clone();
         Stage::new("bmc", move |task| Box::new(BugSearch::new(task, sizes.clone()))).in_reserve()
     };

@@ -47,7 +47,7 @@ struct Group<'s> {
 
 fn statement<'s>(context: &Context<'s>, goals: &[usize]) -> Statement<'s> {
     let semantics = &context.system.semantics;
-    Statement::new(semantics, semantics.steps(), context.formulas, goals)
+    Statement::new(semantics, semantics.steps_for(context.formulas), context.formulas, goals)
 }
 
 impl<'s> FirstWindow<'s> {

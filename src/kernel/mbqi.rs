@@ -42,7 +42,9 @@ impl Procedure for Mbqi<'_> {
         let farthest = sweeps.iter().map(|sweep| sweep.bound).max().unwrap_or(0);
         let cases: Vec<Vec<Step>> = match obligation {
             Obligation::Initiation => vec![Vec::new()],
-            Obligation::Consecution(_) => context.system.semantics.steps().into_iter().map(|step| vec![step]).collect(),
+            Obligation::Consecution(_) => {
+                context.system.semantics.steps_for(context.formulas).into_iter().map(|step| vec![step]).collect()
+            }
         };
         let mut tallies = goals.iter().map(|_| Tally::default()).collect_vec();
         for n in context.system.sizes.up_to(farthest) {

@@ -16,6 +16,7 @@ use super::semantics::{Choice, Semantics, Step};
 use super::skolem::skolemize;
 use crate::base::budget::{Budget, GaveUp};
 use crate::logic::Term;
+use crate::model::{Flow, OWN};
 
 /// What is asked of a formula.
 #[derive(Clone, Copy)]
@@ -84,6 +85,11 @@ impl<'s> Statement<'s> {
             ground_ids(&self.negations[goal].after_step, true, &mut seen, &mut ids);
         }
         ground_ids(&self.step, true, &mut seen, &mut ids);
+        // A process's rate may depend on its neighbours, and theirs matter then.
+        let of_flows = self.semantics.model.flows.iter().flat_map(Flow::terms);
+        for (term, witness) in of_flows.cartesian_product(0..self.witnesses) {
+            ground_ids(&term.bind(&[OWN], &[Term::witness(witness)]), true, &mut seen, &mut ids);
+        }
         Window::over(ids)
     }
 
@@ -146,7 +152,7 @@ impl<'s> Obligations<'s> {
         n: usize,
         budget: &Budget,
     ) -> Result<Self, GaveUp> {
-        let choice = Choice::among(semantics, &semantics.steps(), n)?;
+        let choice = Choice::among(semantics, &semantics.steps_for(formulas), n)?;
         Statement::of_choice(semantics, choice, formulas, goals).solve(Processes::Exactly(n), budget)
     }
 

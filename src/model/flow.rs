@@ -25,6 +25,13 @@ impl Flow {
         let of_rates = self.rates.iter().flat_map(|(cell, coefficient)| [cell, coefficient]);
         [&self.condition, &self.offset].into_iter().chain(of_rates)
     }
+
+    /// The rate at which `cell` just meets this flow, if it has a number for its coefficient and no other is primed.
+    pub fn bound_on(&self, cell: &Term) -> Option<Term> {
+        let [(primed, coefficient)] = self.rates.as_slice() else { return None };
+        let coefficient = coefficient.as_value().filter(|_| primed == cell)?;
+        Some(self.offset.times(&(&(-1).into() / coefficient)))
+    }
 }
 
 impl Model {
@@ -35,6 +42,12 @@ impl Model {
 
     pub fn is_curved(&self) -> bool {
         self.curved_flow().is_some()
+    }
+
+    /// Whether `variable` moves, and some rate depends on it.
+    pub fn drives_a_rate(&self, variable: VariableId) -> bool {
+        let is_read = |part: &Term| self.moving(part).is_some_and(|read| read.id == variable);
+        self.flows.iter().any(|flow| flow.offset.contains(is_read))
     }
 
     /// That no occupied location gives `variable` a flow: for an array, its cell of the process [`OWN`](super::OWN).

@@ -113,6 +113,20 @@ pub struct Property {
     pub conjuncts: Vec<Conjunct>,
 }
 
+impl Property {
+    /// One that an engine asks about for itself. `span` is what it stems from.
+    pub fn unwritten(formula: Term, span: &Span) -> Self {
+        let whole = Conjunct {
+            binders: Vec::new(),
+            premises: Vec::new(),
+            formula: formula.clone(),
+            span: span.clone(),
+            is_written_negated: false,
+        };
+        Self { name: span.excerpt(), kind: PropertyKind::Property, span: span.clone(), formula, conjuncts: vec![whole] }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Conjunct {
     /// Free in `formula`, which holds for all of them.

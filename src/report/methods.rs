@@ -95,6 +95,7 @@ impl Display for Obstacle {
             Self::Alternation => "a fact says that for all processes there is another",
             Self::ArithmeticOnIds => "the model computes with ids or with N",
             Self::OutsideIds => "ids may lie outside the network",
+            Self::CurvedFlow => "a rate depends on the state",
         })
     }
 }
@@ -108,6 +109,7 @@ impl Obstacle {
             Self::Alternation => "alternation",
             Self::ArithmeticOnIds => "arithmetic-on-ids",
             Self::OutsideIds => "outside-ids",
+            Self::CurvedFlow => "curved-flow",
         }
     }
 }

@@ -107,7 +107,8 @@ fn obligations(network: &Network, coverage: Option<Coverage>, budget: &Budget) -
     let semantics = &Semantics::new(&network.model);
     let sizes = &Sizes::of(semantics, budget)?;
     let mut all = vec![Obligation::Initiation];
-    all.extend(semantics.steps().into_iter().map(Obligation::Consecution));
+    let claims = network.model.properties.iter().map(|property| property.formula.clone()).collect_vec();
+    all.extend(semantics.steps_for(&claims).into_iter().map(Obligation::Consecution));
     let scripts = budget.map(&all, |asked| obligation::write(semantics, sizes, asked, budget));
 
     let count = all.len();

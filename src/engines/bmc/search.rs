@@ -6,7 +6,7 @@ use tracing::debug;
 use super::Bmc;
 use crate::base::budget::GaveUp;
 use crate::engines::Task;
-use crate::engines::simulation::Simulation;
+use crate::engines::dynamics::Simulation;
 use crate::interpreter::Run;
 use crate::kernel::System;
 use crate::outcome::{GoalId, Searched};

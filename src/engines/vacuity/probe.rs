@@ -15,7 +15,7 @@ use crate::engines::{Engine, Task, Turn};
 use crate::kernel::semantics::{Choice, Semantics, Step};
 use crate::kernel::{Processes, Query, Window, ground_ids, skolemize};
 use crate::logic::{Frame, Op, Term};
-use crate::model::{Conjunct, FIRST_WRITTEN_BINDER, Property, PropertyKind};
+use crate::model::{FIRST_WRITTEN_BINDER, Property, PropertyKind};
 use crate::outcome::{Board, Verdict};
 
 /// Queries for inference in its first turn on a probe.
@@ -62,20 +62,7 @@ pub(super) fn probe(audit: &Audit, targets: Vec<(Term, &Span)>) -> Result<Vec<Ve
 }
 
 fn query_for(target: &Term, span: &Span) -> Property {
-    let conjunct = Conjunct {
-        binders: Vec::new(),
-        premises: Vec::new(),
-        formula: target.not(),
-        span: span.clone(),
-        is_written_negated: true,
-    };
-    Property {
-        name: span.excerpt(),
-        kind: PropertyKind::Reachable,
-        span: span.clone(),
-        formula: target.not(),
-        conjuncts: vec![conjunct],
-    }
+    Property { kind: PropertyKind::Reachable, ..Property::unwritten(target.not(), span) }
 }
 
 /// A closed formula about the state alone that holds wherever `condition` holds for some movers and inputs.

@@ -29,6 +29,8 @@ pub enum Obstacle {
     ArithmeticOnIds,
     /// Ids may lie outside the network.
     OutsideIds,
+    /// A rate depends on the state, and what a delay says then depends on the properties.
+    CurvedFlow,
 }
 
 /// The figures of the small model theorem.
@@ -68,6 +70,7 @@ impl<'s> SmallModel<'s> {
         let choice = Choice::new(semantics, semantics.steps());
         let (step, mut witnesses) = choice.possible_with_witnesses();
         let mut shared = Shrinking { kept: (0..witnesses).map(Term::witness).collect(), ..Shrinking::default() };
+        shared.obstacle = semantics.model.is_curved().then_some(Obstacle::CurvedFlow);
         // What is assumed of N alone holds of the shrunk instance by the choice of its size.
         let legal = semantics.legal.iter().filter(|fact| !restricts_size(fact)).cloned();
         for fact in legal.chain(hypotheses.cloned()).chain([step, semantics.initial.clone()]) {

@@ -12,10 +12,9 @@
 
 use itertools::Itertools;
 
-use super::cuts::cuts;
 use super::delay::increase;
 use super::flows::{cell_value, obeys, obeys_flows, uniform_rate};
-use super::{Choice, Semantics, Step, StepKind};
+use super::{Choice, Semantics, Step};
 use crate::logic::{Op, Relation, Sort, Term};
 use crate::model::{CELL, Flow, Model, OWN, Rate, Variable, VariableId};
 
@@ -36,13 +35,13 @@ pub(super) struct Curve {
 }
 
 impl Semantics<'_> {
-    pub(super) fn new_curve(&mut self, duration: &Term, suffix: &str) -> Curve {
+    pub(super) fn new_curve(&mut self, duration: &Term) -> Curve {
         let model = self.model;
         let moving = model.variables.iter().filter(|variable| variable.continuous).collect_vec();
         let fixed_rate = |variable: &Variable| uniform_rate(model, variable).as_ref().and_then(Rate::fixed).cloned();
-        let moment = self.new_input(format!("moment{suffix}"), Sort::Real, 0).read([]);
+        let moment = self.new_input("moment".to_owned(), Sort::Real, 0).read([]);
         let mut input = |what: &str, variable: &Variable| {
-            let name = format!("{what} of {}{suffix}", variable.name);
+            let name = format!("{what} of {}", variable.name);
             self.new_input(name, Sort::Real, variable.rank).read(variable.any_cell())
         };
         let mut part_way = Vec::new();
@@ -56,12 +55,8 @@ impl Semantics<'_> {
                 rates.push((variable.id, solved_rate(model, variable, open)));
             }
         }
-        let drives = |variable: &&Variable| {
-            let is_read = |part: &Term| model.moving(part).is_some_and(|read| read.id == variable.id);
-            model.flows.iter().any(|flow| flow.offset.contains(is_read))
-        };
-        let integrals = moving.into_iter().filter(drives).map(|variable| (variable.id, input("integral", variable)));
-        let integrals = integrals.collect();
+        let driving = moving.into_iter().filter(|variable| model.drives_a_rate(variable.id));
+        let integrals = driving.map(|variable| (variable.id, input("integral", variable))).collect();
         Curve { duration: duration.clone(), moment, part_way, rates, integrals }
     }
 }
@@ -70,12 +65,10 @@ impl Semantics<'_> {
 fn solved_rate(model: &Model, variable: &Variable, open: Term) -> Term {
     let own = variable.read([Term::bound(OWN)].into_iter().take(variable.rank));
     let solve = |flow: &Flow| {
-        let [(cell, coefficient)] = flow.rates.as_slice() else { return None };
         let is_about_it_alone = |term: &Term| term.free_binders().iter().all(|&it| it == OWN && variable.rank == 1);
-        let is_equation = flow.relation == Relation::Eq && *cell == own && !flow.condition.has_quantifier();
-        let coefficient = coefficient.as_value().filter(|_| is_equation && flow.terms().all(is_about_it_alone))?;
+        let is_equation = flow.relation == Relation::Eq && !flow.condition.has_quantifier();
+        let rate = flow.bound_on(&own).filter(|_| is_equation && flow.terms().all(is_about_it_alone))?;
         let of_any_cell = |term: &Term| term.bind(&[OWN], &[Term::bound(CELL[0])]);
-        let rate = flow.offset.times(&(&(-1).into() / coefficient));
         Some((of_any_cell(&flow.condition), of_any_cell(&rate)))
     };
     let solutions = model.flows.iter().filter_map(solve);
@@ -107,39 +100,46 @@ impl Curve {
         }
     }
 
-    /// The formula that says that the delay, whose last state is `end`, can be a piece of a trajectory.
-    pub(super) fn is_piece(&self, semantics: &Semantics, end: &Choice) -> Term {
+    /// The formula that says that `delay` can be a piece of a trajectory that is cut at `cuts`.
+    pub(super) fn is_piece(&self, semantics: &Semantics, delay: &Step, cuts: &[Term]) -> Term {
         let model = semantics.model;
-        let updates = self.part_way.iter().map(|(id, gain)| increase(&model.variables[*id], gain));
-        let kind = StepKind::Delay { duration: self.duration.clone() };
-        let step = Step { kind, movers: Vec::new(), guard: Term::truth(true), updates: updates.collect() };
-        let middle = Choice::new(semantics, vec![step]);
+        let updates = self.part_way.iter().map(|(id, gain)| increase(&model.variables[*id], gain)).collect();
+        let middle = Choice::new(semantics, vec![Step { updates, ..delay.clone() }]);
+        let end = Choice::new(semantics, vec![delay.clone()]);
         let at = |point: usize, term: &Term| match point {
             0 => term.clone(),
             1 => middle.after(term),
             _ => end.after(term),
         };
+        let zero = Term::int(0);
 
+        let mut facts = vec![zero.less(&self.moment), self.moment.less(&self.duration)];
         let may_change = semantics.legal.iter().filter(|fact| model.reads_continuous(fact));
-        let mut facts = may_change.map(|fact| middle.after(fact)).collect_vec();
-        facts.extend([Term::int(0).less(&self.moment), self.moment.less(&self.duration)]);
+        facts.extend(may_change.map(|fact| middle.after(fact)));
         for running in not_stopped(model) {
             facts.extend([middle.after(&running), running]);
         }
         for (point, rates) in self.rates.iter().enumerate() {
             facts.extend(flows_hold(model, rates).iter().map(|fact| at(point, fact)));
         }
-        for cut in cuts(model) {
-            let values = [0, 1, 2].map(|point| at(point, &cut));
-            let slopes = [0, 1, 2].map(|point| at(point, &derivative(model, &cut, &self.rates[point])));
-            let mut of_cut = vec![keeps_its_sign(&values), keeps_its_sign(&slopes)];
-            of_cut.push(have_one_sign(&values[1].minus(&values[0]), &slopes[1]));
-            of_cut.push(have_one_sign(&values[2].minus(&values[1]), &slopes[1]));
-            let integral = self.integral(model, &cut).filter(|integral| !integral.has_product());
-            of_cut.extend(integral.map(|integral| have_one_sign(&integral, &values[1])));
+        for cut in cuts {
+            let [first, inside, last] = [0, 1, 2].map(|point| at(point, cut));
+            let [first_slope, slope, last_slope] =
+                [0, 1, 2].map(|point| at(point, &derivative(model, cut, &self.rates[point])));
+            let mut of_cut = vec![
+                has_the_sign_of(&inside, &first),
+                has_the_sign_of(&inside, &last),
+                have_one_sign(&inside.minus(&first), &slope),
+                have_one_sign(&last.minus(&inside), &slope),
+                // These hold off the cut too, but say little there and cost the solver much.
+                first.equals(&zero).implies(&has_the_sign_of(&slope, &first_slope)),
+                last.equals(&zero).implies(&has_the_sign_of(&slope, &last_slope)),
+            ];
+            let integral = self.integral(model, cut).filter(|integral| !integral.has_product());
+            of_cut.extend(integral.map(|integral| have_one_sign(&integral, &inside)));
             facts.push(Term::all(of_cut).closed());
         }
-        let takes_no_time = self.duration.at_most(&Term::int(0));
+        let takes_no_time = self.duration.at_most(&zero);
         Term::all(facts.iter().map(|fact| takes_no_time.or(fact)))
     }
 }
@@ -185,12 +185,10 @@ fn derivative(model: &Model, term: &Term, rates: &ByVariable) -> Term {
     }
 }
 
-/// A continuous function with one sign between the ends has at each end that sign, or is zero.
-fn keeps_its_sign([first, middle, last]: &[Term; 3]) -> Term {
+/// A continuous function with one sign between the ends has, `inside`, the sign of an `end` where it is not zero.
+fn has_the_sign_of(inside: &Term, end: &Term) -> Term {
     let zero = Term::int(0);
-    let positive_end = zero.less(first).or(&zero.less(last));
-    let negative_end = first.less(&zero).or(&last.less(&zero));
-    positive_end.implies(&zero.less(middle)).and(&negative_end.implies(&middle.less(&zero)))
+    zero.less(end).implies(&zero.less(inside)).and(&end.less(&zero).implies(&inside.less(&zero)))
 }
 
 fn have_one_sign(a: &Term, b: &Term) -> Term {

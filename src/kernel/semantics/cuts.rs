@@ -5,14 +5,13 @@ use itertools::Itertools;
 use crate::logic::{Op, Term};
 use crate::model::{CELL, Model, Role};
 
-/// What the properties, the invariants and the stops compare with zero, and the linear ones of the guards.
-pub(super) fn cuts(model: &Model) -> Vec<Term> {
+/// What `claims`, the invariants and the stops compare with zero, and the linear ones of the guards.
+pub(super) fn cuts(model: &Model, claims: &[Term]) -> Vec<Term> {
     let of_locations = model.locations().flat_map(|location| location.invariants.iter().chain(&location.stops));
     let lasting = of_locations.chain(&model.constraints).chain(&model.stops).map(|fact| &fact.formula);
-    let claimed = model.properties.iter().map(|property| &property.formula);
     let guards = model.transitions.iter().flat_map(|transition| &transition.guards);
     let of_guards = guards.flat_map(|guard| compared(model, &guard.formula)).filter(|cut| !cut.has_product());
-    let all = lasting.chain(claimed).flat_map(|formula| compared(model, formula)).chain(of_guards);
+    let all = lasting.chain(claims).flat_map(|formula| compared(model, formula)).chain(of_guards);
     all.filter_map(|cut| with_standard_binders(&cut)).unique().collect()
 }
 

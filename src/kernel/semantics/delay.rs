@@ -23,7 +23,7 @@ impl Semantics<'_> {
         }
         let watched = watched_conditions(self.model);
         let one_is_enough = watched.iter().all(|watched| watched.forbids_crossing(self.model));
-        let pieces = if one_is_enough && !self.model.is_curved() { 1 } else { PIECES };
+        let pieces = if one_is_enough || self.model.is_curved() { 1 } else { PIECES };
         for piece in 0..pieces {
             let delay = self.delay(&"'".repeat(piece), &watched);
             self.delays.push(delay);
@@ -49,7 +49,7 @@ impl Semantics<'_> {
             gains.push((variable, gain));
         }
 
-        let curve = model.is_curved().then(|| self.new_curve(&duration, suffix));
+        let curve = model.is_curved().then(|| self.new_curve(&duration));
         let gain_of = |cell: &Term| {
             let gain = gains.iter().find(|(variable, _)| model.moving(cell).is_some_and(|it| it.id == variable.id));
             gain.map_or(Term::int(0), |(_, gain)| cell_value(cell, gain))
@@ -60,7 +60,10 @@ impl Semantics<'_> {
                 Some(curve) => curve.integral(model, &flow.offset).expect("what a flow reads has an integral"),
                 None => flow.offset.multiplied_by(&duration),
             };
-            guards.push(duration.at_most(&Term::int(0)).or(&obeys(flow, gain_of, &integral)));
+            // Along curves the derivatives say nearly as much as a product would, at far less cost.
+            if curve.is_none() || !integral.has_product() {
+                guards.push(duration.at_most(&Term::int(0)).or(&obeys(flow, gain_of, &integral)));
+            }
         }
 
         let part_of_the_way = |share: &Rational| Step {
@@ -70,12 +73,12 @@ impl Semantics<'_> {
             updates: gains.iter().map(|(variable, gain)| increase(variable, &gain.times(share))).collect(),
         };
         let whole = part_of_the_way(&Rational::ONE);
-        let middle = Choice::new(self, vec![part_of_the_way(&(&Rational::ONE / &2.into()))]);
-        let end = Choice::new(self, vec![whole.clone()]);
-        match curve {
-            Some(curve) => guards.push(curve.is_piece(self, &end)),
-            None => guards.extend(watched.iter().map(|watched| watched.lasts(model, &middle, &end, &duration))),
+        if curve.is_none() {
+            let middle = Choice::new(self, vec![part_of_the_way(&(&Rational::ONE / &2.into()))]);
+            let end = Choice::new(self, vec![whole.clone()]);
+            guards.extend(watched.iter().map(|watched| watched.lasts(model, &middle, &end, &duration)));
         }
+        self.curve = curve;
         Step { guard: Term::all(guards), ..whole }
     }
 }

@@ -18,6 +18,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 pub use choice::Choice;
+use curves::Curve;
 
 use crate::base::source::Source;
 use crate::logic::{Op, Rational, Sort, Symbol, Term};
@@ -76,6 +77,8 @@ pub struct Semantics<'m> {
     /// Empty without continuous variables. Each is the same delay with inputs of its own; there are several if one
     /// straight delay may have to be cut where it crosses a boundary.
     pub delays: Vec<Step>,
+    /// `None` unless a rate depends on the state.
+    curve: Option<Curve>,
     /// The input that says which of several steps is taken.
     selector: VariableId,
 }
@@ -90,6 +93,7 @@ impl<'m> Semantics<'m> {
             initial: Term::all(model.initial.iter().map(|fact| fact.formula.clone())),
             transitions: transitions.map(|(k, transition)| discrete_step(model, k, transition)).collect(),
             delays: Vec::new(),
+            curve: None,
             selector: model.variables.len(),
         };
         semantics.new_input("step".to_owned(), Sort::Bool, 0);
@@ -116,6 +120,15 @@ impl<'m> Semantics<'m> {
     /// Every transition, then the delay.
     pub fn steps(&self) -> Vec<Step> {
         self.transitions.iter().chain(self.delays.first()).cloned().collect()
+    }
+
+    /// The same, for proving `claims`. A delay along a curve is cut wherever one of their comparisons changes.
+    pub fn steps_for(&self, claims: &[Term]) -> Vec<Step> {
+        let mut steps = self.steps();
+        if let (Some(curve), Some(delay)) = (&self.curve, steps.last_mut()) {
+            delay.guard = delay.guard.and(&curve.is_piece(self, delay, &cuts::cuts(self.model, claims)));
+        }
+        steps
     }
 
     /// What kind of step it is, in a few words.

@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use super::sampling::Samples;
-use super::{Engine, Task, Turn};
 use crate::base::budget::GaveUp;
+use crate::engines::sampling::Samples;
+use crate::engines::{Engine, Task, Turn};
 use crate::outcome::GoalId;
 
 /// How many of the smallest sizes get runs.

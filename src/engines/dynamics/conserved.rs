@@ -1,0 +1,138 @@
+//! Guesses that a polynomial which the flows leave unchanged stays within the values that it has been seen to have.
+//!
+//! The polynomials of degree 1 and 2 whose Lie derivative is zero form the null space of a matrix: Sankaranarayanan,
+//! Sipma and Manna, "Constructing Invariants for Hybrid Systems" (2004).
+
+use itertools::Itertools;
+
+use super::sampled_range;
+use crate::engines::sampling::Samples;
+use crate::logic::{Linear, Rational, Relation, Sort, Term};
+use crate::model::{Location, Model, OWN, Role, Variable};
+
+/// With more cells than this, there are too many monomials.
+const MOST_CELLS: usize = 12;
+/// A sampled value with more bits than this has been rounded, and a bound near it is a multiple of `1 / GRID`.
+const EXACT_BITS: u64 = 24;
+const GRID: i64 = 256;
+
+/// Cells with their rates, which are polynomials in the state.
+type Field = Vec<(Term, Term)>;
+
+/// Closed formulas that hold in all `samples`. There are none unless some quantity of degree 2 is conserved, or one of
+/// degree 1 ties a curved variable to others.
+pub(super) fn guesses(model: &Model, samples: &Samples) -> Vec<Term> {
+    let everywhere = Term::truth(true);
+    let modes = model.locations().map(Some).chain([None]);
+    let mut guesses = Vec::new();
+    for location in modes {
+        let here = location.map_or(&everywhere, |location| &location.occupied);
+        for quantity in conserved(&field(model, location)) {
+            let overall = bounds(samples, &everywhere, &quantity);
+            let local = bounds(samples, here, &quantity).into_iter().filter(|bound| !overall.contains(bound));
+            guesses.extend(local.map(|bound| here.implies(&bound)).collect_vec());
+            guesses.extend(overall);
+        }
+    }
+    if !guesses.is_empty() {
+        // A quantity of degree 2 leaves signs open.
+        let moving = model.variables.iter().filter(|variable| variable.continuous && variable.rank <= 1);
+        guesses.extend(moving.filter_map(|variable| sign(samples, &own_cell(variable))));
+    }
+    guesses.iter().map(Term::closed).unique().collect()
+}
+
+pub(super) fn own_cell(variable: &Variable) -> Term {
+    variable.read(itertools::repeat_n(Term::bound(OWN), variable.rank))
+}
+
+/// The reals whose rates are given by equations in `location`, or outside any.
+fn field(model: &Model, location: Option<&Location>) -> Field {
+    let rate_of = |variable: &Variable| {
+        let own = location.and_then(|location| location.flows.iter().find(|(id, _)| *id == variable.id));
+        if let Some(rate) = own.map_or(&variable.rate, |(_, rate)| rate).fixed() {
+            return Some(Term::number(rate.clone()));
+        }
+        let applies = match location.filter(|_| own.is_some()) {
+            Some(location) => location.occupied.clone(),
+            None => model.is_ungoverned(variable.id),
+        };
+        let mut equations = model.flows.iter().filter(|it| it.condition == applies && it.relation == Relation::Eq);
+        equations.find_map(|flow| flow.bound_on(&own_cell(variable)))
+    };
+    let reals = model.variables.iter().filter(|it| it.sort == Sort::Real && it.role != Role::Input && it.rank <= 1);
+    let rates = reals.filter_map(|variable| Some((own_cell(variable), rate_of(variable)?))).collect_vec();
+    let matters = |(cell, _): &&(Term, Term)| {
+        model.moving(cell).is_some() || rates.iter().any(|(_, rate)| rate.contains(|part| part == cell))
+    };
+    rates.iter().filter(matters).take(MOST_CELLS).cloned().collect()
+}
+
+/// A basis of the quantities of degree 1 and 2 that `field` conserves, but for the cells that stand still.
+fn conserved(field: &Field) -> Vec<Term> {
+    let is_still = |cell: &Term| field.iter().any(|(other, rate)| other == cell && rate.is_false());
+    let moving = field.iter().map(|(cell, _)| cell.clone()).filter(|cell| !is_still(cell)).collect_vec();
+    let linear = null_space(field, &moving);
+    // Each linear one makes a cell redundant, and its products would say nothing new.
+    let is_kept = |cell: &&Term| linear.iter().all(|(last, _)| last != *cell);
+    let cells = field.iter().map(|(cell, _)| cell).filter(is_kept).collect_vec();
+    let pairs = cells.iter().combinations_with_replacement(2).filter(|pair| !pair.iter().all(|it| is_still(it)));
+    let products = pairs.map(|pair| pair[0].multiplied_by(pair[1]));
+    let monomials = moving.iter().filter(is_kept).cloned().chain(products).collect_vec();
+    let quadratic = null_space(field, &monomials);
+    linear.iter().cloned().chain(quadratic).map(|(_, quantity)| quantity).collect()
+}
+
+/// The combinations of `monomials` whose derivative is zero, each with the last monomial in it. Gaussian elimination.
+fn null_space(field: &Field, monomials: &[Term]) -> Vec<(Term, Term)> {
+    // Combinations, each with its derivative. No derivative has the leading term of an earlier one.
+    let mut independent: Vec<(Linear, Linear)> = Vec::new();
+    let mut basis = Vec::new();
+    for monomial in monomials {
+        let mut combination = Linear::of(monomial);
+        let mut slope = Linear::of(&derivative(field, monomial));
+        for (earlier, earlier_slope) in &independent {
+            let factor = match earlier_slope.terms.first() {
+                Some((pivot, size)) => slope.coefficient(pivot).map_or(Rational::ZERO, |own| -&(own / size)),
+                None => -&(&slope.constant / &earlier_slope.constant),
+            };
+            combination = combination.plus_scaled(earlier, &factor);
+            slope = slope.plus_scaled(earlier_slope, &factor);
+        }
+        if slope.terms.is_empty() && slope.constant.is_zero() {
+            basis.push((monomial.clone(), combination.to_term()));
+        } else {
+            independent.push((combination, slope));
+        }
+    }
+    basis
+}
+
+fn derivative(field: &Field, monomial: &Term) -> Term {
+    let rate = |cell: &Term| &field.iter().find(|(other, _)| other == cell).expect("a factor is of the field").1;
+    match monomial.factors() {
+        [a, b] => rate(a).multiplied_by(b).plus(&rate(b).multiplied_by(a)),
+        _ => rate(monomial).clone(),
+    }
+}
+
+fn bounds(samples: &Samples, condition: &Term, quantity: &Term) -> Vec<Term> {
+    let Some((least, greatest)) = sampled_range(samples, condition, quantity) else { return Vec::new() };
+    let above = |value: Rational| match value.bits() <= EXACT_BITS {
+        true => value,
+        false => &(&value * &GRID.into()).ceil() / &GRID.into(),
+    };
+    vec![Term::number(-&above(-&least)).at_most(quantity), quantity.at_most(&Term::number(above(greatest)))]
+}
+
+/// The strongest comparison of `cell` with zero that holds in all samples.
+fn sign(samples: &Samples, cell: &Term) -> Option<Term> {
+    let (least, greatest) = sampled_range(samples, &Term::truth(true), cell)?;
+    let zero = Term::int(0);
+    match (least.sign(), greatest.sign()) {
+        (least, _) if least.is_gt() => Some(zero.less(cell)),
+        (_, greatest) if greatest.is_lt() => Some(cell.less(&zero)),
+        (least, _) if least.is_eq() => Some(zero.at_most(cell)),
+        (_, greatest) => greatest.is_eq().then(|| cell.at_most(&zero)),
+    }
+}
