@@ -1,4 +1,4 @@
-//! Verifies networks of any number of rectangular hybrid automata.
+//! Verifies networks of any number of hybrid automata.
 //!
 //! Load a [`Network`], and give it to [`check`], [`prove`] or [`search`] with a [`Budget`]. Each
 //! returns an [`Outcome`] as data, and [`report`] turns that into text. Nothing here prints or exits.

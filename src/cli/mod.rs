@@ -29,7 +29,7 @@ use throng::{Error, InputError, Verdict};
 static VERSION: LazyLock<String> =
     LazyLock::new(|| format!("{} (Z3 {})", env!("CARGO_PKG_VERSION"), throng::z3_version()));
 
-/// Verifies networks of any number of rectangular hybrid automata.
+/// Verifies networks of any number of hybrid automata.
 #[derive(Parser)]
 #[command(name = "throng", version = VERSION.as_str(), after_help = EXIT_CODES)]
 struct Arguments {

@@ -20,6 +20,7 @@ impl Network {
     ///
     /// Their relations speak of up to `k` processes; by default, of as many as the widest property does.
     pub fn to_horn(&self, k: Option<usize>, budget: &Budget) -> Result<String, Error> {
+        self.model.require_straight("an export as Horn clauses")?;
         let goals = self.model.properties.iter().filter(|goal| goal.kind != PropertyKind::Reachable).collect_vec();
         let widest = goals.iter().map(|goal| width(&goal.formula)).max();
         let widest = widest.ok_or_else(|| InputError::new("there is no property to write Horn clauses for"))?;

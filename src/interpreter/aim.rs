@@ -21,7 +21,7 @@ pub fn crossings(curve: &Polynomial) -> Vec<Rational> {
         let is_ahead = !slope.is_zero() && constant.sign() == slope.sign().reverse();
         return is_ahead.then(|| -&(constant / slope)).into_iter().collect();
     }
-    let coefficients = curve.0.iter().map(|coefficient| coefficient.low.to_f64()).collect_vec();
+    let coefficients = curve.0.iter().map(|coefficient| coefficient.middle()).collect_vec();
     let is_positive = |time: f64| coefficients.iter().rev().fold(0.0, |value, it| value * time + it) > 0.0;
     let probes = (0..PROBES).map(|k| FIRST_PROBE * PROBE_RATIO.powi(k));
     let brackets = probes.tuple_windows().filter(|&(from, to)| is_positive(from) != is_positive(to));

@@ -36,16 +36,13 @@ impl<'m> Instance<'m> {
         for (process, location) in self.occupied(state) {
             for (variable, rate) in &location.flows {
                 let subscripts = &[Rational::from(process)][..self.model.variables[*variable].rank];
-                let cell =
-                    &mut governed[self.position(*variable, subscripts).expect("a flow is for a global or an own cell")];
-                *cell = Some(cell.as_ref().map_or_else(|| rate.clone(), |other| other.intersection(rate)));
+                let position = self.position(*variable, subscripts).expect("a flow is for a global or an own cell");
+                let earlier = governed[position].take().unwrap_or(Rate::ANY);
+                governed[position] = Some(earlier.intersection(rate));
             }
         }
-        governed
-            .into_iter()
-            .zip(self.cell_variables())
-            .map(|(rate, variable)| rate.unwrap_or_else(|| variable.rate.clone()))
-            .collect()
+        let cells = governed.into_iter().zip(self.cell_variables());
+        cells.map(|(rate, variable)| rate.unwrap_or_else(|| variable.rate.clone())).collect()
     }
 
     /// Where the line from `start` (at 0) through `end` (at 1) meets a boundary, past 0 and in order.
@@ -159,9 +156,8 @@ impl<'m> Instance<'m> {
 
 /// The point at `share` of the way from `start` to `end`, or beyond.
 pub fn along(start: &[Rational], end: &[Rational], share: &Rational) -> State {
-    start
-        .iter()
-        .zip(end)
-        .map(|(from, to)| if from == to { from.clone() } else { from + &(&(to - from) * share) })
-        .collect()
+    let between = |(from, to): (&Rational, &Rational)| {
+        if from == to { from.clone() } else { from + &(&(to - from) * share) }
+    };
+    start.iter().zip(end).map(between).collect()
 }

@@ -1,4 +1,4 @@
-//! Runs a model on exact rationals, with no solver. It reads the model independently of `semantics`.
+//! Runs a model on exact rationals, or along `curves` in intervals, with no solver. It reads the model independently of `semantics`.
 
 mod aim;
 pub mod audit;
@@ -29,7 +29,7 @@ pub use violation::Violation;
 
 use crate::base::source::Span;
 use crate::logic::{BinderId, Evaluator, Op, Rational, Sort, Symbol, Term, Valuation};
-use crate::model::{Fact, Floor, Location, Model, OWN, Role, Variable, VariableId};
+use crate::model::{Fact, Floor, Location, Model, OWN, Role, Transition, Update, Variable, VariableId};
 
 /// Every cell of every variable and constant, in the order of the variables.
 pub type State = Box<[Rational]>;
@@ -115,11 +115,8 @@ impl<'m> Instance<'m> {
             let cells = if variable.role == Role::Input { 0 } else { n.pow(variable.rank as u32) };
             offsets.push(offsets[variable.id] + cells);
         }
-        let movers = model
-            .transitions
-            .iter()
-            .map(|transition| transition.movers.iter().map(|mover| mover.id).collect())
-            .collect();
+        let binders = |transition: &Transition| transition.movers.iter().map(|mover| mover.id).collect();
+        let movers = model.transitions.iter().map(binders).collect();
         Self { model, n, offsets, movers, watched: Boundary::watched(model) }
     }
 
@@ -197,10 +194,11 @@ impl<'m> Instance<'m> {
     /// Each process and each single automaton, with its location.
     pub fn occupied<'a>(&'a self, state: &'a [Rational]) -> impl Iterator<Item = (i64, &'m Location)> + 'a {
         self.model.automata.iter().flat_map(move |automaton| {
-            let places = state[self.positions(automaton.location)].iter();
-            (1..).zip(
-                places.map(|place| &automaton.locations[place.to_i64().expect("types are checked first") as usize]),
-            )
+            let location = |place: &Rational| {
+                let position = place.to_i64().expect("types are checked first");
+                &automaton.locations[position as usize]
+            };
+            (1..).zip(state[self.positions(automaton.location)].iter().map(location))
         })
     }
 
@@ -211,11 +209,8 @@ impl<'m> Instance<'m> {
 
     pub fn check_initial(&self, state: &[Rational], arbitrary: &Arbitrary) -> Result<(), Refusal<'m>> {
         self.check_legal(state, arbitrary)?;
-        require(
-            &self.model.initial,
-            &mut Evaluator::new(&self.view(state, arbitrary)),
-            "it breaks the initial condition",
-        )
+        let view = self.view(state, arbitrary);
+        require(&self.model.initial, &mut Evaluator::new(&view), "it breaks the initial condition")
     }
 
     /// The state after a transition. `before` and `after` are the arbitrary values on either side of it.
@@ -227,34 +222,37 @@ impl<'m> Instance<'m> {
         before: &Arbitrary,
         after: &Arbitrary,
     ) -> Result<State, Refusal<'m>> {
-        let (binders, transition) = (&self.movers[transition], &self.model.transitions[transition]);
+        let binders = &self.movers[transition];
+        let transition = &self.model.transitions[transition];
         let is_new_process =
             |(k, mover): (usize, &i64)| (1..=self.n as i64).contains(mover) && !movers[..k].contains(mover);
         if movers.len() != binders.len() || !movers.iter().enumerate().all(is_new_process) {
             return Err(Refusal { reason: "the movers do not fit", span: &transition.span });
         }
         let view = self.view(state, before);
-        let next = Evaluator::new(&view).with(binders, movers, |evaluator| {
-            require(&transition.guards, evaluator, "this does not hold:")?;
-            let mut next = State::from(state);
-            for update in &transition.updates {
-                evaluator.for_all(&update.binders, &mut |each| {
-                    if each.holds(&update.condition) {
-                        let subscripts: SmallVec<[Rational; 2]> =
-                            update.subscripts.iter().map(|subscript| each.value(subscript)).collect();
-                        if let Some(position) = self.position(update.variable, &subscripts) {
-                            next[position] = each.value(&update.value);
-                        }
-                    }
-                    true
-                });
-            }
-            Ok::<_, Refusal>(next)
-        })?;
+        let mut evaluator = Evaluator::new(&view);
+        evaluator.with(binders, movers, |moving| require(&transition.guards, moving, "this does not hold:"))?;
+        let mut next = State::from(state);
+        for update in &transition.updates {
+            evaluator.with(binders, movers, |moving| self.write(update, moving, &mut next));
+        }
         for variable in transition.updates.iter().map(|update| &self.model.variables[update.variable]) {
             next[self.positions(variable.id)].iter().try_for_each(|value| self.check_type(variable, value))?;
         }
         self.check_invariants(&next, after).map(|()| next)
+    }
+
+    /// Carries out `update` on `next`. `evaluator` reads the old state.
+    fn write(&self, update: &Update, evaluator: &mut Evaluator<View>, next: &mut [Rational]) {
+        evaluator.for_all(&update.binders, &mut |each| {
+            if each.holds(&update.condition) {
+                let subscripts: SmallVec<[Rational; 2]> = update.subscripts.iter().map(|it| each.value(it)).collect();
+                if let Some(position) = self.position(update.variable, &subscripts) {
+                    next[position] = each.value(&update.value);
+                }
+            }
+            true
+        });
     }
 
     pub fn holds(&self, formula: &Term, state: &[Rational], arbitrary: &Arbitrary) -> bool {
@@ -263,8 +261,8 @@ impl<'m> Instance<'m> {
 }
 
 fn require<'m>(facts: &'m [Fact], evaluator: &mut Evaluator<View>, reason: &'static str) -> Result<(), Refusal<'m>> {
-    facts
-        .iter()
-        .find(|fact| !evaluator.holds(&fact.formula))
-        .map_or(Ok(()), |fact| Err(Refusal { reason, span: &fact.span }))
+    match facts.iter().find(|fact| !evaluator.holds(&fact.formula)) {
+        Some(fact) => Err(Refusal { reason, span: &fact.span }),
+        None => Ok(()),
+    }
 }

@@ -1,5 +1,6 @@
 //! Runs in the user's own names.
 
+use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::{Arbitrary, Enclosure, Instance, Move, Readings, Replayed};
@@ -84,17 +85,27 @@ impl Instance<'_> {
         let run = replayed.run();
         let states = (0..=run.moves.len()).map(|position| self.values_in(replayed, position)).collect_vec();
         let mut stretch = 0;
-        let moves = run.moves.iter().zip(replayed.states());
-        let steps = moves.zip(states.iter().tuple_windows()).map(|((step, state), (before, after))| {
+        let moves = run.moves.iter().zip(replayed.states()).enumerate();
+        let steps = moves.zip(states.iter().tuple_windows()).map(|((position, (step, state)), (before, after))| {
             let changes = after
                 .iter()
                 .filter(|(cell, value)| before[*cell] != **value)
                 .map(|(cell, value)| (cell.clone(), value.clone()))
                 .collect();
             match step {
-                Move::Wait { duration, .. } => {
+                Move::Wait { duration, gains } => {
+                    let arbitrary = Arbitrary::known(run.arbitrary[stretch].clone());
+                    let curves =
+                        replayed.enclosure(position).and_then(|at| self.sketch(at, duration, gains, &arbitrary));
+                    let waypoints = curves.map(|curves| self.cell_names().into_iter().zip(curves).collect());
                     let action = Action::Delay { delay: duration.clone() };
-                    Step { action, edges: Vec::new(), changes, through_none: Values::new() }
+                    Step {
+                        action,
+                        edges: Vec::new(),
+                        changes,
+                        through_none: Values::new(),
+                        waypoints: waypoints.unwrap_or_default(),
+                    }
                 }
                 Move::Fire { transition, movers } => {
                     stretch += 1;
@@ -105,7 +116,13 @@ impl Instance<'_> {
                     };
                     let chosen = Arbitrary::known(run.arbitrary[stretch - 1].clone());
                     let edges = self.edges_taken(&self.model.transitions[*transition], state, &chosen);
-                    Step { action, edges, changes, through_none: self.readings(&run.arbitrary[stretch], false) }
+                    Step {
+                        action,
+                        edges,
+                        changes,
+                        through_none: self.readings(&run.arbitrary[stretch], false),
+                        waypoints: IndexMap::new(),
+                    }
                 }
             }
         });

@@ -9,8 +9,8 @@ use itertools::Itertools;
 use super::delay::Boundary;
 use super::random_delay::MAX_BOUNDARIES;
 use super::{Arbitrary, Instance, Move, Reading, Readings, State};
-use crate::logic::{Linear, Op, Rational, Sort};
-use crate::model::{Role, Variable};
+use crate::logic::{Linear, Op, Rational, Sort, Term};
+use crate::model::{Model, Role, Variable};
 
 /// Ways to take a transition that one walker keeps; an instance with more has them sampled.
 const MAX_ACTIONS: usize = 20_000;
@@ -37,30 +37,15 @@ pub struct Stride {
 
 impl<'i> Walker<'i> {
     pub fn new(instance: Rc<Instance<'i>>, seed: u64) -> Self {
-        let (model, mut random) = (instance.model, Rng::with_seed(seed));
-        let share = (MAX_ACTIONS / model.transitions.len().max(1)).max(1);
-        let mut actions = Vec::new();
-        for (k, transition) in model.transitions.iter().enumerate() {
-            let (processes, movers) = (1..=instance.n as i64, transition.movers.len());
-            if instance.n.saturating_pow(movers as u32) <= share || movers > instance.n {
-                actions.extend(processes.permutations(movers).map(|movers| (k, movers)));
-            } else {
-                let mut processes = processes.collect_vec();
-                actions.extend((0..share).map(|_| {
-                    random.shuffle(&mut processes);
-                    (k, processes[..movers].to_vec())
-                }));
-            }
+        let model = instance.model;
+        let mut random = Rng::with_seed(seed);
+        let actions = actions(&instance, &mut random);
+        let claims = model.properties.iter().map(|property| &property.formula);
+        let formulas = model.terms().chain(claims).collect_vec();
+        let mut boundaries = Vec::new();
+        if model.is_timed() {
+            boundaries = Boundary::all_in(model, formulas.iter().copied());
         }
-        let formulas = || model.terms().chain(model.properties.iter().map(|property| &property.formula));
-        let is_arithmetic = model.variables.iter().any(|variable| matches!(variable.sort, Sort::Int | Sort::Real));
-        let comparisons = formulas()
-            .filter(|_| is_arithmetic)
-            .flat_map(|formula| formula.collect(|part| matches!(part.op(), Op::Compare(_))));
-        let landmarks = comparisons
-            .map(|comparison| -&Linear::of(&comparison.args()[0]).constant)
-            .chain((0..6).map(Rational::from));
-        let mut boundaries = if model.is_timed() { Boundary::all_in(model, formulas()) } else { Vec::new() };
         if boundaries.len() > MAX_BOUNDARIES {
             random.shuffle(&mut boundaries);
         }
@@ -68,7 +53,7 @@ impl<'i> Walker<'i> {
             random: random.into(),
             actions,
             boundaries,
-            landmarks: landmarks.unique().collect(),
+            landmarks: landmarks(model, &formulas),
             variables: instance.cell_variables().collect(),
             instance,
         }
@@ -103,16 +88,18 @@ impl<'i> Walker<'i> {
         let recorded = |reading: &Reading| arbitrary.get(reading).cloned();
         for _ in 0..if start.is_empty() { 0 } else { attempts } {
             let position = self.below(start.len());
-            let (variable, old) = (self.variables[position], start[position].clone());
-            let (mut varied, new) = (start.clone(), self.value(variable, &start));
+            let variable = self.variables[position];
+            let old = start[position].clone();
+            let new = self.value(variable, &start);
+            let mut varied = start.clone();
             varied[position] = new.clone();
             // Cells that start equal may have to change together.
             if self.below(3) == 0 && !matches!(variable.sort, Sort::Bool | Sort::Enum { .. }) {
-                let alike = varied
-                    .iter_mut()
-                    .zip(&self.variables)
-                    .filter(|(value, other)| **value == old && other.sort == variable.sort);
-                alike.for_each(|(value, _)| *value = new.clone());
+                for (value, other) in varied.iter_mut().zip(&self.variables) {
+                    if *value == old && other.sort == variable.sort {
+                        *value = new.clone();
+                    }
+                }
             }
             if new != old && self.instance.check_initial(&varied, &Arbitrary::from(&recorded)).is_ok() {
                 start = varied;
@@ -162,9 +149,43 @@ impl<'i> Walker<'i> {
     /// A transition or, unless time has just passed, a delay.
     pub fn any_move(&mut self, state: &[Rational], known: &Readings, has_waited: bool) -> Option<Stride> {
         let is_timed = self.variables.iter().any(|variable| variable.continuous && variable.role == Role::State);
-        let early = (is_timed && !has_waited && self.below(5) < 2).then(|| self.any_delay(state, known)).flatten();
-        early
-            .or_else(|| self.any_transition(state, known))
-            .or_else(|| is_timed.then(|| self.any_delay(state, known)).flatten())
+        let waits_first = is_timed && !has_waited && self.below(5) < 2;
+        if waits_first && let Some(delay) = self.any_delay(state, known) {
+            return Some(delay);
+        }
+        match self.any_transition(state, known) {
+            None if is_timed => self.any_delay(state, known),
+            taken => taken,
+        }
     }
+}
+
+/// Each transition with each choice of movers or, where those are too many, with some.
+fn actions(instance: &Instance, random: &mut Rng) -> Vec<(usize, Vec<i64>)> {
+    let transitions = &instance.model.transitions;
+    let share = (MAX_ACTIONS / transitions.len().max(1)).max(1);
+    let mut actions = Vec::new();
+    for (position, transition) in transitions.iter().enumerate() {
+        let count = transition.movers.len();
+        let mut processes = (1..=instance.n as i64).collect_vec();
+        if instance.n.saturating_pow(count as u32) <= share || count > instance.n {
+            actions.extend(processes.into_iter().permutations(count).map(|movers| (position, movers)));
+            continue;
+        }
+        for _ in 0..share {
+            random.shuffle(&mut processes);
+            actions.push((position, processes[..count].to_vec()));
+        }
+    }
+    actions
+}
+
+/// The numbers that `formulas` compare with, and a few small ones.
+fn landmarks(model: &Model, formulas: &[&Term]) -> Vec<Rational> {
+    let mut landmarks = Vec::new();
+    if model.variables.iter().any(|variable| matches!(variable.sort, Sort::Int | Sort::Real)) {
+        let comparisons = formulas.iter().flat_map(|it| it.collect(|part| matches!(part.op(), Op::Compare(_))));
+        landmarks.extend(comparisons.map(|comparison| -&Linear::of(&comparison.args()[0]).constant));
+    }
+    landmarks.into_iter().chain((0..6).map(Rational::from)).unique().collect()
 }

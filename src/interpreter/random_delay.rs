@@ -55,7 +55,7 @@ impl Walker<'_> {
         let start = Enclosure::exactly(state);
         self.attempt(state, known, |before, _| {
             let motion = Motion::new(instance, &start, speeds, before).ok()?;
-            let (series, _) = motion.series(&start, &Rational::ONE);
+            let series = motion.series(&start, &Rational::ONE);
             let (cell, plain) = (|position: usize| series[position].clone(), Arbitrary::plain());
             let sure = Sure::new(instance, &cell, &plain);
             let curves = boundaries.iter().flat_map(|Boundary { expression, binders }| {

@@ -85,6 +85,9 @@ pub struct Step {
     /// What the run takes reads through `none` to give from this transition to the next.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub through_none: Values,
+    /// For drawing a delay along curves: where each moving cell is at evenly spaced times between its ends.
+    #[serde(skip)]
+    pub(crate) waypoints: IndexMap<String, Vec<f64>>,
 }
 
 /// What happens in a step.

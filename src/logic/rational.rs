@@ -93,7 +93,10 @@ impl Rational {
 
     /// An approximation, for drawing only.
     pub fn to_f64(&self) -> f64 {
-        self.big().to_f64().unwrap_or(f64::NAN)
+        match &self.0 {
+            Repr::Small(n, d) => *n as f64 / f64::from(*d),
+            Repr::Big(big) => big.to_f64().unwrap_or(f64::NAN),
+        }
     }
 
     /// The absolute value.

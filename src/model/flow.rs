@@ -1,7 +1,7 @@
 //! Flows that are more than an interval of numbers for one variable.
 
 use super::{Model, Variable, VariableId};
-use crate::base::source::Span;
+use crate::base::source::{InputError, Span};
 use crate::logic::{Relation, Term};
 
 /// `coefficient * cell' + ... + offset`, compared with zero. It holds for all values of the binders that are free in it.
@@ -42,6 +42,14 @@ impl Model {
 
     pub fn is_curved(&self) -> bool {
         self.curved_flow().is_some()
+    }
+
+    /// Fails if trajectories are curves. `what` is the command or the format that needs them straight.
+    pub fn require_straight(&self, what: &str) -> Result<(), InputError> {
+        match self.curved_flow() {
+            Some(flow) => Err(flow.span.error(format!("{what} cannot take a rate that depends on a moving variable"))),
+            None => Ok(()),
+        }
     }
 
     /// Whether `variable` moves, and some rate depends on it.

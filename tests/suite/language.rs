@@ -118,12 +118,6 @@ fn near_misses_are_located_and_explained() {
             "10:40 in an invariant or a stop, continuous variables cannot multiply each other",
         ),
         ("", "property p: 1 / (2 - 2) > 0", "12:13 division by zero"),
-        (
-            "location l { flow x[i]' = x[i] }",
-            "",
-            "10:27 this flow is not rectangular: the rate depends on `x` | a rate",
-        ),
-        ("location l { flow x[i]' in [1, A] }", "", "10:32 this flow is not rectangular: `A` has no value | a rate"),
         ("location l { flow x[i]' in [2, 1] }", "", "10:14 no rate lies within these bounds"),
         ("location l { flow next[i]' = 1 }", "", "10:19 `next` cannot flow"),
         ("transition idle { A := 1 }", "", "10:19 `A` is not a variable"),

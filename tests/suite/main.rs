@@ -13,6 +13,8 @@ mod coverage;
 mod differential;
 mod docs;
 mod explore;
+mod flows;
+mod flows_random;
 mod horn;
 mod html;
 mod import;

@@ -88,6 +88,7 @@ pub struct Refutation {
 /// Frees `parameters` of their values, and finds the condition on them under which the properties
 /// hold. Lemmas may help the proof, but need not hold.
 pub fn synth(network: &Network, parameters: &[impl AsRef<str>], budget: &Budget) -> Result<Synthesis, Error> {
+    network.model.require_straight("`synth`")?;
     let started = Instant::now();
     let names: Vec<&str> = parameters.iter().map(AsRef::as_ref).collect();
     let synthesis = on_deep_stack(|| {

@@ -49,7 +49,7 @@ impl<'a> Hybridised<'a> {
         let banded = model.variables[axis.variable].clone();
         let count = axis.marks.len() - 1;
         let name = format!("band of {}", banded.name);
-        let sort = Sort::Enum { id: model.enums.len() as u32, size: count as u32 };
+        let sort = Sort::Enum { id: Some(model.enums.len() as u32), size: count as u32 };
         let members = (0..count).map(|band| band.to_string()).collect();
         model.enums.push(Enum { name: name.clone(), description: name.clone(), members });
         let (id, rate) = (model.variables.len(), Rate::exactly(Rational::ZERO));

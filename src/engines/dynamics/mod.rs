@@ -25,7 +25,7 @@ use crate::outcome::{Cause, GoalId};
 use bands::Bands;
 
 /// Random moves whose states the guesses are drawn from.
-const MOVES: usize = 120;
+const MOVES: usize = 100;
 
 /// The engine that finds lemmas where trajectories are curves.
 pub struct Dynamics<'t> {

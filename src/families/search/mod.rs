@@ -102,6 +102,7 @@ fn trace(system: System, wiring: &Wiring, derivation: &[usize], run: &Run) -> Tr
         let moving = participants(ports);
         let changed = ports.iter().map(|port| port.process).filter(|&process| before[process] != after[process]);
         steps.push(Step {
+            waypoints: Default::default(),
             edges: Vec::new(),
             action: Action::Transition {
                 transition: moving.iter().map(|participant| &participant.label).join("+"),

@@ -29,16 +29,23 @@ pub fn is_built_in_type(name: &str) -> bool {
     BUILT_IN_TYPES.iter().any(|(built_in, ..)| *built_in == name)
 }
 
-/// A declaration, with the automaton that it stands in.
-type Declared<'a> = (&'a Variable, Role, Option<(usize, &'a Automaton)>);
+/// A declaration, with where it stands.
+struct Declared<'a> {
+    written: &'a Variable,
+    role: Role,
+    /// Its automaton, with the position of that.
+    owner: Option<(usize, &'a Automaton)>,
+}
 
 fn declarations(document: &Document) -> Vec<Declared<'_>> {
-    let mut all: Vec<Declared> =
-        document.parameters.iter().map(|parameter| (parameter, Role::Constant, None)).collect();
-    all.extend(document.globals.iter().map(|global| (global, Role::State, None)));
-    for owner in document.automata.iter().enumerate() {
-        all.extend(owner.1.constants.iter().map(|constant| (constant, Role::Constant, Some(owner))));
-        all.extend(owner.1.variables.iter().map(|variable| (variable, Role::State, Some(owner))));
+    let mut lists = vec![(&document.parameters, Role::Constant, None), (&document.globals, Role::State, None)];
+    for (position, automaton) in document.automata.iter().enumerate() {
+        lists.push((&automaton.constants, Role::Constant, Some((position, automaton))));
+        lists.push((&automaton.variables, Role::State, Some((position, automaton))));
+    }
+    let mut all = Vec::new();
+    for (list, role, owner) in lists {
+        all.extend(list.iter().map(|written| Declared { written, role, owner }));
     }
     all
 }
@@ -112,16 +119,11 @@ impl<'a> Elaborator<'a> {
             process.iter().try_for_each(reject_size)?;
             reject_repeats(locations.iter().map(|location| &location.name), "a location")?;
             if !locations.iter().any(|location| location.initial) {
-                return Err(name
-                    .span
-                    .error(format!("`{}` has no initial location", name.text))
-                    .with_help("mark one with `initial location`"));
+                let error = name.span.error(format!("`{}` has no initial location", name.text));
+                return Err(error.with_help("mark one with `initial location`"));
             }
-            let sort = self.named_members(
-                name,
-                format!("a location of `{}`", name.text),
-                locations.iter().map(|location| &location.name),
-            );
+            let description = format!("a location of `{}`", name.text);
+            let sort = self.named_members(name, description, locations.iter().map(|location| &location.name));
             let replicated = process.is_some();
             let shown = if replicated { "q".to_owned() } else { format!("q[{}]", name.text) };
             let location = self.new_variable(shown, &name.span, sort, replicated.into(), Role::State);
@@ -146,7 +148,7 @@ impl<'a> Elaborator<'a> {
         rank: usize,
         role: Role,
     ) -> VariableId {
-        let (id, rate) = (self.model.variables.len(), Rate::exactly(Rational::ZERO));
+        let id = self.model.variables.len();
         self.model.variables.push(model::Variable {
             id,
             name,
@@ -155,7 +157,7 @@ impl<'a> Elaborator<'a> {
             rank,
             floor: None,
             role,
-            rate,
+            rate: Rate::exactly(Rational::ZERO),
             continuous: false,
         });
         id
@@ -193,13 +195,17 @@ impl<'a> Elaborator<'a> {
             if role != Role::State {
                 return Err(declared.type_name.span.error("only a variable can be a clock").with_help("use `real`"));
             }
-            (variable.rate, variable.continuous) = (Rate::exactly(Rational::ONE), true);
+            variable.rate = Rate::exactly(Rational::ONE);
+            variable.continuous = true;
         }
         Ok(id)
     }
 
     /// A constant with one defined value needs no variable.
-    fn declare_variable(&mut self, &(declared, role, owner): &Declared<'a>) -> Checked<Option<VariableId>> {
+    fn declare_variable(
+        &mut self,
+        &Declared { written: declared, role, owner }: &Declared<'a>,
+    ) -> Checked<Option<VariableId>> {
         let replicated = owner.is_some_and(|(_, automaton)| automaton.process.is_some());
         let key = match owner {
             Some((position, automaton)) if !replicated => {
@@ -229,7 +235,11 @@ impl<'a> Elaborator<'a> {
         Ok(value)
     }
 
-    fn give_value(&mut self, &(declared, role, owner): &Declared<'a>, id: Option<VariableId>) -> Checked<()> {
+    fn give_value(
+        &mut self,
+        &Declared { written: declared, role, owner }: &Declared<'a>,
+        id: Option<VariableId>,
+    ) -> Checked<()> {
         if let Some((position, automaton)) = owner {
             self.enter(position, automaton);
         }

@@ -23,14 +23,7 @@ impl<'a> Elaborator<'a> {
         }
         self.model.flows.iter().try_for_each(|flow| require_affine(&self.model, flow))?;
         for (position, automaton) in document.automata.iter().enumerate() {
-            self.scoped(|this| {
-                this.enter(position, automaton);
-                automaton
-                    .locations
-                    .iter()
-                    .enumerate()
-                    .try_for_each(|(k, location)| this.restrict_location(position, k, location))
-            })?;
+            self.scoped(|this| this.restrict_locations(position, automaton))?;
         }
         Ok(())
     }
@@ -61,14 +54,18 @@ impl<'a> Elaborator<'a> {
         Ok(defaults)
     }
 
-    fn restrict_location(&mut self, automaton: usize, position: usize, written: &'a Location) -> Checked<()> {
-        let (invariants, mut stops) =
-            (self.lasting_conditions(&written.invariants)?, self.lasting_conditions(&written.stops)?);
-        if written.urgency != Urgency::Ordinary {
-            stops.push(Fact { formula: Term::truth(true), span: written.name.span.clone() });
+    fn restrict_locations(&mut self, position: usize, automaton: &'a Automaton) -> Checked<()> {
+        self.enter(position, automaton);
+        for (k, written) in automaton.locations.iter().enumerate() {
+            let invariants = self.lasting_conditions(&written.invariants)?;
+            let mut stops = self.lasting_conditions(&written.stops)?;
+            if written.urgency != Urgency::Ordinary {
+                stops.push(Fact { formula: Term::truth(true), span: written.name.span.clone() });
+            }
+            let location = &mut self.model.automata[position].locations[k];
+            location.invariants = invariants;
+            location.stops = stops;
         }
-        let location = &mut self.model.automata[automaton].locations[position];
-        (location.invariants, location.stops) = (invariants, stops);
         Ok(())
     }
 
@@ -76,7 +73,7 @@ impl<'a> Elaborator<'a> {
         exprs.iter().map(|expr| self.fact(expr).and_then(|fact| self.lasting(fact))).collect()
     }
 
-    /// A condition that is watched while time passes: each comparison in it must move in a straight line.
+    /// A condition that is watched while time passes: where the state moves in a straight line, so must its comparisons.
     pub(super) fn lasting(&self, fact: Fact) -> Checked<Fact> {
         let bends = |part: &Term| {
             *part.op() == Op::Ite && part.sort() != Sort::Bool && self.model.reads_continuous(&part.args()[0])

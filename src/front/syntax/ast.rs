@@ -114,7 +114,7 @@ pub struct Location {
 /// What rates may be. Several flows in one place all apply.
 #[derive(Clone, Debug)]
 pub enum Flow {
-    Bounds(Bounds),
+    Bounds(Box<Bounds>),
     /// Any other formula with derivatives.
     Formula(Expr),
 }

@@ -156,7 +156,8 @@ impl Reader<'_> {
                 document.channels.extend(self.names(item).into_iter().map(|name| Channel { name, broadcast, urgent }));
             }
             Rule::predicate => {
-                let (name, parameters) = (self.only_name(item), self.binders(item));
+                let name = self.only_name(item);
+                let parameters = self.binders(item);
                 document.predicates.push(Predicate { name, parameters, body: self.only_expr(item)? });
             }
             Rule::initially => document.initially.push(self.only_expr(item)?),
@@ -186,7 +187,8 @@ impl Reader<'_> {
     }
 
     fn variables(self, pair: &Pair) -> Parsed<Vec<Variable>> {
-        let (type_name, value) = (self.only_name(&pair.required(Rule::type_name)), self.optional_expr(pair)?);
+        let type_name = self.only_name(&pair.required(Rule::type_name));
+        let value = self.optional_expr(pair)?;
         let declare = |declarator: Pair| Variable {
             name: self.only_name(&declarator),
             subscripts: self.binders(&declarator),
@@ -204,7 +206,8 @@ impl Reader<'_> {
         }
         let (mut constants, mut variables) = (Vec::new(), Vec::new());
         for locals in pair.all(Rule::locals) {
-            if locals.has(Rule::kw_const) { &mut constants } else { &mut variables }.extend(self.variables(&locals)?);
+            let list = if locals.has(Rule::kw_const) { &mut constants } else { &mut variables };
+            list.extend(self.variables(&locals)?);
         }
         Ok(Automaton {
             name: self.only_name(pair),

@@ -41,32 +41,30 @@ fn label(name: &Name) -> String {
 
 impl Display for Document {
     fn fmt(&self, out: &mut Formatter<'_>) -> Result {
-        let enums = self
-            .enums
-            .iter()
-            .map(|Enum { name, members }| format!("enum {name} {{ {} }}", members.iter().format(", ")));
-        let skipped =
-            self.skipped.iter().map(|Skipped { name, reason }| format!("query {} is skipped: {reason}", name.text));
+        let skipped = self.skipped.iter().map(|it| format!("query {} is skipped: {}", it.name.text, it.reason));
         let remarks = self.notes.iter().map(|note| note.text.clone()).chain(skipped).collect_vec();
-        let head = [
+        let restrictions = [
+            prefixed("initially", &self.initially),
+            prefixed("constraint", &self.constraints),
+            prefixed("stop", &self.stops),
+        ];
+        let mut groups = vec![
             prefixed("//", remarks.iter().flat_map(|remark| remark.lines())),
-            [lines(enums), prefixed("type", &self.data_types)].concat(),
+            [lines(&self.enums), prefixed("type", &self.data_types)].concat(),
             [prefixed("param", &self.parameters), prefixed("assume", &self.assumptions)].concat(),
             [prefixed("global", &self.globals), lines(&self.flows), lines(&self.channels)].concat(),
             lines(&self.predicates),
-            [
-                prefixed("initially", &self.initially),
-                prefixed("constraint", &self.constraints),
-                prefixed("stop", &self.stops),
-            ]
-            .concat(),
+            restrictions.concat(),
         ];
-        let automata = self.automata.iter().map(|automaton| lines([automaton]));
-        writeln!(
-            out,
-            "{}",
-            paragraphs(head.into_iter().chain(automata).chain([lines(&self.transitions), lines(&self.properties)]))
-        )
+        groups.extend(self.automata.iter().map(|automaton| lines([automaton])));
+        groups.extend([lines(&self.transitions), lines(&self.properties)]);
+        writeln!(out, "{}", paragraphs(groups))
+    }
+}
+
+impl Display for Enum {
+    fn fmt(&self, out: &mut Formatter<'_>) -> Result {
+        write!(out, "enum {} {{ {} }}", self.name, self.members.iter().format(", "))
     }
 }
 
@@ -153,21 +151,15 @@ impl Display for Transition {
         let body = body.concat().join("\n");
         let name = self.name.as_ref().map(label);
         if self.sources.is_empty() {
-            return write!(
-                out,
-                "transition {}{} {}",
-                name.as_deref().unwrap_or("step"),
-                enclosed("(", &self.movers, ")"),
-                block(&body)
-            );
+            let name = name.as_deref().unwrap_or("step");
+            let movers = enclosed("(", &self.movers, ")");
+            return write!(out, "transition {name}{movers} {}", block(&body));
         }
-        write!(
-            out,
-            "transition {}{}",
-            name.map(|name| name + ": ").unwrap_or_default(),
-            self.sources.iter().format(", ")
-        )?;
-        write!(out, "{}{}", enclosed(" -> ", self.target.as_slice(), ""), enclosed(" with ", &self.movers, ""))?;
+        let name = name.map(|name| name + ": ").unwrap_or_default();
+        let sources = self.sources.iter().format(", ");
+        let target = enclosed(" -> ", self.target.as_slice(), "");
+        let partners = enclosed(" with ", &self.movers, "");
+        write!(out, "transition {name}{sources}{target}{partners}")?;
         if body.is_empty() { Ok(()) } else { write!(out, " {}", block(&body)) }
     }
 }

@@ -30,6 +30,11 @@ impl Affine {
         Self { terms: terms.collect(), constant: self.constant.times(factor) }
     }
 
+    pub fn plus(mut self, other: Self) -> Self {
+        self.terms.extend(other.terms);
+        Self { constant: &self.constant + &other.constant, ..self }
+    }
+
     /// Without the constant.
     pub fn linear_part_at(&self, cells: &[Interval]) -> Interval {
         let add =

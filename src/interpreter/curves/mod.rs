@@ -7,6 +7,7 @@ mod demands;
 mod interval;
 mod motion;
 mod polynomial;
+mod sketch;
 mod sure;
 
 use itertools::Itertools;
@@ -24,6 +25,8 @@ use crate::model::{Fact, OWN};
 
 /// How often a stretch of time is halved to settle whether something holds throughout.
 const MOST_HALVINGS: usize = 14;
+/// No value that is not exact may pass this.
+const LARGEST: f64 = 1e15;
 /// Comes before a value that is not exact.
 pub const APPROXIMATELY: &str = "~";
 
@@ -37,7 +40,7 @@ impl Enclosure {
     }
 
     fn at(curves: &[Polynomial], time: &Rational) -> Self {
-        Self(curves.iter().map(|curve| curve.at(time).rounded()).collect())
+        Self(curves.iter().map(|curve| curve.at(time)).collect())
     }
 
     /// The exact values, and short numbers near the others.
@@ -56,7 +59,7 @@ impl Enclosure {
         if interval.exact().is_some() {
             return None;
         }
-        let value = (&interval.low + &interval.high).to_f64() / 2.0;
+        let value = interval.middle();
         let decimals = (DIGITS - 1.0 - value.abs().log10().floor()).clamp(0.0, 2.0 * DIGITS) as usize;
         Some(format!("{APPROXIMATELY}{value:.decimals$}"))
     }
@@ -133,7 +136,7 @@ impl<'m> Instance<'m> {
                 if each.holds(&update.condition).ok_or_else(doubt)? {
                     let subscripts = each.subscripts(&update.subscripts).ok_or_else(doubt)?;
                     if let Some(position) = self.position(update.variable, &subscripts) {
-                        next.0[position] = each.value(&update.value).ok_or_else(doubt)?.coefficient(0).rounded();
+                        next.0[position] = each.value(&update.value).ok_or_else(doubt)?.coefficient(0);
                     }
                 }
             }
@@ -154,7 +157,7 @@ impl<'m> Instance<'m> {
         arbitrary: &Arbitrary,
     ) -> Result<Enclosure, Refusal<'m>> {
         let span = &self.model.curved_flow().expect("only curves are enclosed").span;
-        let steps = motion.steps(start, duration).filter(|_| duration.sign().is_gt());
+        let steps = motion.steps(duration).filter(|_| duration.sign().is_gt());
         let steps = steps.ok_or(Refusal { reason: "the delay is negative, or too long to follow", span })?;
         let step = duration / &steps.into();
         let delay = Delay { instance: self, motion, places: &start.centre(), arbitrary };
@@ -162,10 +165,13 @@ impl<'m> Instance<'m> {
         for _ in 0..steps {
             let curves = motion.enclose(&now, &step);
             delay.goes_on(&now.constants())?;
-            delay.goes_on_inside(&curves, MOST_HALVINGS)?;
             now = Enclosure::at(&curves, &Rational::ONE);
+            delay.may_end(&now.constants())?;
+            delay.goes_on_inside(&curves, MOST_HALVINGS)?;
         }
-        delay.may_end(&now.constants())?;
+        if now.0.iter().any(|cell| cell.exact().is_none() && cell.magnitude() > LARGEST) {
+            return Err(Refusal { reason: "a value grows too large to follow in", span });
+        }
         Ok(now)
     }
 

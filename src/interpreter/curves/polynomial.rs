@@ -70,10 +70,10 @@ impl Polynomial {
                 bernstein[k] = &bernstein[k] + &bernstein[k + 1];
             }
         }
-        let may_be_negative = bernstein.iter().any(|it| it.low.sign().is_lt());
-        let may_be_positive = bernstein.iter().any(|it| it.high.sign().is_gt());
-        let is_positive = !may_be_negative && bernstein.iter().any(|it| it.low.sign().is_gt());
-        let is_negative = !may_be_positive && bernstein.iter().any(|it| it.high.sign().is_lt());
+        let may_be_negative = bernstein.iter().any(|it| it.signs().0.is_lt());
+        let may_be_positive = bernstein.iter().any(|it| it.signs().1.is_gt());
+        let is_positive = !may_be_negative && bernstein.iter().any(|it| it.signs().0.is_gt());
+        let is_negative = !may_be_positive && bernstein.iter().any(|it| it.signs().1.is_lt());
         let signs = [
             (Ordering::Less, may_be_negative),
             (Ordering::Equal, !is_positive && !is_negative),

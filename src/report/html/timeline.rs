@@ -5,6 +5,7 @@ use minijinja::{Value, context};
 
 use super::scene::{CHARACTER_WIDTH, Cell, Scene, clipped};
 use crate::front::outline::Shape;
+use crate::interpreter::APPROXIMATELY;
 use crate::interpreter::trace::Action;
 use crate::logic::Rational;
 
@@ -26,6 +27,19 @@ struct Timeline<'a> {
     scene: &'a Scene<'a>,
     /// Where each state is. A transition takes no time, but needs room: it happens halfway between two.
     xs: Vec<f64>,
+}
+
+/// A value in a plot.
+struct Point {
+    value: Rational,
+    text: String,
+}
+
+impl Point {
+    fn new(text: &str) -> Self {
+        let value = Rational::parse_unbounded(text.trim_start_matches(APPROXIMATELY)).unwrap_or(Rational::ZERO);
+        Self { value, text: text.to_owned() }
+    }
 }
 
 /// The time at each state.
@@ -146,31 +160,46 @@ impl Timeline<'_> {
     /// The cells of one variable, as lines on a common scale.
     fn plot(&self, cells: &[&Cell]) -> Value {
         const AXIS_LENGTH: usize = 12;
-        let number = |text: &String| Rational::parse_unbounded(text).unwrap_or(Rational::ZERO);
-        let values_of = |cell: &&Cell| self.scene.states.iter().map(|state| number(&state[&cell.name])).collect_vec();
-        let series = cells.iter().map(values_of).collect_vec();
-        let (low, high) = series.iter().flatten().minmax().into_option().expect("a plot has a cell and a state");
-        let range = if low == high { Rational::ONE } else { high - low };
+        let series = cells.iter().map(|cell| self.points(cell)).collect_vec();
+        let extremes = series.iter().flatten().flatten().minmax_by_key(|point| point.value.clone()).into_option();
+        let (low, high) = extremes.expect("a plot has a cell and a state");
+        let range = if low.value == high.value { Rational::ONE } else { &high.value - &low.value };
+        let height = |point: &Point| PLOT_HEIGHT * (&(&high.value - &point.value) / &range).to_f64();
         let mut lines = Vec::new();
-        for (cell, values) in cells.iter().zip(&series) {
-            let ys = values.iter().map(|value| PLOT_HEIGHT * (&(high - value) / &range).to_f64()).collect_vec();
+        for (cell, points) in cells.iter().zip(&series) {
+            let ys = points.iter().map(|of_step| of_step.iter().map(height).collect()).collect_vec();
             lines.push(context! { path => self.path(&ys), name => cell.name, process => cell.owner.unwrap_or(0) });
         }
         context! {
             name => clipped(&cells[0].variable, NAME_LENGTH),
-            low => clipped(&low.to_string(), AXIS_LENGTH),
-            high => clipped(&high.to_string(), AXIS_LENGTH),
+            low => clipped(&low.text, AXIS_LENGTH),
+            high => clipped(&high.text, AXIS_LENGTH),
             lines,
         }
     }
 
-    /// An SVG path through these heights, one for each state: it jumps at a transition, and slopes during a delay.
-    fn path(&self, ys: &[f64]) -> String {
-        let mut path = format!("M{LEFT} {:.1}H{}", ys[0], self.xs[0]);
-        for (state, (x, y)) in self.xs.iter().zip(ys).enumerate().skip(1) {
+    /// For each state, the points that lead to it: those inside a curved delay, and last its own.
+    fn points(&self, cell: &Cell) -> Vec<Vec<Point>> {
+        let mut points = self.scene.states.iter().map(|state| vec![Point::new(&state[&cell.name])]).collect_vec();
+        for (step, points) in self.scene.steps.iter().zip(&mut points[1..]) {
+            let inside = step.waypoints.get(&cell.name).filter(|values| !values.iter().all_equal());
+            points.splice(
+                ..0,
+                inside.into_iter().flatten().map(|value| Point::new(&format!("{APPROXIMATELY}{value:.4}"))),
+            );
+        }
+        points
+    }
+
+    /// An SVG path through the heights of `points`: it jumps at a transition, and slopes or bends during a delay.
+    fn path(&self, ys: &[Vec<f64>]) -> String {
+        let mut path = format!("M{LEFT} {:.1}H{}", ys[0][0], self.xs[0]);
+        for (state, (x, ys)) in self.xs.iter().zip(ys).enumerate().skip(1) {
+            let spacing = (x - self.xs[state - 1]) / ys.len() as f64;
+            let line = |(k, y): (usize, &f64)| format!("L{} {y:.1}", x - spacing * (ys.len() - 1 - k) as f64);
             path += &match self.scene.transition_into(state) {
-                Some(_) => format!("H{}V{y:.1}H{x}", self.entry(state)),
-                None => format!("L{x} {y:.1}"),
+                Some(_) => format!("H{}V{:.1}H{x}", self.entry(state), ys[0]),
+                None => ys.iter().enumerate().map(line).join(""),
             };
         }
         format!("{path}H{}", self.right())
