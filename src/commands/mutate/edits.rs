@@ -294,12 +294,12 @@ fn primes(flow: &Flow, variable: &Name) -> bool {
 /// `flow` with one of its bounds further out by 1, in every way.
 fn widened(flow: &Flow) -> Vec<Flow> {
     let old = match flow {
-        Flow::Bounds(bounds) => bounds,
+        Flow::Bounds(bounds) => &**bounds,
         Flow::Formula(formula) => return loosened(formula).into_iter().map(Flow::Formula).collect(),
     };
     let slower = old.lower.as_ref().map(|low| Bounds { lower: Some(by_one(low, Operator::Sub)), ..old.clone() });
     let faster = old.upper.as_ref().map(|high| Bounds { upper: Some(by_one(high, Operator::Add)), ..old.clone() });
-    slower.into_iter().chain(faster).map(Flow::Bounds).collect()
+    slower.into_iter().chain(faster).map(Box::new).map(Flow::Bounds).collect()
 }
 
 /// `formula` with one comparison of derivatives loosened by 1, in every way.

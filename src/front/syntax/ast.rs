@@ -130,7 +130,7 @@ pub struct Bounds {
 
 impl Flow {
     pub fn bounds(variable: Expr, lower: Option<Expr>, upper: Option<Expr>, span: &Span) -> Self {
-        Self::Bounds(Bounds { variable, lower, upper, span: span.clone() })
+        Self::Bounds(Box::new(Bounds { variable, lower, upper, span: span.clone() }))
     }
 
     /// The flow that says `formula`: bounds, if it has the form `x' = e`, `x' <= e` or `x' >= e`.

@@ -182,8 +182,8 @@ fn faults_are_located_through_entities() {
     with(&step("action", "N' = 2")).assert_refused("cannot change", "N'");
     with(&step("gaurd", "true")).assert_refused("<gaurd> is not supported", "gaurd");
     with("<mode").assert_refused("malformed XML", "<");
-    with("").replacing("_dot = 1", "_dot = -x[i]_dot").assert_refused("not rectangular", "x[i]_dot");
-    with("").replacing("_dot = 1", "_dot > 1").assert_refused("not rectangular", "x[i]_dot");
+    with("").replacing("_dot = 1", "_dot = -x[i]_dot").assert_refused("no bound on one rate", "x[i]_dot");
+    with("").replacing("_dot = 1", "_dot > 1").assert_refused("no bound on one rate", "x[i]_dot");
     with("").replacing("'safety'", "'safety' format='smt'").assert_refused("SMT-LIB", "smt");
     with("<transition source='a' destinaton='b'/>").assert_exports(&["`destinaton` means nothing"]);
 }

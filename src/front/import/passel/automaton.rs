@@ -69,7 +69,7 @@ pub fn fill_location(mode: Element, symbols: &Symbols, location: &mut Location, 
     for bound in rates.iter().flat_map(Expr::conjuncts).filter(|bound| !tree::is_true(bound)) {
         let flow = flow(bound)?;
         if symbols.of(&flow.variable).is_some_and(|symbol| symbol.role == Role::Continuous) {
-            location.flows.push(Flow::Bounds(flow));
+            location.flows.push(Flow::Bounds(Box::new(flow)));
         } else if !is_zero(flow.lower.as_ref()) || !is_zero(flow.upper.as_ref()) {
             let text = format!("`{}` is discrete, so it does not follow this rate", flow.variable);
             notes.push(tree::note(text, &flow.span));
@@ -85,8 +85,8 @@ fn is_zero(rate: Option<&Expr>) -> bool {
 /// A comparison of a rate, such as `x[i]_dot <= 2`, as bounds on it.
 fn flow(bound: &Expr) -> Imported<Bounds> {
     let shape = || {
-        let error = bound.span.error("this flow is not rectangular");
-        error.with_help("write `x[i]_dot` with `=`, `<=` or `>=` and a constant")
+        let error = bound.span.error("this is no bound on one rate");
+        error.with_help("write `x[i]_dot` with `=`, `<=` or `>=` and a term with no rate in it")
     };
     let (operator, rate, limit) = match (&bound.kind, bound.operands.as_slice()) {
         (Kind::Infix(operator), [rate, limit]) if actions::is_primed(rate) => (*operator, rate, limit),
