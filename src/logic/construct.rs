@@ -16,6 +16,7 @@ impl Term {
         TRUTHS.with(|truths| truths[usize::from(truth)].clone())
     }
 
+    /// `value` as a term of `sort`. Numbers and ids get the narrowest sort that is sure to hold them.
     pub fn value(value: Rational, sort: Sort) -> Self {
         match sort {
             Sort::Bool => Self::truth(!value.is_zero()),
@@ -69,6 +70,7 @@ impl Term {
         Self::raw(Op::Witness(WitnessId::Late(position as u32)), Sort::Index, [])
     }
 
+    /// The cell of `symbol` with these subscripts, or with none, the variable.
     pub fn read(symbol: Symbol, sort: Sort, subscripts: impl IntoIterator<Item = Term>) -> Self {
         let read = Self::raw(Op::Read(symbol), sort, subscripts.into_iter().map(Self::into_id_if_whole));
         if sort == Sort::Bool { read.hoist_quantifiers() } else { read }
@@ -90,6 +92,7 @@ impl Term {
         }
     }
 
+    /// The formula itself, or else its negation.
     pub fn with_sign(&self, positive: bool) -> Self {
         if positive { self.clone() } else { self.not() }
     }
@@ -104,6 +107,7 @@ impl Term {
         Self::junction(Op::Or, operands)
     }
 
+    /// `And` or `Or`, flattened and without repeats. An operand beside its own negation decides it.
     fn junction(op: Op, operands: impl IntoIterator<Item = Term>) -> Self {
         let decisive = op == Op::Or;
         let mut kept: SmallVec<[Term; 8]> = SmallVec::new();
@@ -144,6 +148,7 @@ impl Term {
         Self::any([self.not(), other.clone()])
     }
 
+    /// If `condition`, `then`, else `otherwise`.
     pub fn ite(condition: &Term, then: Term, otherwise: Term) -> Self {
         if condition.is_true() || then == otherwise {
             return then;
@@ -158,15 +163,18 @@ impl Term {
             if otherwise.as_value().is_some() {
                 return if otherwise.is_true() { condition.implies(&then) } else { condition.and(&then) };
             }
+            // Only connectives may stand above a quantifier.
             if [condition, &then, &otherwise].iter().any(|part| part.has_quantifier()) {
                 return condition.and(&then).or(&condition.not().and(&otherwise));
             }
         }
-        let (then, otherwise) = as_ids_if_either_is(then, otherwise);
+        let has_id = then.sort().is_id() || otherwise.sort().is_id();
+        let [then, otherwise] = [then, otherwise].map(|branch| if has_id { branch.into_id_if_whole() } else { branch });
         let sort = then.sort().max(otherwise.sort());
         Self::raw(Op::Ite, sort, [condition.clone(), then, otherwise])
     }
 
+    /// Equality on any sort. On truths it is `iff`.
     pub fn equals(&self, other: &Term) -> Self {
         if self == other {
             return Self::truth(true);
@@ -174,16 +182,15 @@ impl Term {
         if matches!(self.sort().max(other.sort()), Sort::Int | Sort::Real) {
             return Linear::difference(self, other).compare(Relation::Eq);
         }
-        let (a, b) = if self <= other { (self, other) } else { (other, self) };
+        let [a, b] = if self <= other { [self, other] } else { [other, self] };
+        let on_truths = a.sort() == Sort::Bool;
         match (a.op(), b.op()) {
             (Op::Value(_), Op::Value(_)) | (Op::Slot(_), Op::Slot(_)) => Self::truth(false),
-            (_, Op::Value(_)) if a.sort() == Sort::Bool => a.with_sign(b.is_true()),
-            (Op::Value(_), _) if a.sort() == Sort::Bool => b.with_sign(a.is_true()),
+            (_, Op::Value(_)) if on_truths => a.with_sign(b.is_true()),
+            (Op::Value(_), _) if on_truths => b.with_sign(a.is_true()),
             (_, Op::Value(id)) if a.names_a_process() && id.sign().is_le() => Self::truth(false),
             _ if matches!(a.sort(), Sort::Enum { size: 1, .. }) => Self::truth(true),
-            _ if a.sort() == Sort::Bool && (a.has_quantifier() || b.has_quantifier()) => {
-                Self::ite(a, b.clone(), b.not())
-            }
+            _ if on_truths && (a.has_quantifier() || b.has_quantifier()) => Self::ite(a, b.clone(), b.not()),
             _ => Self::raw(Op::Eq, Sort::Bool, [a.clone(), b.clone()]).hoist_quantifiers(),
         }
     }
@@ -192,6 +199,7 @@ impl Term {
         self.equals(other).not()
     }
 
+    /// The order on numbers and on ids. A process is known to lie from 1 to N.
     pub fn less(&self, other: &Term) -> Self {
         if !(self.sort().is_id() && other.sort().is_id()) {
             return Linear::difference(self, other).compare(Relation::Lt);
@@ -232,24 +240,30 @@ impl Term {
 
     /// There is always a process, so a binder that the body ignores is dropped.
     pub fn forall(binders: &[BinderId], body: Term) -> Self {
-        binders.iter().rev().fold(body, |body, &binder| {
-            if body.mentions_binder(binder) { Self::raw(Op::Forall(binder), Sort::Bool, [body]) } else { body }
-        })
+        let mut formula = body;
+        for &binder in binders.iter().rev() {
+            if formula.mentions_binder(binder) {
+                formula = Self::raw(Op::Forall(binder), Sort::Bool, [formula]);
+            }
+        }
+        formula
     }
 
     pub fn exists(binders: &[BinderId], body: Term) -> Self {
         Self::forall(binders, body.not()).not()
     }
 
+    /// That no two of `terms` are equal.
     pub fn distinct(terms: &[Term]) -> Self {
         Self::all(terms.iter().enumerate().flat_map(|(k, a)| terms[..k].iter().map(move |b| b.differs(a))))
     }
 
     /// The outermost `if` whose condition holds a quantifier.
     pub fn quantified_choice(&self) -> Option<&Self> {
-        self.has_quantifier()
-            .then(|| self.find(&mut |part| *part.op() == Op::Ite && part.args()[0].has_quantifier()))
-            .flatten()
+        if !self.has_quantifier() {
+            return None;
+        }
+        self.find(&mut |part| *part.op() == Op::Ite && part.args()[0].has_quantifier())
     }
 
     /// Splits an atom on each quantified condition in it, so that every quantifier has one polarity.
@@ -278,8 +292,4 @@ impl Term {
             Op::Bound(_) | Op::Slot(_) | Op::Witness(_) | Op::Size | Op::Value(_) => self.clone(),
         }
     }
-}
-
-fn as_ids_if_either_is(a: Term, b: Term) -> (Term, Term) {
-    if a.sort().is_id() || b.sort().is_id() { (a.into_id_if_whole(), b.into_id_if_whole()) } else { (a, b) }
 }

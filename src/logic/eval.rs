@@ -9,6 +9,7 @@ pub trait Valuation {
     /// The value of `Op::Size`, or of a slot or a witness.
     fn process(&self, name: &Op) -> Rational;
 
+    /// The value of a cell, or with no subscripts, of a variable.
     fn read(&self, symbol: Symbol, sort: Sort, subscripts: &[Rational]) -> Rational;
 }
 
@@ -39,6 +40,7 @@ impl<'a, V: Valuation + ?Sized> Evaluator<'a, V> {
         (1..=size).all(|process| self.with(&[*first], &[process], |inner| inner.for_all(rest, test)))
     }
 
+    /// The process that `binder` stands for.
     pub fn bound(&self, binder: BinderId) -> i64 {
         self.bindings.iter().rev().find(|(own, _)| *own == binder).expect("every free binder has a value").1
     }
@@ -60,6 +62,7 @@ impl<'a, V: Valuation + ?Sized> Evaluator<'a, V> {
         }
     }
 
+    /// Truths are 0 and 1, and the members of an enum count from 0.
     pub fn value(&mut self, term: &Term) -> Rational {
         let args = term.args();
         match term.op() {

@@ -16,6 +16,7 @@ pub enum Relation {
 }
 
 impl Relation {
+    /// Whether it holds of an expression with this sign.
     pub fn admits(self, sign: Ordering) -> bool {
         match self {
             Self::Eq => sign.is_eq(),
@@ -38,9 +39,10 @@ impl Linear {
         Self { terms: Vec::new(), constant }
     }
 
+    /// `term` as a sum. What is neither a sum nor a number is its only term.
     pub fn of(term: &Term) -> Self {
         match term.op() {
-            Op::Value(value) => Self { terms: Vec::new(), constant: value.clone() },
+            Op::Value(value) => Self::number(value.clone()),
             Op::Sum(coefficients) => Self {
                 terms: term.args().iter().cloned().zip(coefficients.iter().cloned()).collect(),
                 constant: coefficients[term.args().len()].clone(),
@@ -55,10 +57,11 @@ impl Linear {
 
     /// `coefficients` ends with the constant, as in `Op::Sum`.
     pub(super) fn weighted(coefficients: &[Rational], args: impl Iterator<Item = Term>) -> Self {
-        let start = Self { terms: Vec::new(), constant: coefficients[coefficients.len() - 1].clone() };
+        let start = Self::number(coefficients[coefficients.len() - 1].clone());
         args.zip(coefficients).fold(start, |sum, (arg, factor)| sum.plus_scaled(&Self::of(&arg), factor))
     }
 
+    /// `self + factor * other`.
     pub fn plus_scaled(self, other: &Self, factor: &Rational) -> Self {
         let merged = self.terms.into_iter().merge_join_by(&other.terms, |a, b| a.0.cmp(&b.0));
         let terms = merged.map(|pair| match pair {
@@ -73,7 +76,7 @@ impl Linear {
     }
 
     pub fn scaled(&self, factor: &Rational) -> Self {
-        Self { terms: Vec::new(), constant: Rational::ZERO }.plus_scaled(self, factor)
+        Self::number(Rational::ZERO).plus_scaled(self, factor)
     }
 
     pub fn negated(&self) -> Self {
@@ -100,6 +103,7 @@ impl Linear {
         Some(rest)
     }
 
+    /// Whether its form shows that its value is always whole.
     pub fn is_integral(&self) -> bool {
         self.constant.is_integer() && self.terms.iter().all(|(term, c)| term.sort().is_integral() && c.is_integer())
     }
@@ -121,31 +125,41 @@ impl Linear {
         let Some((_, first)) = self.terms.first() else {
             return Term::truth(relation.admits(self.constant.sign()));
         };
-        let flipped = first.sign().is_lt();
+        let is_flipped = first.sign().is_lt();
         let measure = self.terms.iter().fold(first.abs(), |measure, (_, c)| measure.common_measure(c));
-        let mut normal = self.scaled(&(&Rational::from(if flipped { -1 } else { 1 }) / &measure));
-        let (mut relation, positive) = match (relation, flipped) {
+        let mut normal = self.scaled(&(&Rational::from(if is_flipped { -1 } else { 1 }) / &measure));
+        // `-e <= 0` is the negation of `e < 0`, and `-e < 0` that of `e <= 0`.
+        let (mut relation, positive) = match (relation, is_flipped) {
             (Relation::Ne, _) => (Relation::Eq, false),
             (Relation::Le, true) => (Relation::Lt, false),
             (Relation::Lt, true) => (Relation::Le, false),
             _ => (relation, true),
         };
+        // A sum of whole terms is whole, so the constant can be rounded and no bound need be strict.
         if normal.terms.iter().all(|(term, _)| term.sort().is_integral()) {
             match relation {
                 Relation::Eq if !normal.constant.is_integer() => return Term::truth(!positive),
                 Relation::Le => normal.constant = normal.constant.ceil(),
-                Relation::Lt => (relation, normal.constant) = (Relation::Le, &normal.constant.floor() + &Rational::ONE),
+                Relation::Lt => {
+                    relation = Relation::Le;
+                    normal.constant = &normal.constant.floor() + &Rational::ONE;
+                }
                 _ => {}
             }
             if let Some(on_ids) = normal.compare_ids(relation) {
                 return on_ids.with_sign(positive);
             }
         }
-        Term::raw(Op::Compare(relation), Sort::Bool, [normal.to_term()]).hoist_quantifiers().with_sign(positive)
+        let atom = Term::raw(Op::Compare(relation), Sort::Bool, [normal.to_term()]);
+        atom.hoist_quantifiers().with_sign(positive)
     }
 
     /// The same comparison with no arithmetic, where it only relates two ids.
     fn compare_ids(&self, relation: Relation) -> Option<Term> {
+        if !self.terms.iter().all(|(term, _)| term.sort().is_id()) {
+            return None;
+        }
+        // The expression is `a - b + offset`.
         let (a, b, offset) = match self.terms.as_slice() {
             [(a, _)] => (a, Term::value(-&self.constant, Sort::Id), 0),
             [(a, one), (b, minus_one)] if *one == Rational::ONE && *minus_one == (-1).into() => {
@@ -154,7 +168,6 @@ impl Linear {
             _ => return None,
         };
         match (relation, offset) {
-            _ if !(a.sort().is_id() && b.sort().is_id()) => None,
             (Relation::Eq, 0) => Some(a.equals(&b)),
             (Relation::Le, 0) => Some(a.at_most(&b)),
             (Relation::Le, 1) => Some(a.less(&b)),
@@ -171,6 +184,7 @@ pub struct Constraint {
 }
 
 impl Constraint {
+    /// `None` if `literal` compares neither numbers nor ids.
     pub fn of(literal: &Term) -> Option<Self> {
         let (atom, positive) = literal.atom();
         let (expression, relation) = match (atom.op(), atom.args()) {
@@ -192,7 +206,8 @@ impl Constraint {
     /// Over the integers, `e < 0` is `e + 1 <= 0`.
     pub(super) fn tightened(mut self) -> Self {
         if self.relation == Relation::Lt && self.expression.is_integral() {
-            (self.relation, self.expression.constant) = (Relation::Le, &self.expression.constant + &Rational::ONE);
+            self.relation = Relation::Le;
+            self.expression.constant = &self.expression.constant + &Rational::ONE;
         }
         self
     }
@@ -206,6 +221,7 @@ impl Constraint {
         if own.terms != other.expression.terms {
             return false;
         }
+        // The sign of the other expression where this one is zero.
         let slack = other.expression.constant.cmp(&own.constant);
         match (self.relation, other.relation) {
             (Relation::Eq, relation) => relation.admits(slack),

@@ -36,6 +36,7 @@ impl Rational {
     /// The number 1.
     pub const ONE: Self = Self(Repr::Small(1, 1));
 
+    /// The fraction in lowest terms. `denominator` is positive.
     fn reduced(numerator: i128, denominator: i128) -> Self {
         if let (Ok(numerator), Ok(denominator)) = (i64::try_from(numerator), u32::try_from(denominator)) {
             if denominator == 1 {
@@ -54,6 +55,7 @@ impl Rational {
         }
     }
 
+    /// `[a, b, c, d]` for `a/b` and `c/d`, if both are small. Then no sum of their products overflows.
     fn small_pair(&self, other: &Self) -> Option<[i128; 4]> {
         match (&self.0, &other.0) {
             (&Repr::Small(a, b), &Repr::Small(c, d)) => Some([a.into(), b.into(), c.into(), d.into()]),
@@ -135,7 +137,8 @@ impl Rational {
         match self.small_pair(other) {
             Some([a, b, c, d]) => Self::reduced(a.gcd(&c), b.lcm(&d)),
             None => {
-                let (x, y) = (self.big(), other.big());
+                let x = self.big();
+                let y = other.big();
                 BigRational::new(x.numer().gcd(y.numer()), x.denom().lcm(y.denom())).into()
             }
         }
@@ -163,6 +166,7 @@ impl From<bool> for Rational {
     }
 }
 
+/// An operator, given its formula for the small numbers `a/b` and `c/d`.
 macro_rules! arithmetic {
     ($name:ident, $method:ident, |$a:ident, $b:ident, $c:ident, $d:ident| $small:expr) => {
         impl $name for &Rational {

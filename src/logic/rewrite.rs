@@ -21,6 +21,7 @@ impl Term {
         rule(self).unwrap_or_else(|| self.map_args(|arg| arg.rewrite(rule)))
     }
 
+    /// Puts `new` for each occurrence of `old`. It takes no notice of quantifiers, so it is `bind` that is for binders.
     pub fn replace(&self, old: &Term, new: &Term) -> Term {
         self.rewrite(&mut |part| (part == old).then(|| new.clone()))
     }
@@ -92,6 +93,7 @@ impl Term {
         found
     }
 
+    /// Whether `binder` occurs free.
     pub fn mentions_binder(&self, binder: BinderId) -> bool {
         match self.op() {
             Op::Bound(own) => *own == binder,
@@ -100,14 +102,17 @@ impl Term {
         }
     }
 
+    /// In the order of their first occurrence.
     pub fn free_binders(&self) -> Vec<BinderId> {
         if !self.has_bound() {
             return Vec::new();
         }
-        let occurring = self.collect(|part| matches!(part.op(), Op::Bound(_)));
-        let binders =
-            occurring.iter().filter_map(|part| if let Op::Bound(binder) = part.op() { Some(*binder) } else { None });
-        binders.filter(|binder| self.mentions_binder(*binder)).collect()
+        let mut binders = Vec::new();
+        self.visit(&mut FxHashSet::default(), &mut |part| match part.op() {
+            Op::Bound(binder) if self.mentions_binder(*binder) => binders.push(*binder),
+            _ => {}
+        });
+        binders
     }
 
     /// A formula that this one implies, in which no subterm is `unwanted`: each literal that has one is made true.
@@ -126,12 +131,13 @@ impl Term {
 
     /// A binder that is above all that occur in the term.
     pub fn first_unused_binder(&self) -> BinderId {
-        let binders = self.collect(|part| matches!(part.op(), Op::Bound(_) | Op::Forall(_)));
-        let after = binders.iter().filter_map(|part| match part.op() {
-            Op::Bound(binder) | Op::Forall(binder) => Some(binder + 1),
-            _ => None,
+        let mut unused = 0;
+        self.visit(&mut FxHashSet::default(), &mut |part| {
+            if let Op::Bound(binder) | Op::Forall(binder) = part.op() {
+                unused = unused.max(binder + 1);
+            }
         });
-        after.max().unwrap_or(0)
+        unused
     }
 
     /// Says of all processes what the term says of its free binders.

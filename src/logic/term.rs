@@ -14,6 +14,7 @@ use super::{Rational, Relation};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Sort {
     Bool,
+    /// Its members are numbered from 0 to `size - 1`.
     Enum {
         /// Its position among the model's enums, or `None` for the choice among steps.
         id: Option<u32>,
@@ -34,6 +35,7 @@ impl Sort {
         matches!(self, Self::Index | Self::Id)
     }
 
+    /// Whether its values are whole numbers that can be computed with.
     pub fn is_integral(self) -> bool {
         self.is_id() || self == Self::Int
     }
@@ -111,6 +113,7 @@ pub enum Op {
     Not,
     And,
     Or,
+    /// The arguments are a condition, the value if it holds, and the value otherwise.
     Ite,
     /// Equality on every sort but the arithmetic ones.
     Eq,
@@ -145,6 +148,7 @@ const HAS_SIZE: u8 = 16;
 const HAS_PRODUCT: u8 = 32;
 const HAS_NUMERIC_READ: u8 = 64;
 
+/// An operator and its arguments, with figures about the whole subtree that are worked out once.
 struct Node {
     op: Op,
     args: SmallVec<[Term; 2]>,
@@ -176,7 +180,8 @@ impl Term {
             Op::Product => HAS_PRODUCT,
             _ => 0,
         };
-        let (mut depth, mut weight) = (1u16, 1u32);
+        let mut depth = 1u16;
+        let mut weight = 1u32;
         for arg in &args {
             depth = depth.max(arg.0.depth.saturating_add(1));
             weight = weight.saturating_add(arg.0.weight);
@@ -198,6 +203,7 @@ impl Term {
         self.0.sort
     }
 
+    /// The most nodes on a path from the top to a leaf.
     pub fn depth(&self) -> usize {
         self.0.depth.into()
     }
@@ -207,6 +213,7 @@ impl Term {
         self.0.weight as usize
     }
 
+    /// Whether a binder occurs, free or not.
     pub fn has_bound(&self) -> bool {
         self.0.contents & HAS_BOUND != 0
     }
@@ -238,6 +245,7 @@ impl Term {
         self.0.contents & HAS_PRODUCT != 0
     }
 
+    /// Whether both are one node in memory, which is a quick way to be equal.
     pub fn is_same_node(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }
@@ -256,10 +264,12 @@ impl Term {
         }
     }
 
+    /// Whether it is the value `true`, or any other but 0.
     pub fn is_true(&self) -> bool {
         self.as_value().is_some_and(|value| !value.is_zero())
     }
 
+    /// Whether it is the value `false`, 0 or `none`.
     pub fn is_false(&self) -> bool {
         self.as_value().is_some_and(Rational::is_zero)
     }
@@ -280,7 +290,8 @@ impl Term {
 
 impl PartialEq for Term {
     fn eq(&self, other: &Self) -> bool {
-        let (a, b) = (&*self.0, &*other.0);
+        let a = &*self.0;
+        let b = &*other.0;
         self.is_same_node(other) || (a.hash == b.hash && a.sort == b.sort && a.op == b.op && a.args == b.args)
     }
 }
@@ -298,7 +309,8 @@ impl Ord for Term {
         if self.is_same_node(other) {
             return Ordering::Equal;
         }
-        let (a, b) = (&*self.0, &*other.0);
+        let a = &*self.0;
+        let b = &*other.0;
         (&a.op, a.sort, &a.args).cmp(&(&b.op, b.sort, &b.args))
     }
 }

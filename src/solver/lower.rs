@@ -9,15 +9,20 @@ use crate::logic::{Frame, Op, Sort, Symbol, Term};
 /// Up to this size, excluding each pair of members is smaller than a chain of helpers.
 const MAX_PAIRWISE_MEMBERS: u32 = 7;
 
+/// A cell of an enum becomes one Boolean cell for each member, its *bits*. With two members, one bit is enough.
 pub(super) struct Lowering {
     population: Population,
     lowered: FxHashMap<Term, Term>,
+    /// By an enum term and the position of a member.
     member_tests: FxHashMap<(Term, u32), Term>,
     /// The lowered subscripts of each enum cell whose facts are stated.
     enum_cells: FxHashMap<Term, Vec<Term>>,
+    /// The bits of an enum variable are private symbols, numbered on from this.
     first_bits: FxHashMap<Symbol, u32>,
     private_symbols: u32,
+    /// Those that have been met. Each differs from the others.
     slots: Vec<Term>,
+    /// What the solver has yet to be told.
     facts: Vec<Term>,
     /// Bounds on ids cannot matter until ids are ordered or counted, so they wait here until then.
     withheld_bounds: Option<Vec<Term>>,
@@ -50,10 +55,12 @@ impl Lowering {
         private(self.private_symbols - 1)
     }
 
+    /// What the sorts promise of all that has been lowered since the last call.
     pub fn take_facts(&mut self) -> Vec<Term> {
         std::mem::take(&mut self.facts)
     }
 
+    /// `term` with no enum in it, and with a number for `N` if that is fixed.
     pub fn lower(&mut self, term: &Term) -> Term {
         match term.op() {
             Op::Value(_) | Op::Bound(_) => return term.clone(),
@@ -74,6 +81,7 @@ impl Lowering {
         lowered
     }
 
+    /// The facts are built raw, since the constructors take them for granted and would simplify them away.
     fn state_facts_about(&mut self, term: &Term, lowered: &Term) {
         match term.op() {
             Op::Slot(_) | Op::Witness(_) => {
@@ -101,6 +109,7 @@ impl Lowering {
         }
     }
 
+    /// States that `id` lies from 0 to N. For a fixed N it lists the values, which the SAT core needs.
     fn bound_id(&mut self, id: &Term) {
         let bounds = match self.population {
             Population::Exactly(n) if !id.has_bound() => Term::any((0..=n).map(|k| id.equals(&Term::id(k)))),
@@ -116,6 +125,7 @@ impl Lowering {
         self.facts.extend(self.withheld_bounds.take().into_iter().flatten());
     }
 
+    /// The lowered equation of two enum terms.
     fn same_member(&mut self, a: &Term, b: &Term) -> Term {
         let position = |term: &Term| term.as_value().and_then(|value| value.to_i64()).map(|k| k as u32);
         match (position(a), position(b)) {
@@ -125,6 +135,7 @@ impl Lowering {
         }
     }
 
+    /// The lowered test that an enum term is the member at `position`.
     fn is_member(&mut self, term: &Term, position: u32) -> Term {
         if let Some(value) = term.as_value() {
             return Term::truth(value.to_i64() == Some(position.into()));
@@ -146,6 +157,7 @@ impl Lowering {
 
     fn bit_of_cell(&mut self, symbol: Symbol, cell: &Term, position: u32) -> Term {
         let size = members(cell);
+        // Twice the members leaves room for the helpers of `exactly_one`.
         let first = *self.first_bits.entry(symbol).or_insert_with(|| {
             self.private_symbols += 2 * size;
             self.private_symbols - 2 * size
@@ -180,6 +192,7 @@ fn members(term: &Term) -> u32 {
     size
 }
 
+/// That just one of the first `size` bits is set, by pairs or by Sinz's sequential counter.
 /// Bits from `size` on are helpers: each says that one of the bits so far is set.
 fn exactly_one(size: u32, bit: impl Fn(u32) -> Term) -> Term {
     let bits = (0..size).map(&bit).collect_vec();

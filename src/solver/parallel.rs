@@ -22,9 +22,10 @@ impl Budget {
         let job = |item| if items.len() > 1 { isolated(|| job(item)) } else { job(item) };
         // Each job may start an engine, which has a stack of its own.
         let threads = self.jobs().min(items.len()).min(memory::most_threads(bytes + STACK_BYTES));
-        let pool =
-            (threads > 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(bytes).build());
-        let Some(Ok(pool)) = pool else { return items.iter().map(job).collect() };
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(bytes);
+        // If the system refuses the threads, the work is done on this one.
+        let pool = if threads > 1 { pool.build().ok() } else { None };
+        let Some(pool) = pool else { return items.iter().map(job).collect() };
         let mut results: Vec<(usize, R)> =
             pool.install(|| items.iter().enumerate().par_bridge().map(|(k, item)| (k, job(item))).collect());
         results.sort_by_key(|(k, _)| *k);

@@ -22,7 +22,8 @@ fn random_id(random: &mut fastrand::Rng, depth: u32) -> Term {
 }
 
 fn random_atom(random: &mut fastrand::Rng, depth: u32) -> Term {
-    let (a, b) = (random_id(random, depth), random_id(random, depth));
+    let a = random_id(random, depth);
+    let b = random_id(random, depth);
     let atom = match random.u32(0..5) {
         0 => a.less(&b),
         1 => cell(3, Sort::Bool, [a, b]),
@@ -35,15 +36,18 @@ fn random_atom(random: &mut fastrand::Rng, depth: u32) -> Term {
 
 #[test]
 fn the_sat_core_agrees_with_z3_and_its_models_and_cores_are_right() {
-    let (mut random, budget) = (fastrand::Rng::with_seed(1), Budget::default());
+    let mut random = fastrand::Rng::with_seed(1);
+    let budget = Budget::default();
     let mut answers = Vec::new();
     for round in 0..150 {
         let population = if round % 3 == 0 { Population::Exactly(3) } else { Population::Any };
-        let (mut core, mut z3) = (Solver::new(population, &budget), Solver::new(population, &budget));
+        let mut core = Solver::new(population, &budget);
+        let mut z3 = Solver::new(population, &budget);
         z3.backend.start_z3();
         for _ in 0..4 {
             let mut clause = || Term::any((0..random.u32(1..3)).map(|_| random_atom(&mut random, 1)));
-            let (kept, assumed) = (clause(), (0..9).map(|_| clause()).collect_vec());
+            let kept = clause();
+            let assumed = (0..9).map(|_| clause()).collect_vec();
             core.assert(&kept);
             z3.assert(&kept);
             let answer = core.check(&assumed).unwrap();

@@ -58,6 +58,28 @@ fn fischer_needs_to_wait_longer_than_it_takes_to_write() {
 }
 
 #[test]
+fn drifting_clocks_need_a_margin_that_is_a_product() {
+    let text = without_lemmas(&without_timing("fischer-drift-symbolic"));
+    assert_exactly(&text, "A,B,rho", "A * (1 + rho) < B * (1 - rho)");
+    for (values, safe) in [("A=1,B=3.001,rho=0.5", true), ("A=1,B=3,rho=0.5", false)] {
+        assert_fixed(&text, values, safe);
+    }
+}
+
+#[test]
+fn a_curved_flow_makes_no_safe_value_unsafe() {
+    // `x` is t^2 / 2, so it reaches 2 and no more.
+    let synthesis = solve(
+        "param P: real = 100 global x, t: real = 0 flow t' = 1 flow x' = t constraint t <= 2 property p: x <= P",
+        "P",
+    );
+    let claim = format!("param P: real assume P >= 2 property p: not ({})", synthesis.known_unsafe);
+    let outcome = throng::prove(&Network::parse(&claim).unwrap(), &ProveOptions::default(), &budget()).unwrap();
+    assert_eq!(outcome.summary(), Verdict::Proved, "{synthesis:?}");
+    assert!(!synthesis.runs.is_empty() && synthesis.verdict != Verdict::Violated, "{synthesis:?}");
+}
+
+#[test]
 fn sats_has_a_least_head_start() {
     let text = case_study("sats-separation");
     assert_exactly(&without_lemmas(&text), "G", "G >= 49/4");

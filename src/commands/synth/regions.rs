@@ -39,7 +39,12 @@ impl Freed {
         let mut unrolling = Unrolling::along(semantics, trace.n, symmetric, &transitions, budget)?;
         let broken = unrolling.at_end(&safe.not())?;
         unrolling.query.solver.assert(&broken);
-        self.regions(&mut unrolling.query.solver, known, budget)
+        let mut regions = self.regions(&mut unrolling.query.solver, known, budget)?;
+        // The encoding of a curved delay allows more than can happen.
+        if model.is_curved() {
+            regions.iter_mut().for_each(|region| region.certain = false);
+        }
+        Ok(regions)
     }
 
     /// Values that have an initial state with `n` processes.

@@ -8,7 +8,7 @@ use super::{Checked, Elaborator};
 use crate::base::limits::{MAX_EXPANDED_SIZE, MAX_NESTING};
 use crate::base::source::Span;
 use crate::front::syntax::expr::{Expr, Kind, Name, Operator, too_deep};
-use crate::logic::{BinderId, Rational, Sort, Term};
+use crate::logic::{BinderId, Sort, Term};
 
 /// Expansion may deepen a term beyond what one expression is allowed.
 const MAX_EXPANDED_DEPTH: usize = 3 * MAX_NESTING;
@@ -35,15 +35,18 @@ impl<'a> Elaborator<'a> {
             _ if sort.is_integral() => term.sort().is_integral(),
             _ => term.sort() == sort,
         };
-        match fits {
-            true => Ok(if sort.is_id() { term.into_id_if_whole() } else { term }),
-            false => {
-                Err(expr.span.error(format!("expected {}, found {}", self.describe(sort), self.describe(term.sort()))))
-            }
+        if !fits {
+            return Err(expr.span.error(format!(
+                "expected {}, found {}",
+                self.describe(sort),
+                self.describe(term.sort())
+            )));
         }
+        Ok(if sort.is_id() { term.into_id_if_whole() } else { term })
     }
 
-    fn describe(&self, sort: Sort) -> String {
+    /// A sort in the words of an error message.
+    pub(super) fn describe(&self, sort: Sort) -> String {
         match sort {
             Sort::Bool => "a truth value".to_owned(),
             Sort::Enum { id: Some(id), .. } => self.model.enums[id as usize].description.clone(),
@@ -67,10 +70,10 @@ impl<'a> Elaborator<'a> {
     /// Counts `size` against the limit on what a model may expand to.
     pub(super) fn spend(&mut self, size: usize, span: &Span) -> Checked<()> {
         self.work = self.work.saturating_add(size);
-        match self.work <= MAX_EXPANDED_SIZE {
-            true => Ok(()),
-            false => Err(span.error(format!("here the model expands past the limit of {MAX_EXPANDED_SIZE} terms"))),
+        if self.work > MAX_EXPANDED_SIZE {
+            return Err(span.error(format!("here the model expands past the limit of {MAX_EXPANDED_SIZE} terms")));
         }
+        Ok(())
     }
 
     /// An atom over these is split on each quantified condition in them, so that is paid for before it is done.
@@ -121,14 +124,16 @@ impl<'a> Elaborator<'a> {
             }
             Kind::If => {
                 let condition = self.formula(&operands[0])?;
-                let (then, otherwise) = self.alike(&operands[1], &operands[2], expected, expr)?;
+                let [then, otherwise] = self.alike(&operands[1], &operands[2], expected, expr)?;
                 Term::ite(&condition, then, otherwise)
             }
             Kind::Forall(names) => {
-                self.quantified(names, &operands[0]).map(|(binders, body)| Term::forall(&binders, body))?
+                let (binders, body) = self.quantified(names, &operands[0])?;
+                Term::forall(&binders, body)
             }
             Kind::Exists(names) => {
-                self.quantified(names, &operands[0]).map(|(binders, body)| Term::exists(&binders, body))?
+                let (binders, body) = self.quantified(names, &operands[0])?;
+                Term::exists(&binders, body)
             }
             Kind::Within(_) => return Err(expr.span.error("an assertion cannot be part of a formula")),
             Kind::Count(_) => {
@@ -137,115 +142,25 @@ impl<'a> Elaborator<'a> {
         })
     }
 
-    fn quantified(&mut self, names: &'a [Name], body: &'a Expr) -> Checked<(Vec<BinderId>, Term)> {
-        self.scoped(|this| Ok((this.bind(names)?.iter().map(|binder| binder.id).collect(), this.formula(body)?)))
-    }
-
-    /// Two terms that can be compared. The one that surely has a sort is read first.
-    fn alike(
-        &mut self,
-        left: &'a Expr,
-        right: &'a Expr,
-        expected: Option<Sort>,
-        whole: &Expr,
-    ) -> Checked<(Term, Term)> {
-        let may_be_member = |expr: &Expr| match expr.as_name() {
-            Some(name) => self.members.contains_key(name.text.as_str()) || self.meaning(&name.text).is_none(),
-            None => matches!(expr.kind, Kind::If),
-        };
-        let swapped = may_be_member(left) && !may_be_member(right);
-        if expected.is_none() {
-            self.reject_crossed_members(left, right, whole)?;
-        }
-        let (first, second) = if swapped { (right, left) } else { (left, right) };
-        let a = self.term(first, expected)?;
-        let b = self.term(second, Some(a.sort()))?;
-        // `none` goes with any computed id, as in `if i = N then none else i + 1`. Comparing a variable that holds
-        // integers with it is more likely a slip.
-        let is_counter = |expr: &Expr, term: &Term| {
-            let is_variable =
-                |name: &Name| matches!(self.meaning(&name.text), Some(Meaning::Variable(_) | Meaning::OwnVariable(_)));
-            term.sort() == Sort::Int && matches!(&expr.kind, Kind::Reference(name) if is_variable(name))
-        };
-        let misfit = |(expr, term): (&Expr, &Term), (beside, other): (&Expr, &Term)| match expr.kind {
-            Kind::None => !other.sort().is_integral() || (!matches!(whole.kind, Kind::If) && is_counter(beside, other)),
-            _ => is_written_as_id(expr, term) && other.sort() == Sort::Real,
-        };
-        let comparable = a.sort() == b.sort() || (a.sort().is_numeric() && b.sort().is_numeric());
-        let fits = comparable && !misfit((first, &a), (second, &b)) && !misfit((second, &b), (first, &a));
-        let (a, b) = if swapped { (b, a) } else { (a, b) };
-        match fits {
-            true => Ok((a, b)),
-            false => Err(whole.span.error(format!(
-                "one side is {}, and the other {}",
-                self.describe(a.sort()),
-                self.describe(b.sort())
-            ))),
-        }
-    }
-
-    fn comparison(&mut self, expr: &'a Expr, operator: Operator) -> Checked<Term> {
-        let [left, right] = expr.operands.as_slice() else { unreachable!("a comparison has two sides") };
-        match (&left.kind, &right.kind) {
-            (Kind::Count(binder), _) => return self.count(binder, &left.operands[0], operator, right),
-            (_, Kind::Count(binder)) => return self.count(binder, &right.operands[0], operator.mirrored(), left),
-            _ => {}
-        }
-        let (a, b) = self.alike(left, right, None, expr)?;
-        self.spend_on_cases(&[a.clone(), b.clone()], &expr.span)?;
-        Ok(match operator {
-            Operator::Eq => a.equals(&b),
-            Operator::Ne => a.differs(&b),
-            _ if !a.sort().is_numeric() => {
-                return Err(expr.span.error(format!("{} has no order; use `=` or `!=`", self.describe(a.sort()))));
-            }
-            Operator::Lt => a.less(&b),
-            Operator::Le => a.at_most(&b),
-            Operator::Gt => b.less(&a),
-            _ => b.at_most(&a),
+    /// The binders that `names` become, and `body` with them in scope.
+    pub(super) fn quantified(&mut self, names: &'a [Name], body: &'a Expr) -> Checked<(Vec<BinderId>, Term)> {
+        self.scoped(|this| {
+            let binders = this.bind(names)?.iter().map(|binder| binder.id).collect();
+            Ok((binders, this.formula(body)?))
         })
     }
 
-    fn count(&mut self, binder: &'a Name, body: &'a Expr, operator: Operator, limit: &'a Expr) -> Checked<Term> {
-        let value = self.numeric(limit)?.as_value().and_then(Rational::to_i64);
-        let value = value
-            .ok_or_else(|| limit.span.error("`count` can only be compared with a whole number that has a value"))?;
-        let mut at_least = |extra: i64| {
-            self.scoped(|this| {
-                let wanted = usize::try_from(value.saturating_add(extra)).unwrap_or(0);
-                this.widen(wanted.saturating_sub(1), &limit.span)?;
-                let (own, body) = this.quantified(std::slice::from_ref(binder), body)?;
-                let binders = (0..wanted).map(|_| this.fresh_binder()).collect_vec();
-                let processes = binders.iter().map(|&binder| Term::bound(binder)).collect_vec();
-                let each = processes.iter().map(|process| body.bind(&own, std::slice::from_ref(process)));
-                Ok(Term::exists(&binders, Term::all([Term::distinct(&processes)].into_iter().chain(each))))
-            })
-        };
-        Ok(match operator {
-            Operator::Ge => at_least(0)?,
-            Operator::Gt => at_least(1)?,
-            Operator::Le => at_least(1)?.not(),
-            Operator::Lt => at_least(0)?.not(),
-            _ => at_least(0)?.and(&at_least(1)?.not()).with_sign(operator == Operator::Eq),
-        })
-    }
-
+    /// A predicate of the model or of the language, applied.
     fn call(&mut self, name: &'a Name, arguments: &'a [Expr]) -> Checked<Term> {
         if let Some(&Meaning::Predicate(predicate)) = self.globals.get(&name.text) {
             return self.expand(name, predicate, arguments);
         }
-        let arity = match BUILT_IN_PREDICATES.iter().find(|(built_in, _)| *built_in == name.text) {
-            Some(&(_, arity)) => arity,
-            None => {
-                refuse_function(name)?;
-                let predicates = self.globals.iter().filter(|(_, meaning)| matches!(meaning, Meaning::Predicate(_)));
-                let known =
-                    predicates.map(|(key, _)| key.as_str()).chain(BUILT_IN_PREDICATES.map(|(built_in, _)| built_in));
-                return Err(name
-                    .span
-                    .error(format!("unknown predicate `{}`", name.text))
-                    .suggesting(&name.text, known));
-            }
+        let Some(&(_, arity)) = BUILT_IN_PREDICATES.iter().find(|(built_in, _)| *built_in == name.text) else {
+            refuse_function(name)?;
+            let declared = self.globals.iter().filter(|(_, meaning)| matches!(meaning, Meaning::Predicate(_)));
+            let known = declared.map(|(key, _)| key.as_str()).chain(BUILT_IN_PREDICATES.map(|(built_in, _)| built_in));
+            let error = name.span.error(format!("unknown predicate `{}`", name.text));
+            return Err(error.suggesting(&name.text, known));
         };
         let ids: Vec<Term> = arguments.iter().map(|argument| self.typed(argument, Sort::Id)).try_collect()?;
         self.spend_on_cases(&ids, &name.span)?;
@@ -268,6 +183,6 @@ fn between(a: &Term, b: &Term, c: &Term) -> Term {
 }
 
 /// Ids are integers, but one that is named outright where a real belongs is surely a slip.
-fn is_written_as_id(expr: &Expr, term: &Term) -> bool {
+pub(super) fn is_written_as_id(expr: &Expr, term: &Term) -> bool {
     matches!(expr.kind, Kind::Reference(_)) && term.sort().is_id() && *term != Term::size()
 }

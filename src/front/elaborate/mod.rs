@@ -6,6 +6,7 @@ mod assertions;
 mod broadcasts;
 mod channels;
 mod committed;
+mod comparisons;
 mod declarations;
 mod expressions;
 mod flows;

@@ -18,6 +18,7 @@ impl Name {
     }
 }
 
+/// An operator that stands between its operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operator {
     Iff,
@@ -54,6 +55,7 @@ impl Operator {
     }
 }
 
+/// The form of an expression, which says what its operands are.
 #[derive(Clone, Debug)]
 pub enum Kind {
     Number(Rational),
@@ -73,6 +75,7 @@ pub enum Kind {
     If,
     Forall(Vec<Name>),
     Exists(Vec<Name>),
+    /// How many processes satisfy the operand.
     Count(Name),
     /// An assertion: the operand holds in these locations. Only the whole of a lemma is one.
     Within(Box<Region>),
@@ -83,6 +86,7 @@ pub struct Expr {
     pub kind: Kind,
     pub operands: Vec<Expr>,
     pub span: Span,
+    /// How deeply it nests, so that the limit can be checked with no recursion.
     depth: usize,
 }
 
@@ -109,7 +113,8 @@ impl Expr {
     pub fn infix(mut self, operator: Operator, right: Expr) -> Self {
         let span = self.span.to(&right.span);
         if matches!(operator, Operator::And | Operator::Or) && self.is(operator) {
-            (self.depth, self.span) = (self.depth.max(right.depth + 1), span);
+            self.depth = self.depth.max(right.depth + 1);
+            self.span = span;
             self.operands.push(right);
             return self;
         }
@@ -158,6 +163,7 @@ impl Expr {
     }
 }
 
+/// The error for nesting past the limit.
 pub fn too_deep(span: &Span) -> InputError {
     span.error(format!("this is nested deeper than the limit of {MAX_NESTING} levels"))
 }

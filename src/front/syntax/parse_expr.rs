@@ -9,11 +9,13 @@ use super::precedence::{Grouping, Token, group};
 use crate::base::limits::MAX_NESTING;
 use crate::base::source::{InputError, Span};
 
+// The binding powers of prefixes, on the scale of `binding`.
 /// Quantifiers and `else` run as far right as they can.
 pub(super) const OPEN_ENDED: u8 = 0;
 pub(super) const NOT: u8 = 5;
 pub(super) const NEGATE: u8 = 9;
 
+/// How tightly `operator` binds, from 1 for the loosest, and how a run of it is bracketed.
 pub(super) fn binding(operator: Operator) -> (u8, Grouping) {
     match operator {
         Operator::Iff => (1, Grouping::Left),
@@ -57,6 +59,7 @@ impl Reader<'_> {
         Ok(self.exprs(parent, 0)?.pop())
     }
 
+    /// The expressions directly under `parent`, which is nested `depth` deep.
     pub fn exprs(self, parent: &Pair, depth: usize) -> Result<Vec<Expr>, InputError> {
         parent.all(Rule::expr).map(|expr| self.expr(expr, depth + 1)).collect()
     }
@@ -91,10 +94,9 @@ impl Reader<'_> {
     fn quantifier(self, pair: &Pair) -> Result<Token, InputError> {
         let binders = self.binders(pair);
         let exclusions = self.exclusions(&binders, pair)?;
-        let (kind, link) = match pair.has(Rule::forall) {
-            true => (Kind::Forall(binders), Operator::Implies),
-            false => (Kind::Exists(binders), Operator::And),
-        };
+        let is_universal = pair.has(Rule::forall);
+        let link = if is_universal { Operator::Implies } else { Operator::And };
+        let kind = if is_universal { Kind::Forall(binders) } else { Kind::Exists(binders) };
         let complete = move |body: Expr, span: &Span| match exclusions {
             Some(exclusions) => Expr::new(kind, [exclusions.infix(link, body)], span),
             None => Expr::new(kind, [body], span),
@@ -143,6 +145,7 @@ impl Reader<'_> {
                 let text = qualified.all(Rule::name).map(|part| self.name(&part).text).join(".");
                 Kind::Reference(Name::new(text, &self.span(&qualified)))
             }
+            // Parentheses leave no node, and only widen the span.
             _ => {
                 let mut inner = operands.remove(0);
                 inner.span = span;

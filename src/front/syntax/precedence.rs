@@ -7,6 +7,7 @@ use super::expr::{Expr, Kind, Operator, too_deep};
 use crate::base::limits::MAX_NESTING;
 use crate::base::source::{InputError, Span};
 
+/// How a run of operators of one power is bracketed.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Grouping {
     Left,
@@ -17,6 +18,7 @@ pub enum Grouping {
 
 type Complete = Box<dyn FnOnce(Expr, &Span) -> Expr>;
 
+/// A part of an expression before it is grouped. An operator of higher power binds tighter.
 pub enum Token {
     Operand(Expr),
     /// Takes in all that follows and binds tighter than `power`; `complete` gets that and the whole span.
@@ -45,6 +47,7 @@ pub fn group(tokens: Vec<Token>) -> Result<Expr, InputError> {
     tighter_than(0, 0, &mut tokens.into_iter().peekable())
 }
 
+/// Precedence climbing: reads an operand, and all that operators of a power above `floor` join to it.
 fn tighter_than(floor: u8, depth: usize, tokens: &mut Peekable<IntoIter<Token>>) -> Result<Expr, InputError> {
     let mut left = match tokens.next() {
         Some(Token::Operand(Expr { span, .. }) | Token::Prefix { span, .. }) if depth > MAX_NESTING => {
@@ -58,17 +61,19 @@ fn tighter_than(floor: u8, depth: usize, tokens: &mut Peekable<IntoIter<Token>>)
         }
         _ => unreachable!("the grammar puts an operand after each operator"),
     };
+    // In a chain, the right side of the last comparison, which is also the left side of the next.
     let mut shared: Option<Expr> = None;
     let binds_here = |token: &Token| matches!(token, Token::Infix { power, .. } if *power > floor);
     while let Some(Token::Infix { operator, power, grouping }) = tokens.next_if(binds_here) {
         let right = tighter_than(power - u8::from(grouping == Grouping::Right), depth + 1, tokens)?;
         let continues = matches!(tokens.peek(), Some(Token::Infix { power: next, .. }) if *next == power);
         let next_shared = (grouping == Grouping::Chain && continues).then(|| right.clone());
-        left = match std::mem::replace(&mut shared, next_shared) {
+        let joined = match shared {
             Some(middle) => left.infix(Operator::And, middle.infix(operator, right)),
             None => left.infix(operator, right),
-        }
-        .within_limit()?;
+        };
+        left = joined.within_limit()?;
+        shared = next_shared;
     }
     Ok(left)
 }

@@ -41,6 +41,7 @@ impl Display for Operator {
 }
 
 impl Expr {
+    /// How tightly its top binds. A fraction is written as a quotient, and a negative number as a negation.
     fn power(&self) -> u8 {
         match &self.kind {
             Kind::Number(value) if !value.is_integer() => binding(Operator::Div).0,
@@ -68,7 +69,11 @@ impl Display for Expr {
             Kind::None => write!(out, "none"),
             Kind::Reference(name) => {
                 let is_qualified = name.text.split_once('.').is_some_and(|(a, b)| is_plain_name(a) && is_plain_name(b));
-                if is_qualified { out.write_str(&name.text) } else { name.fmt(out) }?;
+                if is_qualified {
+                    out.write_str(&name.text)?;
+                } else {
+                    name.fmt(out)?;
+                }
                 if operands.is_empty() { Ok(()) } else { write!(out, "[{}]", operands.iter().format(", ")) }
             }
             Kind::Call(name) => write!(out, "{name}({})", operands.iter().format(", ")),
@@ -77,6 +82,7 @@ impl Display for Expr {
             Kind::Derivative => write!(out, "{}'", operands[0].at(OPERAND)),
             Kind::Infix(operator) => {
                 let (power, grouping) = binding(*operator);
+                // The operand on the side that it groups to may bind as loosely as the operator itself.
                 let loose_side = match grouping {
                     Grouping::Left => Some(0),
                     Grouping::Right => Some(1),

@@ -3,8 +3,6 @@
 mod names;
 mod sexp;
 
-use itertools::Itertools;
-
 pub use names::Names;
 pub use sexp::Sexp;
 
@@ -42,6 +40,7 @@ impl<V: Vocabulary> Printer<'_, V> {
         Sexp::apply(function, args.into_iter().map(|arg| self.term(arg)))
     }
 
+    /// A negation is folded into its comparison.
     fn term(&self, term: &Term) -> Sexp {
         let args = term.args();
         if let Some(name) = self.0.name(term) {
@@ -90,27 +89,38 @@ impl<V: Vocabulary> Printer<'_, V> {
         Sexp::apply("=>", [self.term(&Term::all(denied.into_iter().map(Term::not))), conclusion])
     }
 
-    fn comparison(&self, Constraint { mut expression, relation }: Constraint) -> Sexp {
+    /// What is subtracted moves to the right side, so that no minus sign is needed.
+    fn comparison(&self, Constraint { expression, relation }: Constraint) -> Sexp {
         let sort = if expression.to_term().sort() == Sort::Real { Sort::Real } else { Sort::Int };
-        let terms = expression.terms.extract_if(.., |(_, coefficient)| coefficient.sign().is_lt()).collect();
-        let moves = expression.constant.sign().is_lt() && !expression.terms.is_empty();
-        let constant = if moves { std::mem::replace(&mut expression.constant, Rational::ZERO) } else { Rational::ZERO };
+        let (added, subtracted) = expression.terms.into_iter().partition(|(_, coefficient)| coefficient.sign().is_gt());
+        let mut left = Linear { terms: added, constant: expression.constant };
+        let mut moved = Linear { terms: subtracted, constant: Rational::ZERO };
+        if left.constant.sign().is_lt() && !left.terms.is_empty() {
+            std::mem::swap(&mut left.constant, &mut moved.constant);
+        }
         let operator = match relation {
             Relation::Eq => "=",
             Relation::Ne => "distinct",
             Relation::Le => "<=",
             Relation::Lt => "<",
         };
-        Sexp::apply(operator, [expression, Linear { terms, constant }.negated()].map(|side| self.sum(&side, sort)))
+        Sexp::apply(operator, [self.sum(&left, sort), self.sum(&moved.negated(), sort)])
     }
 
     fn sum(&self, linear: &Linear, sort: Sort) -> Sexp {
-        let product = |(term, factor): &(Term, Rational)| match *factor == Rational::ONE {
-            true => self.converted(term, sort),
-            false => Sexp::apply("*", [number(factor, sort), self.converted(term, sort)]),
-        };
-        let constant = (!linear.constant.is_zero() || linear.terms.is_empty()).then(|| number(&linear.constant, sort));
-        Sexp::joined("+", linear.terms.iter().map(product).chain(constant).collect_vec())
+        let mut summands = Vec::new();
+        for (term, coefficient) in &linear.terms {
+            let term = self.converted(term, sort);
+            if *coefficient == Rational::ONE {
+                summands.push(term);
+            } else {
+                summands.push(Sexp::apply("*", [number(coefficient, sort), term]));
+            }
+        }
+        if !linear.constant.is_zero() || summands.is_empty() {
+            summands.push(number(&linear.constant, sort));
+        }
+        Sexp::joined("+", summands)
     }
 }
 
@@ -119,12 +129,15 @@ pub fn print_as(term: &Term, sort: Sort, vocabulary: &impl Vocabulary) -> Sexp {
     Printer(vocabulary).converted(term, sort)
 }
 
+/// The standard has no literals for fractions or for negative numbers.
 fn number(value: &Rational, sort: Sort) -> Sexp {
     let whole = |part: &Rational| Sexp::atom(format_args!("{part}{}", if sort == Sort::Real { ".0" } else { "" }));
-    let (size, denominator) = (value.abs(), value.denominator());
-    let size = match value.is_integer() {
-        true => whole(&size),
-        false => Sexp::apply("/", [whole(&(&size * &denominator)), whole(&denominator)]),
+    let size = value.abs();
+    let denominator = value.denominator();
+    let size = if value.is_integer() {
+        whole(&size)
+    } else {
+        Sexp::apply("/", [whole(&(&size * &denominator)), whole(&denominator)])
     };
     if value.sign().is_lt() { Sexp::apply("-", [size]) } else { size }
 }

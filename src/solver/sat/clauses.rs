@@ -10,6 +10,7 @@ use crate::solver::Answer;
 /// Decisions between two looks at the clock.
 const CLOCK_INTERVAL: u64 = 1024;
 
+/// What the library asks, before each decision, whether to stop.
 struct Limits {
     budget: Budget,
     steps: Cell<u64>,
@@ -27,6 +28,7 @@ impl Callbacks for Limits {
 
 pub(super) struct Clauses {
     solver: batsat::Solver<Limits>,
+    /// A literal that is always true.
     truth: Lit,
     buffer: Vec<Lit>,
 }
@@ -54,6 +56,7 @@ impl Clauses {
         self.solver.add_clause_reuse(&mut self.buffer);
     }
 
+    /// A literal that is true just when all `inputs` are.
     pub fn and(&mut self, inputs: &[Lit]) -> Lit {
         let output = self.variable();
         inputs.iter().for_each(|&input| self.add([!output, input]));
@@ -70,6 +73,7 @@ impl Clauses {
             self.add([!taken, !branch, output]);
             self.add([!taken, branch, !output]);
         }
+        // These two follow from the others, and let the output propagate before the condition is known.
         self.add([!then, !otherwise, output]);
         self.add([then, otherwise, !output]);
         output
@@ -81,6 +85,7 @@ impl Clauses {
         limits.last_step = effort.map_or(u64::MAX, |effort| limits.steps.get() + u64::from(effort));
     }
 
+    /// `None` if it was stopped.
     pub fn solve(&mut self, assumptions: &[Lit]) -> Option<Answer> {
         match self.solver.solve_limited(assumptions) {
             result if result == lbool::TRUE => Some(Answer::Sat),

@@ -3,24 +3,26 @@
 //! Each comparison is a SAT variable. An assignment that breaks transitivity is answered with
 //! clauses that are true of all integers; one that does not is turned into actual integers.
 
-use std::collections::VecDeque;
-
 use batsat::Lit;
 use itertools::Itertools;
-use petgraph::unionfind::UnionFind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::classes::Classes;
 use super::clauses::Clauses;
+use super::placement::Placement;
 
+/// An id that is compared, by its number.
 pub(super) type Node = usize;
 
+/// `literal` says that `from` equals `to`, or that it is below it.
 #[derive(Clone, Copy)]
-struct Edge {
-    from: Node,
-    to: Node,
-    literal: Lit,
+pub(super) struct Edge {
+    pub from: Node,
+    pub to: Node,
+    pub literal: Lit,
 }
 
+/// Whether integers exist that compare as an assignment says.
 pub(super) enum Consistency {
     Consistent,
     /// Clauses were added that rule the assignment out.
@@ -31,12 +33,15 @@ pub(super) enum Consistency {
 
 #[derive(Default)]
 pub(super) struct Comparisons {
+    /// For each node, its value if it is a number.
     constants: Vec<Option<i64>>,
     equalities: Vec<Edge>,
     orders: Vec<Edge>,
     equality_of: FxHashMap<(Node, Node), Lit>,
     order_of: FxHashMap<(Node, Node), Lit>,
+    /// The triples whose equalities are known to be transitive.
     triangles: FxHashSet<[Node; 3]>,
+    /// For each node, in the last consistent assignment.
     values: Vec<i64>,
 }
 
@@ -50,6 +55,7 @@ impl Comparisons {
         self.values[node]
     }
 
+    /// A process that is above every node.
     pub fn unused_value(&self) -> i64 {
         self.values.iter().copied().fold(0, i64::max) + 1
     }
@@ -72,6 +78,7 @@ impl Comparisons {
             (Some(a), Some(b), _) => clauses.constant(a < b),
             (_, _, Some(known)) => *known,
             _ => {
+                // Just one of a < b, b < a and a = b holds.
                 let cases = [clauses.variable(), clauses.variable(), self.equal(clauses, a, b)];
                 clauses.add(cases);
                 cases.iter().tuple_combinations().for_each(|(&x, &y)| clauses.add([!x, !y]));
@@ -84,8 +91,10 @@ impl Comparisons {
         }
     }
 
+    /// Looks at the assignment that `clauses` has just found.
     pub fn examine(&mut self, clauses: &mut Clauses) -> Consistency {
-        let classes = Classes::of(self, clauses);
+        let affirmed = self.equalities.iter().copied().filter(|edge| clauses.holds(edge.literal)).collect();
+        let classes = Classes::new(self.constants.len(), affirmed);
         let wrongly_apart = self.wrongly_apart(&classes, clauses);
         for &(a, b) in &wrongly_apart {
             let path = classes.path(a, b);
@@ -122,6 +131,7 @@ impl Comparisons {
         denied.chain(unequal_constants).filter(|&(a, b)| classes.class[a] == classes.class[b]).collect()
     }
 
+    /// States that any two of the equalities among three nodes imply the third.
     fn add_triangle(&mut self, clauses: &mut Clauses, mut corners: [Node; 3]) {
         corners.sort_unstable();
         if self.triangles.insert(corners) {
@@ -131,145 +141,5 @@ impl Comparisons {
                 clauses.add(clause);
             }
         }
-    }
-}
-
-/// The nodes grouped by the equalities that an assignment affirms.
-struct Classes {
-    class: Vec<Node>,
-    affirmed: Vec<Edge>,
-}
-
-impl Classes {
-    fn of(comparisons: &Comparisons, clauses: &Clauses) -> Self {
-        let affirmed = comparisons.equalities.iter().copied().filter(|edge| clauses.holds(edge.literal)).collect_vec();
-        let mut sets = UnionFind::new(comparisons.constants.len());
-        for edge in &affirmed {
-            sets.union(edge.from, edge.to);
-        }
-        Self { class: sets.into_labeling(), affirmed }
-    }
-
-    /// A shortest chain of affirmed equalities between two nodes of one class.
-    fn path(&self, start: Node, end: Node) -> Vec<Edge> {
-        let inside = self.affirmed.iter().filter(|edge| self.class[edge.from] == self.class[start]);
-        let both_ways = inside.flat_map(|&edge| [edge, Edge { from: edge.to, to: edge.from, ..edge }]).collect_vec();
-        let mut towards_end: Vec<Option<Edge>> = vec![None; self.class.len()];
-        let mut frontier = VecDeque::from([end]);
-        while let Some(node) = frontier.pop_front().filter(|_| towards_end[start].is_none()) {
-            for edge in both_ways.iter().filter(|edge| edge.to == node && edge.from != end) {
-                if towards_end[edge.from].is_none() {
-                    towards_end[edge.from] = Some(*edge);
-                    frontier.push_back(edge.from);
-                }
-            }
-        }
-        std::iter::successors(towards_end[start], |edge| towards_end[edge.to]).collect()
-    }
-}
-
-/// Gives each class an integer that respects the affirmed order.
-struct Placement<'a> {
-    classes: &'a Classes,
-    incoming: Vec<Vec<Edge>>,
-    /// For a class with a constant: that node and its value.
-    anchors: Vec<Option<(Node, i64)>>,
-}
-
-/// Literals that cannot all be true.
-type Conflict = Vec<Lit>;
-
-impl<'a> Placement<'a> {
-    fn new(classes: &'a Classes, ascents: &[Edge], constants: &[Option<i64>]) -> Self {
-        let mut incoming = vec![Vec::new(); constants.len()];
-        ascents.iter().for_each(|edge| incoming[classes.class[edge.to]].push(*edge));
-        let mut anchors = vec![None; constants.len()];
-        for (node, constant) in constants.iter().enumerate().filter(|(_, constant)| constant.is_some()) {
-            anchors[classes.class[node]] = constant.map(|value| (node, value));
-        }
-        Self { classes, incoming, anchors }
-    }
-
-    fn source(&self, edge: &Edge) -> Node {
-        self.classes.class[edge.from]
-    }
-
-    fn values(&self) -> Result<Vec<i64>, Conflict> {
-        let count = self.incoming.len();
-        let (mut ascending, mut placed) = (Vec::new(), vec![false; count]);
-        for class in (0..count).filter(|&node| self.classes.class[node] == node) {
-            self.place(class, &mut Vec::new(), &mut placed, &mut ascending)?;
-        }
-        let floors = self.floors(&ascending)?;
-        let mut below_a_constant = vec![false; count];
-        for &class in ascending.iter().rev() {
-            if below_a_constant[class] || self.anchors[class].is_some() {
-                self.incoming[class].iter().for_each(|edge| below_a_constant[self.source(edge)] = true);
-            }
-        }
-        let reach = self.anchors.iter().flatten().map(|(_, value)| value.abs()).max().unwrap_or(0);
-        let mut values = vec![0; count];
-        for (rank, &class) in (1..).zip(&ascending) {
-            values[class] = match floors[class] {
-                Some(floor) if below_a_constant[class] || self.anchors[class].is_some() => floor,
-                _ if below_a_constant[class] => rank - 1 - reach - count as i64,
-                _ => reach + rank,
-            };
-        }
-        Ok(self.classes.class.iter().map(|&class| values[class]).collect())
-    }
-
-    /// Appends `class` after all that is below it. `descent` holds the edges that led down to it.
-    fn place(
-        &self,
-        class: Node,
-        descent: &mut Vec<Edge>,
-        placed: &mut [bool],
-        ascending: &mut Vec<Node>,
-    ) -> Result<(), Conflict> {
-        if placed[class] {
-            return Ok(());
-        }
-        if let Some(start) = descent.iter().position(|edge| self.classes.class[edge.to] == class) {
-            return Err(self.reasons(descent[start].to, &descent[start..], descent[start].to));
-        }
-        for edge in &self.incoming[class] {
-            descent.push(*edge);
-            self.place(self.source(edge), descent, placed, ascending)?;
-            descent.pop();
-        }
-        placed[class] = true;
-        ascending.push(class);
-        Ok(())
-    }
-
-    /// The least value that the constants below each class leave to it.
-    fn floors(&self, ascending: &[Node]) -> Result<Vec<Option<i64>>, Conflict> {
-        let mut floors: Vec<Option<i64>> = vec![None; self.incoming.len()];
-        let tightest = |class: Node, floors: &[Option<i64>]| {
-            self.incoming[class].iter().copied().max_by_key(|edge| floors[self.source(edge)])
-        };
-        for &class in ascending {
-            let floor = tightest(class, &floors).and_then(|edge| floors[self.source(&edge)]).map(|floor| floor + 1);
-            if let Some((top, _)) = self.anchors[class].filter(|(_, value)| floor > Some(*value)) {
-                let further = |edge: &Edge| {
-                    tightest(self.source(edge), &floors).filter(|_| self.anchors[self.source(edge)].is_none())
-                };
-                let descent = std::iter::successors(tightest(class, &floors), further).collect_vec();
-                let (bottom, _) =
-                    self.anchors[self.source(&descent[descent.len() - 1])].expect("a floor rests on a constant");
-                return Err(self.reasons(top, &descent, bottom));
-            }
-            floors[class] = self.anchors[class].map(|(_, value)| value).or(floor);
-        }
-        Ok(floors)
-    }
-
-    /// The edges of a descent from `top` to `bottom`, and the equalities that link them.
-    fn reasons(&self, top: Node, descent: &[Edge], bottom: Node) -> Conflict {
-        let leaves = [top].into_iter().chain(descent.iter().map(|edge| edge.from));
-        let enters = descent.iter().map(|edge| edge.to).chain([bottom]);
-        let links = leaves.zip(enters).flat_map(|(a, b)| self.classes.path(a, b));
-        links.chain(descent.iter().copied()).map(|edge| edge.literal).collect()
     }
 }

@@ -1,12 +1,13 @@
 //! Formulas without arithmetic, as clauses for a SAT solver.
 
+mod classes;
 mod clauses;
 mod ids;
-
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+mod placement;
 
 use batsat::Lit;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::Answer;
 use crate::base::budget::Budget;
@@ -17,6 +18,7 @@ use ids::{Comparisons, Consistency, Node};
 /// The formula, or the model that it needs, is beyond this backend.
 pub(super) struct NeedsSmt;
 
+/// What stands for the value of a cell.
 #[derive(Clone, Copy)]
 enum Content {
     Truth(Lit),
@@ -28,13 +30,16 @@ struct Cell {
     content: Content,
 }
 
+/// Formulas are encoded as Tseitin does, arrays by Ackermann's reduction, and comparisons of ids lazily by `ids`.
 pub(super) struct SatCore {
     clauses: Clauses,
     comparisons: Comparisons,
     literals: FxHashMap<Term, Lit>,
     nodes: FxHashMap<Term, Node>,
+    /// Comparisons that were split on an `if`, by their operator and sides.
     compared: FxHashMap<(Op, Term, Term), Lit>,
     cells: FxHashMap<Symbol, Vec<Cell>>,
+    /// The assumptions of the last query.
     assumed: Vec<Lit>,
 }
 
@@ -70,7 +75,8 @@ impl SatCore {
                 self.assert_unless(escapes, last, truth)?;
             }
             (Op::Eq, [a, b]) if a.sort() == Sort::Bool => {
-                let (a, b) = (self.literal(a)?, self.literal(b)? ^ !truth);
+                let a = self.literal(a)?;
+                let b = self.literal(b)? ^ !truth;
                 self.clauses.add(escapes.iter().copied().chain([a, !b]));
                 self.clauses.add(escapes.iter().copied().chain([!a, b]));
             }
@@ -83,6 +89,7 @@ impl SatCore {
         Ok(())
     }
 
+    /// A literal that is true just when `formula` is. `literal ^ true` is its negation.
     fn literal(&mut self, formula: &Term) -> Result<Lit, NeedsSmt> {
         match formula.op() {
             Op::Value(_) => return Ok(self.clauses.constant(formula.is_true())),
@@ -94,17 +101,21 @@ impl SatCore {
         }
         let literal = match (formula.op(), formula.args()) {
             (op @ (Op::And | Op::Or), parts) => {
+                // An `Or` is the negated `And` of the negations.
                 let dual = *op == Op::Or;
                 let parts: Result<SmallVec<[Lit; 8]>, _> =
                     parts.iter().map(|part| Ok(self.literal(part)? ^ dual)).collect();
                 self.clauses.and(&parts?) ^ dual
             }
             (Op::Ite, [condition, then, otherwise]) => {
-                let parts = (self.literal(condition)?, self.literal(then)?, self.literal(otherwise)?);
-                self.clauses.ite(parts.0, parts.1, parts.2)
+                let condition = self.literal(condition)?;
+                let then = self.literal(then)?;
+                let otherwise = self.literal(otherwise)?;
+                self.clauses.ite(condition, then, otherwise)
             }
             (Op::Eq, [a, b]) if a.sort() == Sort::Bool => {
-                let (a, b) = (self.literal(a)?, self.literal(b)?);
+                let a = self.literal(a)?;
+                let b = self.literal(b)?;
                 self.clauses.ite(a, b, !b)
             }
             (op @ (Op::Eq | Op::Less), [a, b]) => self.compare(op, a, b)?,
@@ -119,9 +130,11 @@ impl SatCore {
         Ok(literal)
     }
 
+    /// The literal for `Eq` or `Less` on two ids, split on each `if` in them.
     fn compare(&mut self, op: &Op, a: &Term, b: &Term) -> Result<Lit, NeedsSmt> {
         let Some(choice) = [a, b].into_iter().find(|side| *side.op() == Op::Ite) else {
-            let (a, b) = (self.node(a)?, self.node(b)?);
+            let a = self.node(a)?;
+            let b = self.node(b)?;
             let compare = if *op == Op::Eq { Comparisons::equal } else { Comparisons::less };
             return Ok(compare(&mut self.comparisons, &mut self.clauses, a, b));
         };
@@ -132,7 +145,8 @@ impl SatCore {
         let condition = self.literal(&choice.args()[0])?;
         let mut in_branch =
             |branch: &Term| if choice == a { self.compare(op, branch, b) } else { self.compare(op, a, branch) };
-        let (then, otherwise) = (in_branch(&choice.args()[1])?, in_branch(&choice.args()[2])?);
+        let then = in_branch(&choice.args()[1])?;
+        let otherwise = in_branch(&choice.args()[2])?;
         let literal = self.clauses.ite(condition, then, otherwise);
         self.compared.insert(key, literal);
         Ok(literal)
@@ -204,6 +218,7 @@ impl SatCore {
         (0..self.assumed.len()).filter(|&k| self.clauses.in_core(self.assumed[k])).collect()
     }
 
+    /// After `Sat`: the value of an id that has been compared.
     fn id_value(&self, term: &Term) -> i64 {
         match (term.op(), term.args()) {
             (Op::Value(value), _) => value.to_i64().expect("larger ids go to Z3"),
@@ -219,17 +234,16 @@ impl SatCore {
 impl Valuation for SatCore {
     fn process(&self, name: &Op) -> Rational {
         let node = self.nodes.get(&Term::raw(name.clone(), Sort::Index, []));
+        if let Some(node) = node {
+            return self.comparisons.value(*node).into();
+        }
+        // A process that no formula mentions can be a new one, and N can be above them all.
         let unused = self.comparisons.unused_value();
-        // A process that no formula mentions can be a new one.
-        node.map_or_else(
-            || match name {
-                Op::Slot(k) => unused + 2 * i64::from(*k),
-                Op::Witness(WitnessId::Early(k) | WitnessId::Late(k)) => unused + 2 * i64::from(*k) + 1,
-                _ => i64::MAX,
-            },
-            |node| self.comparisons.value(*node),
-        )
-        .into()
+        match name {
+            Op::Slot(k) => (unused + 2 * i64::from(*k)).into(),
+            Op::Witness(WitnessId::Early(k) | WitnessId::Late(k)) => (unused + 2 * i64::from(*k) + 1).into(),
+            _ => i64::MAX.into(),
+        }
     }
 
     fn read(&self, symbol: Symbol, _: Sort, subscripts: &[Rational]) -> Rational {

@@ -1,9 +1,13 @@
 //! A cube says that some distinct processes satisfy a conjunction of literals. A lemma denies a cube.
 
+mod widening;
+
 use itertools::Itertools;
 
-use crate::logic::{BinderId, Constraint, Linear, Op, Rational, Relation, Sort, Term, eliminate_by_pairs};
+use super::{BinderId, Constraint, Op, Relation, Term};
+pub use widening::{as_exclusions, consequences, with_outsiders_excluded};
 
+/// Its literals are sorted, and none plainly follows from another.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Cube {
     /// The literals mention each of the slots below this.
@@ -22,8 +26,15 @@ pub fn slots_of(term: &Term) -> u32 {
     }
 }
 
+/// The variables that `term` reads, as bits. Variables may share a bit.
 fn variables_of(term: &Term) -> u128 {
-    term.args().iter().map(variables_of).fold(term.as_symbol().map_or(0, |symbol| 1 << (symbol.id % 128)), |a, b| a | b)
+    let own = term.as_symbol().map_or(0, |symbol| 1 << (symbol.id % u128::BITS));
+    term.args().iter().map(variables_of).fold(own, |a, b| a | b)
+}
+
+/// One more than the highest of `slots`, which are bits.
+fn slots_needed(slots: u32) -> u32 {
+    u32::BITS - slots.leading_zeros()
 }
 
 /// Whether the literal compares numbers, rather than locations, flags or ids.
@@ -69,10 +80,9 @@ impl Cube {
             }
         }
         let used = literals.iter().map(slots_of).fold(0, |a, b| a | b);
-        if used & (used + 1) != 0 {
-            let renumbered = (0..u32::BITS - used.leading_zeros())
-                .map(|k| Term::slot((used & ((1 << k) - 1)).count_ones() as usize))
-                .collect_vec();
+        if used.count_ones() < slots_needed(used) {
+            let used_below = |slot: u32| (used & ((1 << slot) - 1)).count_ones() as usize;
+            let renumbered = (0..slots_needed(used)).map(used_below).map(Term::slot).collect_vec();
             literals = literals.iter().map(|literal| literal.fill_slots(&renumbered)).sorted().collect();
         }
         Self {
@@ -90,17 +100,24 @@ impl Cube {
             Op::Read(_) => part.args().iter().all(|subscript| matches!(subscript.op(), Op::Witness(_))),
             op => !matches!(op, Op::And | Op::Or | Op::Ite | Op::Forall(_)),
         };
-        let is_cube = distinct.iter().all(|difference| parts.contains(difference))
-            && !parts.iter().any(|part| part.contains(|part| !is_plain(part)));
+        let are_distinct = distinct.iter().all(|difference| parts.contains(difference));
+        if !are_distinct || parts.iter().any(|part| part.contains(|inner| !is_plain(inner))) {
+            return None;
+        }
         let as_slot = |op: &Op| op.as_witness().map(Term::slot);
         let literals = parts.iter().map(|part| part.rename(&as_slot)).collect_vec();
-        (is_cube && !literals.iter().any(Term::is_false)).then(|| Self::new(literals.into_iter().flat_map(as_bounds)))
+        if literals.iter().any(Term::is_false) {
+            return None;
+        }
+        Some(Self::new(literals.into_iter().flat_map(as_bounds)))
     }
 
+    /// The cube of the literals that pass `keep`.
     pub fn retain(&self, mut keep: impl FnMut(&Term) -> bool) -> Self {
         Self::new(self.literals.iter().filter(|literal| keep(literal)).cloned())
     }
 
+    /// The cube of the literals at these positions.
     pub fn select(&self, positions: impl IntoIterator<Item = usize>) -> Self {
         Self::new(positions.into_iter().map(|k| self.literals[k].clone()))
     }
@@ -121,27 +138,28 @@ impl Cube {
         self.extends_to(other, &mut Vec::new())
     }
 
-    /// `image` maps the first slots; the literals whose last slot is the last of those are checked here.
+    /// Whether `image`, which maps the first slots to those of `other`, can be completed so that `other` entails each
+    /// literal. A literal is checked as soon as its last slot is mapped.
     fn extends_to(&self, other: &Self, image: &mut Vec<Term>) -> bool {
-        let completed = self
-            .literals
-            .iter()
-            .filter(|literal| (u32::BITS - slots_of(literal).leading_zeros()) as usize == image.len());
-        if !completed
-            .map(|literal| literal.fill_slots(image))
-            .all(|literal| other.literals.iter().any(|given| entails(given, &literal)))
-        {
-            return false;
+        for literal in self.literals.iter().filter(|literal| slots_needed(slots_of(literal)) as usize == image.len()) {
+            let mapped = literal.fill_slots(image);
+            if !other.literals.iter().any(|given| entails(given, &mapped)) {
+                return false;
+            }
         }
-        image.len() == self.width
-            || (0..other.width).map(Term::slot).any(|slot| {
-                !image.contains(&slot) && {
-                    image.push(slot);
-                    let found = self.extends_to(other, image);
-                    image.pop();
-                    found
+        if image.len() == self.width {
+            return true;
+        }
+        for slot in (0..other.width).map(Term::slot) {
+            if !image.contains(&slot) {
+                image.push(slot);
+                if self.extends_to(other, image) {
+                    return true;
                 }
-            })
+                image.pop();
+            }
+        }
+        false
     }
 }
 
@@ -153,59 +171,4 @@ pub fn as_bounds(literal: Term) -> Vec<Term> {
         }
         _ => vec![literal],
     }
-}
-
-/// Comparisons that follow from the cube's own and may make a shorter or more general lemma: with a
-/// variable eliminated, with a constant dropped, and equations for pairs of bounds.
-pub fn consequences(cube: &Cube) -> Vec<Term> {
-    const MOST: usize = 16;
-    let numeric = cube.literals.iter().filter(|literal| is_numeric(literal)).cloned().collect_vec();
-    let cells = Term::raw(Op::And, Sort::Bool, numeric.clone()).collect(|part| part.as_symbol().is_some());
-    let resolvents = cells.iter().flat_map(|cell| eliminate_by_pairs(&numeric, cell)).filter(is_numeric);
-    let bounds = numeric
-        .iter()
-        .cloned()
-        .chain(resolvents)
-        .unique()
-        .filter_map(|literal| Some((Constraint::of(&literal)?, literal)))
-        .collect_vec();
-    let relaxed =
-        bounds.iter().filter(|(bound, _)| bound.relation != Relation::Ne && bound.expression.constant.sign().is_gt());
-    let relaxed =
-        relaxed.map(|(bound, _)| Linear { constant: Rational::ZERO, ..bound.expression.clone() }.compare(Relation::Lt));
-    let is_bounded_above =
-        |expression: &Linear| bounds.iter().any(|(_, other)| *other == expression.compare(Relation::Le));
-    let tight = bounds
-        .iter()
-        .filter(|(bound, _)| bound.relation == Relation::Le && is_bounded_above(&bound.expression.negated()));
-    let equations = tight.map(|(bound, _)| bound.expression.compare(Relation::Eq));
-    let all = equations.chain(relaxed).chain(bounds.iter().map(|(_, literal)| literal.clone())).unique();
-    all.filter(|literal| is_numeric(literal) && !numeric.contains(literal))
-        .sorted_by_key(Term::weight)
-        .take(MOST)
-        .collect()
-}
-
-/// `cell = member` as the members that the cell is not, so that the set can be widened one at a time.
-pub fn as_exclusions(literal: &Term) -> Option<Vec<Term>> {
-    let (Op::Eq, [cell, member]) = (literal.op(), literal.args()) else { return None };
-    let Sort::Enum { size, .. } = cell.sort() else { return None };
-    let others = (0..size as usize).map(|k| Term::member(cell.sort(), k)).filter(|other| other != member);
-    (size > 2 && member.as_value().is_some()).then(|| others.map(|other| cell.differs(&other)).collect())
-}
-
-/// The term that `literal` says is one of the cube's processes.
-fn pointer_to_a_slot(literal: &Term) -> Option<&Term> {
-    let (Op::Eq, [a, b]) = (literal.op(), literal.args()) else { return None };
-    [(a, b), (b, a)].into_iter().find(|(_, slot)| matches!(slot.op(), Op::Slot(_))).map(|(pointer, _)| pointer)
-}
-
-/// `cube`, also saying that each pointer to one of its processes differs from the ids that `denied` shows to be no
-/// process. A lemma can say that without a process for the pointer's target.
-pub fn with_outsiders_excluded<'a>(cube: &Cube, denied: impl Iterator<Item = &'a Cube>) -> Cube {
-    let alone = denied.filter_map(|cube| cube.literals.iter().exactly_one().ok());
-    let outsiders = alone.filter_map(pointer_to_a_slot).filter(|id| slots_of(id) == 0).collect_vec();
-    let pointers = cube.literals.iter().filter_map(pointer_to_a_slot);
-    let differences = pointers.cartesian_product(outsiders).map(|(pointer, outsider)| pointer.differs(outsider));
-    Cube::new(cube.literals.iter().cloned().chain(differences.filter(|difference| !difference.is_false())))
 }
