@@ -18,7 +18,7 @@ use crate::logic::{Evaluator, Op, Rational, Sort, Symbol, Term, Valuation};
 use backend::Backend;
 pub use dump::QUERY_TARGET;
 use lower::Lowering;
-use products::Products;
+use products::{Products, SignRule};
 pub use smt::{HornAnswer, isolated, solve_horn, z3_version};
 
 /// What `N` is.
@@ -126,6 +126,11 @@ impl Solver {
     /// After `Sat`, and until the next assertion or query: evaluates quantifier-free terms.
     pub fn model(&self) -> Evaluator<'_, Self> {
         Evaluator::new(self)
+    }
+
+    /// The products of comparisons that its answers have needed so far, as formulas to print. Each is true of all numbers.
+    pub fn sign_rules(&self) -> impl Iterator<Item = Term> {
+        self.products.sign_rules.values().map(SignRule::as_written)
     }
 
     /// How often Z3 has instantiated a quantifier.

@@ -1,7 +1,8 @@
 //! The instances that make an obligation unsatisfiable with no reasoning about quantifiers.
 //!
 //! A hint is `f => f.for(ids)`, a tautology, or `f.for(w) => f` for new constants `w`, which only names a
-//! counterexample to `f` if there is one. Neither can make a satisfiable file unsatisfiable.
+//! counterexample to `f` if there is one. Neither can make a satisfiable file unsatisfiable, nor can the sign of a
+//! product, which follows from the signs of its factors.
 
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
@@ -64,6 +65,7 @@ impl Hints {
                 return Ok(None);
             }
             search.keep_core();
+            search.hints.needed.extend(search.query.solver.sign_rules());
         }
         let stated =
             premises.legal.iter().chain(&premises.step).chain(&premises.invariant).chain(goals).chain(&hints.needed);
@@ -100,7 +102,11 @@ impl Hints {
                 script.assert(&hint);
             }
         }
-        script.section("Instances: each line is a tautology.");
+        script.section(if script.has_products {
+            "Instances, and signs of products: each line is always true."
+        } else {
+            "Instances: each line is a tautology."
+        });
         for hint in self.needed.iter().chain(&self.types) {
             script.assert(hint);
         }

@@ -54,7 +54,7 @@ pub fn write(
     hints.write(&mut script);
     if script.has_products {
         script.section(
-            "This file multiplies variables, which not every solver can decide. Z3 does best if it keeps to the hints:\n\
+            "This file multiplies variables, which not every solver can decide. If yours cannot, have Z3 keep to the hints:\n\
              z3 smt.mbqi=false smt.ematching=false FILE",
         );
     }

@@ -52,7 +52,7 @@ fn summands(literal: &Term) -> &[Term] {
 }
 
 /// Whether `a` makes `b` true, as far as can be seen at a glance.
-pub(super) fn entails(a: &Term, b: &Term) -> bool {
+pub fn entails(a: &Term, b: &Term) -> bool {
     if a == b {
         return true;
     }

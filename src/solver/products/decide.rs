@@ -1,15 +1,17 @@
 //! Decides a conjunction of polynomial comparisons, showing nlsat as little of it as will do.
 //!
-//! Once some factors are fixed, the conjunction is linear. If it has no solution then, the literals to blame join a
-//! *hard* set. nlsat either refutes that set, or proposes values for the factors that satisfy it, which are tried
-//! next. The set grows in each round, so this ends. Only nlsat's `unsat` is trusted: its values are mere proposals,
-//! and a solution comes from exact linear arithmetic.
+//! Once some factors are fixed, the conjunction is linear. If it has no solution at the relaxed model's values, `pairs`
+//! tries to refute it. Failing that, the literals to blame join a *hard* set. nlsat either refutes that set, or proposes
+//! values for the factors that satisfy it, which are tried next. The set grows in each round, so this ends. Of nlsat,
+//! only `unsat` is trusted: its values are mere proposals, and a solution comes from exact linear arithmetic.
 
 use std::cmp::Reverse;
 
 use itertools::Itertools;
+use tracing::debug;
 
-use super::conjunction::Conjunction;
+use super::conjunction::{Conjunction, position};
+use super::pairs::{Pairs, Refutation};
 use crate::base::budget::{Budget, GaveUp};
 use crate::logic::{Constraint, Evaluator, Linear, Op, Rational, Sort, Term};
 use crate::solver::backend::Backend;
@@ -21,8 +23,8 @@ pub(super) enum Finding {
         values: Vec<Rational>,
         fixed: Vec<usize>,
     },
-    /// The positions of literals that no numbers satisfy together.
-    Conflict(Vec<usize>),
+    /// No numbers satisfy some of the literals together.
+    Conflict(Refutation),
     Open,
 }
 
@@ -53,12 +55,22 @@ pub(super) fn decide(conjunction: &Conjunction, effort: Option<u32>, budget: &Bu
         if hard.len() == known {
             return Ok(Finding::Open);
         }
+        if known == 0 {
+            let pairs = Pairs::new(&conjunction.literals, &problem.mentions, &problem.fixed);
+            if let Some(refutation) = pairs.refute(|| problem.solver())? {
+                return Ok(Finding::Conflict(refutation));
+            }
+        }
         problem.add_bounds(&mut hard);
         let variables = problem.variables_in(&hard);
         let unknowns = variables.iter().map(|&k| as_real(&conjunction.variable(k))).collect_vec();
         let literals = hard.iter().map(|&k| over_reals(&conjunction.literals[k])).collect_vec();
+        debug!("nlsat gets {} comparisons in {} unknowns", literals.len(), unknowns.len());
         proposals = match solve_over_reals(&literals, &unknowns, effort, budget)? {
-            RealAnswer::Unsat(core) => return Ok(Finding::Conflict(core.into_iter().map(|k| hard[k]).collect())),
+            RealAnswer::Unsat(core) => {
+                let literals = core.into_iter().map(|k| hard[k]).collect();
+                return Ok(Finding::Conflict(Refutation { literals, pairs: Vec::new() }));
+            }
             RealAnswer::Between(enclosures) => problem.corners(&variables, &enclosures),
             RealAnswer::Undecided => return Ok(Finding::Open),
         };
@@ -80,6 +92,12 @@ impl<'a> Problem<'a> {
         let variables = |literal: &Term| literal.collect(|part| part.as_symbol().is_some());
         let mentions = conjunction.literals.iter().map(|literal| variables(literal).iter().map(position).collect());
         Self { conjunction, mentions: mentions.collect(), fixed: factors_to_fix(conjunction), effort, budget }
+    }
+
+    fn solver(&self) -> Backend {
+        let mut solver = Backend::new(Term::size(), self.budget);
+        solver.effort = self.effort;
+        solver
     }
 
     fn variables_in(&self, literals: &[usize]) -> Vec<usize> {
@@ -135,8 +153,7 @@ impl<'a> Problem<'a> {
                 linear.push(literal);
             }
         }
-        let mut solver = Backend::new(Term::size(), self.budget);
-        solver.effort = self.effort;
+        let mut solver = self.solver();
         if !solver.check(&linear)?.is_sat() {
             return Ok(Completion::Blocked(solver.core().into_iter().map(|k| positions[k]).collect()));
         }
@@ -145,10 +162,6 @@ impl<'a> Problem<'a> {
             (0..point.len()).map(|k| value_of(k).unwrap_or_else(|| model.value(&self.conjunction.variable(k))));
         Ok(Completion::Found(values.collect()))
     }
-}
-
-fn position(variable: &Term) -> usize {
-    variable.as_symbol().expect("a variable has a symbol").id as usize
 }
 
 /// Chosen greedily: the factor of the most monomials that are not yet linear. Ties go to the cell that was declared

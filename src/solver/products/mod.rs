@@ -11,9 +11,11 @@
 
 mod conjunction;
 mod decide;
+mod pairs;
 mod pin;
 mod relaxation;
 
+use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tracing::debug;
@@ -24,6 +26,8 @@ use crate::base::budget::GaveUp;
 use crate::logic::{Evaluator, Op, Rational, Sort, Symbol, Term, Valuation};
 use conjunction::Conjunction;
 use decide::{Finding, decide};
+use pairs::Refutation;
+pub use pairs::SignRule;
 use pin::Pin;
 use relaxation::{Relaxation, halves};
 
@@ -46,6 +50,8 @@ pub(super) struct Products {
     numeric: Vec<Term>,
     has_quantifiers: bool,
     pin: Pin,
+    /// Those that refutations have used, by their formulas.
+    pub sign_rules: IndexMap<Term, SignRule>,
     /// What turns the backend's last model into one of the query.
     repairs: Repairs,
 }
@@ -139,7 +145,7 @@ impl Products {
         let conjunction = Conjunction::new(formulas, &self.relaxation, backend.valuation());
         match decide(&conjunction, backend.effort, &backend.budget)? {
             Finding::Solution { values, fixed } => {
-                self.repairs = conjunction.repairs(&values, backend.valuation());
+                self.repairs = conjunction.repairs(&values);
                 let repaired = self.model(backend);
                 let mut changeable = exact.filter(|formula| formula.has_numeric_read() || formula.has_product());
                 if !changeable.all(|formula| Evaluator::new(&repaired).holds(formula)) {
@@ -149,11 +155,24 @@ impl Products {
                 self.pin.move_to(fixed.iter().map(|&k| (conjunction.cells[k].clone(), values[k].clone())).collect());
                 Ok(Round::Solved)
             }
-            Finding::Conflict(positions) => {
-                let clause = Term::any(positions.iter().map(|&k| conjunction.over_cells(k).not()));
-                debug!("learnt a clause of {} polynomial comparisons", positions.len());
-                let clause = self.relax(&clause, backend);
+            Finding::Conflict(Refutation { literals, pairs }) => {
+                debug!(
+                    "refuted {} of {} comparisons, by {} products",
+                    literals.len(),
+                    conjunction.literals.len(),
+                    pairs.len()
+                );
+                let reasons = literals.iter().flat_map(|&k| conjunction.reasons_for(k));
+                let clause = self.relax(&Term::all(reasons).not(), backend);
                 backend.assert(clause);
+                // The products serve wherever their two literals hold, so they save many rounds.
+                for rule in pairs.into_iter().filter_map(|pair| SignRule::new(pair.map(|k| &conjunction.sources[k]))) {
+                    let formula = rule.formula();
+                    if self.sign_rules.insert(formula.clone(), rule).is_none() {
+                        let relaxed = self.relax(&formula, backend);
+                        backend.assert(relaxed);
+                    }
+                }
                 Ok(Round::Refuted)
             }
             Finding::Open => Ok(Round::Open),

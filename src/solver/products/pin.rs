@@ -10,7 +10,7 @@ use crate::solver::Answer;
 use crate::solver::backend::Backend;
 
 /// More factors than this are the state itself, whose values do not carry over.
-const MAX_PINNED: usize = 3;
+pub(super) const MAX_PINNED: usize = 3;
 /// Each pin leaves its equations behind in the backend.
 const MAX_MOVES: usize = 6;
 
