@@ -14,6 +14,8 @@ use crate::kernel::{Conjecture, Proof};
 use crate::logic::Term;
 use crate::outcome::GoalId;
 
+const LEMMAS_PER_QUERY: usize = 8;
+
 /// The proofs that all engines of a task share.
 pub struct Invariant<'n> {
     /// `None` if lemmas are not for the user to see.
@@ -45,6 +47,11 @@ impl<'n> Invariant<'n> {
     /// A copy for questions that are not the user's. What it comes to prove is not printed.
     pub fn fork(&self) -> Self {
         Self { network: None, state: Mutex::new(self.state().clone()) }
+    }
+
+    /// Whether the user sees what is found: the lemmas, and so the runs.
+    pub fn is_shown(&self) -> bool {
+        self.network.is_some()
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -79,6 +86,10 @@ impl<'n> Invariant<'n> {
         let State { proofs: known, lemmas: earlier, .. } = self.state().clone();
         let fresh = lemmas.iter().unique().filter(|lemma| !earlier.contains(lemma)).cloned().collect_vec();
         let Some(mut candidates) = self.read_back(&fresh) else { return Ok(false) };
+        if task.system.coverage().is_none() {
+            // With no windows to keep small, one query can do for several lemmas.
+            candidates = candidates.chunks(LEMMAS_PER_QUERY).map(|lemmas| Term::all(lemmas.iter().cloned())).collect();
+        }
         candidates.push(task.formula(goal).clone());
         let conjecture =
             Conjecture { system: task.system, known: &known, candidates: &candidates, budget: task.budget };

@@ -4,15 +4,20 @@
 //! `prove` runs.
 
 pub mod bmc;
+mod components;
 mod dynamics;
 pub mod horn;
 pub mod induction;
 pub mod inference;
 mod invariant;
+mod local_time;
 pub mod paths;
 pub mod portfolio;
+mod primes;
 mod sampling;
 mod scheduler;
+mod start_box;
+mod symmetry;
 pub mod vacuity;
 
 use std::sync::Mutex;

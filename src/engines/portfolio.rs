@@ -9,6 +9,8 @@ use super::dynamics::{Dynamics, Simulation};
 use super::horn::Horn;
 use super::induction::{Induction, prove_plainly};
 use super::inference::{Aids, Inference};
+use super::local_time::LocalTimeSearch;
+use super::primes::is_long;
 use super::scheduler::{Lane, Stage, schedule};
 use super::vacuity::Sanity;
 use crate::base::budget::GaveUp;
@@ -16,6 +18,8 @@ use crate::outcome::Board;
 
 /// Most proofs take less than this, and other engines would only take a core from them.
 const HEAD_START: Duration = Duration::from_millis(100);
+/// The same where the search in local time has looked for the plainest bugs already.
+const HEAD_START_AFTER_PLANNING: Duration = Duration::from_millis(250);
 /// The first engine's share of a thread, where the others have 1.
 const MAIN_WEIGHT: u32 = 3;
 /// Each further search takes memory, and there are only so many sizes worth searching.
@@ -56,11 +60,18 @@ impl Default for ProveOptions {
 
 /// Works on the open goals until `is_enough` says so of the board, or no engine can go on.
 pub fn prove(task: Task, options: &ProveOptions, is_enough: &(dyn Fn(&Board) -> bool + Sync)) -> Result<(), GaveUp> {
-    prove_plainly(task)?;
+    if options.engine == ProveEngine::Auto && suits_local_time(task) {
+        LocalTimeSearch::new(task).try_briefly()?;
+    }
+    // Inference would first shorten such a goal, and then try the same.
+    let is_one_long_goal = matches!(task.goals, [only] if is_long(&only.formula)) && task.system.coverage().is_none();
+    if !is_one_long_goal || options.engine == ProveEngine::Horn {
+        prove_plainly(task)?;
+    }
     if is_enough(task.board) {
         return Ok(());
     }
-    let lanes = if task.model().is_curved() { lanes_for_curves() } else { lanes(options, task.budget.jobs()) };
+    let lanes = if task.model().is_curved() { lanes_for_curves() } else { lanes(task, options) };
     schedule(task, &lanes, is_enough)
 }
 
@@ -72,7 +83,14 @@ fn lanes_for_curves() -> Vec<Lane> {
     [vec![dynamics, induction], vec![simulation]].map(|stages| Lane { stages, starts_after: Duration::ZERO }).into()
 }
 
-fn lanes(options: &ProveOptions, threads: usize) -> Vec<Lane> {
+/// Whether the model has no processes, and a solver's delays are its real ones.
+fn suits_local_time(task: Task) -> bool {
+    task.system.coverage().is_none() && !task.model().is_curved()
+}
+
+fn lanes(task: Task, options: &ProveOptions) -> Vec<Lane> {
+    let threads = task.budget.jobs();
+    let has_processes = task.system.coverage().is_some();
     let aids = Aids { prepass: options.prepass, control_flow: options.control_flow, ..Aids::default() };
     let sizes = Arc::new(Sizes::default());
     let inference = |name, aids| Stage::new(name, move |task| Box::new(Inference::new(task, aids)));
@@ -82,7 +100,8 @@ fn lanes(options: &ProveOptions, threads: usize) -> Vec<Lane> {
         let sizes = sizes.clone();
         Stage::new("bmc", move |task| Box::new(BugSearch::new(task, sizes.clone()))).in_reserve()
     };
-    let beside = |stages| Lane { stages, starts_after: HEAD_START };
+    let starts_after = if suits_local_time(task) { HEAD_START_AFTER_PLANNING } else { HEAD_START };
+    let beside = |stages| Lane { stages, starts_after };
 
     // What inference has proved of one goal may make another inductive, so induction has a second go after it.
     let main = match options.engine {
@@ -98,13 +117,19 @@ fn lanes(options: &ProveOptions, threads: usize) -> Vec<Lane> {
         return lanes;
     }
     lanes.push(beside(vec![search()]));
-    lanes.push(beside(vec![induction()]));
+    // Without processes, induction has no larger windows to try.
+    lanes.push(beside(if has_processes { vec![induction()] } else { Vec::new() }));
     if options.engine == ProveEngine::Auto && threads > 2 {
         // Without samples, PDR takes another path, and is sometimes the quicker for it.
         let unaided = inference("pdr", Aids { prepass: false, ..aids });
         lanes[2].stages.extend([unaided.in_reserve(), search()]);
     }
-    while lanes.len() < threads.min(MOST_LANES) {
+    lanes.retain(|lane| !lane.stages.is_empty());
+    if suits_local_time(task) {
+        let local_time = Stage::new("local time", |task| Box::new(LocalTimeSearch::new(task)));
+        lanes.insert(1, beside(vec![local_time.weighing(MAIN_WEIGHT).in_reserve()]));
+    }
+    while has_processes && lanes.len() < threads.min(MOST_LANES) {
         lanes.push(beside(vec![search()]));
     }
     lanes

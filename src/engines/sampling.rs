@@ -6,6 +6,8 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::bmc::Unrolling;
+use super::components::Components;
+use super::start_box::StartBox;
 use crate::base::budget::{Budget, GaveUp};
 use crate::interpreter::{Arbitrary, Instance, Move, Readings, Run, State, Stride, Walker};
 use crate::kernel::System;
@@ -20,6 +22,9 @@ const RARE: usize = 4;
 /// Changes that are tried on one initial state to get the next.
 const VARIATIONS: usize = 8;
 const MOST_FIRST_VARIATIONS: usize = 400;
+/// A focused walk moves the components of this many transitions, in a network of at least `LEAST_FOCUSED` components.
+const FOCUS: usize = 3;
+const LEAST_FOCUSED: usize = 8;
 /// Delays that `branch` tries.
 const DELAYS: usize = 8;
 
@@ -50,6 +55,10 @@ pub struct Samples<'m> {
     /// Samples reached by a transition that was rare at the time: good places to walk on from.
     promising: Vec<usize>,
     last_start: usize,
+    /// Only for a model without processes.
+    start_box: Option<StartBox>,
+    /// The components that each transition touches. Empty unless some walks are focused.
+    footprints: Vec<Vec<usize>>,
     pub moves_made: usize,
 }
 
@@ -66,6 +75,8 @@ impl<'m> Samples<'m> {
             has_waited: false,
             promising: Vec::new(),
             last_start: 0,
+            start_box: system.coverage().is_none().then(|| StartBox::of(system, &instance)),
+            footprints: footprints(system),
             moves_made: 0,
             instance,
         };
@@ -104,8 +115,17 @@ impl<'m> Samples<'m> {
     /// A new initial state near the last one.
     fn another_start(&mut self) -> usize {
         let Sample { state, arbitrary, .. } = &self.found[self.last_start];
-        let variations = if self.moves_made == 0 { MOST_FIRST_VARIATIONS.min(2 * state.len()) } else { VARIATIONS };
-        let state = self.walker.vary_start(state.clone(), arbitrary, variations);
+        let mut state = state.clone();
+        if let Some(start_box) = &self.start_box {
+            let corner = start_box.some_corner(&state, &self.walker);
+            if self.instance.check_initial(&corner, &Arbitrary::plain()).is_ok() {
+                state = corner;
+            }
+        }
+        if self.start_box.as_ref().is_none_or(|start_box| !start_box.has_every_cell) {
+            let variations = if self.moves_made == 0 { MOST_FIRST_VARIATIONS.min(2 * state.len()) } else { VARIATIONS };
+            state = self.walker.vary_start(state, arbitrary, variations);
+        }
         let start = self.add(Sample { state, arbitrary: arbitrary.clone(), origin: None });
         if self.found[start].origin.is_none() {
             self.last_start = start;
@@ -114,11 +134,20 @@ impl<'m> Samples<'m> {
     }
 
     /// Returns the number of moves that were made.
-    pub fn walk_from(&mut self, mut at: usize, length: usize) -> usize {
+    pub fn walk_from(&mut self, at: usize, length: usize) -> usize {
+        self.walk(at, length, None)
+    }
+
+    /// With `only`, it takes no other transitions.
+    fn walk(&mut self, mut at: usize, length: usize, only: Option<&[usize]>) -> usize {
         let mut has_waited = false;
         for made in 0..length {
-            let Sample { state, arbitrary, .. } = &self.found[at];
-            let Some(stride) = self.walker.any_move(state, arbitrary, has_waited) else { return made };
+            let sample = &self.found[at];
+            let stride = match only {
+                Some(only) => move_among(&self.walker, sample, only, has_waited),
+                None => self.walker.any_move(&sample.state, &sample.arbitrary, has_waited),
+            };
+            let Some(stride) = stride else { return made };
             if stride.state.iter().any(|value| value.bits() > MAX_BITS) {
                 return made;
             }
@@ -173,9 +202,18 @@ impl<'m> Samples<'m> {
                 1 if self.moves_made > 0 => self.walker.below(self.found.len()),
                 _ => self.another_start(),
             };
-            made += 1 + self.walk_from(from, WALK_LENGTH.min(moves));
+            let is_focused = !self.footprints.is_empty() && self.walker.below(3) > 0;
+            let only = is_focused.then(|| self.some_focus());
+            made += 1 + self.walk(from, WALK_LENGTH.min(moves), only.as_deref());
         }
         Ok(())
+    }
+
+    /// The transitions among a few components. With all of a large network moving, no automaton gets far in one walk:
+    /// Groce et al., "Swarm Testing" (2012).
+    fn some_focus(&self) -> Vec<usize> {
+        let picked = (0..FOCUS).flat_map(|_| &self.footprints[self.walker.below(self.footprints.len())]).collect_vec();
+        self.footprints.iter().positions(|footprint| footprint.iter().all(|own| picked.contains(&own))).collect()
     }
 
     pub fn run_to(&self, sample: usize) -> Run {
@@ -193,6 +231,29 @@ impl<'m> Samples<'m> {
         arbitrary.reverse();
         Run { n: self.instance.n, start: self.found[at].state.clone(), moves, arbitrary }
     }
+}
+
+fn footprints(system: &System) -> Vec<Vec<usize>> {
+    let components = system.coverage().is_none().then(|| Components::of(&system.semantics));
+    match components.filter(|components| components.count >= LEAST_FOCUSED) {
+        Some(components) => system.semantics.transitions.iter().map(|step| components.footprint(step)).collect(),
+        None => Vec::new(),
+    }
+}
+
+/// One of `transitions`, which have no movers, or a delay.
+fn move_among(walker: &Walker, from: &Sample, transitions: &[usize], has_waited: bool) -> Option<Stride> {
+    let wait = || walker.any_delay(&from.state, &from.arbitrary);
+    if !has_waited
+        && walker.below(2) == 0
+        && let Some(stride) = wait()
+    {
+        return Some(stride);
+    }
+    let (before, after) = transitions.split_at(walker.below(transitions.len()));
+    let fired = after.iter().chain(before).find_map(|&k| walker.fire(&from.state, &from.arbitrary, k, &[]));
+    // A focus in which nothing can happen is soon left.
+    fired.or_else(|| if walker.below(3) > 0 { wait() } else { None })
 }
 
 /// The state in which all processes are alike, if that is initial. Otherwise the solver finds one.

@@ -25,6 +25,7 @@ mod layers;
 mod library;
 mod meaning;
 mod mutate;
+mod networks;
 mod outputs;
 mod process;
 mod products;

@@ -125,6 +125,7 @@ impl<'t> InstanceSearch<'t> {
             Some(bmc) => bmc,
             empty => empty.insert(Bmc::new(task.semantics(), self.n, task.is_symmetric(&self.goals), task.budget)?),
         };
+        bmc.unrolling.rounds_numbers = task.invariant.is_shown();
         bmc.limit_effort(effort);
         bmc.go_to(self.searched);
         while let Some(position) = bmc.find(&goals.iter().map(|&goal| task.formula(goal)).collect_vec())? {

@@ -35,6 +35,8 @@ pub struct Unrolling<'s> {
     /// For single transitions, and under `None` for any.
     relations: FxHashMap<Option<usize>, Rc<TransitionRelation<'s>>>,
     delays: Vec<Choice<'s>>,
+    /// Whether `run` spends queries on making its numbers easy to read.
+    pub rounds_numbers: bool,
     /// With symmetry breaking: whether each process has moved yet.
     moved: Option<Vec<Term>>,
 }
@@ -50,6 +52,7 @@ impl<'s> Unrolling<'s> {
             frames: Vec::new(),
             relations: FxHashMap::default(),
             delays: semantics.delays.iter().map(|delay| Choice::new(semantics, vec![delay.clone()])).collect(),
+            rounds_numbers: true,
             moved: symmetric.then(|| vec![Term::truth(false); n]),
         };
         let wait = unrolling.wait();
@@ -162,7 +165,7 @@ impl<'s> Unrolling<'s> {
             taken.push(&relation.choice.steps[position]);
             same_steps.push(semantics.shifted(&relation.choice.selects(position), frame));
         }
-        let numbers = self.numbers();
+        let numbers = if self.rounds_numbers { self.numbers() } else { Vec::new() };
         prefer_simple(&mut self.query, same_steps, &numbers)?;
 
         let solver = &self.query.solver;

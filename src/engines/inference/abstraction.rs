@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::diagram::Diagram;
 use crate::base::budget::{Budget, GaveUp};
+use crate::engines::components::Components;
 use crate::kernel::semantics::{Choice, Semantics, Step, StepKind};
 use crate::kernel::{Processes, Query, Window, ground_ids, skolemize};
 use crate::logic::Term;
@@ -97,6 +98,8 @@ enum Purpose {
 pub struct Abstraction<'s> {
     pub semantics: &'s Semantics<'s>,
     pub scope: Scope,
+    /// `None` if the model has processes.
+    components: Option<Components>,
     choice: Choice<'s>,
     /// Some step of `choice` is taken.
     step: Term,
@@ -121,6 +124,7 @@ impl<'s> Abstraction<'s> {
         Self {
             semantics,
             scope,
+            components: (!semantics.model.has_processes()).then(|| Components::of(semantics)),
             choice,
             step,
             witnesses,
@@ -257,7 +261,30 @@ impl<'s> Abstraction<'s> {
         let solver = &self.solvers[&(Purpose::Consecution, self.slots_for(cube.width))];
         let step = &self.choice.steps[self.choice.selected(&mut solver.query.solver.model(), 0)];
         let depends_on_all = step.is_delay() || step.guard.has_quantifier();
-        (step.kind.clone(), self.diagram(solver, cube.width, depends_on_all).predecessor(step, cube))
+        (
+            step.kind.clone(),
+            self.diagram(solver, cube.width, depends_on_all).predecessor(step, cube, &self.semantics.legal),
+        )
+    }
+
+    pub fn has_processes(&self) -> bool {
+        self.components.is_none()
+    }
+
+    /// Like `predecessor` where the step is a delay, but as if the components that `cube` does not mention could wait
+    /// for any time. So it is a larger cube, and far shorter in a large network. `None` if that leaves nothing out.
+    pub fn local_predecessor(&self, cube: &Cube) -> Option<(StepKind, Cube)> {
+        let components = self.components.as_ref()?;
+        let solver = &self.solvers[&(Purpose::Consecution, self.slots_for(cube.width))];
+        let step = &self.choice.steps[self.choice.selected(&mut solver.query.solver.model(), 0)];
+        let mentioned = cube.literals.iter().flat_map(|literal| components.read_by(literal)).unique().collect_vec();
+        if !step.is_delay() || mentioned.len() == components.count {
+            return None;
+        }
+        let is_local = |fact: &Term| components.owner(fact).is_none_or(|owner| mentioned.contains(&owner));
+        let local = Step { guard: Term::all(step.guard.conjuncts().into_iter().filter(is_local)), ..step.clone() };
+        let legal = self.semantics.legal.iter().cloned().filter(is_local).collect_vec();
+        Some((step.kind.clone(), self.diagram(solver, cube.width, false).predecessor(&local, cube, &legal)))
     }
 
     /// Cubes that between them hold every legal state in which `property` is false.

@@ -2,19 +2,25 @@
 
 use super::brab::Brab;
 use super::context::{AbstractTrace, Context, Progress};
+use super::orbits::Orbits;
 use super::pdr::Pdr;
+use super::prune::{MAX_PRUNED, needed_for};
 use crate::base::budget::GaveUp;
-use crate::logic::Term;
 use crate::logic::cube::Cube;
 
 /// Without numbers the pre-pass nearly always ends first, so it gets this many times the queries.
 const DISCRETE_PREPASS_FACTOR: usize = 16;
+/// So it does without processes, where the cubes of PDR speak of every automaton.
+const NETWORK_PREPASS_FACTOR: usize = 3;
 const PDR_FACTOR: usize = 2;
+/// Without processes each query is about the whole network, so fewer lemmas are pruned one by one.
+const MAX_PRUNED_IN_NETWORK: usize = 16;
 
 /// The state of the search for one goal's lemmas in one scope.
-pub struct Attempt {
-    /// Between them they hold every state in which the goal is false.
-    pub roots: Vec<Cube>,
+pub struct Attempt<'s> {
+    /// Between them, and up to the symmetries of `orbits`, they hold every state in which the goal is false.
+    roots: Vec<Cube>,
+    orbits: Option<Orbits<'s>>,
     /// Each algorithm is dropped if it would need too wide a lemma.
     brab: Option<Brab>,
     pdr: Option<Pdr>,
@@ -31,9 +37,9 @@ pub struct Allowance {
     pub has_numbers: bool,
 }
 
-impl Attempt {
-    pub fn new(context: &mut Context, goal: &Term) -> Result<Self, GaveUp> {
-        let roots = context.abstraction.roots(goal)?;
+impl<'s> Attempt<'s> {
+    pub fn new(context: &mut Context<'_, 's>, roots: Vec<Cube>, orbits: Option<Orbits<'s>>) -> Result<Self, GaveUp> {
+        let roots = orbits.as_ref().map_or(roots, |orbits| orbits.representatives.clone());
         let mut progress = Progress::Paused;
         for root in &roots {
             if let Some(from) = context.source_in(root)? {
@@ -42,7 +48,25 @@ impl Attempt {
             }
         }
         let brab = context.aids.prepass.then(|| Brab::new(&roots));
-        Ok(Self { brab, pdr: Some(Pdr::new(&roots)), roots, progress })
+        Ok(Self { brab, pdr: Some(Pdr::new(&roots)), roots, orbits, progress })
+    }
+
+    pub fn uses_symmetry(&self) -> bool {
+        self.orbits.is_some()
+    }
+
+    /// Once it has `Proved`: the invariants that the goal needs, or all if that cannot be told.
+    ///
+    /// The `mutexes` are invariants that are symmetric as a whole.
+    pub fn lemmas(&self, context: &mut Context, mutexes: &[Cube]) -> Result<Vec<Cube>, GaveUp> {
+        let is_worth_pruning = context.abstraction.has_processes() || self.uses_symmetry();
+        let most = if is_worth_pruning { MAX_PRUNED } else { MAX_PRUNED_IN_NETWORK };
+        let needed = needed_for(context.abstraction, context.invariants, &self.roots, most)?;
+        let lemmas = needed.unwrap_or_else(|| context.invariants.iter().map(|lemma| (*lemma.cube).clone()).collect());
+        Ok(match &self.orbits {
+            Some(orbits) => orbits.spread(&lemmas, mutexes),
+            None => lemmas,
+        })
     }
 
     pub fn status(&self) -> String {
@@ -64,7 +88,11 @@ impl Attempt {
     fn run_algorithms(&mut self, context: &mut Context, allowance: &Allowance) -> Result<Progress, GaveUp> {
         let Allowance { queries, is_first, has_numbers } = *allowance;
         if let Some(brab) = &mut self.brab {
-            let factor = if has_numbers { 1 } else { DISCRETE_PREPASS_FACTOR };
+            let factor = match has_numbers {
+                false => DISCRETE_PREPASS_FACTOR,
+                true if context.abstraction.has_processes() => 1,
+                true => NETWORK_PREPASS_FACTOR,
+            };
             match brab.advance(context, context.abstraction.queries + factor * queries)? {
                 Progress::Paused if is_first && !has_numbers => return Ok(Progress::Paused),
                 Progress::Paused => brab.salvage(context)?,

@@ -5,11 +5,13 @@
 //! is denied too. A guess that turns out to be reachable is withdrawn, and the samples learn from it.
 
 use itertools::Itertools;
+use tracing::debug;
 
 use super::abstraction::{Lemma, MAX_WIDTH};
 use super::candidates::{smallest_unmet, widened};
 use super::context::{AbstractTrace, Context, Progress, Source};
 use crate::base::budget::GaveUp;
+use crate::front::syntax::unparse;
 use crate::kernel::semantics::StepKind;
 use crate::logic::cube::{Cube, is_numeric, with_outsiders_excluded};
 
@@ -20,6 +22,11 @@ const LEAST_WIDEST: usize = 4;
 const SPARE_WIDTH: usize = 2;
 /// Cubes of up to this width are expanded in the order in which they were found, and wider ones after them.
 const NARROW: usize = 2;
+
+/// With fewer members than this, a lemma for each costs less than a wrong guess about all.
+const LARGE_ENUM: usize = 16;
+/// Without processes an enum often has a member for each automaton, and a lemma is repeated for each of those too.
+const LARGE_ENUM_WITHOUT_PROCESSES: usize = 3;
 
 /// A step into a node.
 #[derive(Clone)]
@@ -108,6 +115,14 @@ impl Brab {
 
     /// Right after `node` has failed to be blocked: denies a predecessor of it, or backtracks. `Some` ends the search.
     fn expand(&mut self, context: &mut Context, node: usize) -> Result<Option<Progress>, GaveUp> {
+        if let Some((step, cube)) = context.abstraction.local_predecessor(&self.nodes[node].lemma.cube)
+            && !self.is_refuted(&cube)
+            && let Some(guess) = self.guess(context, &cube)?
+            && !self.is_denied(&guess)
+        {
+            self.add(context, guess.into(), Arrow { step, into: node }, true);
+            return Ok(None);
+        }
         let (step, cube) = context.abstraction.predecessor(&self.nodes[node].lemma.cube);
         let arrow = Arrow { step, into: node };
         // Chains of pointers and counters need a process to spare before they show all that they can do.
@@ -133,14 +148,22 @@ impl Brab {
         let guess = self.guess(context, &cube)?.filter(|guess| *guess != cube);
         let is_guess = guess.is_some();
         let lemma = Lemma::from(guess.unwrap_or(cube));
-        let is_stuck = self.nodes.iter().any(|node| node.alive && node.lemma.cube == lemma.cube);
-        if lemma.cube.width > self.widest || is_stuck {
+        if lemma.cube.width > self.widest || self.is_denied(&lemma.cube) {
             let Some(guess) = nearest_guess else { return Ok(Some(Progress::TooWide)) };
             self.backtrack(context, guess, trace);
             return Ok(None);
         }
-        self.nodes.push(Node { lemma, parent: Some(arrow), is_guess, alive: true, needs: None });
+        self.add(context, lemma, arrow, is_guess);
         Ok(None)
+    }
+
+    fn add(&mut self, context: &Context, lemma: Lemma, parent: Arrow, is_guess: bool) {
+        debug!(is_guess, "{}", unparse(context.abstraction.semantics.model, &lemma.cube.denial()));
+        self.nodes.push(Node { lemma, parent: Some(parent), is_guess, alive: true, needs: None });
+    }
+
+    fn is_denied(&self, cube: &Cube) -> bool {
+        self.nodes.iter().any(|node| node.alive && *node.lemma.cube == *cube)
     }
 
     fn is_refuted(&self, cube: &Cube) -> bool {
@@ -152,6 +175,7 @@ impl Brab {
         let Context { abstraction, sampled, aids, invariants } = context;
         let denied = self.nodes.iter().filter(|node| node.alive).map(|node| &node.lemma).chain(invariants.iter());
         let cube = &with_outsiders_excluded(cube, denied.map(|lemma| &*lemma.cube));
+        let large_enum = if abstraction.has_processes() { LARGE_ENUM } else { LARGE_ENUM_WITHOUT_PROCESSES };
         let mut accept = |guess: &Cube| Ok(!self.is_refuted(guess) && !abstraction.meets_start(guess)?);
         let mut guess = None;
         if aids.control_flow && cube.literals.iter().any(is_numeric) {
@@ -161,7 +185,7 @@ impl Brab {
             guess = smallest_unmet(sampled, cube, &mut accept)?;
         }
         match guess {
-            Some(guess) => Ok(Some(widened(sampled, guess, &mut accept)?)),
+            Some(guess) => Ok(Some(widened(sampled, guess, large_enum, &mut accept)?)),
             None => Ok(None),
         }
     }
@@ -193,7 +217,7 @@ impl Brab {
     fn withdraw_sampled(&mut self, context: &mut Context) {
         for k in self.alive() {
             let node = &self.nodes[k];
-            if node.alive && node.is_guess && context.sampled.sample_in(&node.lemma.cube).is_some() {
+            if node.alive && node.is_guess && context.sampled.is_met(&node.lemma.cube) {
                 self.withdraw(k);
             }
         }

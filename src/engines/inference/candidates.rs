@@ -13,8 +13,6 @@ use crate::model::{Model, Role};
 const MAX_SUBSETS: usize = 6000;
 /// With more literals than this, their cubes are not enumerated.
 const MAX_VOCABULARY: usize = 70;
-/// With fewer members than this, a lemma for each costs less than a wrong guess about all.
-const LARGE_ENUM: usize = 16;
 
 /// Whether a cube that no sample meets will do as a guess.
 type Accept<'a> = dyn FnMut(&Cube) -> Result<bool, GaveUp> + 'a;
@@ -102,14 +100,18 @@ pub fn smallest_unmet(sampled: &mut SampledStates, cube: &Cube, accept: &mut Acc
 }
 
 /// `guess`, said of nearly all the members of a large enum where the samples allow that. One lemma then does for many.
-pub fn widened(sampled: &mut SampledStates, mut guess: Cube, accept: &mut Accept) -> Result<Cube, GaveUp> {
+pub fn widened(
+    sampled: &mut SampledStates,
+    mut guess: Cube,
+    large_enum: usize,
+    accept: &mut Accept,
+) -> Result<Cube, GaveUp> {
     for literal in guess.literals.clone() {
-        let Some(exclusions) = as_exclusions(&literal).filter(|others| others.len() >= LARGE_ENUM) else { continue };
+        let Some(exclusions) = as_exclusions(&literal).filter(|others| others.len() >= large_enum) else { continue };
         let rest = guess.literals.iter().filter(|other| **other != literal).cloned().collect_vec();
         let with = |literals: Vec<Term>| Cube::new(rest.iter().cloned().chain(literals));
         let most = exclusions.len() / 2;
-        let needed =
-            exclusions.into_iter().filter(|exclusion| sampled.sample_in(&with(vec![exclusion.not()])).is_some());
+        let needed = exclusions.into_iter().filter(|exclusion| sampled.is_met(&with(vec![exclusion.not()])));
         let needed = needed.take(most + 1).collect_vec();
         if (1..=most).contains(&needed.len()) && accept(&with(needed.clone()))? {
             guess = with(needed);

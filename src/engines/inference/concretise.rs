@@ -41,6 +41,7 @@ pub fn concretise(
     let unnamed = task.formula(goal).quantifier_depth().saturating_sub(least);
     for n in task.system.instances().filter(|&n| n >= least).take(1 + SPARE_PROCESSES + unnamed) {
         let mut unrolling = Unrolling::along(semantics, n, task.is_symmetric(&[goal]), &transitions, task.budget)?;
+        unrolling.rounds_numbers = task.invariant.is_shown();
         let broken = [unrolling.at_end(&task.formula(goal).not())?];
         if unrolling.query.is_sat(&broken)? {
             return unrolling.run(&broken, Some(task.goal(goal))).map(Some);

@@ -67,12 +67,12 @@ impl<'a> Diagram<'a> {
         Some(slot)
     }
 
-    /// States from which `step`, taken as in the model, leads into `cube`.
-    pub fn predecessor(mut self, step: &Step, cube: &Cube) -> Cube {
+    /// States from which `step`, taken as in the model, leads into `cube` and keeps the facts in `legal`.
+    pub fn predecessor(mut self, step: &Step, cube: &Cube, legal: &[Term]) -> Cube {
         let movers = step.movers.iter().map(|mover| self.include(mover).expect("a mover is a process")).collect_vec();
         let taken = Choice::new(self.semantics, vec![step.taken_by(&movers)]);
         let arrives = Term::all(cube.literals.iter().map(|literal| taken.after(literal)).chain([taken.guard()]));
-        let changed = self.semantics.legal.iter().filter(|fact| taken.after(fact) != **fact).collect_vec();
+        let changed = legal.iter().filter(|fact| taken.after(fact) != **fact).collect_vec();
         self.cube(|diagram| {
             let mut conditions = Vec::new();
             for fact in changed.iter().flat_map(|fact| diagram.universal_instances(fact)) {

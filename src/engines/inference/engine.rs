@@ -1,6 +1,7 @@
 //! Takes each goal through ever finer scopes, until one gives lemmas that the kernel confirms, or a run.
 
 use std::collections::VecDeque;
+use std::rc::Rc;
 use std::sync::PoisonError;
 
 use itertools::Itertools;
@@ -12,11 +13,15 @@ use super::abstraction::{Abstraction, Lemma, MAX_WIDTH, Scope, is_global_pointer
 use super::attempt::{Allowance, Attempt};
 use super::concretise::{concretise, describe};
 use super::context::{AbstractTrace, Context, Progress};
-use super::prune::needed_for;
+use super::mutexes::mutexes;
+use super::orbits::Orbits;
+use super::prune::{MAX_PRUNED, needed_for};
 use super::sampled::SampledStates;
 use super::witnessed::{Strengthening, strengthened, strengthenings};
 use crate::base::budget::GaveUp;
 use crate::engines::bmc::post_shortened;
+use crate::engines::primes::prime_cover;
+use crate::engines::symmetry::Symmetries;
 use crate::engines::{Engine, Task, Turn};
 use crate::interpreter::Run;
 use crate::logic::cube::Cube;
@@ -47,7 +52,11 @@ pub struct Inference<'t> {
     scopes: VecDeque<Scope>,
     open_scopes: FxHashMap<Scope, OpenScope<'t>>,
     strengthenings: Vec<Strengthening>,
-    goals: FxHashMap<GoalId, GoalState>,
+    /// Of a network without processes.
+    mutexes: Vec<Cube>,
+    /// Of a network without processes, if it has any.
+    symmetries: Option<Rc<Symmetries<'t>>>,
+    goals: FxHashMap<GoalId, GoalState<'t>>,
 }
 
 /// What the goals share in one scope.
@@ -59,10 +68,12 @@ struct OpenScope<'t> {
 
 /// How far the work on one goal has come.
 #[derive(Default)]
-struct GoalState {
+struct GoalState<'t> {
     /// The scopes still to try, the present one first.
     scopes: VecDeque<Scope>,
-    attempt: Option<Attempt>,
+    attempt: Option<Attempt<'t>>,
+    /// The images of its lemmas were not confirmed, as happens if they rest on a goal that is not symmetric.
+    avoids_symmetry: bool,
     turns: u32,
     /// For the instances that are done.
     lemmas: Vec<Term>,
@@ -105,11 +116,13 @@ impl<'t> Inference<'t> {
             scopes: scopes(task, aids),
             open_scopes: FxHashMap::default(),
             strengthenings: Vec::new(),
+            mutexes: Vec::new(),
+            symmetries: None,
             goals: FxHashMap::default(),
         }
     }
 
-    fn take_turn(&mut self, goal: GoalId, state: &mut GoalState) -> Result<Turn, GaveUp> {
+    fn take_turn(&mut self, goal: GoalId, state: &mut GoalState<'t>) -> Result<Turn, GaveUp> {
         if self.sampling_rounds <= state.turns {
             self.sample()?;
         }
@@ -195,7 +208,13 @@ impl<'t> Inference<'t> {
             }
         };
         info!("{} lemmas for `{}` go to the kernel", lemmas.len(), task.goal(goal).name);
-        if !task.invariant.certify(task, goal, &lemmas)? {
+        if task.invariant.certify(task, goal, &lemmas)? {
+            return Ok(());
+        }
+        if state.attempt.as_ref().is_some_and(Attempt::uses_symmetry) {
+            state.avoids_symmetry = true;
+            state.scopes.push_back(scope);
+        } else {
             self.record_failure(goal, scope, Cause::LemmasUnconfirmed);
         }
         Ok(())
@@ -217,7 +236,7 @@ impl<'t> Inference<'t> {
             let fewer = [&needed[..k], &needed[k + 1..]].concat();
             let abstraction = &mut self.abstraction(Scope::Witnessed, &fewer);
             let roots = abstraction.roots(self.task.formula(goal))?;
-            if needed_for(abstraction, &invariants, &roots)?.is_some() {
+            if needed_for(abstraction, &invariants, &roots, MAX_PRUNED)?.is_some() {
                 needed = fewer;
             }
         }
@@ -237,17 +256,27 @@ impl<'t> Inference<'t> {
             _ => self.abstraction(scope, &[]),
         };
         let mut invariants = Vec::new();
-        if self.has_numbers() && self.aids.control_flow {
+        if self.task.system.coverage().is_none() && self.aids.control_flow {
+            self.mutexes = mutexes(self.task.semantics(), self.task.budget)?;
+            invariants.extend(self.mutexes.iter().cloned().map(Lemma::from));
+        } else if self.has_numbers() && self.aids.control_flow {
             let sampled = &mut self.sampled;
             Context { abstraction: &mut abstraction, sampled, invariants: &mut invariants, aids: self.aids }
                 .learn_discrete_facts()?;
+        }
+        if self.task.system.coverage().is_none() {
+            let symmetries = Rc::new(Symmetries::of(self.task.semantics(), self.task.budget)?);
+            if !symmetries.is_trivial() {
+                self.sampled.mirror_by(symmetries.clone());
+                self.symmetries = Some(symmetries);
+            }
         }
         self.open_scopes.insert(scope, OpenScope { abstraction, invariants });
         Ok(())
     }
 
     /// One turn on `goal` in `scope`.
-    fn work_in(&mut self, scope: Scope, goal: GoalId, state: &mut GoalState) -> Result<Ending, GaveUp> {
+    fn work_in(&mut self, scope: Scope, goal: GoalId, state: &mut GoalState<'t>) -> Result<Ending, GaveUp> {
         let task = self.task;
         self.sampled.only = if let Scope::Instance(n) = scope { Some(n) } else { None };
         if !self.open_scopes.contains_key(&scope) {
@@ -263,7 +292,17 @@ impl<'t> Inference<'t> {
         let context = &mut Context { abstraction, sampled: &mut self.sampled, invariants, aids: self.aids };
         let attempt = match &mut state.attempt {
             Some(attempt) => attempt,
-            empty => empty.insert(Attempt::new(context, task.formula(goal))?),
+            empty => {
+                let mut roots = context.abstraction.roots(task.formula(goal))?;
+                let mut orbits = None;
+                if task.system.coverage().is_none() {
+                    roots = prime_cover(roots, task.budget)?;
+                    if let Some(symmetries) = self.symmetries.clone().filter(|_| !state.avoids_symmetry) {
+                        orbits = Orbits::of(symmetries, &roots, task.budget)?;
+                    }
+                }
+                empty.insert(Attempt::new(context, roots, orbits)?)
+            }
         };
         let status = || format!("inferring lemmas for `{}`: {}", task.goal(goal).name, attempt.status());
         info!("{}", status());
@@ -272,11 +311,7 @@ impl<'t> Inference<'t> {
         Ok(match attempt.progress() {
             Progress::Paused => Ending::Paused,
             Progress::TooWide => Ending::Failed(Cause::LemmaTooWide(MAX_WIDTH)),
-            Progress::Proved => {
-                let needed = needed_for(context.abstraction, context.invariants, &attempt.roots)?;
-                let all = || context.invariants.iter().map(|lemma| (*lemma.cube).clone()).collect();
-                Ending::Proved(needed.unwrap_or_else(all))
-            }
+            Progress::Proved => Ending::Proved(attempt.lemmas(context, &self.mutexes)?),
             Progress::Counterexample(trace) => follow(task, context, goal, trace)?,
         })
     }

@@ -13,6 +13,8 @@ mod context;
 mod diagram;
 mod engine;
 mod mic;
+mod mutexes;
+mod orbits;
 mod pdr;
 mod prune;
 mod sampled;

@@ -10,13 +10,16 @@ use crate::base::budget::GaveUp;
 use crate::logic::cube::Cube;
 
 /// Trying to do without each lemma in turn is worth it up to this many.
-const MAX_PRUNED: usize = 80;
+pub const MAX_PRUNED: usize = 80;
 
 /// Those of `invariants` that it takes to make the denial of `roots` inductive. `None` if they are not enough.
+///
+/// If the cores leave more than `most`, some of those may be redundant.
 pub fn needed_for(
     abstraction: &mut Abstraction,
     invariants: &[Lemma],
     roots: &[Cube],
+    most: usize,
 ) -> Result<Option<Vec<Cube>>, GaveUp> {
     let useful = invariants.iter().filter(|lemma| !roots.iter().any(|root| root.covers(&lemma.cube)));
     let pool = roots.iter().cloned().map(Lemma::from).chain(useful.cloned()).collect_vec();
@@ -24,7 +27,7 @@ pub fn needed_for(
 
     let Some(mut kept) = pruning.closure(&(0..pool.len()).collect_vec())? else { return Ok(None) };
     for candidate in (roots.len()..pool.len()).rev() {
-        if kept.len() <= MAX_PRUNED && kept.contains(&candidate) {
+        if kept.len() <= most && kept.contains(&candidate) {
             let fewer = kept.iter().copied().filter(|&k| k != candidate).collect_vec();
             kept = pruning.closure(&fewer)?.unwrap_or(kept);
         }

@@ -3,13 +3,15 @@
 //! Samples only propose and reject candidates, so they cannot make a proof unsound.
 
 use std::collections::VecDeque;
+use std::rc::Rc;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::truth_table::{Bits, TruthTable, WORD};
+use super::truth_table::{Bits, TruthTable, WORD, first_set};
 use crate::base::budget::{Budget, GaveUp};
 use crate::engines::sampling::Samples;
+use crate::engines::symmetry::{Symmetries, Symmetry};
 use crate::interpreter::Run;
 use crate::kernel::System;
 use crate::kernel::semantics::StepKind;
@@ -18,6 +20,9 @@ use crate::logic::cube::{Cube, slots_of};
 
 /// Cells of all the samples of one instance: about 100 MB.
 const MAX_CELLS: usize = 3_000_000;
+
+/// Symmetries under which a guess is tested as well.
+const MIRRORS: usize = 32;
 
 /// Reachable states of several instances.
 pub struct SampledStates<'i> {
@@ -30,7 +35,23 @@ pub struct SampledStates<'i> {
     moves: usize,
     /// Only instances of this size count, if it is set.
     pub only: Option<usize>,
+    /// The images of a sample under these count too, as its processes do under every placement.
+    mirrors: Option<Mirrors<'i>>,
     budget: &'i Budget,
+}
+
+struct Mirrors<'i> {
+    group: Rc<Symmetries<'i>>,
+    elements: Vec<Symmetry>,
+    /// The images of each literal so far.
+    images: FxHashMap<Term, Vec<Term>>,
+}
+
+impl Mirrors<'_> {
+    fn images_of(&mut self, literal: &Term) -> &[Term] {
+        let images = || self.elements.iter().map(|element| self.group.renamed(element, literal)).collect();
+        self.images.entry(literal.clone()).or_insert_with(images)
+    }
 }
 
 struct SampledInstance<'i> {
@@ -79,15 +100,19 @@ impl SampledInstance<'_> {
                 return None;
             }
         }
-        let (k, word) = common.iter().find_position(|word| **word != 0)?;
-        Some(k * WORD + word.trailing_zeros() as usize)
+        first_set(&common)
     }
 }
 
 impl<'i> SampledStates<'i> {
     /// Samples nothing yet. `sizes` are in ascending order.
     pub fn new(system: &'i System<'i>, sizes: Vec<usize>, budget: &'i Budget) -> Self {
-        Self { instances: Vec::new(), waiting: sizes.into(), system, moves: 0, only: None, budget }
+        Self { instances: Vec::new(), waiting: sizes.into(), system, moves: 0, only: None, mirrors: None, budget }
+    }
+
+    /// From now on, `truths` and `is_met` take the images of the samples for reachable too.
+    pub fn mirror_by(&mut self, group: Rc<Symmetries<'i>>) {
+        self.mirrors = Some(Mirrors { elements: group.some_elements(MIRRORS), group, images: FxHashMap::default() });
     }
 
     /// Samples further instances, until one has at least `n` processes or there are no more.
@@ -155,10 +180,23 @@ impl<'i> SampledStates<'i> {
             let by_slot = (0..u32::BITS - slots.leading_zeros()).map(|k| processes[rank(k)].clone()).collect_vec();
             for (literal, bits) in literals.iter().zip(&mut truths) {
                 debug_assert_eq!(slots_of(literal) & !slots, 0);
-                self.instances[instance].table.append_truth(&literal.fill_slots(&by_slot), bits);
+                let table = &mut self.instances[instance].table;
+                table.append_truth(&literal.fill_slots(&by_slot), bits);
+                for image in self.mirrors.iter_mut().flat_map(|mirrors| mirrors.images_of(literal)) {
+                    table.append_truth(image, bits);
+                }
             }
         }
         truths
+    }
+
+    /// Whether a sample, or the image of one, is in `cube`.
+    pub fn is_met(&mut self, cube: &Cube) -> bool {
+        if self.mirrors.is_none() || cube.literals.is_empty() {
+            return self.sample_in(cube).is_some();
+        }
+        let truths = self.truths(&cube.literals.iter().collect_vec(), 0);
+        (0..truths[0].len()).any(|k| truths.iter().fold(u64::MAX, |common, bits| common & bits[k]) != 0)
     }
 
     /// A sample in `cube`, from the smallest instance that has one.
@@ -191,14 +229,18 @@ impl<'i> SampledStates<'i> {
         }
     }
 
-    /// A run to a sample in which `property` is false. No sample is looked at twice for one property.
+    /// A run to a sample in which `property` is false. It looks again only once there are new samples.
     pub fn violation(&mut self, property: &Term) -> Option<Run> {
         for instance in &mut self.instances {
             let count = instance.table.len();
             let first = instance.inspected.insert(property.clone(), count).unwrap_or(0);
-            let samples = &instance.table.samples;
-            if let Some(sample) = (first..count).find(|&sample| !samples.satisfies(sample, property)) {
-                return Some(samples.run_to(sample));
+            let broken = match self.system.coverage() {
+                Some(_) => (first..count).find(|&sample| !instance.table.samples.satisfies(sample, property)),
+                None if first < count => first_set(&instance.table.truth(&property.not())),
+                None => None,
+            };
+            if let Some(sample) = broken {
+                return Some(instance.table.samples.run_to(sample));
             }
         }
         None

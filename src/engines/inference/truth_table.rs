@@ -11,6 +11,12 @@ pub type Bits = Vec<u64>;
 
 pub const WORD: usize = u64::BITS as usize;
 
+/// The first sample whose bit is set.
+pub fn first_set(bits: &Bits) -> Option<usize> {
+    let position = bits.iter().position(|word| *word != 0)?;
+    Some(position * WORD + bits[position].trailing_zeros() as usize)
+}
+
 /// Samples, with a column of bits for each atom that has been asked about. Columns catch up when they are read.
 pub struct TruthTable<'i> {
     pub samples: Samples<'i>,
@@ -50,6 +56,24 @@ impl<'i> TruthTable<'i> {
         bits.extend(self.columns[atom].bits.iter().map(|&word| if positive { word } else { !word }));
         let spare = self.len().next_multiple_of(WORD) - self.len();
         *bits.last_mut().expect("a table has a sample") &= u64::MAX >> spare;
+    }
+
+    /// The truth in each sample of a formula that has no quantifiers and reads nothing through `none`.
+    pub fn truth(&mut self, formula: &Term) -> Bits {
+        let (atom, positive) = formula.atom();
+        let mut bits = Bits::new();
+        let (Op::And | Op::Or, [first, rest @ ..]) = (atom.op(), atom.args()) else {
+            self.append_truth(formula, &mut bits);
+            return bits;
+        };
+        let is_conjunction = (*atom.op() == Op::And) == positive;
+        bits = self.truth(&first.with_sign(positive));
+        for operand in rest {
+            for (word, other) in bits.iter_mut().zip(self.truth(&operand.with_sign(positive))) {
+                *word = if is_conjunction { *word & other } else { *word | other };
+            }
+        }
+        bits
     }
 
     fn update_column(&mut self, atom: &Term) {

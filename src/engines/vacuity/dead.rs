@@ -10,6 +10,7 @@ use super::seen::Seen;
 use super::{Audit, Sanity};
 use crate::base::budget::GaveUp;
 use crate::base::wording::count;
+use crate::engines::primes::shortened;
 use crate::kernel::semantics::{Choice, Step};
 use crate::logic::Term;
 use crate::model::{Edge, OWN};
@@ -52,13 +53,17 @@ fn suspects<'p>(audit: &Audit, missing: &'p [Part]) -> Result<Vec<&'p Part>, Gav
     let unreached: FxHashSet<Place> = missing.iter().filter_map(place_of).collect();
     let mut suspects = Vec::new();
     let mut excused = Vec::new();
+    let mut claims = Term::all(audit.proved.iter().map(|goal| goal.formula.clone()));
+    if audit.task.system.coverage().is_none() && !missing.is_empty() {
+        claims = shortened(&claims, audit.task.budget)?;
+    }
     for part in missing {
         let edge = if let Kind::Transition { edge, .. } = &part.kind { edge.as_ref() } else { None };
         // That no transition leaves a location that is never reached goes without saying.
         if edge.is_some_and(|edge| edge.sources.iter().all(|&source| unreached.contains(&(edge.automaton, source)))) {
             continue;
         }
-        if is_denied(audit, part)? {
+        if is_denied(audit, part, &claims)? {
             excused.extend(place_of(part).or(edge.and_then(|edge| Some((edge.automaton, edge.target?)))));
         } else {
             suspects.push(part);
@@ -112,18 +117,17 @@ fn by_way_of(step: &Step, edge: Option<&Edge>) -> Step {
     }
 }
 
-/// Whether `part` could come into play in some legal state, but only by breaking what is proved.
-fn is_denied(audit: &Audit, part: &Part) -> Result<bool, GaveUp> {
+/// Whether `part` could come into play in some legal state, but only by breaking `claims`, which are proved.
+fn is_denied(audit: &Audit, part: &Part, claims: &Term) -> Result<bool, GaveUp> {
     let semantics = audit.task.semantics();
-    let claims = Term::all(audit.proved.iter().map(|goal| goal.formula.clone()));
     let (in_play, witnesses, claims) = match &part.kind {
         Kind::Transition { taken_in, edge, .. } => {
             let steps = taken_in.iter().map(|&step| by_way_of(&semantics.transitions[step], edge.as_ref())).collect();
             let choice = Choice::new(semantics, steps);
             let (possible, witnesses) = choice.possible_with_witnesses();
-            (possible, witnesses, claims.and(&choice.after(&claims)))
+            (possible, witnesses, claims.and(&choice.after(claims)))
         }
-        _ => (target(audit, part), 0, claims),
+        _ => (target(audit, part), 0, claims.clone()),
     };
     let mut query = query_about(audit.task, &in_play, witnesses)?;
     semantics.legal.iter().try_for_each(|fact| query.assert(fact))?;

@@ -65,6 +65,11 @@ const QUICK: Plan = Plan {
     turns: 1,
 };
 
+/// For a network without processes whose edges times its automata are more than `LARGE`. Each query there is about all
+/// the automata, so that `QUICK` would take several times as long as most proofs.
+const QUICK_ON_LARGE: Plan = Plan { patience: 160, searched_sizes: 0, inferred: 0, ..QUICK };
+const LARGE: usize = 50;
+
 const THOROUGH: Plan = Plan {
     sizes: 4,
     patience: 50_000,
@@ -81,6 +86,7 @@ const THOROUGH: Plan = Plan {
 pub fn warn_if_hollow(task: Task, asked: usize, sanity: Sanity) -> Result<(), GaveUp> {
     let plan = match sanity {
         Sanity::Off => return Ok(()),
+        Sanity::Quick if is_large_network(task) => &QUICK_ON_LARGE,
         Sanity::Quick => &QUICK,
         Sanity::Thorough => &THOROUGH,
     };
@@ -110,6 +116,12 @@ pub fn warn_if_hollow(task: Task, asked: usize, sanity: Sanity) -> Result<(), Ga
         }
         result => result,
     }
+}
+
+fn is_large_network(task: Task) -> bool {
+    let model = task.model();
+    let edges: usize = model.transitions.iter().map(|transition| transition.edges.len()).sum();
+    task.system.coverage().is_none() && edges * model.automata.len() > LARGE
 }
 
 /// What the checks share.

@@ -127,7 +127,7 @@ impl<'s> Choice<'s> {
         // test for one of many locations stays short.
         let mut writes: IndexMap<Term, Outcomes, FxBuildHasher> = IndexMap::default();
         for &position in writers {
-            let after = value_after(&self.steps[position].updates, cell);
+            let after = balanced(value_after(&self.steps[position].updates, cell), cell);
             let (condition, value) = match (after.op(), after.args()) {
                 _ if after == *cell => continue,
                 (Op::Ite, [condition, value, otherwise]) if otherwise == cell => (condition.clone(), value.clone()),
@@ -156,6 +156,35 @@ impl<'s> Choice<'s> {
             _ => cell.clone(),
         }
     }
+}
+
+/// `value`, with a long chain `if a then x else if b then y else ... cell` as a balanced tree that means the same.
+///
+/// A label with many edges gives such a chain, and a test for one location would otherwise go down all of it.
+fn balanced(value: Term, cell: &Term) -> Term {
+    let mut conditions = Vec::new();
+    let mut values = Vec::new();
+    let mut rest = &value;
+    while let (Op::Ite, [condition, then, otherwise]) = (rest.op(), rest.args()) {
+        conditions.push(condition.clone());
+        values.push(then.clone());
+        rest = otherwise;
+    }
+    if rest != cell || conditions.len() < 2 || !cell.args().is_empty() || value.has_quantifier() {
+        return value;
+    }
+    Term::ite(&Term::any(conditions.iter().cloned()), first_that_applies(&conditions, &values), cell.clone())
+}
+
+/// The value of the first of `conditions` that holds, given that one does.
+fn first_that_applies(conditions: &[Term], values: &[Term]) -> Term {
+    if let [only] = values {
+        return only.clone();
+    }
+    let half = values.len() / 2;
+    let early = first_that_applies(&conditions[..half], &values[..half]);
+    let late = first_that_applies(&conditions[half..], &values[half..]);
+    Term::ite(&Term::any(conditions[..half].iter().cloned()), early, late)
 }
 
 fn any_selected(outcomes: &Slice<Term, Vec<Term>>) -> Term {

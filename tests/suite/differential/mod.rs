@@ -1,6 +1,7 @@
 //! Random networks, on which the engines, exact instances and random runs must agree. See docs/testing.md.
 
 mod expressions;
+mod fixed;
 mod ledger;
 mod networks;
 mod properties;
