@@ -86,12 +86,13 @@ fn each_process_has_choices_of_its_own() {
 }
 
 #[test]
-fn a_label_leaves_a_committed_location_only_by_the_edge_that_is_taken() {
-    let urgent = "automaton a { label go  initial committed location s  location t
-        transition s { sync go; when false }  transition t { sync go } }";
-    let model = urgent.to_owned() + &mover("b", "") + "property stays: q[b] = s";
-    assert_eq!(verdicts(&prove(&model)), "proved");
-    assert_eq!(verdicts(&prove(&model.replace("when false", ""))), "violated 1/1");
+fn a_committed_automaton_holds_up_a_label_unless_it_is_a_party() {
+    let with = |members: &str| {
+        let committed = format!("automaton a {{ initial committed location s  {members} }}");
+        verdicts(&prove(&(committed + &mover("b", "") + "property stays: q[b] = s")))
+    };
+    assert_eq!(with("transition s"), "proved");
+    assert_eq!(with("label go  transition s { sync go }"), "violated 1/1");
 }
 
 #[test]
