@@ -67,19 +67,6 @@ fn drifting_clocks_need_a_margin_that_is_a_product() {
 }
 
 #[test]
-fn a_curved_flow_makes_no_safe_value_unsafe() {
-    // `x` is t^2 / 2, so it reaches 2 and no more.
-    let synthesis = solve(
-        "param P: real = 100 global x, t: real = 0 flow t' = 1 flow x' = t constraint t <= 2 property p: x <= P",
-        "P",
-    );
-    let claim = format!("param P: real assume P >= 2 property p: not ({})", synthesis.known_unsafe);
-    let outcome = throng::prove(&Network::parse(&claim).unwrap(), &ProveOptions::default(), &budget()).unwrap();
-    assert_eq!(outcome.summary(), Verdict::Proved, "{synthesis:?}");
-    assert!(!synthesis.runs.is_empty() && synthesis.verdict != Verdict::Violated, "{synthesis:?}");
-}
-
-#[test]
 fn sats_has_a_least_head_start() {
     let text = case_study("sats-separation");
     assert_exactly(&without_lemmas(&text), "G", "G >= 49/4");

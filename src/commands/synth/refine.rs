@@ -144,11 +144,7 @@ impl<'a> Refinement<'a> {
         if !self.space.excludes(&[point.clone(), self.known_unsafe().not()])? {
             self.regions.push(Region { formula: point, certain: true });
         }
-        if self.freed.network.model.is_curved() {
-            self.give_reason(
-                "with rates that depend on the state, only single values are known to be unsafe".to_owned(),
-            );
-        } else if self.regions.iter().any(|region| !region.certain) {
+        if self.regions.iter().any(|region| !region.certain) {
             self.give_reason(
                 "which values are unsafe depends on an integer or a power that cannot be eliminated".to_owned(),
             );

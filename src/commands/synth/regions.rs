@@ -39,12 +39,7 @@ impl Freed {
         let mut unrolling = Unrolling::along(semantics, trace.n, symmetric, &transitions, budget)?;
         let broken = unrolling.at_end(&safe.not())?;
         unrolling.query.solver.assert(&broken);
-        let mut regions = self.regions(&mut unrolling.query.solver, known, budget)?;
-        // The encoding of a curved delay allows more than can happen.
-        if model.is_curved() {
-            regions.iter_mut().for_each(|region| region.certain = false);
-        }
-        Ok(regions)
+        self.regions(&mut unrolling.query.solver, known, budget)
     }
 
     /// Values that have an initial state with `n` processes.

@@ -154,6 +154,20 @@ fn a_drifting_delay_projects_to_one_product_and_its_signs() {
 }
 
 #[test]
+fn among_many_bounds_a_strict_one_stays_below_the_greatest() {
+    let [unknown, greatest, strict] = [0, 1, 2].map(|id| variable(id, []));
+    let mut world = World::default();
+    world.seeds[0][0] = 1;
+    world.seeds[1][0] = 1;
+    let mut source = vec![greatest.at_most(&unknown), strict.less(&unknown), unknown.at_most(&greatest)];
+    for far in 10..16 {
+        source.extend([Term::int(-far).at_most(&unknown), unknown.at_most(&Term::int(far))]);
+    }
+    let expected = [strict.less(&greatest), Term::int(-10).at_most(&greatest), greatest.at_most(&Term::int(10))];
+    assert_eq!(projected(&source, &unknown, Inexact::Relaxed, &world), expected);
+}
+
+#[test]
 fn a_power_is_pinned_or_dropped() {
     let [v, h] = [0, 1].map(|id| variable(id, []));
     let mut world = World::default();

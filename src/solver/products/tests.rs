@@ -101,6 +101,16 @@ fn cells_agree_just_where_their_subscripts_do() {
 }
 
 #[test]
+fn what_is_learnt_of_one_cell_under_two_names_is_not_said_of_two_cells() {
+    let [i, j] = [0, 1].map(Term::witness);
+    let [x, y] = [&i, &j].map(|process| cell(0, Sort::Real, [process.clone()]));
+    let mut solver = Solver::new(Population::Any, &Budget::default());
+    solver.assert(&Term::int(1).less(&x).and(&square(&y).less(&x)));
+    assert_eq!(solver.check(&[i.equals(&j)]), Ok(Answer::Unsat));
+    assert_eq!(solver.check(&[i.differs(&j)]), Ok(Answer::Sat));
+}
+
+#[test]
 fn an_id_can_be_a_factor() {
     let [x] = reals();
     let product = Term::size().multiplied_by(&x);
