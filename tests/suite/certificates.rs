@@ -50,20 +50,12 @@ fn check(network: &Network) -> Outcome {
     throng::check(network, &CheckOptions::default(), &Budget::default()).unwrap()
 }
 
-/// What a file with products asks for.
-const Z3_OPTIONS: [&str; 2] = ["smt.mbqi=false", "smt.ematching=false"];
-
-/// Has cvc5 or Z3 confirm the certificate of `outcome`, and `check` confirm its invariant.
+/// Has cvc5 confirm the certificate of `outcome`, and `check` confirm its invariant.
 #[track_caller]
 pub fn audit(network: &Network, outcome: &Outcome) -> Certificate {
     let certificate = Certificate::new(network, outcome, &Budget::default()).unwrap();
-    let (for_z3, for_any): (Vec<_>, Vec<_>) =
-        certificate.obligations.iter().map(|file| &file.text).partition(|text| text.contains(&Z3_OPTIONS.join(" ")));
-    if let Some(answers) = cvc5(&for_any.iter().join("(reset)\n"), &[]) {
-        assert_eq!(answers, vec!["unsat"; for_any.len()]);
-    }
-    for answers in for_z3.into_iter().filter_map(|text| z3(text, &Z3_OPTIONS)) {
-        assert_eq!(answers, ["unsat"]);
+    if let Some(answers) = cvc5(&certificate.clone().joined().obligations[0].text, &[]) {
+        assert_eq!(answers, vec!["unsat"; certificate.obligations.len()]);
     }
     let stated = check(&Network::parse(&certificate.statement.iter().map(|file| &file.text).join("")).unwrap());
     let is_proof = |verdict| matches!(verdict, Some(Verdict::Proved | Verdict::Unreachable));

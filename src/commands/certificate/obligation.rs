@@ -53,10 +53,7 @@ pub fn write(
     let Some(hints) = Hints::find(&script, &premises, &goals, movers, sizes, budget)? else { return Ok(None) };
     hints.write(&mut script);
     if script.has_products {
-        script.section(
-            "This file multiplies variables, which not every solver can decide. If yours cannot, have Z3 keep to the hints:\n\
-             z3 smt.mbqi=false smt.ematching=false FILE",
-        );
+        script.section("This file multiplies variables, which not every solver can decide. Try both cvc5 and Z3.");
     }
     Ok(Some(script.text + "\n(check-sat)\n"))
 }
