@@ -114,6 +114,16 @@ pub struct Property {
 }
 
 impl Property {
+    /// The one size that it speaks of, as in `N = 3 implies ...`, if it is plainly true for all others.
+    pub fn only_size(&self) -> Option<usize> {
+        let size_in = |atom: &Term| match (atom.op(), atom.args()) {
+            (Op::Eq, [size, value]) if *size.op() == Op::Size => usize::try_from(value.as_value()?.to_i64()?).ok(),
+            _ => None,
+        };
+        let atom = self.formula.has_size().then(|| self.formula.find(&mut |part| size_in(part).is_some()))??;
+        size_in(atom).filter(|_| self.formula.replace(atom, &Term::truth(false)).is_true())
+    }
+
     /// One that an engine asks about for itself. `span` is what it stems from.
     pub fn unwritten(formula: Term, span: &Span) -> Self {
         let whole = Conjunct {

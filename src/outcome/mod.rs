@@ -84,6 +84,9 @@ pub struct PropertyOutcome {
     /// The published cutoff. A grammar has none, nor has a model with no processes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cutoff: Option<Cutoff>,
+    /// The one size that it speaks of, if it says nothing of any other.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub only_n: Option<usize>,
     /// What the `mbqi` engine spent on it.
     #[serde(flatten)]
     pub cost: Option<Cost>,
@@ -93,7 +96,7 @@ impl PropertyOutcome {
     /// A property of which nothing is known yet.
     pub(crate) fn open(name: &str, kind: PropertyKind, span: &Span) -> Self {
         let finding = Finding::Unknown { reason: Box::default() };
-        Self { name: name.to_owned(), kind, place: span.place(), finding, cutoff: None, cost: None }
+        Self { name: name.to_owned(), kind, place: span.place(), finding, cutoff: None, only_n: None, cost: None }
     }
 }
 

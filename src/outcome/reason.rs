@@ -50,6 +50,8 @@ pub enum Cause {
     NeedsUndecided(Vec<String>),
     /// Inference ends in an abstract counterexample that no run follows.
     SpuriousCounterexample,
+    /// Rates depend on the state, and what is known of the curves allows a bad step that no run was found to take.
+    CoarseFlows,
     /// A lemma would have to speak of more processes than this.
     LemmaTooWide(usize),
     /// Lemmas were found, but the kernel could not confirm them.
@@ -157,6 +159,7 @@ impl Cause {
             Self::NoCutoff(_) => "no-cutoff",
             Self::NeedsUndecided(_) => "needs-undecided",
             Self::SpuriousCounterexample => "spurious-counterexample",
+            Self::CoarseFlows => "coarse-flows",
             Self::LemmaTooWide(_) => "lemma-too-wide",
             Self::LemmasUnconfirmed => "lemmas-unconfirmed",
             Self::Inductive => "inductive",
@@ -177,7 +180,7 @@ impl From<&GaveUp> for Cause {
             GaveUp::Cancelled => Self::Interrupted,
             GaveUp::Undecided | GaveUp::Internal(_) => Self::SolverUndecided,
             GaveUp::TooLarge => Self::QueryTooLarge,
-            GaveUp::Spurious => Self::SpuriousCounterexample,
+            GaveUp::Spurious => Self::CoarseFlows,
             GaveUp::NoStartFound => Self::NoStartFound,
         }
     }

@@ -60,6 +60,7 @@ impl Display for Cause {
             Self::NeedsUndecided(names) => {
                 write!(out, "its proof needs what is undecided: `{}`", names.iter().format("`, `"))
             }
+            Self::CoarseFlows => write!(out, "the abstraction of the flows allows a bad step that no run confirms"),
             Self::SpuriousCounterexample => {
                 write!(out, "inference ends in an abstract counterexample that no run follows")
             }
@@ -170,6 +171,7 @@ impl Reason {
             Cause::SolverUndecided | Cause::QueryTooLarge => "split the property, or fix the size with `--set N=...`",
             Cause::NoStartFound => "say which sizes are meant, with `assume N >= ...`",
             Cause::NoCutoff(_) => "let `prove` look for lemmas, or bound the size with `assume N <= 16`",
+            Cause::CoarseFlows => "add a lemma that bounds a quantity which the flows never raise",
             Cause::NeedsUndecided(_) => "settle those first, or let `prove` look for other lemmas",
             Cause::SpuriousCounterexample => {
                 "add a lemma that rules out the abstract counterexample, which `-v` shows, or fix the size with `--set N=...`"

@@ -24,12 +24,13 @@ fn row(property: &PropertyOutcome) -> Vec<String> {
     let cutoff =
         property.cutoff.as_ref().map(|cutoff| format!("N0 = {} (e = {}, k = {})", cutoff.n0, cutoff.e, cutoff.k));
     let cost = property.cost.map(|cost| format!("{:.3} s, {} instantiations", cost.seconds, cost.instantiations));
+    let only = property.only_n.map(|n| format!("; it speaks only of N = {n}"));
     vec![
         property.name.clone(),
         property.finding.verdict().to_string(),
         cutoff.unwrap_or_default(),
         cost.unwrap_or_default(),
-        property.finding.gist(),
+        property.finding.gist() + &only.unwrap_or_default(),
     ]
 }
 
@@ -91,8 +92,13 @@ pub(super) fn summary(outcome: &Outcome) -> String {
 pub(super) fn tally<'a>(outcomes: impl IntoIterator<Item = &'a Outcome>) -> String {
     let mut counts: IndexMap<(Verdict, String), usize> = IndexMap::new();
     for outcome in outcomes {
-        for verdict in outcome.properties.iter().map(|property| property.finding.verdict()) {
-            let sizes = if verdict.is_proof() { covering(outcome.sizes) } else { String::new() };
+        for property in &outcome.properties {
+            let verdict = property.finding.verdict();
+            let sizes = match property.only_n {
+                _ if !verdict.is_proof() => String::new(),
+                Some(n) => format!(" for N = {n}"),
+                None => covering(outcome.sizes),
+            };
             *counts.entry((verdict, sizes)).or_default() += 1;
         }
     }

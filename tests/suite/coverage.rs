@@ -157,3 +157,14 @@ fn prove_proves_whatever_check_does() {
         assert_eq!(outcome.unwrap().summary(), Verdict::Proved);
     }
 }
+
+#[test]
+fn a_property_about_one_size_is_not_proved_for_every_n() {
+    let folder = crate::process::Folder::new();
+    let model = "automaton p(i) { var x: int = 0  initial location l }
+        property one: N = 3 implies forall i: x[i] = 0
+        property all: forall i: N = 3 or x[i] = 0";
+    folder.write("m.rha", model);
+    let out = folder.throng("check m.rha").out;
+    assert!(out.contains("1 proved for N = 3, 1 proved for every N"), "{out}");
+}

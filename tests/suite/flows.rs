@@ -114,6 +114,20 @@ fn a_conserved_quantity_is_found_and_certified() {
 }
 
 #[test]
+fn a_damped_spring_loses_energy() {
+    assert_tight("global x: real = 1  global v: real = 0  flow x' = v and v' = -x - v / 2", "x >= -1.1", "x >= -0.4");
+}
+
+#[test]
+fn a_quantity_may_be_conserved_in_one_location_only() {
+    let train = "automaton train(i) { var x: real = 0  var v: real = 10  flow x' = v
+        initial location go { flow v' = 0; invariant x <= 100 }
+        location brake { flow v' = -1; invariant v >= 0 }
+        transition go -> brake { when x >= 80 } }";
+    assert_tight(train, "forall i: x[i] <= 150", "forall i: x[i] <= 149");
+}
+
+#[test]
 fn bands_are_cut_until_they_prove() {
     // After 10 units it is at 20 / e, which is 7.358.
     assert_tight(COOLING, "T >= 5", "T >= 7.4");

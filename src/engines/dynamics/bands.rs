@@ -20,7 +20,7 @@ use crate::engines::vacuity::Seen;
 use crate::engines::{Engine, Invariant, Task, Turn};
 use crate::kernel::System;
 use crate::logic::{Constraint, Op, Rational, Term};
-use crate::model::{Model, Property, VariableId};
+use crate::model::{Model, OWN, Property, VariableId};
 use crate::outcome::{Board, GoalId};
 
 /// Combinations of bands, beyond which the rectangular model is too large to be worth it.
@@ -107,7 +107,7 @@ impl Bands {
             }
         }
         let inferred = invariant.lemmas().into_iter().map(|lemma| rectangular.without_bands(&lemma));
-        let stated = asked.formula.conjuncts();
+        let stated = asked.formula.conjuncts().iter().map(about_own).collect_vec();
         let ranges = rectangular.ranges.iter().filter(|range| !stated.contains(range));
         Ok(Some(inferred.chain(ranges.chain(&rectangular.cuts).cloned()).filter(|lemma| !lemma.is_true()).collect()))
     }
@@ -117,6 +117,14 @@ impl Axis {
     fn cut_at(&mut self, values: Vec<Rational>) {
         let inside = values.into_iter().filter(|value| self.marks[0] < *value && Some(value) < self.marks.last());
         self.marks = inside.chain(self.marks.iter().cloned()).sorted().dedup().collect();
+    }
+}
+
+/// `fact` with [`OWN`] for its outermost binder, as the ranges have.
+fn about_own(fact: &Term) -> Term {
+    match fact.op() {
+        Op::Forall(binder) => fact.args()[0].bind(&[*binder], &[Term::bound(OWN)]).closed(),
+        _ => fact.clone(),
     }
 }
 

@@ -1,7 +1,7 @@
-//! Guesses that a polynomial which the flows leave unchanged stays within the values that it has been seen to have.
+//! Guesses that a polynomial which the flows never raise stays within the values that it has been seen to have.
 //!
 //! The polynomials of degree 1 and 2 whose Lie derivative is zero form the null space of a matrix: Sankaranarayanan,
-//! Sipma and Manna, "Constructing Invariants for Hybrid Systems" (2004).
+//! Sipma and Manna, "Constructing Invariants for Hybrid Systems" (2004). The same elimination solves Lyapunov's equation.
 
 use itertools::Itertools;
 
@@ -19,18 +19,20 @@ const GRID: i64 = 256;
 /// Cells with their rates, which are polynomials in the state.
 type Field = Vec<(Term, Term)>;
 
-/// Closed formulas that hold in all `samples`. There are none unless some quantity of degree 2 is conserved, or one of
-/// degree 1 ties a curved variable to others.
+/// Closed formulas that hold in all `samples`.
 pub(super) fn guesses(model: &Model, samples: &Samples) -> Vec<Term> {
     let everywhere = Term::truth(true);
-    let modes = model.locations().map(Some).chain([None]);
     let mut guesses = Vec::new();
-    for location in modes {
+    for location in model.locations().map(Some).chain([None]) {
         let here = location.map_or(&everywhere, |location| &location.occupied);
-        for quantity in conserved(&field(model, location)) {
-            let overall = bounds(samples, &everywhere, &quantity);
-            let local = bounds(samples, here, &quantity).into_iter().filter(|bound| !overall.contains(bound));
-            guesses.extend(local.map(|bound| here.implies(&bound)).collect_vec());
+        let field = field(model, location);
+        let is_at_rest = |(cell, rate): &&(Term, Term)| rate.is_false() && model.moving(cell).is_some();
+        let resting = field.iter().filter(is_at_rest).map(|(cell, _)| cell.clone());
+        let level = resting.chain(conserved(&field)).flat_map(|quantity| [quantity.times(&(-1).into()), quantity]);
+        for quantity in level.chain(dissipated(&field)) {
+            let overall = upper_bound(samples, &everywhere, &quantity);
+            let local = upper_bound(samples, here, &quantity).filter(|bound| Some(bound) != overall.as_ref());
+            guesses.extend(local.map(|bound| here.implies(&bound)));
             guesses.extend(overall);
         }
     }
@@ -83,15 +85,41 @@ fn conserved(field: &Field) -> Vec<Term> {
     linear.iter().cloned().chain(quadratic).map(|(_, quantity)| quantity).collect()
 }
 
-/// The combinations of `monomials` whose derivative is zero, each with the last monomial in it. Gaussian elimination.
+/// Quadratics whose derivative is minus the square of one rate, or of all: the energies of a damped system.
+fn dissipated(field: &Field) -> Vec<Term> {
+    let (cells, rates): (Vec<_>, Vec<_>) = field.iter().filter(|(_, rate)| rate.has_read()).cloned().unzip();
+    // With one variable, bounds say as much.
+    if cells.len() < 2 {
+        return Vec::new();
+    }
+    let products = cells.iter().combinations_with_replacement(2).map(|pair| pair[0].multiplied_by(pair[1]));
+    let mut elimination = Elimination::default();
+    for monomial in cells.iter().cloned().chain(products) {
+        elimination.add(&monomial, &derivative(field, &monomial));
+    }
+    let squares = rates.iter().map(|rate| rate.multiplied_by(rate)).collect_vec();
+    let all = squares.iter().fold(Term::int(0), |sum, square| sum.plus(square));
+    let solve = |loss: &Term| elimination.clone().add(&Term::int(0), loss);
+    squares.iter().chain([&all]).filter_map(solve).collect()
+}
+
+/// The combinations of `monomials` whose derivative is zero, each with the last monomial in it.
 fn null_space(field: &Field, monomials: &[Term]) -> Vec<(Term, Term)> {
-    // Combinations, each with its derivative. No derivative has the leading term of an earlier one.
-    let mut independent: Vec<(Linear, Linear)> = Vec::new();
-    let mut basis = Vec::new();
-    for monomial in monomials {
-        let mut combination = Linear::of(monomial);
-        let mut slope = Linear::of(&derivative(field, monomial));
-        for (earlier, earlier_slope) in &independent {
+    let mut elimination = Elimination::default();
+    let solve = |monomial: &Term| Some((monomial.clone(), elimination.add(monomial, &derivative(field, monomial))?));
+    monomials.iter().filter_map(solve).collect()
+}
+
+/// Gaussian elimination on polynomials, each with its derivative. None of those has the leading term of an earlier one.
+#[derive(Clone, Default)]
+struct Elimination(Vec<(Linear, Linear)>);
+
+impl Elimination {
+    /// `polynomial` plus a combination of the earlier ones whose derivatives cancel `slope`, if there is one.
+    fn add(&mut self, polynomial: &Term, slope: &Term) -> Option<Term> {
+        let mut combination = Linear::of(polynomial);
+        let mut slope = Linear::of(slope);
+        for (earlier, earlier_slope) in &self.0 {
             let factor = match earlier_slope.terms.first() {
                 Some((pivot, size)) => slope.coefficient(pivot).map_or(Rational::ZERO, |own| -&(own / size)),
                 None => -&(&slope.constant / &earlier_slope.constant),
@@ -100,12 +128,11 @@ fn null_space(field: &Field, monomials: &[Term]) -> Vec<(Term, Term)> {
             slope = slope.plus_scaled(earlier_slope, &factor);
         }
         if slope.terms.is_empty() && slope.constant.is_zero() {
-            basis.push((monomial.clone(), combination.to_term()));
-        } else {
-            independent.push((combination, slope));
+            return Some(combination.to_term());
         }
+        self.0.push((combination, slope));
+        None
     }
-    basis
 }
 
 fn derivative(field: &Field, monomial: &Term) -> Term {
@@ -116,13 +143,11 @@ fn derivative(field: &Field, monomial: &Term) -> Term {
     }
 }
 
-fn bounds(samples: &Samples, condition: &Term, quantity: &Term) -> Vec<Term> {
-    let Some((least, greatest)) = sampled_range(samples, condition, quantity) else { return Vec::new() };
-    let above = |value: Rational| match value.bits() <= EXACT_BITS {
-        true => value,
-        false => &(&value * &GRID.into()).ceil() / &GRID.into(),
-    };
-    vec![Term::number(-&above(-&least)).at_most(quantity), quantity.at_most(&Term::number(above(greatest)))]
+fn upper_bound(samples: &Samples, condition: &Term, quantity: &Term) -> Option<Term> {
+    let (_, greatest) = sampled_range(samples, condition, quantity)?;
+    let is_exact = greatest.bits() <= EXACT_BITS;
+    let bound = if is_exact { greatest } else { &(&greatest * &GRID.into()).ceil() / &GRID.into() };
+    Some(quantity.at_most(&Term::number(bound)))
 }
 
 /// The strongest comparison of `cell` with zero that holds in all samples.

@@ -25,7 +25,7 @@ use crate::outcome::{Cause, GoalId};
 use bands::Bands;
 
 /// Random moves whose states the guesses are drawn from.
-const MOVES: usize = 100;
+const MOVES: usize = 200;
 
 /// The engine that finds lemmas where trajectories are curves.
 pub struct Dynamics<'t> {
@@ -73,7 +73,7 @@ impl Engine for Dynamics<'_> {
         if bands.refine(task.model()) {
             return Ok(Turn::MoreToDo);
         }
-        task.board.reason(goal, |reason| reason.cause = Cause::SpuriousCounterexample);
+        task.board.reason(goal, |reason| reason.cause = Cause::CoarseFlows);
         Ok(Turn::Exhausted)
     }
 }

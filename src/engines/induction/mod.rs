@@ -109,7 +109,7 @@ impl<'t> Check<'t> {
             Event::NotInductive { n, assumed } if explains => {
                 match self.show(candidate, n, Obligation::Consecution(&assumed)) {
                     Err(GaveUp::Spurious) => {
-                        task.board.reason(goal, |reason| reason.cause = Cause::SpuriousCounterexample);
+                        task.board.reason(goal, |reason| reason.cause = Cause::CoarseFlows);
                         task.board.give_up(goal);
                     }
                     shown => shown?,

@@ -82,6 +82,11 @@ impl Interval {
         low.abs().max(high.abs())
     }
 
+    pub fn width(&self) -> f64 {
+        let (low, high) = self.bounds();
+        high - low
+    }
+
     pub fn times(&self, factor: &Rational) -> Self {
         self * &factor.clone().into()
     }

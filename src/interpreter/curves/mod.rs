@@ -27,6 +27,8 @@ use crate::model::{Fact, OWN};
 const MOST_HALVINGS: usize = 14;
 /// No value that is not exact may pass this.
 const LARGEST: f64 = 1e15;
+/// Nor may its interval be wider than this, relative to a value above 1.
+const WIDEST: f64 = 1e-3;
 /// Comes before a value that is not exact.
 pub const APPROXIMATELY: &str = "~";
 
@@ -60,7 +62,9 @@ impl Enclosure {
             return None;
         }
         let value = interval.middle();
-        let decimals = (DIGITS - 1.0 - value.abs().log10().floor()).clamp(0.0, 2.0 * DIGITS) as usize;
+        let significant = DIGITS - 1.0 - value.abs().log10().floor();
+        let certain = (-interval.width().log10()).floor();
+        let decimals = significant.min(certain).clamp(0.0, 2.0 * DIGITS) as usize;
         Some(format!("{APPROXIMATELY}{value:.decimals$}"))
     }
 }
@@ -169,8 +173,9 @@ impl<'m> Instance<'m> {
             delay.may_end(&now.constants())?;
             delay.goes_on_inside(&curves, MOST_HALVINGS)?;
         }
-        if now.0.iter().any(|cell| cell.exact().is_none() && cell.magnitude() > LARGEST) {
-            return Err(Refusal { reason: "a value grows too large to follow in", span });
+        let is_lost = |cell: &Interval| cell.magnitude() > LARGEST || cell.width() > WIDEST * cell.magnitude().max(1.0);
+        if now.0.iter().any(|cell| cell.exact().is_none() && is_lost(cell)) {
+            return Err(Refusal { reason: "the values grow too large or too uncertain under", span });
         }
         Ok(now)
     }

@@ -39,7 +39,10 @@ impl Board {
     }
 
     pub fn for_goals(goals: &[Property]) -> Self {
-        let open = |goal: &Property| PropertyOutcome::open(&goal.name, goal.kind, &goal.span);
+        let open = |goal: &Property| PropertyOutcome {
+            only_n: goal.only_size(),
+            ..PropertyOutcome::open(&goal.name, goal.kind, &goal.span)
+        };
         let board = Self::new(Outcome { properties: goals.iter().map(open).collect(), ..Outcome::default() });
         Self { formulas: goals.iter().map(|goal| Some(goal.formula.clone())).collect(), ..board }
     }
