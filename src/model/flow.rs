@@ -44,6 +44,12 @@ impl Model {
         self.curved_flow().is_some()
     }
 
+    /// Whether two moving variables are multiplied somewhere in `term`.
+    pub fn multiplies_moving(&self, term: &Term) -> bool {
+        let moving_factors = |part: &Term| part.factors().iter().filter(|it| self.reads_continuous(it)).count();
+        term.has_product() && term.contains(|part| moving_factors(part) > 1)
+    }
+
     /// Fails if trajectories are curves. `what` is the command or the format that needs them straight.
     pub fn require_straight(&self, what: &str) -> Result<(), InputError> {
         match self.curved_flow() {

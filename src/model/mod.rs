@@ -206,7 +206,9 @@ impl Model {
             self.variables[update.variable].sort.is_id() == update.value.sort().is_id()
                 && update.subscripts.iter().all(|subscript| subscript.sort().is_id())
         };
+        let takes_no_id_for_a_number = |flow: &Flow| flow.terms().all(|term| !term.sort().is_id());
         self.terms().all(is_symmetric)
+            && self.flows.iter().all(takes_no_id_for_a_number)
             && self.transitions.iter().flat_map(|transition| &transition.updates).all(keeps_ids_and_numbers_apart)
     }
 

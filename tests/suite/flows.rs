@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use throng::{Budget, CheckOptions, Network, Outcome, ProveOptions, Verdict};
+use throng::{Budget, CheckOptions, Network, Outcome, ProveOptions, SearchOptions, Verdict};
 
 use crate::certificates::audit;
 use crate::process::Folder;
@@ -39,7 +39,8 @@ fn straight_flows_are_exact() {
         ("flow x' = any", "t > 0 or x = 0", "x <= 2 * t"),
         ("param r: real assume 0 <= r <= 1 flow x' = 1 + r", "x <= 2 * t", "x <= 1.9 * t"),
         ("global on: bool = false flow on implies x' = 1 flow not on implies x' = 0", "x = 0", "t = 0"),
-        ("flow x' = y' and y' = 1 automaton a { initial location l { flow y' = 2 } }", "y = 2 * t", "y <= t"),
+        ("flow x' = y' and y' = 1 automaton a { initial location l { flow y' = 2 and x' = 0 } }", "x = 0", "y <= t"),
+        ("global b[i]: bool = true flow x' = if exists j: b[j] then 1 else 2", "x = t", "x = 2 * t"),
     ];
     for (flows, holds, fails) in table {
         assert_tight(&format!("{PLANE}{flows}"), holds, fails);
@@ -54,6 +55,31 @@ fn a_neighbour_is_not_governed_and_none_stays_put() {
 }
 
 #[test]
+fn an_id_as_a_rate_tells_processes_apart() {
+    let model = "assume N = 2  global t: clock = 0  global taken: bool = false
+        automaton a(i) { var x: real = 0  initial location l  location m { flow x[i]' + i = 0 }
+            transition l -> m { when not taken; taken := true } }
+        property p: forall i: x[i] + t >= 0";
+    let outcome = throng::search(&Network::parse(model).unwrap(), &SearchOptions::default(), &budget()).unwrap();
+    assert_eq!(outcome.summary(), Verdict::Violated);
+}
+
+#[test]
+fn what_bands_cannot_express_is_no_fault() {
+    let table = [
+        "global x: real = -2  global y: real = 0  flow x' = 1 and y' = -y  constraint x^2 >= 1
+            global hit: bool = false  transition go { when 1 <= x <= 2; hit := true }  property p: not hit",
+        "global c[i, j]: clock = 0  automaton a(i) { var x: real = 0  initial location l { flow x[i]' = c[i, i] } }
+            property p: forall i: x[i] != -1",
+    ];
+    for model in table {
+        let budget = Budget::default().with_timeout(Duration::from_secs(3));
+        let outcome = throng::prove(&Network::parse(model).unwrap(), &ProveOptions::default(), &budget).unwrap();
+        assert_ne!(outcome.summary(), Verdict::Violated, "{model}");
+    }
+}
+
+#[test]
 fn a_flow_that_cannot_be_handled_is_refused_where_it_stands() {
     let table = [
         ("flow x' = sin(y)", "`sin` is not supported"),
@@ -64,6 +90,7 @@ fn a_flow_that_cannot_be_handled_is_refused_where_it_stands() {
         ("flow x' = if t > 1 then 1 else 2", "a delay can change a condition"),
         ("flow x' = 1 or x' = 2", "a choice between rates"),
         ("flow x' != 1", "a choice between rates"),
+        ("flow x' = y' automaton a { initial location l { flow y' = 2 } }", "replaces it for `y` alone"),
         ("flow x = 1", "has no derivative"),
         ("flow x' = 1 and t <= 2", "says nothing of any rate"),
         ("flow (x + y)' = 1", "only a variable has a derivative"),

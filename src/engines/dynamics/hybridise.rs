@@ -25,9 +25,18 @@ pub(super) struct Hybridised<'a> {
 }
 
 impl<'a> Hybridised<'a> {
-    /// `None` if a moving variable has a coefficient that is not a number.
+    /// `None` if a moving variable has a coefficient that is not a number, or drives a rate and has several subscripts.
     pub fn new(real: &Model, axes: &'a [Axis]) -> Option<Self> {
-        let model = Model { properties: Vec::new(), flows: Vec::new(), ..real.clone() };
+        if axes.iter().any(|axis| real.variables[axis.variable].rank > 1) {
+            return None;
+        }
+        let mut model = Model { properties: Vec::new(), flows: Vec::new(), ..real.clone() };
+        // Along straight lines only linear conditions can be watched. Leaving the others out allows more.
+        let locations = model.automata.iter_mut().flat_map(|automaton| &mut automaton.locations);
+        let of_locations = locations.flat_map(|location| [&mut location.invariants, &mut location.stops]);
+        for facts in of_locations.chain([&mut model.constraints, &mut model.stops]) {
+            facts.retain(|fact| !real.multiplies_moving(&fact.formula));
+        }
         let mut hybridised = Self { model, ranges: Vec::new(), cuts: Vec::new(), axes, bands: Vec::new() };
         for axis in axes {
             let cell = own_cell(&real.variables[axis.variable]);

@@ -7,7 +7,7 @@ use crate::base::source::Span;
 use crate::front::syntax::ast::{self, Bounds};
 use crate::front::syntax::expr::{Expr, Kind};
 use crate::logic::{Constraint, Frame, Linear, Op, Rational, Relation, Sort, Symbol, Term};
-use crate::model::{Flow, Model, Rate, Role, VariableId};
+use crate::model::{Flow, Model, OWN, Rate, Role, VariableId};
 
 const SUPPORTED: &str = "a flow compares a sum of derivatives with a term that is affine in the moving variables, as in \
                          `x' - y' <= 1`, `x' in [1 - rho, 1 + rho]` or `T' = 5 - T / 10`. Parameters and variables \
@@ -150,6 +150,17 @@ fn split(formula: &Term, condition: &Term, span: &Span, flows: &mut Vec<Flow>) -
         let help = "a condition on the state belongs in an invariant, or before `implies`";
         return Err(span.error("a part of this flow says nothing of any rate").with_help(help));
     }
+    // An `if` on a quantified condition has been multiplied out, and no longer looks like one.
+    let is_test = |part: &Term| {
+        let is_closed = || part.free_binders().iter().all(|&binder| binder == OWN);
+        matches!(part.op(), Op::Forall(_)) && !has_derivative(part) && is_closed()
+    };
+    if let Some(test) = formula.find(&mut |part| is_test(part)) {
+        return [true, false].into_iter().try_for_each(|truth| {
+            let case = formula.replace(test, &Term::truth(truth));
+            split(&case, &condition.and(&test.with_sign(truth)), span, flows)
+        });
+    }
     let not_convex = || span.error("this flow allows a choice between rates").with_help(SUPPORTED);
     let (atom, positive) = formula.atom();
     let parts = atom.args().iter().map(|part| part.with_sign(positive));
@@ -217,8 +228,7 @@ pub(super) fn require_affine(model: &Model, flow: &Flow) -> Checked<()> {
         let error = flow.span.error("a delay can change a condition of this flow");
         return Err(error.with_help("give each case a location, with the condition for its invariant"));
     }
-    let is_curved = |part: &Term| part.factors().iter().filter(|factor| moves(factor)).count() > 1;
-    if flow.offset.contains(is_curved) {
+    if model.multiplies_moving(&flow.offset) {
         return Err(flow.span.error("this flow multiplies two moving variables").with_help(SUPPORTED));
     }
     if flow.rates.iter().any(|(_, coefficient)| moves(coefficient)) {

@@ -18,6 +18,7 @@ impl<'a> Elaborator<'a> {
             defaults.extend(self.scoped(|this| this.declare_locations(position, automaton))?);
         }
         for (flow, governed) in defaults {
+            self.require_replaced_whole(&flow, &governed)?;
             let condition = Term::all(governed.iter().map(|&id| self.model.is_ungoverned(id))).and(&flow.condition);
             self.model.flows.push(Flow { condition, ..flow });
         }
@@ -84,12 +85,28 @@ impl<'a> Elaborator<'a> {
                 .error("in an invariant or a stop, an `if` that gives a value cannot test a continuous variable");
             return Err(error.with_help("let the `if` choose between two comparisons instead"));
         }
-        let is_curved = |part: &Term| part.factors().iter().filter(|it| self.model.reads_continuous(it)).count() > 1;
-        if fact.formula.has_product() && !self.model.is_curved() && fact.formula.contains(is_curved) {
+        if self.model.multiplies_moving(&fact.formula) && !self.model.is_curved() {
             let error = fact.span.error("in an invariant or a stop, continuous variables cannot multiply each other");
             return Err(error.with_help("one factor may flow, as in `x * (1 + rho) <= A`"));
         }
         Ok(fact)
+    }
+
+    /// If a location replaced a coupled default for just some of its variables, it would be open what the others do.
+    fn require_replaced_whole(&self, default: &Flow, governed: &[VariableId]) -> Checked<()> {
+        for location in self.model.locations() {
+            let is_replaced = |id: &&VariableId| location.flows.iter().any(|(own, _)| own == *id);
+            let replaced = governed.iter().find(is_replaced);
+            if let Some((&replaced, &left)) = replaced.zip(governed.iter().find(|id| !is_replaced(id))) {
+                let [replaced, left] = [replaced, left].map(|id| &self.model.variables[id].name);
+                let error = default.span.error(format!(
+                    "this flow couples `{left}` to `{replaced}`, and location `{}` replaces it for `{replaced}` alone",
+                    location.name
+                ));
+                return Err(error.with_help(format!("give `{left}` a flow in that location too")));
+            }
+        }
+        Ok(())
     }
 
     fn default_flows(&mut self, written: &'a [ast::Flow]) -> Checked<Defaults> {
