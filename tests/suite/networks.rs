@@ -114,7 +114,12 @@ fn carts(deadline: u32) -> String {
     format!(
         "global t: clock = 0
         {}{}
-        automaton bell {{ label ring1, ring2; initial location on; transition on {{ sync ring1 }} transition on {{ sync ring2 }} }}
+        automaton bell {{
+            label ring1, ring2
+            initial location on
+            transition on {{ sync ring1 }}
+            transition on {{ sync ring2 }}
+        }}
         property late: q[cart1] = done and q[cart2] = done implies t > {deadline}",
         cart(1),
         cart(2)

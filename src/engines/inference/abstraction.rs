@@ -283,7 +283,7 @@ impl<'s> Abstraction<'s> {
         }
         let is_local = |fact: &Term| components.owner(fact).is_none_or(|owner| mentioned.contains(&owner));
         let local = Step { guard: Term::all(step.guard.conjuncts().into_iter().filter(is_local)), ..step.clone() };
-        let legal = self.semantics.legal.iter().cloned().filter(is_local).collect_vec();
+        let legal = self.semantics.legal.iter().filter(|fact| is_local(fact)).cloned().collect_vec();
         Some((step.kind.clone(), self.diagram(solver, cube.width, false).predecessor(&local, cube, &legal)))
     }
 

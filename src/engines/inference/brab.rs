@@ -26,7 +26,7 @@ const NARROW: usize = 2;
 /// With fewer members than this, a lemma for each costs less than a wrong guess about all.
 const LARGE_ENUM: usize = 16;
 /// Without processes an enum often has a member for each automaton, and a lemma is repeated for each of those too.
-const LARGE_ENUM_WITHOUT_PROCESSES: usize = 3;
+const LARGE_ENUM_WITHOUT_PROCESSES: usize = 4;
 
 /// A step into a node.
 #[derive(Clone)]
@@ -115,12 +115,7 @@ impl Brab {
 
     /// Right after `node` has failed to be blocked: denies a predecessor of it, or backtracks. `Some` ends the search.
     fn expand(&mut self, context: &mut Context, node: usize) -> Result<Option<Progress>, GaveUp> {
-        if let Some((step, cube)) = context.abstraction.local_predecessor(&self.nodes[node].lemma.cube)
-            && !self.is_refuted(&cube)
-            && let Some(guess) = self.guess(context, &cube)?
-            && !self.is_denied(&guess)
-        {
-            self.add(context, guess.into(), Arrow { step, into: node }, true);
+        if self.expand_locally(context, node)? {
             return Ok(None);
         }
         let (step, cube) = context.abstraction.predecessor(&self.nodes[node].lemma.cube);
@@ -139,7 +134,7 @@ impl Brab {
         }
         let trace = AbstractTrace::new(Source::Abstract, cube.width, steps);
         if let Some(guess) = nearest_guess
-            && self.is_refuted(&cube)
+            && (self.is_refuted(&cube) || !context.abstraction.has_processes() && context.sampled.is_met(&cube))
         {
             self.backtrack(context, guess, trace);
             return Ok(None);
@@ -155,6 +150,27 @@ impl Brab {
         }
         self.add(context, lemma, arrow, is_guess);
         Ok(None)
+    }
+
+    /// Like `expand`, with a predecessor that leaves out other components. `false` if that gets nowhere.
+    fn expand_locally(&mut self, context: &mut Context, node: usize) -> Result<bool, GaveUp> {
+        let Some((step, cube)) = context.abstraction.local_predecessor(&self.nodes[node].lemma.cube) else {
+            return Ok(false);
+        };
+        let arrow = Arrow { step, into: node };
+        if context.sampled.is_met(&cube) {
+            // The other components seldom stand in the way, so the guess that this leads to is most likely wrong.
+            let (steps, Some(guess)) = self.steps_to_guess(arrow) else { return Ok(false) };
+            let from = context.sampled.sample_in(&cube).map_or(Source::Abstract, Source::Sample);
+            self.backtrack(context, guess, AbstractTrace::new(from, 0, steps));
+            self.withdraw_sampled(context);
+            return Ok(true);
+        }
+        match self.guess(context, &cube)? {
+            Some(guess) if !self.is_denied(&guess) => self.add(context, guess.into(), arrow, true),
+            _ => return Ok(false),
+        }
+        Ok(true)
     }
 
     fn add(&mut self, context: &Context, lemma: Lemma, parent: Arrow, is_guess: bool) {

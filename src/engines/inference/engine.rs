@@ -30,6 +30,8 @@ use crate::outcome::{Cause, GoalId};
 
 /// Random moves on each instance before the first turn.
 const FIRST_MOVES: usize = 400;
+/// Without processes, a move costs about as much again for every so many edges in each automaton.
+const EDGES_PER_MOVE: usize = 60;
 /// Instances with more cells than this are not sampled.
 const MAX_SAMPLED_CELLS: usize = 2000;
 const SIZES_SAMPLED: usize = 4;
@@ -162,7 +164,8 @@ impl<'t> Inference<'t> {
 
     /// More samples each round; the larger instances join later.
     fn sample(&mut self) -> Result<(), GaveUp> {
-        self.sampled.grow_to(((2 * FIRST_MOVES) << self.sampling_rounds.min(MAX_DOUBLINGS)) - FIRST_MOVES)?;
+        let first = first_moves(self.task);
+        self.sampled.grow_to(((2 * first) << self.sampling_rounds.min(MAX_DOUBLINGS)) - first)?;
         self.sampled.extend_to(FIRST_LARGEST_SAMPLED + self.sampling_rounds as usize / 2)?;
         self.sampling_rounds += 1;
         for goal in self.task.board.open() {
@@ -332,6 +335,15 @@ fn follow(task: Task, context: &mut Context, goal: GoalId, trace: &AbstractTrace
         }
     });
     Ok(Ending::Failed(Cause::SpuriousCounterexample))
+}
+
+fn first_moves(task: Task) -> usize {
+    if task.system.coverage().is_some() {
+        return FIRST_MOVES;
+    }
+    let model = task.model();
+    let edges: usize = model.transitions.iter().map(|transition| transition.edges.len()).sum();
+    FIRST_MOVES.div_ceil(1 + edges / model.automata.len().max(1) / EDGES_PER_MOVE)
 }
 
 /// One process shows too little to be worth sampling, unless N is bounded or makes no difference.

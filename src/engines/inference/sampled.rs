@@ -153,8 +153,9 @@ impl<'i> SampledStates<'i> {
         const STRETCH: usize = 200;
         for instance in &mut self.instances {
             while instance.moves < self.moves && !instance.is_full() {
-                instance.table.samples.grow(STRETCH, self.budget)?;
-                instance.moves += STRETCH;
+                let stretch = STRETCH.min(self.moves - instance.moves);
+                instance.table.samples.grow(stretch, self.budget)?;
+                instance.moves += stretch;
             }
         }
         Ok(())

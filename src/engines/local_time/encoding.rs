@@ -110,6 +110,12 @@ pub struct Wait {
     pub gains: Vec<Assignment>,
 }
 
+/// When a jump is taken, and which frame has its inputs.
+pub struct Taken {
+    pub time: Term,
+    pub frame: u32,
+}
+
 /// A run so far. It ends in a state in which each component has a time of its own.
 #[derive(Clone)]
 pub struct Encoding<'s> {
@@ -126,18 +132,39 @@ pub struct Encoding<'s> {
 }
 
 impl<'s> Encoding<'s> {
-    /// The initial states.
-    pub fn new(view: View<'s>) -> Self {
+    /// The initial states in which the `pinned` variables have these values.
+    pub fn new(view: View<'s>, pinned: &[Assignment]) -> Self {
         let semantics = view.semantics;
         let variables = semantics.symbols.iter();
-        Self {
+        let mut encoding = Self {
             values: variables.map(|variable| (variable.role != Role::Input).then(|| variable.read([]))).collect(),
             times: vec![Term::int(0); view.parts.len()],
             frames: 0,
             waits: Vec::new(),
-            facts: semantics.legal.iter().chain([&semantics.initial]).map(|fact| view.shown(fact)).collect(),
+            facts: Vec::new(),
             view: Rc::new(view),
+        };
+        for assignment in pinned {
+            encoding.pin(assignment, 0);
         }
+        for fact in semantics.legal.iter().chain([&semantics.initial]) {
+            encoding.require(&encoding.view.shown(fact), 0);
+        }
+        encoding
+    }
+
+    /// What a variable of the state is at the end of the run so far.
+    pub fn value_of(&self, variable: VariableId) -> Term {
+        self.values[variable].clone().expect("the state has values")
+    }
+
+    /// Takes `jump` for sure, with these values for its inputs.
+    pub fn take(&mut self, jump: &Jump, inputs: &[Assignment]) -> Taken {
+        let frame = self.new_frame();
+        for input in inputs {
+            self.pin(input, frame);
+        }
+        Taken { time: self.jump(jump, frame, &Term::truth(true)), frame }
     }
 
     pub fn new_frame(&mut self) -> u32 {
@@ -146,7 +173,7 @@ impl<'s> Encoding<'s> {
     }
 
     /// Fixes what a variable is in `frame`, where it is next read. The formulas that read it then simplify.
-    pub fn pin(&mut self, Assignment { variable, value }: &Assignment, frame: u32) {
+    fn pin(&mut self, Assignment { variable, value }: &Assignment, frame: u32) {
         self.facts.push(self.cell(*variable, frame).equals(value));
         self.values[*variable] = Some(value.clone());
     }
@@ -221,6 +248,15 @@ impl<'s> Encoding<'s> {
         let part = &view.parts[component];
         let from = std::mem::replace(&mut self.times[component], until.clone());
         self.values[duration.as_symbol().expect("it is an input").id as usize] = Some(until.minus(&from));
+        // Likewise the unknown is where a variable ends, and not what it gains. An invariant is then a plain bound.
+        for Assignment { variable, value } in &part.delay_updates {
+            let before = self.cell(*variable, 0);
+            let gain = value.minus(&before);
+            if let Some(input) = gain.as_symbol().filter(|_| gain != *duration && view.semantics.is_input(&gain)) {
+                let change = self.cell(*variable, frame).minus(&self.said_now(&before, frame));
+                self.values[input.id as usize] = Some(change);
+            }
+        }
         for conjunct in &part.delay_guard {
             self.require(conjunct, frame);
         }

@@ -2,9 +2,11 @@
 //!
 //! Bounded model checking pays for every interleaving, and for every number of every automaton in every step. Here
 //! `planner` chooses the transitions, at first with no regard to numbers, and `timing` solves for the numbers alone. If
-//! there are none, the planner comes to see those of the components that are to blame. In both, each component has a
-//! time of its own (`encoding`). The runs need not be the shortest, and finding none shows nothing.
+//! there are none, `detours` tries other paths, and the planner comes to see the numbers of the components that are to
+//! blame. In all of them, each component has a time of its own (`encoding`). The runs need not be the shortest,
+//! and finding none shows nothing.
 
+mod detours;
 mod encoding;
 mod groups;
 mod planner;
@@ -22,6 +24,7 @@ use super::{Engine, Task, Turn};
 use crate::base::budget::GaveUp;
 use crate::logic::Term;
 use crate::outcome::GoalId;
+use detours::Detours;
 use encoding::View;
 use groups::{Group, groups};
 use planner::{Focus, Plan, Planner};
@@ -187,7 +190,14 @@ impl<'t> LocalTimeSearch<'t> {
             return Ok(Turn::Exhausted);
         }
         debug!("{} components are timed", timed.iter().filter(|timed| **timed).count());
-        self.goals.insert(goal, self.new_search(claim.clone(), timed, &used));
+        let Task { budget, .. } = self.task;
+        let detours = Detours { semantics: self.task.semantics(), components: &self.components, claim, budget };
+        let start = plan.as_ref().map_or(&[][..], |plan| &plan.start);
+        // Its work is capped, and would all be lost if the turn were cut off.
+        budget.start_turn(None);
+        let plan = detours.search(start, &used, &timed)?;
+        debug!("a detour is found: {}", plan.is_some());
+        self.goals.insert(goal, GoalSearch { plan, ..self.new_search(claim.clone(), timed, &used) });
         Ok(Turn::MoreToDo)
     }
 }

@@ -18,7 +18,7 @@ use crate::solver::{Population, Solver};
 const FIRST_REPEATS: usize = 2;
 const MOST_REPEATS: usize = 4;
 /// For each attempt to leave out a step.
-const SHORTENING_EFFORT: u32 = 200_000;
+const SHORTENING_EFFORT: u32 = 2_000_000;
 
 /// A run without its numbers.
 pub struct Plan {
@@ -26,6 +26,7 @@ pub struct Plan {
     pub steps: Vec<PlannedStep>,
 }
 
+#[derive(Clone)]
 pub struct PlannedStep {
     pub transition: usize,
     pub inputs: Vec<Assignment>,
@@ -63,7 +64,7 @@ impl<'s> Planner<'s> {
         Self {
             jumps: groups.iter().map(|group| view.shown_jump(&group.jump)).collect(),
             focus,
-            encoding: Encoding::new(view),
+            encoding: Encoding::new(view, &[]),
             solver: Solver::new(Population::Exactly(1), budget),
             slots: Vec::new(),
             rounds: 0,
@@ -84,13 +85,13 @@ impl<'s> Planner<'s> {
         let ends_badly = self.solver.guarded(&Term::all(ending.facts));
 
         self.solver.limit_effort(Some(effort));
-        let answer = self.solver.check(std::slice::from_ref(&ends_badly));
-        self.was_interrupted = matches!(answer, Err(GaveUp::Preempted));
-        if matches!(answer, Ok(answer) if answer.is_sat()) {
-            return self.shortened_plan(groups, ends_badly).map(Some);
-        }
+        let result = match self.solver.check(std::slice::from_ref(&ends_badly)) {
+            Ok(answer) if answer.is_sat() => self.shortened_plan(groups, ends_badly.clone()).map(Some),
+            answer => answer.map(|_| None),
+        };
+        self.was_interrupted = matches!(result, Err(GaveUp::Preempted));
         self.solver.assert(&ends_badly.not());
-        answer.map(|_| None)
+        result
     }
 
     fn add_round(&mut self, groups: &[Group]) {
@@ -140,7 +141,7 @@ impl<'s> Planner<'s> {
                     idle = self.idle_slots();
                 }
                 Ok(_) => {}
-                Err(GaveUp::Undecided | GaveUp::Preempted) => break,
+                Err(GaveUp::Undecided) => break,
                 Err(reason) => return Err(reason),
             }
         }

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::encoding::{Encoding, Jump, View};
+use super::encoding::{Encoding, Jump, Taken, View};
 use super::planner::Plan;
 use super::timeline::{Firing, Segment, Timeline};
 use crate::base::budget::{Budget, GaveUp};
@@ -35,19 +35,12 @@ impl<'s> Timing<'s> {
         budget: &Budget,
     ) -> Result<Option<Self>, GaveUp> {
         let semantics = view.semantics;
-        let mut encoding = Encoding::new(view);
-        for assignment in &plan.start {
-            encoding.pin(assignment, 0);
-        }
+        let mut encoding = Encoding::new(view, &plan.start);
         let mut firings = Vec::new();
         for planned in &plan.steps {
             let step = &semantics.transitions[planned.transition];
             let jump = Jump::of(semantics, &Choice::new(semantics, vec![step.clone()]), components.footprint(step));
-            let frame = encoding.new_frame();
-            for input in &planned.inputs {
-                encoding.pin(input, frame);
-            }
-            let time = encoding.jump(&encoding.view.shown_jump(&jump), frame, &Term::truth(true));
+            let Taken { time, frame } = encoding.take(&encoding.view.shown_jump(&jump), &planned.inputs);
             firings.push(Firing { time, transition: planned.transition, frame });
         }
         encoding.end_against(claim);

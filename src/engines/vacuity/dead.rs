@@ -20,7 +20,8 @@ use crate::outcome::{Remark, Verdict};
 type Place = (usize, usize);
 
 pub(super) fn warn_of_dead_parts(audit: &Audit, seen: &Seen, sanity: Sanity) -> Result<(), GaveUp> {
-    let suspects = suspects(audit, &seen.missing)?;
+    let (examined, others) = seen.missing.split_at(seen.missing.len().min(audit.plan.examined));
+    let suspects = suspects(audit, examined)?;
     let targets = suspects.iter().map(|part| (target(audit, part), &part.span)).collect();
     let verdicts = probe(audit, targets)?;
 
@@ -36,6 +37,7 @@ pub(super) fn warn_of_dead_parts(audit: &Audit, seen: &Seen, sanity: Sanity) -> 
             undecided.push(part);
         }
     }
+    undecided.extend(others);
     if let Some(first) = undecided.first() {
         let others = match undecided.len() - 1 {
             0 => String::new(),

@@ -47,6 +47,8 @@ struct Plan {
     effort: Option<u32>,
     /// Transitions times steps that the search may unroll.
     unrolled: usize,
+    /// How many of the parts that no run has come across are looked into.
+    examined: usize,
     /// How many of the parts that are left then are handed to inference.
     inferred: usize,
     /// The turns that each of those gets.
@@ -61,13 +63,15 @@ const QUICK: Plan = Plan {
     depth: 8,
     effort: Some(100_000),
     unrolled: 100,
+    examined: usize::MAX,
     inferred: 6,
     turns: 1,
 };
 
 /// For a network without processes whose edges times its automata are more than `LARGE`. Each query there is about all
 /// the automata, so that `QUICK` would take several times as long as most proofs.
-const QUICK_ON_LARGE: Plan = Plan { patience: 160, searched_sizes: 0, inferred: 0, ..QUICK };
+const QUICK_ON_LARGE: Plan =
+    Plan { patience: 80, timed_moves: 40, searched_sizes: 0, examined: 8, inferred: 0, ..QUICK };
 const LARGE: usize = 50;
 
 const THOROUGH: Plan = Plan {
@@ -78,6 +82,7 @@ const THOROUGH: Plan = Plan {
     depth: 20,
     effort: None,
     unrolled: usize::MAX,
+    examined: usize::MAX,
     inferred: usize::MAX,
     turns: 8,
 };

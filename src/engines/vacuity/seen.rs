@@ -114,7 +114,9 @@ impl<'t> Walks<'t> {
         while !self.seen.missing.is_empty() && fruitless < self.plan.patience {
             let missing = self.seen.missing.len();
             samples.grow(BATCH, self.task.budget)?;
-            aim_at(self.task, &self.seen.untaken(), samples, first_new)?;
+            let mut untaken = self.seen.untaken();
+            untaken.truncate(self.plan.examined);
+            aim_at(self.task, &untaken, samples, first_new)?;
             self.seen.add(samples, first_new);
             first_new = samples.found.len();
             fruitless = if self.seen.missing.len() < missing { 0 } else { fruitless + BATCH };
