@@ -76,17 +76,17 @@ fn audit_all_proved(text: &str) -> (Outcome, Certificate) {
     (outcome, certificate)
 }
 
-fn case_studies() -> Vec<std::path::PathBuf> {
+fn case_studies_but(left_out: &[&str]) -> Vec<std::path::PathBuf> {
     let paths = fs::read_dir("case-studies").unwrap().map(|entry| entry.unwrap().path());
     let models = paths.filter(|path| path.extension().is_some_and(|extension| extension == "rha")).collect_vec();
     assert!(models.len() >= 15);
-    models
+    models.into_iter().filter(|path| !left_out.iter().any(|name| path.ends_with(name))).collect()
 }
 
 #[test]
 fn cvc5_confirms_what_check_proves_of_each_case_study() {
-    // That one comes with no lemmas, so `check` proves nothing of it.
-    for path in case_studies().into_iter().filter(|path| !path.ends_with("sats-all-pairs.rha")) {
+    // Those come with no lemmas, so `check` proves nothing of them.
+    for path in case_studies_but(&["sats-all-pairs.rha", "rooms.rha"]) {
         println!("{}", path.display());
         let network = Network::load(&path).unwrap();
         audit(&network, &check(&network));
@@ -95,7 +95,8 @@ fn cvc5_confirms_what_check_proves_of_each_case_study() {
 
 #[test]
 fn cvc5_confirms_what_prove_finds_for_each_case_study() {
-    for path in case_studies() {
+    // Its polynomial lemmas are beyond inference.
+    for path in case_studies_but(&["platoon.rha"]) {
         println!("{}", path.display());
         let network = without_lemmas(&path);
         audit(&network, &throng::prove(&network, &ProveOptions::default(), &Budget::default()).unwrap());

@@ -200,11 +200,11 @@ fn compare_all(seeds: std::ops::Range<u64>) {
 
 #[test]
 fn random_flows_agree_with_numerical_integration() {
-    compare_all(0..40);
+    compare_all(0..24);
 }
 
 #[test]
 #[ignore = "takes minutes"]
 fn many_random_flows() {
-    compare_all(40..1000);
+    compare_all(24..1000);
 }
