@@ -19,7 +19,7 @@ use crate::solver::Population;
 const SIZES_TRIED: usize = 8;
 /// Further sizes that are tried, where the instance stays small.
 const FAR_SIZES: [usize; 2] = [16, 64];
-const MAX_FAR_INSTANCES: usize = 5000;
+const MAX_FAR_INSTANCES: usize = 1000;
 const EFFORT_FOR_A_LARGER_SIZE: u32 = 300_000;
 const QUANTIFIED_EFFORT: u32 = 2_000_000;
 /// Global pointers among the ids at which a contradiction is looked for.
