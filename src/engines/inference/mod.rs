@@ -16,6 +16,7 @@ mod mic;
 mod mutexes;
 mod orbits;
 mod pdr;
+mod plan;
 mod prune;
 mod sampled;
 mod truth_table;

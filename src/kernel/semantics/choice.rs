@@ -198,3 +198,26 @@ fn value_among(outcomes: &Slice<Term, Vec<Term>>) -> Term {
         (left, right) => Term::ite(&any_selected(left), value_among(left), value_among(right)),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::logic::{Frame, Symbol};
+
+    #[test]
+    fn a_balanced_chain_picks_the_same_value_whatever_conditions_hold() {
+        let read = |id, sort| Term::read(Symbol { id, frame: Frame::NOW }, sort, []);
+        let cell = read(9, Sort::Int);
+        let link = |rest, k: u32| Term::ite(&read(k, Sort::Bool), Term::int(k.into()), rest);
+        let chain = (0..5).fold(cell.clone(), link);
+        let tree = balanced(chain.clone(), &cell);
+        assert_ne!(tree, chain);
+        for truths in 0..32 {
+            let mut truth_of = |part: &Term| {
+                let condition = part.as_symbol().filter(|_| part.sort() == Sort::Bool)?;
+                Some(Term::truth(truths >> condition.id & 1 == 1))
+            };
+            assert_eq!(tree.rewrite(&mut truth_of), chain.rewrite(&mut truth_of), "{truths:05b}");
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! What inference tries on a model: which sizes it samples, for how long, and which scopes it goes through.
+
+use std::collections::VecDeque;
+
+use super::Aids;
+use super::abstraction::{MAX_WIDTH, Scope, is_global_pointer};
+use crate::engines::Task;
+
+/// Random moves on each instance before the first turn.
+const FIRST_MOVES: usize = 400;
+/// Without processes, a move costs about as much again for every so many edges in each automaton.
+const EDGES_PER_MOVE: usize = 60;
+/// Instances with more cells than this are not sampled.
+const MAX_SAMPLED_CELLS: usize = 2000;
+const SIZES_SAMPLED: usize = 4;
+/// Sizes that are proved or refuted one by one, when nothing holds for all.
+const INSTANCES_TRIED: usize = 4;
+
+pub(super) fn first_moves(task: Task) -> usize {
+    if task.system.coverage().is_some() {
+        return FIRST_MOVES;
+    }
+    let model = task.model();
+    let edges: usize = model.transitions.iter().map(|transition| transition.edges.len()).sum();
+    FIRST_MOVES.div_ceil(1 + edges / model.automata.len().max(1) / EDGES_PER_MOVE)
+}
+
+/// One process shows too little to be worth sampling, unless N is bounded or makes no difference.
+pub(super) fn sampled_sizes(task: Task) -> Vec<usize> {
+    let system = task.system;
+    let samples_one = system.sizes.largest.is_some() || system.coverage().is_none();
+    let cells =
+        |n: usize| task.model().variables.iter().map(|variable| n.saturating_pow(variable.rank as u32)).sum::<usize>();
+    let sizes = system.instances().filter(|&n| n > 1 || samples_one).take(SIZES_SAMPLED);
+    sizes.filter(|&n| cells(n) <= MAX_SAMPLED_CELLS).collect()
+}
+
+/// From the coarsest to the finest, leaving out those that this model cannot tell from the one before.
+pub(super) fn scopes(task: Task, aids: Aids) -> VecDeque<Scope> {
+    let mut scopes = VecDeque::from([Scope::NoOthers]);
+    if task.system.coverage().is_none() {
+        return scopes;
+    }
+    if aids.prepass && task.semantics().transitions.iter().any(|step| step.guard.has_quantifier()) {
+        scopes.push_back(Scope::Witnessed);
+    }
+    if task.model().variables.iter().any(is_global_pointer) {
+        scopes.push_back(Scope::PointedAt);
+    }
+    let sizes = &task.system.sizes;
+    let tried = if sizes.largest.is_some() { MAX_WIDTH } else { INSTANCES_TRIED };
+    scopes.extend(sizes.up_to(MAX_WIDTH).take(tried).map(Scope::Instance));
+    scopes
+}
