@@ -192,6 +192,12 @@ impl<'m> Samples<'m> {
         self.instance.holds(formula, state, &Arbitrary::from(&|reading| arbitrary.get(reading).cloned()))
     }
 
+    /// Whether `formula` is false in some legal state that a few random changes find. It need not be reachable.
+    pub fn finds_legal_breach(&self, formula: &Term) -> bool {
+        const ATTEMPTS: usize = 200;
+        self.walker.finds_legal_breach(&self.found[0].state, formula, ATTEMPTS)
+    }
+
     /// Walks for about `moves` more moves, from initial states and from states found before.
     pub fn grow(&mut self, moves: usize, budget: &Budget) -> Result<(), GaveUp> {
         let mut made = 0;

@@ -108,6 +108,26 @@ impl<'i> Walker<'i> {
         start
     }
 
+    /// Whether random changes to the cells that `formula` reads lead from `start` to a legal state that breaks it.
+    pub fn finds_legal_breach(&self, start: &[Rational], formula: &Term, attempts: usize) -> bool {
+        let reads = formula.collect(|part| part.as_symbol().is_some());
+        let variables = reads.iter().filter_map(Term::as_symbol).map(|symbol| symbol.id as usize).unique();
+        let positions = variables.flat_map(|variable| self.instance.positions(variable)).collect_vec();
+        let arbitrary = Arbitrary::plain();
+        let mut state = State::from(start);
+        for _ in 0..if positions.is_empty() { 0 } else { attempts } {
+            let position = positions[self.below(positions.len())];
+            let new = self.value(self.variables[position], &state);
+            let old = std::mem::replace(&mut state[position], new);
+            if self.instance.check_legal(&state, &arbitrary).is_err() {
+                state[position] = old;
+            } else if !self.instance.holds(formula, &state, &arbitrary) {
+                return true;
+            }
+        }
+        false
+    }
+
     /// Takes `step` if it can, with random values for all that `known` leaves open.
     pub fn attempt(
         &self,

@@ -141,7 +141,7 @@ impl<'t> Audit<'t> {
     fn run(&self, mut walks: Walks<'t>, sanity: Sanity) -> Result<(), GaveUp> {
         restated::warn_of_frozen_reals(self);
         parameters::warn_of_missing_starts(self)?;
-        restated::warn_of_empty_properties(self)?;
+        restated::warn_of_empty_properties(self, &mut walks)?;
         walks.cover()?;
         // It reasons about intervals of rates.
         if self.task.model().flows.is_empty() {

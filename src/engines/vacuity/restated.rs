@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::Audit;
 use super::probe::{for_some_movers, only, probe, query_about};
+use super::seen::Walks;
 use crate::base::budget::GaveUp;
 use crate::kernel::contradiction;
 use crate::kernel::semantics::{Step, StepKind, legal_facts};
@@ -18,11 +19,19 @@ enum Emptiness {
     Restates(String, StepKind),
 }
 
-pub(super) fn warn_of_empty_properties(audit: &Audit) -> Result<(), GaveUp> {
+pub(super) fn warn_of_empty_properties(audit: &Audit, walks: &mut Walks) -> Result<(), GaveUp> {
     let model = audit.task.model();
     let facts = legal_facts(model);
-    let found: Vec<Option<Emptiness>> =
-        audit.properties().map(|property| emptiness(audit, property, &facts)).try_collect()?;
+    let mut samples = None;
+    if let Some(&n) = Walks::sizes(audit.task, audit.plan).first() {
+        samples = walks.samples(n)?;
+    }
+    let mut found = Vec::new();
+    for property in audit.properties() {
+        // Nearly always such a state is easy to find, and spares the solver.
+        let says_more = samples.as_ref().is_some_and(|samples| samples.finds_legal_breach(&property.formula));
+        found.push(if says_more { None } else { emptiness(audit, property, &facts)? });
+    }
     let some_property_says_more = found.iter().any(Option::is_none);
     for (property, emptiness) in audit.properties().zip(found) {
         let name = &property.name;
