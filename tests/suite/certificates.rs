@@ -85,8 +85,8 @@ fn case_studies_but(left_out: &[&str]) -> Vec<std::path::PathBuf> {
 
 #[test]
 fn cvc5_confirms_what_check_proves_of_each_case_study() {
-    // Those come with no lemmas, so `check` proves nothing of them.
-    for path in case_studies_but(&["sats-all-pairs.rha", "rooms.rha"]) {
+    // Those come with no lemmas, so `check` proves nothing of them. The platoon is refused below.
+    for path in case_studies_but(&["sats-all-pairs.rha", "rooms.rha", "platoon.rha"]) {
         println!("{}", path.display());
         let network = Network::load(&path).unwrap();
         audit(&network, &check(&network));
@@ -95,7 +95,7 @@ fn cvc5_confirms_what_check_proves_of_each_case_study() {
 
 #[test]
 fn cvc5_confirms_what_prove_finds_for_each_case_study() {
-    // Its polynomial lemmas are beyond inference.
+    // The platoon's polynomial lemmas are beyond inference.
     for path in case_studies_but(&["platoon.rha"]) {
         println!("{}", path.display());
         let network = without_lemmas(&path);
@@ -113,6 +113,13 @@ fn cvc5_finds_a_model_once_a_lemma_is_removed() {
     if let Some(answers) = cvc5(&weakened, &["--fmf-bound"]) {
         assert_eq!(answers, ["sat"]);
     }
+}
+
+#[test]
+fn polynomials_along_the_curves_of_many_processes_are_refused_by_name() {
+    let network = Network::load("case-studies/platoon.rha").unwrap();
+    let refusal = Certificate::new(&network, &check(&network), &Budget::default()).unwrap_err();
+    assert_eq!(refusal.code(), "curved-products");
 }
 
 #[test]

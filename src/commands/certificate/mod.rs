@@ -49,6 +49,9 @@ pub enum NoCertificate {
     /// The obligation with this title is false, or its proof is more than instances of the invariant.
     #[error("no instances of the invariant were found that show `{0}`")]
     NoInstances(String),
+    /// The instances that a certificate needs are not looked for among polynomials along the curves of many processes.
+    #[error("the invariant multiplies variables, in a network of processes whose rates depend on the state")]
+    CurvedProducts,
     /// The work was cut short, for this reason.
     #[error(transparent)]
     Unfinished(#[from] GaveUp),
@@ -63,6 +66,7 @@ impl NoCertificate {
         match self {
             Self::NothingProved => "nothing-proved",
             Self::NoInstances(_) => "no-instances",
+            Self::CurvedProducts => "curved-products",
             Self::Unfinished(reason) => reason.code(),
             Self::Misfit(_) => "lemmas-misfit",
         }
@@ -104,7 +108,11 @@ fn statement(part: &str, text: &str) -> File {
 
 /// A numbered file for each obligation of the invariant that `network` has as its properties.
 fn obligations(network: &Network, coverage: Option<Coverage>, budget: &Budget) -> Result<Vec<File>, NoCertificate> {
-    let semantics = &Semantics::new(&network.model);
+    let model = &network.model;
+    if model.is_curved() && model.has_processes() && model.properties.iter().any(|it| it.formula.has_product()) {
+        return Err(NoCertificate::CurvedProducts);
+    }
+    let semantics = &Semantics::new(model);
     let sizes = &Sizes::of(semantics, budget)?;
     let mut all = vec![Obligation::Initiation];
     let claims = network.model.properties.iter().map(|property| property.formula.clone()).collect_vec();

@@ -122,6 +122,10 @@ impl Writer<'_> {
                 let line = self.script.semantics.model.transitions[position].span.line();
                 self.script.section(&format!("The step of line {line} is enabled."));
             }
+            StepKind::Delay { .. } if self.script.semantics.model.is_curved() => self.script.section(
+                "Time passes, along a curve on which no comparison changes its sign, and no derivative of one.\n\
+                 Every trajectory is a chain of such curves. These facts are true of each.",
+            ),
             StepKind::Delay { .. } => self.script.section(
                 "Time passes, in a straight line that crosses no boundary of a stop or of a non-convex\n\
                  invariant. Every trajectory is a chain of such lines.",
