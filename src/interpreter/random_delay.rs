@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::curves::{Demand, Enclosure, Motion, Sure};
 use super::delay::{Boundary, along};
 use super::{Arbitrary, Move, Readings, State, Stride, Walker, aim};
-use crate::logic::{Rational, Relation};
+use crate::logic::Rational;
 use crate::model::Rate;
 
 /// Boundaries that one delay is aimed at; a model with more has them sampled.
@@ -56,7 +56,8 @@ impl Walker<'_> {
         self.attempt(state, known, |before, _| {
             let motion = Motion::new(instance, &start, speeds, before).ok()?;
             let series = motion.series(&start, &Rational::ONE);
-            let (cell, plain) = (|position: usize| series[position].clone(), Arbitrary::plain());
+            let cell = |position: usize| series[position].clone();
+            let plain = Arbitrary::plain();
             let sure = Sure::new(instance, &cell, &plain);
             let curves = boundaries.iter().flat_map(|Boundary { expression, binders }| {
                 sure.each(binders).into_iter().filter_map(|each| each.value(expression))
@@ -128,12 +129,7 @@ fn narrow(rates: &mut [Rate], demand: &Demand, start: &Enclosure) {
     let Ok((position, coefficient)) = open.exactly_one() else { return };
     let fixed = demand.rates.iter().filter_map(|(other, factor)| Some(rates[*other].fixed()? * factor));
     let rest = fixed.fold(demand.offset.at(&start.0).centre(), |sum, part| &sum + &part);
-    let bound = -&(&rest / coefficient);
-    let allowed = match demand.relation {
-        Relation::Eq => Rate::exactly(bound),
-        _ if coefficient.sign().is_gt() => Rate { lower: None, upper: Some(bound) },
-        _ => Rate { lower: Some(bound), upper: None },
-    };
+    let allowed = Rate::solving(coefficient, &rest, demand.relation);
     rates[*position] = rates[*position].intersection(&allowed);
 }
 

@@ -106,7 +106,8 @@ impl<'m> Instance<'m> {
         let mut enclosures = Vec::from_iter(self.model.is_curved().then(|| Enclosure::exactly(&run.start)));
         let mut stretch = 0;
         for (k, step) in run.moves.iter().enumerate() {
-            let (before, after) = (&stretches[stretch], &stretches[stretch + 1]);
+            let before = &stretches[stretch];
+            let after = &stretches[stretch + 1];
             let numbered = |refusal| (k + 1, refusal);
             if let Some(known) = enclosures.last() {
                 let next = self.advance(known, step, before, after).map_err(numbered)?;

@@ -2,7 +2,7 @@
 
 use super::CELL;
 use crate::base::source::Span;
-use crate::logic::{Frame, Rational, Sort, Symbol, Term};
+use crate::logic::{Frame, Rational, Relation, Sort, Symbol, Term};
 
 pub type VariableId = usize;
 
@@ -33,6 +33,16 @@ impl Rate {
 
     pub fn exactly(rate: Rational) -> Self {
         Self { lower: Some(rate.clone()), upper: Some(rate) }
+    }
+
+    /// The rates `r` that meet `coefficient * r + offset`, compared with zero. A strict bound is taken as a weak one.
+    pub fn solving(coefficient: &Rational, offset: &Rational, relation: Relation) -> Self {
+        let bound = -&(offset / coefficient);
+        match relation {
+            Relation::Eq => Self::exactly(bound),
+            _ if coefficient.sign().is_gt() => Self { lower: None, upper: Some(bound) },
+            _ => Self { lower: Some(bound), upper: None },
+        }
     }
 
     pub fn fixed(&self) -> Option<&Rational> {

@@ -61,7 +61,8 @@ impl<'a> Hybridised<'a> {
         let sort = Sort::Enum { id: Some(model.enums.len() as u32), size: count as u32 };
         let members = (0..count).map(|band| band.to_string()).collect();
         model.enums.push(Enum { name: name.clone(), description: name.clone(), members });
-        let (id, rate) = (model.variables.len(), Rate::exactly(Rational::ZERO));
+        let id = model.variables.len();
+        let rate = Rate::exactly(Rational::ZERO);
         let variable = Variable { id, name, sort, floor: None, rate, continuous: false, ..banded.clone() };
 
         for transition in &mut model.transitions {
@@ -141,11 +142,8 @@ impl<'a> Hybridised<'a> {
         }
         let Linear { terms, constant } = Linear::of(term);
         terms.iter().try_fold((constant.clone(), constant), |(least, greatest), (cell, coefficient)| {
-            let marks = &self
-                .axes
-                .iter()
-                .find(|axis| cell.as_symbol().is_some_and(|it| it.id as usize == axis.variable))?
-                .marks;
+            let variable = cell.as_symbol()?.id as VariableId;
+            let marks = &self.axes.iter().find(|axis| axis.variable == variable)?.marks;
             let whole = (marks[0].clone(), marks[marks.len() - 1].clone());
             let (low, high) = known.iter().find(|(other, _)| other == cell).map_or(&whole, |(_, range)| range);
             let (low, high) = [low * coefficient, high * coefficient].into_iter().minmax().into_option()?;
@@ -161,7 +159,8 @@ impl<'a> Hybridised<'a> {
         };
         lemma.rewrite(&mut |part| {
             let (band, member) = part.args().iter().collect_tuple().filter(|_| *part.op() == Op::Eq)?;
-            let (axis, member) = (band_read_by(band)?, member.as_value()?.to_i64()? as usize);
+            let axis = band_read_by(band)?;
+            let member = member.as_value()?.to_i64()? as usize;
             let cell = self.model.variables[axis.variable].read(band.args().iter().cloned());
             // On a mark a cell can be in either band, so it is taken to be in the upper one.
             let is_below_next = axis.marks.get(member + 1).filter(|_| member + 2 < axis.marks.len());

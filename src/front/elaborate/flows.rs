@@ -122,13 +122,10 @@ impl<'a> Elaborator<'a> {
     fn as_rate(&self, flow: &Flow) -> Option<(VariableId, Rate)> {
         let [(cell, coefficient)] = flow.rates.as_slice() else { return None };
         let coefficient = coefficient.as_value().filter(|_| flow.condition.is_true())?;
-        let bound = -&(flow.offset.as_value()? / coefficient);
-        let rate = match flow.relation {
-            Relation::Eq => Rate::exactly(bound),
-            Relation::Le if coefficient.sign().is_gt() => Rate { lower: None, upper: Some(bound) },
-            Relation::Le => Rate { lower: Some(bound), upper: None },
-            Relation::Lt | Relation::Ne => return None,
-        };
+        if matches!(flow.relation, Relation::Lt | Relation::Ne) {
+            return None;
+        }
+        let rate = Rate::solving(coefficient, flow.offset.as_value()?, flow.relation);
         Some((self.governed(cell)?, rate))
     }
 }
