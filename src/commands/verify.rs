@@ -106,6 +106,10 @@ pub(super) fn run(
         let system = &System::new(model, budget)?;
         describe(system, board);
         info!("the model is encoded, and has an initial state");
+        for goal in board.goals().filter(|goal| !model.properties[goal.0].goal.is_invariant()) {
+            board.reason(goal, |reason| reason.cause = Cause::NoEngine);
+            board.give_up(goal);
+        }
         let invariant = &Invariant::new(&network);
         engine(Task { system, goals: &model.properties, board, invariant, seen: &Mutex::new(Seen::new(model)), budget })
     })

@@ -28,6 +28,9 @@ pub struct Blame {
 impl Instance<'_> {
     /// The first conjunct of `property` that is false in `state`, if any.
     pub fn blame(&self, property: &Property, state: &[Rational], arbitrary: &Arbitrary) -> Option<Blame> {
+        if !property.goal.is_invariant() {
+            return None;
+        }
         let view = self.view(state, arbitrary);
         property.conjuncts.iter().find_map(|conjunct| {
             Some(Blame {

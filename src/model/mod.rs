@@ -2,11 +2,13 @@
 
 pub mod family;
 mod flow;
+mod goal;
 mod graph;
 mod transition;
 mod variable;
 
 pub use flow::Flow;
+pub use goal::{Goal, Observer, Response, Runs, Stuck};
 pub use transition::{Edge, Receiver, Transition, Update, apply_updates, value_after};
 pub use variable::{Floor, Rate, Role, Variable, VariableId, admits};
 
@@ -42,6 +44,8 @@ pub struct Model {
     pub automata: Vec<Automaton>,
     pub transitions: Vec<Transition>,
     pub properties: Vec<Property>,
+    /// The inputs that stand for `deadlock` and `timelock`, where a property reads them.
+    pub stuck_variables: Vec<(Stuck, VariableId)>,
     pub notes: Vec<Note>,
     /// Reasons, plain from the text, to doubt that the model means what its author thinks.
     pub warnings: Vec<Note>,
@@ -106,6 +110,7 @@ pub enum PropertyKind {
 pub struct Property {
     pub name: String,
     pub kind: PropertyKind,
+    pub goal: Goal,
     pub span: Span,
     /// What engines try to prove. For `Reachable` it is the negation of what was written.
     pub formula: Term,
@@ -133,7 +138,14 @@ impl Property {
             span: span.clone(),
             is_written_negated: false,
         };
-        Self { name: span.excerpt(), kind: PropertyKind::Property, span: span.clone(), formula, conjuncts: vec![whole] }
+        Self {
+            name: span.excerpt(),
+            kind: PropertyKind::Property,
+            goal: Goal::Invariant,
+            span: span.clone(),
+            formula,
+            conjuncts: vec![whole],
+        }
     }
 }
 
@@ -171,7 +183,9 @@ impl Model {
         let assumptions = self.assumptions.iter().flat_map(|assumption| assumption.formula.conjuncts());
         // An assumption about N alone only picks among sizes that are all alike.
         let mut of_constants = assumptions.filter(|conjunct| conjunct.has_read() || conjunct.has_quantifier());
+        let responses = self.properties.iter().filter_map(|property| property.goal.response());
         let properties = self.properties.iter().map(|property| &property.formula);
+        let properties = properties.chain(responses.flat_map(Response::terms));
         self.variables.iter().any(|variable| variable.rank > 0 || variable.sort.is_id())
             || self.transitions.iter().any(|transition| !transition.movers.is_empty())
             || of_constants.any(|conjunct| is_about_processes(&conjunct))

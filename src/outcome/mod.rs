@@ -139,6 +139,19 @@ pub enum Finding {
         #[serde(flatten)]
         method: Proof,
     },
+    /// For `E[]`, which claims that there is a run: this one, replayed. Its verdict is `proved`.
+    #[serde(rename = "proved")]
+    Witnessed {
+        /// The run.
+        trace: Box<Trace>,
+    },
+    /// For `E[]`: there is no such run. Its verdict is `violated`.
+    #[serde(rename = "violated")]
+    Refuted {
+        /// What the proof of that rests on.
+        #[serde(flatten)]
+        method: Proof,
+    },
 }
 
 /// A verdict without its evidence.
@@ -178,8 +191,8 @@ impl Finding {
     /// The verdict alone.
     pub fn verdict(&self) -> Verdict {
         match self {
-            Self::Proved { .. } => Verdict::Proved,
-            Self::Violated { .. } => Verdict::Violated,
+            Self::Proved { .. } | Self::Witnessed { .. } => Verdict::Proved,
+            Self::Violated { .. } | Self::Refuted { .. } => Verdict::Violated,
             Self::NotInductive { .. } => Verdict::NotInductive,
             Self::Unknown { .. } => Verdict::Unknown,
             Self::Reached { .. } => Verdict::Reached,
@@ -190,7 +203,7 @@ impl Finding {
     /// The run that it shows, if any.
     pub fn trace(&self) -> Option<&Trace> {
         match self {
-            Self::Violated { trace, .. } | Self::Reached { trace } => Some(trace),
+            Self::Violated { trace, .. } | Self::Reached { trace } | Self::Witnessed { trace } => Some(trace),
             _ => None,
         }
     }
@@ -198,7 +211,7 @@ impl Finding {
     /// The proof that it shows, if any.
     pub fn proof(&self) -> Option<&Proof> {
         match self {
-            Self::Proved { method } | Self::Unreachable { method } => Some(method),
+            Self::Proved { method } | Self::Unreachable { method } | Self::Refuted { method } => Some(method),
             _ => None,
         }
     }

@@ -60,6 +60,8 @@ pub enum Cause {
     Inductive,
     /// The one run of `simulate` does not decide it.
     NotOnThisRun,
+    /// No engine that was asked decides a claim of this kind about this model.
+    NoEngine,
     /// A query of an imported file that throng cannot answer, with the importer's explanation.
     Skipped(String),
     /// The folded nets of a grammar do not prove it.
@@ -164,6 +166,7 @@ impl Cause {
             Self::LemmasUnconfirmed => "lemmas-unconfirmed",
             Self::Inductive => "inductive",
             Self::NotOnThisRun => "not-on-this-run",
+            Self::NoEngine => "no-engine",
             Self::Skipped(_) => "skipped",
             Self::Nets(NoProof::TooManySummaries) => "nets-too-large",
             Self::Nets(NoProof::TooHard) => "nets-too-hard",

@@ -13,9 +13,10 @@ impl Finding {
         let with_size = |n: usize, has_processes| if has_processes { format!(", with N = {n}") } else { String::new() };
         match self {
             Self::Proved { method } | Self::Unreachable { method } => method.to_string(),
-            Self::Violated { trace, .. } | Self::Reached { trace } => {
+            Self::Violated { trace, .. } | Self::Reached { trace } | Self::Witnessed { trace } => {
                 format!("in {}{}", count(trace.length, "step"), with_size(trace.n, trace.has_processes))
             }
+            Self::Refuted { method } => format!("there is no such run: {method}"),
             Self::NotInductive { counterexample } => {
                 let size = with_size(counterexample.n, counterexample.has_processes);
                 match &counterexample.step.action {
@@ -36,6 +37,7 @@ pub(super) fn evidence(property: &PropertyOutcome) -> Option<String> {
             Some(format!("`{name}` is violated by this run:\n{}\n  {}", trace_text(trace), blame(broken)))
         }
         Finding::Reached { trace } => Some(format!("`{name}` is reached by this run:\n{}", trace_text(trace))),
+        Finding::Witnessed { trace } => Some(format!("`{name}` is shown by this run:\n{}", trace_text(trace))),
         Finding::NotInductive { counterexample } => Some(failed_step(name, counterexample)),
         _ => None,
     }

@@ -68,6 +68,7 @@ impl Display for Cause {
             Self::LemmasUnconfirmed => write!(out, "lemmas were found, but `check` could not confirm them"),
             Self::Inductive => write!(out, "`check` can decide it"),
             Self::NotOnThisRun => write!(out, "this run does not decide it"),
+            Self::NoEngine => write!(out, "no engine here decides a claim of this kind about this model"),
             Self::Skipped(why) => write!(out, "it is skipped: {why}"),
             Self::Nets(obstacle) => out.write_str(match obstacle {
                 NoProof::TooManySummaries => "the grammar has too many summaries or transitions to fold",
@@ -178,7 +179,7 @@ impl Reason {
             }
             Cause::LemmaTooWide(_) | Cause::LemmasUnconfirmed => "add a lemma, or fix the size with `--set N=...`",
             Cause::Nets(_) => "raise `--max-n` for `search`, to tell a bug from a false alarm",
-            Cause::Inductive | Cause::NotOnThisRun | Cause::Skipped(_) => return None,
+            Cause::Inductive | Cause::NotOnThisRun | Cause::NoEngine | Cause::Skipped(_) => return None,
         })
     }
 }

@@ -29,6 +29,7 @@ mod networks;
 mod outputs;
 mod process;
 mod products;
+mod progress;
 mod prove;
 mod reading;
 mod reasons;

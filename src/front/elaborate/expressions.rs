@@ -4,10 +4,12 @@ use itertools::Itertools;
 
 use super::arithmetic::refuse_function;
 use super::names::Meaning;
+use super::progress::misplaced;
 use super::{Checked, Elaborator};
 use crate::base::limits::{MAX_EXPANDED_SIZE, MAX_NESTING};
 use crate::base::source::Span;
 use crate::front::syntax::expr::{Expr, Kind, Name, Operator, too_deep};
+use crate::front::syntax::temporal::foreign_operator;
 use crate::logic::{BinderId, Sort, Term};
 
 /// Expansion may deepen a term beyond what one expression is allowed.
@@ -136,6 +138,7 @@ impl<'a> Elaborator<'a> {
                 Term::exists(&binders, body)
             }
             Kind::Within(_) => return Err(expr.span.error("an assertion cannot be part of a formula")),
+            Kind::Temporal(operator) => return Err(misplaced(*operator, &expr.span)),
             Kind::Count(_) => {
                 return Err(expr.span.error("`count` can only be compared with a number, as in `count(i: ...) <= 1`"));
             }
@@ -157,6 +160,9 @@ impl<'a> Elaborator<'a> {
         }
         let Some(&(_, arity)) = BUILT_IN_PREDICATES.iter().find(|(built_in, _)| *built_in == name.text) else {
             refuse_function(name)?;
+            if let Some(error) = foreign_operator(&name.text, &name.span) {
+                return Err(error);
+            }
             let declared = self.globals.iter().filter(|(_, meaning)| matches!(meaning, Meaning::Predicate(_)));
             let known = declared.map(|(key, _)| key.as_str()).chain(BUILT_IN_PREDICATES.map(|(built_in, _)| built_in));
             let error = name.span.error(format!("unknown predicate `{}`", name.text));

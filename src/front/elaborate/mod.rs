@@ -14,6 +14,7 @@ mod labels;
 mod locations;
 mod names;
 mod partners;
+mod progress;
 mod properties;
 mod references;
 mod transitions;
@@ -24,7 +25,7 @@ use super::syntax::ast::Document;
 use super::syntax::expr::{Expr, Name};
 use crate::base::source::InputError;
 use crate::logic::{BinderId, Sort, Term};
-use crate::model::{FIRST_WRITTEN_BINDER, Fact, Model, Role, VariableId};
+use crate::model::{FIRST_WRITTEN_BINDER, Fact, Model, Observer, Role, VariableId};
 pub use declarations::is_built_in_type;
 pub use expressions::is_built_in_predicate;
 use names::Meaning;
@@ -43,6 +44,8 @@ pub fn elaborate(document: &Document) -> Checked<Model> {
         expanding: Vec::new(),
         with_default_rate: FxHashSet::default(),
         primed: None,
+        observers: FxHashMap::default(),
+        is_in_properties: false,
         next_binder: FIRST_WRITTEN_BINDER,
         work: 0,
         depth: 0,
@@ -72,6 +75,10 @@ struct Elaborator<'a> {
     with_default_rate: FxHashSet<VariableId>,
     /// While a flow is read, the cells that it has primed so far.
     primed: Option<Vec<Term>>,
+    /// By the name of their property.
+    observers: FxHashMap<&'a str, Observer>,
+    /// The network itself is complete, and the properties are being read.
+    is_in_properties: bool,
     next_binder: BinderId,
     /// The size of all that has been expanded so far.
     work: usize,

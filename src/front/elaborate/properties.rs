@@ -9,7 +9,14 @@ use crate::model::{Binder, Conjunct, Fact, Property, PropertyKind};
 impl<'a> Elaborator<'a> {
     pub(super) fn properties(&mut self, document: &'a Document) -> Checked<()> {
         reject_repeats(document.properties.iter().map(|property| &property.name), "a property")?;
+        self.is_in_properties = true;
+        self.declare_observers(document)?;
         for written in &document.properties {
+            if let Some(claim) = written.formula.temporal_claim() {
+                let property = self.scoped(|this| this.response(written, claim))?;
+                self.model.properties.push(property);
+                continue;
+            }
             let mut conjuncts = Vec::new();
             let formula = match (written.kind, written.region()) {
                 (_, Some(region)) => {
@@ -30,7 +37,8 @@ impl<'a> Elaborator<'a> {
             };
             let name = written.name.text.clone();
             let span = written.name.span.clone();
-            self.model.properties.push(Property { name, kind: written.kind, span, formula, conjuncts });
+            let goal = self.goal_of(&formula, &written.formula.span)?;
+            self.model.properties.push(Property { name, kind: written.kind, goal, span, formula, conjuncts });
         }
         Ok(())
     }

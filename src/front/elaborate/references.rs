@@ -6,6 +6,7 @@ use super::names::Meaning;
 use super::{Checked, Elaborator};
 use crate::base::source::InputError;
 use crate::front::syntax::expr::{Expr, Kind, Name};
+use crate::front::syntax::temporal::foreign_operator;
 use crate::logic::{Sort, Term};
 use crate::model::VariableId;
 
@@ -18,6 +19,15 @@ impl<'a> Elaborator<'a> {
         }
         if let Some((variable, subscripts)) = self.cell(expr)? {
             return Ok(self.model.variables[variable].read(subscripts));
+        }
+        let may_be_member = self.members.contains_key(name.text.as_str()) && expected != Some(Sort::Bool);
+        if bare
+            && meaning.is_none()
+            && !may_be_member
+            && !self.owners.contains_key(name.text.as_str())
+            && let Some(stuck) = self.stuck(name)?
+        {
+            return Ok(stuck);
         }
         match meaning {
             Some(_) if !bare => Err(expr.span.error(format!("`{}` takes no subscript", name.text))),
@@ -106,11 +116,14 @@ impl<'a> Elaborator<'a> {
             };
             return name.span.error(message).with_help(format!("say whose, as in `{owner}.{}`", name.text));
         }
+        if let Some(error) = foreign_operator(&name.text, &name.span) {
+            return error;
+        }
         let fits = |member: &Term| expected.is_none_or(|sort| member.sort() == sort);
         let members = self.members.iter().filter(|(_, members)| members.iter().any(fits)).map(|(member, _)| *member);
         let globals = self.globals.keys().flat_map(|key| [key.as_str(), key.rsplit('.').next().unwrap_or(key)]);
         let locals = self.scope.locals.iter().map(|(local, _)| *local);
-        let known = locals.chain(globals).chain(members).chain(["none", "true", "false"]);
+        let known = locals.chain(globals).chain(members).chain(["none", "true", "false", "deadlock", "timelock"]);
         name.span.error(format!("unknown name `{}`", name.text)).suggesting(&name.text, known)
     }
 

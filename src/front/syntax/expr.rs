@@ -1,6 +1,7 @@
 //! Expressions as written, before names and types are resolved.
 
 use super::assertion::Region;
+use super::temporal::Temporal;
 use crate::base::limits::MAX_NESTING;
 use crate::base::source::{InputError, Span};
 use crate::logic::Rational;
@@ -79,6 +80,8 @@ pub enum Kind {
     Count(Name),
     /// An assertion: the operand holds in these locations. Only the whole of a lemma is one.
     Within(Box<Region>),
+    /// A claim about runs. Only the whole of a property is one, under its universal quantifiers.
+    Temporal(Temporal),
 }
 
 #[derive(Clone, Debug)]

@@ -9,6 +9,7 @@ pub mod pest_support;
 pub mod precedence;
 mod print;
 mod print_expr;
+pub mod temporal;
 mod unparse;
 
 pub use parse::{parse_document, parse_formula};

@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use pest::Parser;
+use pest::error::InputLocation;
 
 use super::ast::*;
 use super::expr::{Expr, Name};
 use super::pest_support::{Children, syntax_error};
+use super::temporal::foreign_operator_near;
 use crate::base::source::{InputError, Source, Span};
 use crate::model::PropertyKind;
 
@@ -70,6 +72,11 @@ pub(super) fn is_plain_name(text: &str) -> bool {
 
 fn parse(source: &Arc<Source>, rule: Rule) -> Parsed<Pair<'_>> {
     let mut pairs = Grammar::parse(rule, source.text()).map_err(|error| {
+        if let InputLocation::Pos(offset) = error.location
+            && let Some(foreign) = foreign_operator_near(source, offset)
+        {
+            return foreign;
+        }
         let located = syntax_error(source, &error, |offset| offset, describe);
         let first_word =
             error.line().split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty()).unwrap_or_default();
@@ -85,6 +92,8 @@ fn describe(rule: Rule) -> &'static str {
         iff | implies | or | and | le | ge | ne | eq | lt | gt | plus | minus | times | divide | power => "an operator",
         expr | formula | condition | not | quantifier | conditional | exists | number | truth | falsity | none
         | group | count | call => "an expression",
+        leadsto | within | long_arrow => "an operator",
+        inevitably | possibly_always => "an expression",
         name | label | qualified | reference | declarator | binders | sources | target | subject => "a name",
         type_name => "a type",
         guard | choice | sync | joint | update | forall => "a guard or an update",

@@ -5,7 +5,8 @@ use itertools::Itertools;
 use super::expr::{Expr, Kind, Name, Operator, too_deep};
 use super::parse::{Pair, Reader, Rule};
 use super::pest_support::Children;
-use super::precedence::{Grouping, Token, group};
+use super::precedence::{Grouping, Token};
+use super::temporal::{Section, Temporal, group_sections, restricted};
 use crate::base::limits::MAX_NESTING;
 use crate::base::source::{InputError, Span};
 
@@ -68,8 +69,16 @@ impl Reader<'_> {
         if depth > MAX_NESTING {
             return Err(too_deep(&self.span(&pair)));
         }
-        let mut tokens = Vec::new();
+        let opening = pair.clone().into_inner().take_while(|part| part.as_rule() == Rule::quantifier).count();
+        let mut first = Vec::new();
+        let mut sections: Vec<Section> = Vec::new();
         for part in pair.into_inner() {
+            let temporal = Temporal::of(part.as_rule());
+            if temporal.is_some() || part.as_rule() == Rule::within {
+                sections.push(Section { operator: temporal, span: self.span(&part), tokens: Vec::new() });
+                continue;
+            }
+            let tokens = sections.last_mut().map_or(&mut first, |section| &mut section.tokens);
             if part.as_rule() == Rule::prime {
                 let Some(Token::Operand(operand)) = tokens.pop() else { unreachable!("a prime follows an operand") };
                 let span = operand.span.to(&self.span(&part));
@@ -88,17 +97,17 @@ impl Reader<'_> {
                 _ => Token::Operand(self.operand(&part, depth)?),
             });
         }
-        group(tokens)
+        group_sections(first, opening, sections)
     }
 
     fn quantifier(self, pair: &Pair) -> Result<Token, InputError> {
         let binders = self.binders(pair);
         let exclusions = self.exclusions(&binders, pair)?;
         let is_universal = pair.has(Rule::forall);
-        let link = if is_universal { Operator::Implies } else { Operator::And };
         let kind = if is_universal { Kind::Forall(binders) } else { Kind::Exists(binders) };
         let complete = move |body: Expr, span: &Span| match exclusions {
-            Some(exclusions) => Expr::new(kind, [exclusions.infix(link, body)], span),
+            Some(exclusions) if is_universal => Expr::new(kind, [restricted(exclusions, body)], span),
+            Some(exclusions) => Expr::new(kind, [exclusions.infix(Operator::And, body)], span),
             None => Expr::new(kind, [body], span),
         };
         Ok(Token::Prefix { power: OPEN_ENDED, span: self.span(pair), complete: Box::new(complete) })

@@ -49,13 +49,13 @@ impl Expr {
             Kind::Negate => NEGATE,
             Kind::Not => NOT,
             Kind::Infix(operator) => binding(*operator).0,
-            Kind::If | Kind::Forall(_) | Kind::Exists(_) => OPEN_ENDED,
+            Kind::If | Kind::Forall(_) | Kind::Exists(_) | Kind::Temporal(_) => OPEN_ENDED,
             _ => OPERAND,
         }
     }
 
     /// In parentheses unless it binds at least as tightly as `power`.
-    fn at(&self, power: u8) -> String {
+    pub(super) fn at(&self, power: u8) -> String {
         if self.power() >= power { self.to_string() } else { format!("({self})") }
     }
 }
@@ -97,6 +97,7 @@ impl Display for Expr {
             Kind::Forall(binders) => write!(out, "forall {}: {}", binders.iter().format(", "), operands[0]),
             Kind::Exists(binders) => write!(out, "exists {}: {}", binders.iter().format(", "), operands[0]),
             Kind::Within(region) => write!(out, "{region}: {}", operands[0]),
+            Kind::Temporal(operator) => operator.write(operands, out),
             Kind::Count(binder) => write!(out, "count({binder}: {})", operands[0]),
         }
     }

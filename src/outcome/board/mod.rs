@@ -20,8 +20,11 @@ use crate::model::{Model, Property, PropertyKind};
 pub struct GoalId(pub usize);
 
 pub struct Board {
-    /// What a proof of each goal must be about. The queries of a grammar have no formula.
+    /// What a proof of each goal must be about. The queries of a grammar have no formula, and nor has a claim about
+    /// runs, so no proof of an invariant can be posted for those.
     formulas: Vec<Option<Term>>,
+    /// The goals that claim that there is a run, as `E[]` does.
+    denials: Vec<GoalId>,
     entries: Mutex<Entries>,
 }
 
@@ -35,7 +38,11 @@ impl Board {
     /// For goals that are not formulas. `outcome` lists them, each as [`PropertyOutcome::open`].
     pub fn new(outcome: Outcome) -> Self {
         let count = outcome.properties.len();
-        Self { formulas: vec![None; count], entries: Mutex::new(Entries { outcome, settled: vec![false; count] }) }
+        Self {
+            formulas: vec![None; count],
+            denials: Vec::new(),
+            entries: Mutex::new(Entries { outcome, settled: vec![false; count] }),
+        }
     }
 
     pub fn for_goals(goals: &[Property]) -> Self {
@@ -44,7 +51,13 @@ impl Board {
             ..PropertyOutcome::open(&goal.name, goal.kind, &goal.span)
         };
         let board = Self::new(Outcome { properties: goals.iter().map(open).collect(), ..Outcome::default() });
-        Self { formulas: goals.iter().map(|goal| Some(goal.formula.clone())).collect(), ..board }
+        let formula = |goal: &Property| goal.goal.response().is_none().then(|| goal.formula.clone());
+        let is_denial = |id: &GoalId| goals[id.0].goal.response().is_some_and(|response| response.is_denied);
+        Self {
+            formulas: goals.iter().map(formula).collect(),
+            denials: board.goals().filter(is_denial).collect(),
+            ..board
+        }
     }
 
     /// For the properties of `model`, with what the front end has to say of it.
@@ -68,6 +81,7 @@ impl Board {
         }
         self.settle(goal, |kind| match kind {
             PropertyKind::Reachable => Finding::Unreachable { method: proof },
+            _ if self.denials.contains(&goal) => Finding::Refuted { method: proof },
             _ => Finding::Proved { method: proof },
         })
     }
@@ -76,6 +90,7 @@ impl Board {
         let (trace, broken) = violation.into_parts();
         self.settle(goal, |kind| match kind {
             PropertyKind::Reachable => Finding::Reached { trace: Box::new(trace) },
+            _ if self.denials.contains(&goal) => Finding::Witnessed { trace: Box::new(trace) },
             _ => Finding::Violated { trace: Box::new(trace), broken },
         })
     }

@@ -98,7 +98,7 @@ fn model(outcome: &Outcome, outline: Option<&Outline>) -> Value {
 fn pictures(property: &PropertyOutcome, outline: &Outline) -> Option<Value> {
     match &property.finding {
         Finding::Violated { trace, broken } => run(trace, Some(broken), outline),
-        Finding::Reached { trace } => run(trace, None, outline),
+        Finding::Reached { trace } | Finding::Witnessed { trace } => run(trace, None, outline),
         Finding::NotInductive { counterexample } => Some(failed_step(counterexample, outline)),
         _ => None,
     }

@@ -1,0 +1,3 @@
+//! Deadlock, timelock and response.
+
+mod syntax;
