@@ -284,6 +284,7 @@ impl Term {
             Op::Ite => Self::ite(&next(), next(), next()),
             Op::Compare(relation) => Linear::of(&next()).compare(*relation),
             Op::Forall(binder) => Self::forall(&[*binder], next()),
+            Op::Integer(operator) => Self::integer(*operator, &next(), &next()),
             Op::And => Self::all(args),
             Op::Or => Self::any(args),
             Op::Sum(coefficients) => Linear::weighted(coefficients, args).to_term(),

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{BinderId, Op, Rational, Sort, Symbol, Term};
+use super::{BinderId, Memo, Op, Rational, Sort, Symbol, Term};
 
 /// Values for the leaves of terms.
 pub trait Valuation {
@@ -17,11 +17,13 @@ pub trait Valuation {
 pub struct Evaluator<'a, V: ?Sized> {
     valuation: &'a V,
     bindings: SmallVec<[(BinderId, i64); 6]>,
+    /// The values of terms with no binder.
+    known: Memo<Rational>,
 }
 
 impl<'a, V: Valuation + ?Sized> Evaluator<'a, V> {
     pub fn new(valuation: &'a V) -> Self {
-        Self { valuation, bindings: SmallVec::new() }
+        Self { valuation, bindings: SmallVec::new(), known: Memo::default() }
     }
 
     /// Runs `job` with each of `binders` standing for the matching process.
@@ -46,6 +48,10 @@ impl<'a, V: Valuation + ?Sized> Evaluator<'a, V> {
     }
 
     pub fn holds(&mut self, formula: &Term) -> bool {
+        if formula.is_heavy() { !self.value(formula).is_zero() } else { self.decide(formula) }
+    }
+
+    fn decide(&mut self, formula: &Term) -> bool {
         let args = formula.args();
         match formula.op() {
             Op::Not => !self.holds(&args[0]),
@@ -58,12 +64,22 @@ impl<'a, V: Valuation + ?Sized> Evaluator<'a, V> {
             Op::Less => self.value(&args[0]) < self.value(&args[1]),
             Op::Compare(relation) => relation.admits(self.value(&args[0]).sign()),
             Op::Forall(binder) => self.for_all(&[*binder], &mut |inner| inner.holds(&args[0])),
-            _ => !self.value(formula).is_zero(),
+            _ => !self.compute(formula).is_zero(),
         }
     }
 
     /// Truths are 0 and 1, and the members of an enum count from 0.
     pub fn value(&mut self, term: &Term) -> Rational {
+        if !term.is_heavy() || term.has_bound() {
+            return self.compute(term);
+        }
+        self.known.get(term).unwrap_or_else(|| {
+            let value = self.compute(term);
+            self.known.keep(term, value)
+        })
+    }
+
+    fn compute(&mut self, term: &Term) -> Rational {
         let args = term.args();
         match term.op() {
             Op::Value(value) => value.clone(),
@@ -86,7 +102,8 @@ impl<'a, V: Valuation + ?Sized> Evaluator<'a, V> {
                 args.iter().zip(coefficients).fold(constant, |sum, (arg, c)| &sum + &(&self.value(arg) * c))
             }
             Op::Product => args.iter().fold(Rational::ONE, |product, factor| &product * &self.value(factor)),
-            Op::Not | Op::And | Op::Or | Op::Eq | Op::Less | Op::Compare(_) | Op::Forall(_) => self.holds(term).into(),
+            Op::Integer(operator) => operator.on(&self.value(&args[0]), &self.value(&args[1])),
+            Op::Not | Op::And | Op::Or | Op::Eq | Op::Less | Op::Compare(_) | Op::Forall(_) => self.decide(term).into(),
         }
     }
 }

@@ -5,20 +5,24 @@ mod construct;
 pub mod cube;
 mod eval;
 mod implicant;
+mod integer;
 mod linear;
 mod product;
 mod project;
 mod rational;
 mod rewrite;
 pub mod shadow;
+mod sharing;
 pub mod smtlib;
 mod term;
 
 pub use eval::{Evaluator, Valuation};
 pub use implicant::implicant;
+pub use integer::IntegerOp;
 pub use linear::{Constraint, Linear, Relation};
 pub use project::{Inexact, eliminate_by_pairs, project};
 pub use rational::Rational;
+pub use sharing::Memo;
 pub use term::{BinderId, Frame, Op, Sort, Symbol, Term, WitnessId};
 
 #[cfg(test)]

@@ -132,7 +132,8 @@ fn eliminate<V: Valuation + ?Sized>(
         let value = Term::value(model.value(unknown), unknown.sort());
         substituted(literals, unknown, &value)
     };
-    if inexact == Inexact::Pinned && !is_exact(literals, unknown) {
+    let is_operand = literals.iter().any(|literal| literal.has_integer_operand(unknown));
+    if is_operand || inexact == Inexact::Pinned && !is_exact(literals, unknown) {
         return pinned(model);
     }
     let mut derived = match definition(literals, unknown) {
@@ -163,7 +164,8 @@ pub fn eliminate_by_pairs(literals: &[Term], unknown: &Term) -> Vec<Term> {
         Some(value) => rest.extend(substituted(&touched, unknown, &value)),
         None => {
             let mut bounds = Bounds::default();
-            touched.iter().filter_map(Constraint::of).for_each(|constraint| bounds.add_linear(unknown, &constraint));
+            let plain = touched.iter().filter(|literal| !literal.has_integer_operand(unknown));
+            plain.filter_map(Constraint::of).for_each(|constraint| bounds.add_linear(unknown, &constraint));
             rest.extend(bounds.all_pairs());
         }
     }

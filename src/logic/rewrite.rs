@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::{BinderId, Op, Term};
+use super::{BinderId, Memo, Op, Term};
 
 impl Term {
     /// Rebuilds the term over mapped arguments, sharing it when none changes.
@@ -18,7 +18,14 @@ impl Term {
 
     /// Replaces, from the top down, each subterm for which `rule` has an answer.
     pub fn rewrite(&self, rule: &mut impl FnMut(&Term) -> Option<Term>) -> Term {
-        rule(self).unwrap_or_else(|| self.map_args(|arg| arg.rewrite(rule)))
+        self.rewrite_once(rule, &mut Memo::default())
+    }
+
+    fn rewrite_once(&self, rule: &mut impl FnMut(&Term) -> Option<Term>, done: &mut Memo<Term>) -> Term {
+        done.get(self).unwrap_or_else(|| {
+            let rewritten = rule(self).unwrap_or_else(|| self.map_args(|arg| arg.rewrite_once(rule, done)));
+            done.keep(self, rewritten)
+        })
     }
 
     /// Puts `new` for each occurrence of `old`. It takes no notice of quantifiers, so it is `bind` that is for binders.
@@ -67,7 +74,15 @@ impl Term {
 
     /// The outermost, leftmost subterm that passes `test`.
     pub fn find(&self, test: &mut impl FnMut(&Term) -> bool) -> Option<&Term> {
-        if test(self) { Some(self) } else { self.args().iter().find_map(|arg| arg.find(test)) }
+        self.find_once(test, &mut Memo::default())
+    }
+
+    fn find_once(&self, test: &mut impl FnMut(&Term) -> bool, searched: &mut Memo<()>) -> Option<&Term> {
+        if searched.get(self).is_some() {
+            return None;
+        }
+        searched.keep(self, ());
+        if test(self) { Some(self) } else { self.args().iter().find_map(|arg| arg.find_once(test, searched)) }
     }
 
     pub fn contains(&self, mut test: impl FnMut(&Term) -> bool) -> bool {

@@ -5,10 +5,10 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use rustc_hash::FxHasher;
+use rustc_hash::{FxHashSet, FxHasher};
 use smallvec::SmallVec;
 
-use super::{Rational, Relation};
+use super::{IntegerOp, Rational, Relation};
 
 /// What a term denotes. Ids are integers: 0 is `none` and 1..=N are the processes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -123,6 +123,8 @@ pub enum Op {
     Sum(Box<[Rational]>),
     /// A monomial: two or more factors in term order, with repeats. None is a number, a sum or a product.
     Product,
+    /// On two integers, which are not both numbers.
+    Integer(IntegerOp),
     /// The argument compared with zero; never `Relation::Ne`.
     Compare(Relation),
     /// Ranges over the processes. Only `Not`, `And`, `Or` and `Forall` stand above it.
@@ -250,6 +252,17 @@ impl Term {
         Arc::ptr_eq(&self.0, &other.0)
     }
 
+    pub(super) fn address(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
+    }
+
+    /// Whether the two are equal if their arguments are.
+    pub(super) fn has_same_top(&self, other: &Self) -> bool {
+        let a = &*self.0;
+        let b = &*other.0;
+        a.hash == b.hash && a.sort == b.sort && a.op == b.op && a.args.len() == b.args.len()
+    }
+
     pub fn as_value(&self) -> Option<&Rational> {
         match self.op() {
             Op::Value(value) => Some(value),
@@ -290,9 +303,13 @@ impl Term {
 
 impl PartialEq for Term {
     fn eq(&self, other: &Self) -> bool {
-        let a = &*self.0;
-        let b = &*other.0;
-        self.is_same_node(other) || (a.hash == b.hash && a.sort == b.sort && a.op == b.op && a.args == b.args)
+        if self.is_same_node(other) {
+            return true;
+        }
+        if self.is_heavy() {
+            return self.equals_sharing(other, &mut FxHashSet::default());
+        }
+        self.has_same_top(other) && self.args() == other.args()
     }
 }
 
@@ -311,7 +328,8 @@ impl Ord for Term {
         }
         let a = &*self.0;
         let b = &*other.0;
-        (&a.op, a.sort, &a.args).cmp(&(&b.op, b.sort, &b.args))
+        let by_args = || if self.is_heavy() { self.compare_args_sharing(other) } else { a.args.cmp(&b.args) };
+        (&a.op, a.sort).cmp(&(&b.op, b.sort)).then_with(by_args)
     }
 }
 

@@ -259,7 +259,7 @@ pub fn is_symmetric(term: &Term) -> bool {
     !singles_out(term)
         && !term.contains(|part| match part.op() {
             Op::Eq | Op::Less if part.args().iter().all(is_fixed) => false,
-            Op::Less | Op::Sum(_) | Op::Product | Op::Compare(_) => part.args().iter().any(varies),
+            Op::Less | Op::Sum(_) | Op::Product | Op::Integer(_) | Op::Compare(_) => part.args().iter().any(varies),
             Op::Ite if !part.sort().is_id() => part.args().iter().any(varies),
             Op::Read(_) => part.args().iter().any(|subscript| singles_out(subscript) || !subscript.sort().is_id()),
             _ => part.args().iter().any(singles_out),

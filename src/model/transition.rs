@@ -2,7 +2,7 @@
 
 use super::{Binder, Fact, VariableId};
 use crate::base::source::Span;
-use crate::logic::{BinderId, Op, Term};
+use crate::logic::{BinderId, Memo, Op, Term};
 
 /// Leaving and entering locations are among the guards and the updates.
 #[derive(Clone, Debug)]
@@ -117,14 +117,29 @@ pub fn value_after(updates: &[Update], cell: &Term) -> Term {
 /// `term` after a step, as a term about the state before it. `inside` gives the new content of a
 /// cell whose subscripts are processes, and `outside` of one whose subscripts are not.
 pub fn apply_updates(term: &Term, inside: &mut impl FnMut(&Term) -> Term, outside: &impl Fn(&Term) -> Term) -> Term {
+    apply_once(term, inside, outside, &mut Memo::default())
+}
+
+fn apply_once(
+    term: &Term,
+    inside: &mut impl FnMut(&Term) -> Term,
+    outside: &impl Fn(&Term) -> Term,
+    done: &mut Memo<Term>,
+) -> Term {
     if !term.has_read() {
         return term.clone();
     }
-    if term.as_symbol().is_none() {
-        return term.map_args(|arg| apply_updates(arg, inside, outside));
+    if let Some(known) = done.get(term) {
+        return known;
     }
-    let subscripts: Vec<Term> = term.args().iter().map(|subscript| apply_updates(subscript, inside, outside)).collect();
-    read_after(term, &subscripts, inside, outside)
+    let mut apply = |arg: &Term| apply_once(arg, inside, outside, done);
+    let after = if term.as_symbol().is_none() {
+        term.map_args(apply)
+    } else {
+        let subscripts: Vec<Term> = term.args().iter().map(&mut apply).collect();
+        read_after(term, &subscripts, inside, outside)
+    };
+    done.keep(term, after)
 }
 
 /// The variable of `read` after the step, at `subscripts`, which are already terms about the state before it.

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::Population;
-use crate::logic::{Frame, Op, Sort, Symbol, Term};
+use crate::logic::{Frame, IntegerOp, Op, Sort, Symbol, Term};
 
 /// Up to this size, excluding each pair of members is smaller than a chain of helpers.
 const MAX_PAIRWISE_MEMBERS: u32 = 7;
@@ -60,7 +60,7 @@ impl Lowering {
         std::mem::take(&mut self.facts)
     }
 
-    /// `term` with no enum in it, and with a number for `N` if that is fixed.
+    /// `term` with no enum and no integer operator in it, and with a number for `N` if that is fixed.
     pub fn lower(&mut self, term: &Term) -> Term {
         match term.op() {
             Op::Value(_) | Op::Bound(_) => return term.clone(),
@@ -74,11 +74,40 @@ impl Lowering {
         let lowered = match (term.op(), term.args()) {
             (Op::Eq, [a, b]) if matches!(a.sort(), Sort::Enum { .. }) => self.same_member(a, b),
             (Op::Size, _) => self.size(),
+            (Op::Integer(operator), [a, b]) => self.integer(*operator, a, b),
             _ => term.map_args(|arg| self.lower(arg)),
         };
         self.state_facts_about(term, &lowered);
         self.lowered.insert(term.clone(), lowered.clone());
         lowered
+    }
+
+    /// Each of the operators comes down to quotients.
+    fn integer(&mut self, operator: IntegerOp, a: &Term, b: &Term) -> Term {
+        match operator {
+            IntegerOp::BitAnd => self.lower(&Term::bit_and_by_remainders(a, b)),
+            IntegerOp::Mod => {
+                let quotient = self.lower(&Term::integer(IntegerOp::Div, a, b));
+                self.lower(a).minus(&self.lower(b).multiplied_by(&quotient))
+            }
+            IntegerOp::Div => {
+                let dividend = self.lower(a);
+                let divisor = self.lower(b);
+                self.quotient(&dividend, &divisor)
+            }
+        }
+    }
+
+    /// A new integer, with the facts that leave it one value.
+    fn quotient(&mut self, dividend: &Term, divisor: &Term) -> Term {
+        let binders = [dividend, divisor].into_iter().flat_map(Term::free_binders).unique();
+        let quotient = Term::read(self.fresh_symbol(), Sort::Int, binders.map(Term::bound));
+        let remainder = dividend.minus(&divisor.multiplied_by(&quotient));
+        let zero = Term::int(0);
+        let is_below_divisor = remainder.less(divisor).or(&remainder.less(&zero.minus(divisor)));
+        let is_remainder = zero.at_most(&remainder).and(&is_below_divisor);
+        self.facts.push(Term::ite(&divisor.equals(&zero), quotient.equals(&zero), is_remainder).closed());
+        quotient
     }
 
     /// The facts are built raw, since the constructors take them for granted and would simplify them away.
@@ -99,7 +128,9 @@ impl Lowering {
                 self.release_bounds();
             }
             Op::Less | Op::Forall(_) => self.release_bounds(),
-            Op::Sum(_) | Op::Product | Op::Compare(_) if term.args().iter().any(|arg| arg.sort().is_id()) => {
+            Op::Sum(_) | Op::Product | Op::Integer(_) | Op::Compare(_)
+                if term.args().iter().any(|arg| arg.sort().is_id()) =>
+            {
                 self.release_bounds()
             }
             Op::Ite if !term.sort().is_id() && term.args().iter().any(|arg| arg.sort().is_id()) => {

@@ -4,7 +4,7 @@ use super::{Checked, Elaborator};
 use crate::base::limits::{MAX_COMPUTED_BITS, MAX_DEGREE, MAX_DIGITS, MAX_EXPONENT, MAX_SUMMANDS};
 use crate::base::source::Span;
 use crate::front::syntax::expr::{Expr, Name, Operator};
-use crate::logic::{Linear, Rational, Term};
+use crate::logic::{IntegerOp, Linear, Rational, Sort, Term};
 
 const POLYNOMIALS_ONLY: &str = "only polynomials are supported: sums, products, whole powers such as `v^2`, and quotients \
                                 by a number. A parameter counts as a number once it has a value, in the model or from `--set`";
@@ -15,7 +15,25 @@ const FUNCTIONS: [&str; 16] = [
     "ceil",
 ];
 
+/// The language's own functions of two integers.
+pub(super) const INTEGER_FUNCTIONS: [&str; 5] = ["div", "mod", "bitand", "bitor", "bitxor"];
+
 impl<'a> Elaborator<'a> {
+    /// One of `INTEGER_FUNCTIONS`, applied.
+    pub(super) fn integer_function(&mut self, name: &Name, arguments: &'a [Expr]) -> Checked<Term> {
+        let [a, b] = arguments else { return Err(name.span.error(format!("`{}` takes two integers", name.text))) };
+        let a = self.typed(a, Sort::Int)?;
+        let b = self.typed(b, Sort::Int)?;
+        let common_bits = || Term::integer(IntegerOp::BitAnd, &a, &b);
+        Ok(match name.text.as_str() {
+            "div" => Term::integer(IntegerOp::Div, &a, &b),
+            "mod" => Term::integer(IntegerOp::Mod, &a, &b),
+            "bitand" => common_bits(),
+            "bitor" => a.plus(&b).minus(&common_bits()),
+            _ => a.plus(&b).minus(&common_bits().times(&2.into())),
+        })
+    }
+
     pub(super) fn arithmetic(&mut self, expr: &'a Expr, operator: Operator) -> Checked<Term> {
         let left = self.numeric(&expr.operands[0])?;
         let right = self.numeric(&expr.operands[1])?;

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::channels::{after, same_subscript};
+use super::priorities::Rank;
 use super::transitions::Part;
 use super::{Checked, Elaborator};
 use crate::logic::Term;
@@ -48,6 +49,10 @@ impl<'a> Elaborator<'a> {
             }
             let loops = Term::exists(&binders, taken.and(&as_listener(receiver, &receiver.loops_in_committed)));
             joined.loops_in_committed = joined.loops_in_committed.or(&loops);
+            let priority = receiver.ranks[0].priority;
+            if priority > sender.ranks[0].priority {
+                joined.ranks.push(Rank { priority, takes_part: Term::exists(&binders, taken.clone()) });
+            }
             joined.transition.receivers.push(Receiver {
                 title: receiver.transition.name.clone(),
                 span: receiver.transition.span.clone(),

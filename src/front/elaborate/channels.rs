@@ -130,6 +130,7 @@ impl<'a> Elaborator<'a> {
         step.guards.push(Fact { formula: same_subscript(sender, receiver)?, span: received.span.clone() });
         step.updates.extend(received.updates.iter().map(|update| after(&sender.transition.updates, update)));
         joined.loops_in_committed = sender.loops_in_committed.or(&receiver.loops_in_committed);
+        joined.ranks[0].priority = sender.ranks[0].priority.max(receiver.ranks[0].priority);
         self.spend_on(&joined.transition)?;
         Ok(joined)
     }

@@ -61,6 +61,10 @@ impl<'a> Elaborator<'a> {
             check_local_names(&predicate.parameters, "a parameter")?;
             self.define(&predicate.name, predicate.name.text.clone(), Meaning::Predicate(predicate))?;
         }
+        for shared in &document.lets {
+            let value = self.term(&shared.value, None)?;
+            self.define(&shared.name, shared.name.text.clone(), Meaning::Value(value))?;
+        }
         for (declared, id) in declarations.iter().zip(ids) {
             self.scoped(|this| this.give_value(declared, id))?;
         }

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::arithmetic::refuse_function;
+use super::arithmetic::{INTEGER_FUNCTIONS, refuse_function};
 use super::names::Meaning;
 use super::progress::misplaced;
 use super::{Checked, Elaborator};
@@ -15,12 +15,15 @@ use crate::logic::{BinderId, Sort, Term};
 /// Expansion may deepen a term beyond what one expression is allowed.
 const MAX_EXPANDED_DEPTH: usize = 3 * MAX_NESTING;
 
+/// Where terms are shared, their weight says little of the work that they took. None then counts as more than this.
+const MAX_SHARED_COST: usize = 32;
+
 /// Each with the number of its arguments.
 const BUILT_IN_PREDICATES: [(&str, usize); 2] = [("between", 3), ("adjacent", 2)];
 
 /// Whether the language itself has a predicate of this name.
 pub fn is_built_in_predicate(name: &str) -> bool {
-    BUILT_IN_PREDICATES.iter().any(|(built_in, _)| *built_in == name)
+    BUILT_IN_PREDICATES.iter().any(|(built_in, _)| *built_in == name) || INTEGER_FUNCTIONS.contains(&name)
 }
 
 impl<'a> Elaborator<'a> {
@@ -69,6 +72,11 @@ impl<'a> Elaborator<'a> {
         }
     }
 
+    /// What `term` counts as against the limit on expansion.
+    pub(super) fn cost(&self, term: &Term) -> usize {
+        if self.has_lets { term.weight().min(MAX_SHARED_COST + term.args().len()) } else { term.weight() }
+    }
+
     /// Counts `size` against the limit on what a model may expand to.
     pub(super) fn spend(&mut self, size: usize, span: &Span) -> Checked<()> {
         self.work = self.work.saturating_add(size);
@@ -96,7 +104,7 @@ impl<'a> Elaborator<'a> {
         let term = self.unchecked_term(expr, expected);
         self.depth -= 1;
         let term = term?;
-        self.spend(term.weight().saturating_sub(self.work - before).max(1), &expr.span)?;
+        self.spend(self.cost(&term).saturating_sub(self.work - before).max(1), &expr.span)?;
         if term.depth() > MAX_EXPANDED_DEPTH { Err(too_deep(&expr.span)) } else { Ok(term) }
     }
 
@@ -157,6 +165,12 @@ impl<'a> Elaborator<'a> {
     fn call(&mut self, name: &'a Name, arguments: &'a [Expr]) -> Checked<Term> {
         if let Some(&Meaning::Predicate(predicate)) = self.globals.get(&name.text) {
             return self.expand(name, predicate, arguments);
+        }
+        if INTEGER_FUNCTIONS.contains(&name.text.as_str()) {
+            return self.integer_function(name, arguments);
+        }
+        if name.text == "outranked" {
+            return self.outranked(name, arguments);
         }
         let Some(&(_, arity)) = BUILT_IN_PREDICATES.iter().find(|(built_in, _)| *built_in == name.text) else {
             refuse_function(name)?;

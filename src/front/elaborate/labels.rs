@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::priorities::Rank;
 use super::transitions::{Part, UniqueNames};
 use super::{Checked, Elaborator, reject_repeats};
 use crate::base::limits::MAX_RANK;
@@ -86,7 +87,7 @@ impl<'a> Elaborator<'a> {
         let mut ways = Vec::new();
         let mut updates = Vec::new();
         for (&edge, picked) in party.edges.iter().zip(self.picks(step, party, each)) {
-            let Part { transition: edge, loops_in_committed, .. } = match each {
+            let Part { transition: edge, loops_in_committed, ranks, .. } = match each {
                 Some(each) => self.taken_by(edge, each)?,
                 None => edge.clone(),
             };
@@ -94,6 +95,10 @@ impl<'a> Elaborator<'a> {
             let by_own = taken.bind(each.as_slice(), &[Term::bound(OWN)]);
             step.edges.push(Edge { taken: Some(by_own), ..edge.edges[0].clone() });
             step.choices.extend(edge.choices);
+            if ranks[0].priority > 0 {
+                let takes_part = Term::exists(each.as_slice(), picked.clone());
+                joint.ranks.push(Rank { priority: ranks[0].priority, takes_part });
+            }
             let loops = Term::exists(each.as_slice(), picked.and(&loops_in_committed));
             joint.loops_in_committed = joint.loops_in_committed.or(&loops);
 

@@ -14,6 +14,7 @@ mod labels;
 mod locations;
 mod names;
 mod partners;
+mod priorities;
 mod progress;
 mod properties;
 mod references;
@@ -29,6 +30,7 @@ use crate::model::{FIRST_WRITTEN_BINDER, Fact, Model, Observer, Role, VariableId
 pub use declarations::is_built_in_type;
 pub use expressions::is_built_in_predicate;
 use names::Meaning;
+use priorities::Contenders;
 
 type Checked<T> = Result<T, InputError>;
 
@@ -47,6 +49,8 @@ pub fn elaborate(document: &Document) -> Checked<Model> {
         observers: FxHashMap::default(),
         is_in_properties: false,
         next_binder: FIRST_WRITTEN_BINDER,
+        contenders: None,
+        has_lets: !document.lets.is_empty(),
         work: 0,
         depth: 0,
     };
@@ -80,6 +84,9 @@ struct Elaborator<'a> {
     /// The network itself is complete, and the properties are being read.
     is_in_properties: bool,
     next_binder: BinderId,
+    /// Known once the transitions are read.
+    contenders: Option<Contenders>,
+    has_lets: bool,
     /// The size of all that has been expanded so far.
     work: usize,
     /// How many expressions are being read, one inside another.

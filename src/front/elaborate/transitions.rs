@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::committed::{Commitment, in_committed_location};
 use super::names::{Meaning, check_local_names};
+use super::priorities::Rank;
 use super::{Checked, Elaborator, reject_repeats};
 use crate::front::syntax::ast::{Automaton, Channel, Document, Transition, Update};
 use crate::front::syntax::expr::{Expr, Kind, Name};
@@ -22,6 +23,8 @@ pub(super) struct Part<'a> {
     pub label: Option<&'a Name>,
     /// It takes an edge with no target in a committed location. Every other way to leave one is among its updates.
     pub loops_in_committed: Term,
+    /// The priority that it has at least, and then the higher ones that some of its parties may bring.
+    pub ranks: Vec<Rank>,
 }
 
 /// A `send` or a `receive`.
@@ -42,7 +45,16 @@ struct Owner<'a> {
 impl Part<'_> {
     /// A step that belongs to no automaton and waits for no partner.
     pub fn new(transition: model::Transition) -> Self {
-        Self { transition, automaton: None, own: None, port: None, label: None, loops_in_committed: Term::truth(false) }
+        let ranks = vec![Rank { priority: 0, takes_part: Term::truth(true) }];
+        Self {
+            transition,
+            automaton: None,
+            own: None,
+            port: None,
+            label: None,
+            loops_in_committed: Term::truth(false),
+            ranks,
+        }
     }
 
     /// Whether the two can be different parties to one step. An automaton that exists once cannot answer itself.
@@ -81,13 +93,15 @@ impl<'a> Elaborator<'a> {
         steps.extend(self.join_on_labels(document, &labelled)?);
 
         let commitment = Commitment::of(document, &self.model);
-        let mut names = UniqueNames::default();
-        for step in steps {
-            let priority = commitment.allows(&step);
-            let mut transition = step.transition;
-            if !priority.is_true() {
-                transition.guards.push(Fact { formula: priority, span: transition.span.clone() });
+        for step in &mut steps {
+            let formula = commitment.allows(step);
+            if !formula.is_true() {
+                step.transition.guards.push(Fact { formula, span: step.transition.span.clone() });
             }
+        }
+        self.apply_priorities(&mut steps)?;
+        let mut names = UniqueNames::default();
+        for Part { mut transition, .. } in steps {
             transition.name = names.claim(transition.name);
             self.model.transitions.push(transition);
         }
@@ -98,7 +112,7 @@ impl<'a> Elaborator<'a> {
     pub(super) fn spend_on(&mut self, step: &model::Transition) -> Checked<()> {
         let guards = step.guards.iter().map(|guard| &guard.formula);
         let values = step.updates.iter().map(|update| &update.value);
-        self.spend(guards.chain(values).map(Term::weight).sum(), &step.span)
+        self.spend(guards.chain(values).map(|term| self.cost(term)).sum(), &step.span)
     }
 
     /// Each automaton's transitions, and then those outside.
@@ -154,6 +168,7 @@ impl<'a> Elaborator<'a> {
             port: self.port(document, written)?,
             label: written.label.as_ref(),
             loops_in_committed,
+            ranks: vec![Rank { priority: written.priority, takes_part: Term::truth(true) }],
         })
     }
 

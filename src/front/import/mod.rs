@@ -112,6 +112,7 @@ fn model_parts(document: &Document) -> impl Iterator<Item = &Span> {
         assumptions,
         globals,
         channels,
+        lets,
         initially,
         constraints,
         stops,
@@ -128,6 +129,7 @@ fn model_parts(document: &Document) -> impl Iterator<Item = &Span> {
         .chain(enums.iter().map(|one| &one.name))
         .chain(parameters.iter().chain(globals).map(|one| &one.name));
     let names = names.chain(channels.iter().map(|one| &one.name)).chain(automata.iter().map(|one| &one.name));
+    let names = names.chain(lets.iter().map(|one| &one.name));
     let formulas = assumptions.iter().map(|one| &one.formula).chain(initially).chain(constraints).chain(stops);
     let others = flows.iter().map(|one| one.span()).chain(transitions.iter().map(|one| &one.span));
     names.map(|name| &name.span).chain(formulas.map(|formula| &formula.span)).chain(others)

@@ -14,6 +14,8 @@ pub struct Document {
     pub globals: Vec<Variable>,
     pub channels: Vec<Channel>,
     pub predicates: Vec<Predicate>,
+    /// Each may use those before it.
+    pub lets: Vec<Let>,
     pub initially: Vec<Expr>,
     /// Hold in every state, as location invariants do.
     pub constraints: Vec<Expr>,
@@ -74,6 +76,13 @@ pub struct Predicate {
     pub name: Name,
     pub parameters: Vec<Name>,
     pub body: Expr,
+}
+
+/// A name for a value that the state determines. Unlike a predicate it is read once, and all its uses share the result.
+#[derive(Clone, Debug)]
+pub struct Let {
+    pub name: Name,
+    pub value: Expr,
 }
 
 #[derive(Clone, Debug)]
@@ -170,6 +179,8 @@ pub struct Transition {
     pub sync: Option<Sync>,
     /// It is taken only together with an edge of every other automaton that has this label.
     pub label: Option<Name>,
+    /// A step has the highest priority of its transitions, and is taken only if none with a higher one can be.
+    pub priority: u32,
     pub updates: Vec<Update>,
     pub span: Span,
 }
@@ -186,6 +197,7 @@ impl Transition {
             guards: Vec::new(),
             sync: None,
             label: None,
+            priority: 0,
             updates: Vec::new(),
             span: span.clone(),
         }

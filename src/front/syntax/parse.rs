@@ -96,7 +96,7 @@ fn describe(rule: Rule) -> &'static str {
         inevitably | possibly_always => "an expression",
         name | label | qualified | reference | declarator | binders | sources | target | subject => "a name",
         type_name => "a type",
-        guard | choice | sync | joint | update | forall => "a guard or an update",
+        guard | choice | sync | joint | priority | kw_priority | update | forall => "a guard or an update",
         others => "`!=`",
         arrow => "`->`",
         assign => "`:=`",
@@ -169,6 +169,7 @@ impl Reader<'_> {
                 let parameters = self.binders(item);
                 document.predicates.push(Predicate { name, parameters, body: self.only_expr(item)? });
             }
+            Rule::shared => document.lets.push(Let { name: self.only_name(item), value: self.only_expr(item)? }),
             Rule::initially => document.initially.push(self.only_expr(item)?),
             Rule::constraint => document.constraints.push(self.only_expr(item)?),
             Rule::stop => document.stops.push(self.only_expr(item)?),
@@ -277,9 +278,19 @@ impl Reader<'_> {
             guards: pair.all(Rule::guard).map(|guard| self.labelled(&guard)).try_collect()?,
             sync: pair.optional(Rule::sync).map(sync).transpose()?,
             label: pair.optional(Rule::joint).map(|joint| self.only_name(&joint)),
+            priority: self.priority(pair)?,
             updates: pair.all(Rule::update).map(|update| self.update(&update)).try_collect()?,
             span: self.span(pair),
         })
+    }
+
+    fn priority(self, transition: &Pair) -> Parsed<u32> {
+        if let Some(second) = transition.all(Rule::priority).nth(1) {
+            return Err(self.span(&second).error("a transition has at most one priority"));
+        }
+        let Some(written) = transition.optional(Rule::priority) else { return Ok(0) };
+        let number = written.required(Rule::number);
+        number.as_str().parse().map_err(|_| self.span(&number).error("a priority is a whole number below 2^32"))
     }
 
     fn update(self, pair: &Pair) -> Parsed<Update> {

@@ -54,6 +54,7 @@ impl Display for Document {
             [prefixed("param", &self.parameters), prefixed("assume", &self.assumptions)].concat(),
             [prefixed("global", &self.globals), lines(&self.flows), lines(&self.channels)].concat(),
             lines(&self.predicates),
+            lines(self.lets.iter().map(|Let { name, value }| format!("let {name} = {value}"))),
             restrictions.concat(),
         ];
         groups.extend(self.automata.iter().map(|automaton| lines([automaton])));
@@ -142,6 +143,7 @@ impl Display for Flow {
 impl Display for Transition {
     fn fmt(&self, out: &mut Formatter<'_>) -> Result {
         let body = [
+            prefixed("priority", (self.priority > 0).then_some(self.priority)),
             prefixed("choose", &self.choices),
             prefixed("when", &self.guards),
             lines(&self.sync),

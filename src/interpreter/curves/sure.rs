@@ -85,6 +85,7 @@ impl<'a> Sure<'a> {
                 let multiply = |product: Polynomial, factor| Some(product.times(&self.value(factor)?));
                 args.iter().try_fold(Rational::ONE.into(), multiply)?
             }
+            Op::Integer(operator) => operator.on(&self.exact(&args[0])?, &self.exact(&args[1])?).into(),
             Op::Not | Op::And | Op::Or | Op::Eq | Op::Less | Op::Compare(_) | Op::Forall(_) => {
                 Rational::from(self.holds(term)?).into()
             }

@@ -193,7 +193,9 @@ impl Shrinking {
             // Renumbering keeps the order of ids, the first and the last, but not their values.
             Op::Read(_) if args.iter().any(|arg| !arg.sort().is_id()) => self.blocked_by(Obstacle::ArithmeticOnIds),
             Op::Value(_) if term.sort() == Sort::Id => self.blocked_by(Obstacle::ArithmeticOnIds),
-            Op::Sum(_) | Op::Product | Op::Compare(_) if has_id => self.blocked_by(Obstacle::ArithmeticOnIds),
+            Op::Sum(_) | Op::Product | Op::Integer(_) | Op::Compare(_) if has_id => {
+                self.blocked_by(Obstacle::ArithmeticOnIds)
+            }
             Op::Ite if has_id && !term.sort().is_id() => self.blocked_by(Obstacle::ArithmeticOnIds),
             _ => {}
         }

@@ -6,7 +6,7 @@ mod sexp;
 pub use names::Names;
 pub use sexp::Sexp;
 
-use crate::logic::{Constraint, Linear, Op, Rational, Relation, Sort, Term};
+use crate::logic::{Constraint, IntegerOp, Linear, Op, Rational, Relation, Sort, Term};
 
 /// `text` as comment lines, whatever characters it holds.
 pub fn comment(text: &str) -> String {
@@ -61,10 +61,24 @@ impl<V: Vocabulary> Printer<'_, V> {
             }
             (Op::Sum(_), _) => self.sum(&Linear::of(term), term.sort()),
             (Op::Product, _) => Sexp::apply("*", args.iter().map(|factor| self.converted(factor, term.sort()))),
+            (Op::Integer(operator), _) => self.integer(*operator, &args[0], &args[1]),
             (Op::Value(_), _) if term.sort() == Sort::Bool => Sexp::atom(term.is_true()),
             (Op::Value(value), _) => number(value, term.sort()),
             (op, _) => unreachable!("{op:?} has no name"),
         }
+    }
+
+    /// The standard has no bits in its integers, and leaves a division by zero open.
+    fn integer(&self, operator: IntegerOp, a: &Term, b: &Term) -> Sexp {
+        if operator == IntegerOp::BitAnd {
+            return self.term(&Term::bit_and_by_remainders(a, b));
+        }
+        let applied = self.apply(operator.name(), [a, b]);
+        if b.as_value().is_some() {
+            return applied;
+        }
+        let zero = Term::int(0);
+        Sexp::apply("ite", [self.term(&b.equals(&zero)), self.term(&Term::integer(operator, a, &zero)), applied])
     }
 
     /// The standard keeps integers and reals apart.

@@ -205,6 +205,7 @@ impl Context {
             Op::Less => self.binary(Z3_mk_lt, &args[0], &args[1]),
             Op::Sum(coefficients) => self.sum(coefficients, &args, sort),
             Op::Product => self.variadic(Z3_mk_mul, &args),
+            Op::Integer(_) => unreachable!("integer operators are lowered"),
             Op::Compare(relation) => {
                 let compare = match relation {
                     Relation::Eq => Z3_mk_eq,

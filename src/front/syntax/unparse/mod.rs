@@ -61,6 +61,9 @@ impl Unparser<'_> {
             (Op::Size, _) => self.named("N", []),
             (Op::Ite, parts) => Expr::new(Kind::If, self.exprs(parts), &self.span),
             (Op::Sum(_) | Op::Product, _) => self.sum(&Linear::of(term)),
+            (Op::Integer(operator), operands) => {
+                Expr::new(Kind::Call(Name::new(operator.name(), &self.span)), self.exprs(operands), &self.span)
+            }
             (Op::Read(symbol), subscripts) => self.read(*symbol, subscripts),
             (op, _) => unreachable!("{op:?} has no written form"),
         }
