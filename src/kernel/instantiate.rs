@@ -4,6 +4,8 @@
 //! converse holds too. Over a window, a universal is replaced by some of its instances, which only weakens it, and an
 //! existential by a new constant. This is the instantiation of Bradley, Manna and Sipma, "What's Decidable About
 //! Arrays?" (2006), with the window as the index set.
+//!
+//! On an exact instance a count becomes a sum. Over a window it stays, for `census`.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -75,8 +77,10 @@ impl Processes {
             return Ok(formula.clone());
         }
         let (ids, late_witnesses): (Vec<_>, _) = match self {
-            Self::Quantified(_) => return Ok(formula.clone()),
-            Self::Exactly(n) => ((1..=*n).map(|process| (Term::id(process), Term::truth(true))).collect(), None),
+            Self::Quantified(_) if !formula.has_count() => return Ok(formula.clone()),
+            // The solver cannot count.
+            Self::Quantified(Population::Any) => return Err(GaveUp::Undecided),
+            Self::Exactly(n) | Self::Quantified(Population::Exactly(n)) => ((1..=*n).map(|process| (Term::id(process), Term::truth(true))).collect(), None),
             Self::Window(Window { terms, late_witnesses, .. }) => {
                 (terms.iter().map(|id| (id.clone(), id.is_process())).collect(), Some(late_witnesses))
             }
@@ -94,6 +98,24 @@ impl Processes {
         let ground = grounding.ground(formula, true);
         grounding.status?;
         Ok(ground)
+    }
+
+    /// `ground`, with `id` in the window for this once.
+    pub(super) fn ground_also_at(
+        &mut self,
+        id: &Term,
+        formula: &Term,
+        spent: &mut usize,
+        budget: &Budget,
+    ) -> Result<Term, GaveUp> {
+        if let Self::Window(window) = self {
+            window.terms.push(id.clone());
+        }
+        let ground = self.ground(formula, spent, budget);
+        if let Self::Window(window) = self {
+            window.terms.pop();
+        }
+        ground
     }
 }
 
@@ -137,7 +159,20 @@ impl Grounding<'_> {
                 Some(witness) => self.instance(*binder, witness, &args[0], positive),
                 None => self.all_instances(*binder, &args[0], positive),
             },
+            _ if formula.has_count() && self.late_witnesses.is_none() => self.with_sums(formula),
             _ => self.atom(formula),
+        }
+    }
+
+    /// `term` on an exact instance, where a count is the sum of a 1 or a 0 for each process.
+    fn with_sums(&mut self, term: &Term) -> Term {
+        match term.op() {
+            _ if !term.has_count() => self.atom(term),
+            Op::Count(binder) => {
+                let ones = self.ids.iter().map(|(id, _)| self.instance(*binder, id.clone(), &term.args()[0], true));
+                Term::how_many(ones)
+            }
+            _ => term.map_args(|arg| self.with_sums(arg)),
         }
     }
 
@@ -240,8 +275,14 @@ pub fn ground_ids(formula: &Term, subscripts_only: bool, seen: &mut FxHashSet<Te
         if !subscripts_only && matches!(part.sort(), Sort::Index | Sort::Id) {
             add_id(part, ids);
         }
-        if let Op::Read(_) = part.op() {
-            part.args().iter().for_each(|subscript| add_id(subscript, ids));
+        match part.op() {
+            Op::Read(_) => part.args().iter().for_each(|subscript| add_id(subscript, ids)),
+            // A count treats these apart from the rest, as it does the cells that a step has written.
+            Op::Count(binder) => {
+                let singles_out = |it: &Term| *it.op() == Op::Eq && it.args().contains(&Term::bound(*binder));
+                part.collect(singles_out).iter().flat_map(Term::args).for_each(|id| add_id(id, ids));
+            }
+            _ => {}
         }
     });
 }

@@ -6,7 +6,7 @@
 //! | File | Job |
 //! |---|---|
 //! | `semantics` | Initial states, legal states and steps, as formulas that quantify over processes |
-//! | `skolem`, `instantiate`, `query` | Removing those quantifiers, and asking a solver |
+//! | `skolem`, `instantiate`, `census`, `query` | Removing those quantifiers and the counts, and asking a solver |
 //! | `sizes`, `start`, `coverage`, `system` | Which N are allowed, and that the model can start |
 //! | `obligations` | Initiation and consecution for a list of formulas |
 //! | `all_n`, `cutoff` | The two arguments from finitely many queries to every N |
@@ -15,6 +15,7 @@
 //! | `nets` | Proofs for the networks of a graph grammar, by counting abstraction |
 
 mod all_n;
+mod census;
 mod coverage;
 mod cutoff;
 mod decision;
@@ -33,6 +34,7 @@ mod skolem;
 mod start;
 mod system;
 
+pub use census::{Axiom, AxiomKind, Census};
 pub use coverage::Coverage;
 pub use cutoff::{Cutoff, Obstacle};
 pub use decision::{Cost, Doubt, Event, Stage};

@@ -1,7 +1,9 @@
 //! A solver that takes quantified formulas about a model, over some choice of processes.
 
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::census::Census;
 use super::instantiate::Processes;
 use super::semantics::Semantics;
 use crate::base::budget::{Budget, GaveUp};
@@ -19,6 +21,12 @@ pub struct Query<'s> {
     /// Subterms whose reads have been given their types. `None` if no array has a type with a floor.
     typed: Option<FxHashSet<Term>>,
     flags: FxHashMap<Term, Term>,
+    /// Over a window, from the first count on.
+    census: Option<Census>,
+    /// Over a window, the quantified formulas that it was given, each with the condition under which it holds.
+    quantified: Vec<(Term, Term)>,
+    /// Which of those have been instantiated at which member of a region.
+    instantiated: FxHashSet<(usize, Term)>,
 }
 
 impl<'s> Query<'s> {
@@ -37,6 +45,9 @@ impl<'s> Query<'s> {
             spent: 0,
             typed: has_floors.then(FxHashSet::default),
             flags: FxHashMap::default(),
+            census: None,
+            quantified: Vec::new(),
+            instantiated: FxHashSet::default(),
         }
     }
 
@@ -52,8 +63,26 @@ impl<'s> Query<'s> {
     /// `formula` in a form that the solver can assert or assume. Over a window, the result may not be negated.
     pub fn ground(&mut self, formula: &Term) -> Result<Term, GaveUp> {
         let ground = self.processes.ground(formula, &mut self.spent, &self.budget)?;
+        self.for_the_solver(ground)
+    }
+
+    fn for_the_solver(&mut self, mut ground: Term) -> Result<Term, GaveUp> {
+        if let (true, Processes::Window(window)) = (ground.has_count(), &self.processes) {
+            ground = self.census.get_or_insert_with(|| Census::new(window.terms(), 0)).without_counts(&ground);
+            self.assert_axioms()?;
+        }
         self.state_types(&ground);
         Ok(ground)
+    }
+
+    /// Whether the census had any that were new.
+    fn assert_axioms(&mut self) -> Result<bool, GaveUp> {
+        let axioms = self.census.as_mut().map(Census::take_axioms).unwrap_or_default();
+        for axiom in &axioms {
+            let ground = self.ground(&axiom.formula)?;
+            self.solver.assert(&ground);
+        }
+        Ok(!axioms.is_empty())
     }
 
     /// What is read through `none` is in no state, so the legal facts do not say that it is of its type.
@@ -69,13 +98,22 @@ impl<'s> Query<'s> {
     pub fn assert(&mut self, formula: &Term) -> Result<(), GaveUp> {
         let ground = self.ground(formula)?;
         self.solver.assert(&ground);
+        self.remember(&Term::truth(true), formula);
         Ok(())
+    }
+
+    fn remember(&mut self, condition: &Term, formula: &Term) {
+        if formula.has_quantifier() && matches!(self.processes, Processes::Window(_)) {
+            self.quantified.push((condition.clone(), formula.clone()));
+        }
     }
 
     /// A new flag which, while it is assumed, makes `formula` hold.
     pub fn guarded(&mut self, formula: &Term) -> Result<Term, GaveUp> {
         let ground = self.ground(formula)?;
-        Ok(self.solver.guarded(&ground))
+        let flag = self.solver.guarded(&ground);
+        self.remember(&flag, formula);
+        Ok(flag)
     }
 
     /// The flag which makes `formula` hold, made when it is first asked for.
@@ -94,6 +132,36 @@ impl<'s> Query<'s> {
     }
 
     pub fn is_sat(&mut self, assumptions: &[Term]) -> Result<bool, GaveUp> {
-        Ok(self.solver.check(assumptions)?.is_sat())
+        while self.solver.check(assumptions)?.is_sat() {
+            if !self.name_members()? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Names a member of each region that the model takes to have one, and says of it what holds of all processes.
+    /// False if that has all been said, and the model stands.
+    fn name_members(&mut self) -> Result<bool, GaveUp> {
+        let Some(census) = &mut self.census else { return Ok(false) };
+        let mut model = self.solver.model();
+        let members = census.members(&mut model);
+        let in_force = self.quantified.iter().positions(|(condition, _)| model.holds(condition)).collect_vec();
+        let mut wanted = in_force.into_iter().cartesian_product(members).collect_vec();
+        wanted.retain(|instance| self.instantiated.insert(instance.clone()));
+        drop(model);
+
+        census.is_settled = true;
+        let has_new_members = self.assert_axioms()?;
+        for (position, member) in &wanted {
+            let (condition, formula) = self.quantified[*position].clone();
+            let ground = self.processes.ground_also_at(member, &formula, &mut self.spent, &self.budget)?;
+            let ground = self.for_the_solver(ground)?;
+            self.solver.assert(&condition.implies(&ground));
+        }
+        if let Some(census) = &mut self.census {
+            census.is_settled = false;
+        }
+        Ok(has_new_members || !wanted.is_empty())
     }
 }

@@ -30,6 +30,8 @@ fn name_witnesses(formula: &Term, positive: bool, next: &mut usize) -> Term {
             name_witnesses(&instance, positive, next)
         }
         Op::Not => formula.map_args(|arg| name_witnesses(arg, !positive, next)),
+        // What a count says of a process may matter whether it is true or false.
+        op if !matches!(op, Op::And | Op::Or) => formula.clone(),
         op if (*op == Op::And) == positive => formula.map_args(|conjunct| name_witnesses(conjunct, positive, next)),
         _ => {
             let first = *next;

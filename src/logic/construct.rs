@@ -253,6 +253,24 @@ impl Term {
         Self::forall(binders, body.not()).not()
     }
 
+    /// The number of processes that satisfy `body`.
+    pub fn count(binder: BinderId, body: Term) -> Self {
+        if !body.mentions_binder(binder) {
+            return Self::ite(&body, Self::size(), Self::int(0));
+        }
+        Self::raw(Op::Count(binder), Sort::Int, [body])
+    }
+
+    /// How many of `formulas` hold.
+    pub fn how_many(formulas: impl IntoIterator<Item = Term>) -> Self {
+        Self::total(formulas.into_iter().map(|formula| Self::ite(&formula, Self::int(1), Self::int(0))))
+    }
+
+    pub fn total(summands: impl IntoIterator<Item = Term>) -> Self {
+        let add = |sum: Linear, summand: Term| sum.plus_scaled(&Linear::of(&summand), &Rational::ONE);
+        summands.into_iter().fold(Linear::number(Rational::ZERO), add).to_term()
+    }
+
     /// That no two of `terms` are equal.
     pub fn distinct(terms: &[Term]) -> Self {
         Self::all(terms.iter().enumerate().flat_map(|(k, a)| terms[..k].iter().map(move |b| b.differs(a))))
@@ -285,6 +303,7 @@ impl Term {
             Op::Compare(relation) => Linear::of(&next()).compare(*relation),
             Op::Forall(binder) => Self::forall(&[*binder], next()),
             Op::Integer(operator) => Self::integer(*operator, &next(), &next()),
+            Op::Count(binder) => Self::count(*binder, next()),
             Op::And => Self::all(args),
             Op::Or => Self::any(args),
             Op::Sum(coefficients) => Linear::weighted(coefficients, args).to_term(),

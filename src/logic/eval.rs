@@ -101,6 +101,14 @@ impl<'a, V: Valuation + ?Sized> Evaluator<'a, V> {
                 let constant = coefficients[args.len()].clone();
                 args.iter().zip(coefficients).fold(constant, |sum, (arg, c)| &sum + &(&self.value(arg) * c))
             }
+            Op::Count(binder) => {
+                let mut count = 0;
+                self.for_all(&[*binder], &mut |each| {
+                    count += i64::from(each.holds(&args[0]));
+                    true
+                });
+                count.into()
+            }
             Op::Product => args.iter().fold(Rational::ONE, |product, factor| &product * &self.value(factor)),
             Op::Integer(operator) => operator.on(&self.value(&args[0]), &self.value(&args[1])),
             Op::Not | Op::And | Op::Or | Op::Eq | Op::Less | Op::Compare(_) | Op::Forall(_) => self.decide(term).into(),

@@ -7,10 +7,12 @@ mod eval;
 mod implicant;
 mod integer;
 mod linear;
+mod one_point;
 mod product;
 mod project;
 mod rational;
 mod rewrite;
+mod ring;
 pub mod shadow;
 mod sharing;
 pub mod smtlib;
@@ -23,6 +25,7 @@ pub use linear::{Constraint, Linear, Relation};
 pub use project::{Inexact, eliminate_by_pairs, project};
 pub use rational::Rational;
 pub use sharing::Memo;
+pub use ring::RingFunction;
 pub use term::{BinderId, Frame, Op, Sort, Symbol, Term, WitnessId};
 
 #[cfg(test)]

@@ -38,7 +38,9 @@ impl Term {
         self.rewrite(&mut |part| match part.op() {
             _ if !part.has_bound() => Some(part.clone()),
             Op::Bound(binder) => binders.iter().position(|own| own == binder).map(|k| values[k].clone()),
-            Op::Forall(own) if binders.contains(own) || values.iter().any(|value| value.mentions_binder(*own)) => {
+            Op::Forall(own) | Op::Count(own)
+                if binders.contains(own) || values.iter().any(|value| value.mentions_binder(*own)) =>
+            {
                 Some(part.bind_in_quantifier(*own, binders, values))
             }
             _ => None,
@@ -55,7 +57,8 @@ impl Term {
         let renamed = values.iter().map(Term::first_unused_binder).fold(self.first_unused_binder(), BinderId::max);
         binders.push(own);
         values.push(Term::bound(renamed));
-        Term::forall(&[renamed], self.args()[0].bind(&binders, &values))
+        let body = self.args()[0].bind(&binders, &values);
+        if self.is_count() { Term::count(renamed, body) } else { Term::forall(&[renamed], body) }
     }
 
     /// Replaces each slot and witness for which `rename` has an answer.
@@ -112,7 +115,7 @@ impl Term {
     pub fn mentions_binder(&self, binder: BinderId) -> bool {
         match self.op() {
             Op::Bound(own) => *own == binder,
-            Op::Forall(own) if *own == binder => false,
+            Op::Forall(own) | Op::Count(own) if *own == binder => false,
             _ => self.has_bound() && self.args().iter().any(|arg| arg.mentions_binder(binder)),
         }
     }
@@ -148,7 +151,7 @@ impl Term {
     pub fn first_unused_binder(&self) -> BinderId {
         let mut unused = 0;
         self.visit(&mut FxHashSet::default(), &mut |part| {
-            if let Op::Bound(binder) | Op::Forall(binder) = part.op() {
+            if let Op::Bound(binder) | Op::Forall(binder) | Op::Count(binder) = part.op() {
                 unused = unused.max(binder + 1);
             }
         });
@@ -179,6 +182,6 @@ impl Term {
             return 0;
         }
         let inner = self.args().iter().map(Term::quantifier_depth).max().unwrap_or(0);
-        inner + usize::from(matches!(self.op(), Op::Forall(_)))
+        inner + usize::from(matches!(self.op(), Op::Forall(_) | Op::Count(_)))
     }
 }

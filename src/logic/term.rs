@@ -56,6 +56,8 @@ pub enum Frame {
     Lowering,
     /// A solver's stand-ins for monomials.
     Relaxation,
+    /// The all-N query's sizes and witnesses of sets of processes.
+    Counting,
 }
 
 impl Frame {
@@ -72,7 +74,7 @@ impl Frame {
 
     /// Whether its symbols are a solver's own, and so no variables of the model.
     pub fn is_private(self) -> bool {
-        matches!(self, Self::Lowering | Self::Relaxation)
+        matches!(self, Self::Lowering | Self::Relaxation | Self::Counting)
     }
 }
 
@@ -127,8 +129,10 @@ pub enum Op {
     Integer(IntegerOp),
     /// The argument compared with zero; never `Relation::Ne`.
     Compare(Relation),
-    /// Ranges over the processes. Only `Not`, `And`, `Or` and `Forall` stand above it.
+    /// Ranges over the processes. Only `Not`, `And`, `Or`, `Forall` and `Count` stand above it.
     Forall(BinderId),
+    /// The number of processes that satisfy the argument.
+    Count(BinderId),
 }
 
 impl Op {
@@ -142,13 +146,14 @@ impl Op {
 }
 
 // What occurs somewhere in a term, as bits of `Node::contents`.
-const HAS_BOUND: u8 = 1;
-const HAS_QUANTIFIER: u8 = 2;
-const HAS_READ: u8 = 4;
-const HAS_NAMED: u8 = 8;
-const HAS_SIZE: u8 = 16;
-const HAS_PRODUCT: u8 = 32;
-const HAS_NUMERIC_READ: u8 = 64;
+const HAS_BOUND: u16 = 1;
+const HAS_QUANTIFIER: u16 = 2;
+const HAS_READ: u16 = 4;
+const HAS_NAMED: u16 = 8;
+const HAS_SIZE: u16 = 16;
+const HAS_PRODUCT: u16 = 32;
+const HAS_NUMERIC_READ: u16 = 64;
+const HAS_COUNT: u16 = 128;
 
 /// An operator and its arguments, with figures about the whole subtree that are worked out once.
 struct Node {
@@ -156,7 +161,7 @@ struct Node {
     args: SmallVec<[Term; 2]>,
     sort: Sort,
     hash: u64,
-    contents: u8,
+    contents: u16,
     depth: u16,
     weight: u32,
 }
@@ -175,6 +180,7 @@ impl Term {
         let mut contents = match op {
             Op::Bound(_) => HAS_BOUND,
             Op::Forall(_) => HAS_QUANTIFIER,
+            Op::Count(_) => HAS_QUANTIFIER | HAS_COUNT,
             Op::Read(_) if matches!(sort, Sort::Int | Sort::Real) => HAS_READ | HAS_NUMERIC_READ,
             Op::Read(_) => HAS_READ,
             Op::Slot(_) | Op::Witness(_) => HAS_NAMED,
@@ -220,8 +226,17 @@ impl Term {
         self.0.contents & HAS_BOUND != 0
     }
 
+    /// Whether a `Forall` or a `Count` occurs.
     pub fn has_quantifier(&self) -> bool {
         self.0.contents & HAS_QUANTIFIER != 0
+    }
+
+    pub fn has_count(&self) -> bool {
+        self.0.contents & HAS_COUNT != 0
+    }
+
+    pub fn is_count(&self) -> bool {
+        matches!(self.op(), Op::Count(_))
     }
 
     pub fn has_read(&self) -> bool {

@@ -31,6 +31,8 @@ pub const IN_RANGE: &str = "in-range";
 pub struct Model {
     pub enums: Vec<Enum>,
     pub data_types: Vec<String>,
+    /// The names of the written predicates, which hide the built-in ones.
+    pub predicates: Vec<String>,
     pub variables: Vec<Variable>,
     /// About `N` and the constants.
     pub assumptions: Vec<Fact>,

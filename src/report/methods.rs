@@ -96,6 +96,7 @@ impl Display for Obstacle {
             Self::ArithmeticOnIds => "the model computes with ids or with N",
             Self::OutsideIds => "ids may lie outside the network",
             Self::CurvedFlow => "a rate depends on the state",
+            Self::Counting => "processes are counted",
         })
     }
 }
@@ -110,6 +111,7 @@ impl Obstacle {
             Self::ArithmeticOnIds => "arithmetic-on-ids",
             Self::OutsideIds => "outside-ids",
             Self::CurvedFlow => "curved-flow",
+            Self::Counting => "counting",
         }
     }
 }

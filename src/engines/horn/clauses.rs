@@ -208,7 +208,8 @@ impl<'s> System<'s> {
             Application { width: head.width, arguments: head.arguments.iter().enumerate().map(plain).collect() }
         });
         let mut window = Processes::Window(Window::over((0..processes).map(Term::slot).collect()));
-        Ok((head, window.ground(&Term::all(facts), &mut 0, self.budget)?))
+        // A relation over a few processes cannot hold a count, so what is said of one is left out.
+        Ok((head, window.ground(&Term::all(facts), &mut 0, self.budget)?.weakened_without(&Term::is_count)))
     }
 }
 

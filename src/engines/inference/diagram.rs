@@ -132,6 +132,10 @@ impl<'a> Diagram<'a> {
         if !formula.has_quantifier() {
             return formula.clone();
         }
+        // A cube cannot count.
+        if !matches!(formula.op(), Op::Not | Op::And | Op::Or | Op::Forall(_)) {
+            return Term::truth(positive);
+        }
         let Op::Forall(binder) = formula.op() else {
             return formula.map_args(|arg| self.instantiate(arg, positive != (*formula.op() == Op::Not)));
         };

@@ -1,12 +1,10 @@
-//! Comparisons, of terms and of counts, and which sorts may meet in one.
-
-use itertools::Itertools;
+//! Comparisons, and which sorts may meet in one.
 
 use super::expressions::is_written_as_id;
 use super::names::Meaning;
 use super::{Checked, Elaborator};
 use crate::front::syntax::expr::{Expr, Kind, Name, Operator};
-use crate::logic::{Rational, Sort, Term};
+use crate::logic::{Sort, Term};
 
 /// A side of a comparison or a branch of an `if`, as it is written and as it is read.
 struct Side<'a> {
@@ -17,14 +15,12 @@ struct Side<'a> {
 impl<'a> Elaborator<'a> {
     pub(super) fn comparison(&mut self, expr: &'a Expr, operator: Operator) -> Checked<Term> {
         let [left, right] = expr.operands.as_slice() else { unreachable!("a comparison has two sides") };
-        match (&left.kind, &right.kind) {
-            (Kind::Count(binder), _) => return self.count(binder, &left.operands[0], operator, right),
-            (_, Kind::Count(binder)) => return self.count(binder, &right.operands[0], operator.mirrored(), left),
-            _ => {}
-        }
         let sides = self.alike(left, right, None, expr)?;
         self.spend_on_cases(&sides, &expr.span)?;
         let [a, b] = sides;
+        if let Some(formula) = self.spelled_out(&a, operator, &b).or_else(|| self.spelled_out(&b, operator.mirrored(), &a)) {
+            return Ok(formula);
+        }
         Ok(match operator {
             Operator::Eq => a.equals(&b),
             Operator::Ne => a.differs(&b),
@@ -87,31 +83,5 @@ impl<'a> Elaborator<'a> {
         let is_counter =
             other.term.sort() == Sort::Int && matches!(&other.expr.kind, Kind::Reference(name) if is_variable(name));
         !other.term.sort().is_integral() || is_counter && !matches!(whole.kind, Kind::If)
-    }
-
-    /// `count(binder: body) operator limit`, with quantifiers in place of the count.
-    fn count(&mut self, binder: &'a Name, body: &'a Expr, operator: Operator, limit: &'a Expr) -> Checked<Term> {
-        let Some(value) = self.numeric(limit)?.as_value().and_then(Rational::to_i64) else {
-            return Err(limit.span.error("`count` can only be compared with a whole number that has a value"));
-        };
-        let mut at_least = |wanted: i64| {
-            self.scoped(|this| {
-                let wanted = usize::try_from(wanted).unwrap_or(0);
-                this.widen(wanted.saturating_sub(1), &limit.span)?;
-                let (own, body) = this.quantified(std::slice::from_ref(binder), body)?;
-                let binders = (0..wanted).map(|_| this.fresh_binder()).collect_vec();
-                let processes = binders.iter().map(|&binder| Term::bound(binder)).collect_vec();
-                let each = processes.iter().map(|process| body.bind(&own, std::slice::from_ref(process)));
-                Ok(Term::exists(&binders, Term::all([Term::distinct(&processes)].into_iter().chain(each))))
-            })
-        };
-        let next = value.saturating_add(1);
-        Ok(match operator {
-            Operator::Ge => at_least(value)?,
-            Operator::Gt => at_least(next)?,
-            Operator::Le => at_least(next)?.not(),
-            Operator::Lt => at_least(value)?.not(),
-            _ => at_least(value)?.and(&at_least(next)?.not()).with_sign(operator == Operator::Eq),
-        })
     }
 }

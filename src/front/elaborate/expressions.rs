@@ -10,7 +10,7 @@ use crate::base::limits::{MAX_EXPANDED_SIZE, MAX_NESTING};
 use crate::base::source::Span;
 use crate::front::syntax::expr::{Expr, Kind, Name, Operator, too_deep};
 use crate::front::syntax::temporal::foreign_operator;
-use crate::logic::{BinderId, Sort, Term};
+use crate::logic::{BinderId, RingFunction, Sort, Term};
 
 /// Expansion may deepen a term beyond what one expression is allowed.
 const MAX_EXPANDED_DEPTH: usize = 3 * MAX_NESTING;
@@ -19,7 +19,7 @@ const MAX_EXPANDED_DEPTH: usize = 3 * MAX_NESTING;
 const MAX_SHARED_COST: usize = 32;
 
 /// Each with the number of its arguments.
-const BUILT_IN_PREDICATES: [(&str, usize); 2] = [("between", 3), ("adjacent", 2)];
+const BUILT_IN_PREDICATES: [(&str, usize); 5] = [("between", 3), ("adjacent", 2), ("succ", 1), ("pred", 1), ("distance", 2)];
 
 /// Whether the language itself has a predicate of this name.
 pub fn is_built_in_predicate(name: &str) -> bool {
@@ -139,16 +139,18 @@ impl<'a> Elaborator<'a> {
             }
             Kind::Forall(names) => {
                 let (binders, body) = self.quantified(names, &operands[0])?;
-                Term::forall(&binders, body)
+                Term::forall_with_neighbours(&binders, body, true)
             }
             Kind::Exists(names) => {
                 let (binders, body) = self.quantified(names, &operands[0])?;
-                Term::exists(&binders, body)
+                // An existential about adjacent processes is kept free of arithmetic, so that the cutoff applies.
+                Term::forall_with_neighbours(&binders, body.not(), false).not()
             }
             Kind::Within(_) => return Err(expr.span.error("an assertion cannot be part of a formula")),
             Kind::Temporal(operator) => return Err(misplaced(*operator, &expr.span)),
-            Kind::Count(_) => {
-                return Err(expr.span.error("`count` can only be compared with a number, as in `count(i: ...) <= 1`"));
+            Kind::Count(name) => {
+                let (binders, body) = self.quantified(std::slice::from_ref(name), &operands[0])?;
+                Term::count(binders[0], body)
             }
         })
     }
@@ -184,22 +186,17 @@ impl<'a> Elaborator<'a> {
         };
         let ids: Vec<Term> = arguments.iter().map(|argument| self.typed(argument, Sort::Id)).try_collect()?;
         self.spend_on_cases(&ids, &name.span)?;
-        match ids.as_slice() {
-            [a, b, c] if arity == 3 => Ok(between(a, b, c)),
-            [a, b] if arity == 2 => {
-                let binder = self.fresh_binder();
-                let other = Term::bound(binder);
-                let beyond = Term::any([other.equals(a), other.equals(b), between(a, b, &other)]);
-                Ok(Term::all([a.is_process(), b.is_process(), Term::forall(&[binder], beyond)]))
-            }
-            _ => Err(name.span.error(format!("`{}` takes {arity} processes", name.text))),
+        if ids.len() != arity {
+            let wanted = if arity == 1 { "one process".to_owned() } else { format!("{arity} processes") };
+            return Err(name.span.error(format!("`{}` takes {wanted}", name.text)));
         }
+        let function = RingFunction::ALL.into_iter().find(|function| function.name() == name.text);
+        Ok(match (function, ids.as_slice()) {
+            (Some(function), _) => function.on_ring(&Term::size(), &ids),
+            (None, [a, b]) => Term::all([a.is_process(), b.is_process(), Term::none_between(a, b, self.fresh_binder())]),
+            (None, _) => Term::between(&ids[0], &ids[1], &ids[2]),
+        })
     }
-}
-
-/// Going up the ring from `a`, `b` comes strictly before `c`, and `c` before `a` comes again.
-fn between(a: &Term, b: &Term, c: &Term) -> Term {
-    Term::any([(a, b, c), (b, c, a), (c, a, b)].map(|(x, y, z)| x.less(y).and(&y.less(z))))
 }
 
 /// Ids are integers, but one that is named outright where a real belongs is surely a slip.

@@ -147,10 +147,14 @@ fn split(formula: &Term, condition: &Term, span: &Span, flows: &mut Vec<Flow>) -
         let help = "a condition on the state belongs in an invariant, or before `implies`";
         return Err(span.error("a part of this flow says nothing of any rate").with_help(help));
     }
+    if formula.contains(|part| part.is_count() && has_derivative(part)) {
+        return Err(span.error("a count cannot test a derivative").with_help(SUPPORTED));
+    }
     // An `if` on a quantified condition has been multiplied out, and no longer looks like one.
     let is_test = |part: &Term| {
         let is_closed = || part.free_binders().iter().all(|&binder| binder == OWN);
-        matches!(part.op(), Op::Forall(_)) && !has_derivative(part) && is_closed()
+        let compares_a_count = matches!(part.op(), Op::Compare(_)) && part.has_count();
+        (matches!(part.op(), Op::Forall(_)) || compares_a_count) && !has_derivative(part) && is_closed()
     };
     if let Some(test) = formula.find(&mut |part| is_test(part)) {
         return [true, false].into_iter().try_for_each(|truth| {
@@ -217,7 +221,7 @@ fn comparison(constraint: Constraint, condition: &Term, span: &Span) -> Checked<
 pub(super) fn require_affine(model: &Model, flow: &Flow) -> Checked<()> {
     let moves = |term: &Term| model.reads_continuous(term);
     let is_picked_by_moving = |part: &Term| match part.op() {
-        Op::Ite => moves(&part.args()[0]),
+        Op::Ite | Op::Count(_) => moves(&part.args()[0]),
         Op::Read(_) => part.args().iter().any(moves),
         _ => false,
     };

@@ -7,6 +7,7 @@ mod broadcasts;
 mod channels;
 mod committed;
 mod comparisons;
+mod counts;
 mod declarations;
 mod expressions;
 mod flows;
@@ -36,8 +37,9 @@ type Checked<T> = Result<T, InputError>;
 
 /// Resolves names, checks types, and turns channels and labels into plain transitions.
 pub fn elaborate(document: &Document) -> Checked<Model> {
+    let predicates = document.predicates.iter().map(|predicate| predicate.name.text.clone()).collect();
     let mut elaborator = Elaborator {
-        model: Model { notes: document.notes.clone(), ..Model::default() },
+        model: Model { notes: document.notes.clone(), predicates, ..Model::default() },
         types: FxHashMap::default(),
         members: FxHashMap::default(),
         globals: FxHashMap::default(),

@@ -55,7 +55,8 @@ impl<'a> Elaborator<'a> {
             Kind::Forall(names) => self.scoped(|this| {
                 let inner = this.bind(names)?;
                 let body = this.split(&expr.operands[0], &[binders, &inner].concat(), premises, conjuncts)?;
-                Ok(Term::forall(&inner.iter().map(|binder| binder.id).collect::<Vec<_>>(), body))
+                let inner: Vec<_> = inner.iter().map(|binder| binder.id).collect();
+                Ok(Term::forall_with_neighbours(&inner, body, false))
             }),
             Kind::Infix(Operator::And) => {
                 let parts = expr.operands.iter().map(|part| self.split(part, binders, premises, conjuncts));

@@ -81,6 +81,10 @@ impl<'a> Sure<'a> {
                 };
                 args.iter().zip(coefficients).try_fold(coefficients[args.len()].clone().into(), add)?
             }
+            Op::Count(binder) => {
+                let truths = self.each(&[*binder]).into_iter().map(|inner| inner.holds(&args[0]).map(i64::from));
+                Rational::from(truths.sum::<Option<i64>>()?).into()
+            }
             Op::Product => {
                 let multiply = |product: Polynomial, factor| Some(product.times(&self.value(factor)?));
                 args.iter().try_fold(Rational::ONE.into(), multiply)?

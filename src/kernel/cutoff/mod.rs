@@ -31,6 +31,8 @@ pub enum Obstacle {
     OutsideIds,
     /// A rate depends on the state, and what a delay says then depends on the properties.
     CurvedFlow,
+    /// Processes are counted, and deleting one changes the count.
+    Counting,
 }
 
 /// The figures of the small model theorem.
@@ -117,6 +119,9 @@ fn figures(model: &Model, property: &Term) -> Cutoff {
 
 /// The most universals that stand one inside another.
 fn universals(formula: &Term, positive: bool) -> usize {
+    if formula.is_count() {
+        return 0;
+    }
     let positive_inside = positive != (*formula.op() == Op::Not);
     let quantified = formula.args().iter().filter(|arg| arg.has_quantifier());
     let inner = quantified.map(|arg| universals(arg, positive_inside)).max().unwrap_or(0);
@@ -186,6 +191,7 @@ impl Shrinking {
         let has_id = args.iter().any(|arg| arg.sort().is_id());
         match term.op() {
             Op::Not | Op::And | Op::Or | Op::Forall(_) => return self.formula(term, Polarity::Both),
+            Op::Count(_) => self.blocked_by(Obstacle::Counting),
             Op::Eq if has_id => return self.formula(term, Polarity::Both),
             Op::Less if args.iter().any(may_dangle) => self.blocked_by(Obstacle::PointerMustStay),
             Op::Read(_) if term.sort() == Sort::Id => self.blocked_by(Obstacle::OutsideIds),

@@ -19,6 +19,7 @@ pub(super) fn cuts(model: &Model, claims: &[Term]) -> Vec<Term> {
 fn compared(model: &Model, formula: &Term) -> Vec<Term> {
     let is_unfit = |part: &Term| match part.op() {
         Op::Ite => part.args()[0].has_quantifier() || model.reads_continuous(&part.args()[0]),
+        Op::Count(_) => model.reads_continuous(part),
         Op::Read(symbol) => {
             let is_input = model.variable(*symbol).is_none_or(|read| read.role == Role::Input);
             is_input || part.args().iter().any(|subscript| model.reads_continuous(subscript))

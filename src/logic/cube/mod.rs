@@ -98,7 +98,7 @@ impl Cube {
         let distinct = Term::distinct(&(0..witnesses).map(Term::witness).collect_vec()).conjuncts();
         let is_plain = |part: &Term| match part.op() {
             Op::Read(_) => part.args().iter().all(|subscript| matches!(subscript.op(), Op::Witness(_))),
-            op => !matches!(op, Op::And | Op::Or | Op::Ite | Op::Forall(_)),
+            op => !matches!(op, Op::And | Op::Or | Op::Ite | Op::Forall(_) | Op::Count(_)),
         };
         let are_distinct = distinct.iter().all(|difference| parts.contains(difference));
         if !are_distinct || parts.iter().any(|part| part.contains(|inner| !is_plain(inner))) {

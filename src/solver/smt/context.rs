@@ -215,6 +215,7 @@ impl Context {
                 };
                 self.binary(compare, &args[0], &self.number(&Rational::ZERO, term.args()[0].sort()))
             }
+            Op::Count(_) => unreachable!("the kernel removes every count"),
             Op::Forall(binder) => self.forall(&Term::bound(*binder), &args[0]),
         };
         self.translated.insert(term.clone(), translated.clone());

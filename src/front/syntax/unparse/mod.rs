@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::expr::{Expr, Kind, Name, Operator};
 use crate::base::source::{Source, Span};
-use crate::logic::{BinderId, Constraint, Linear, Op, Rational, Sort, Symbol, Term};
+use crate::logic::{BinderId, Constraint, Linear, Op, Rational, RingFunction, Sort, Symbol, Term};
 use crate::model::Model;
 use tidy::{membership, tidied};
 
@@ -59,7 +59,8 @@ impl Unparser<'_> {
                 Expr::reference(name, [])
             }
             (Op::Size, _) => self.named("N", []),
-            (Op::Ite, parts) => Expr::new(Kind::If, self.exprs(parts), &self.span),
+            (Op::Ite, _) => self.choice(term),
+            (Op::Count(binder), [body]) => self.count(*binder, body),
             (Op::Sum(_) | Op::Product, _) => self.sum(&Linear::of(term)),
             (Op::Integer(operator), operands) => {
                 Expr::new(Kind::Call(Name::new(operator.name(), &self.span)), self.exprs(operands), &self.span)
@@ -67,6 +68,25 @@ impl Unparser<'_> {
             (Op::Read(symbol), subscripts) => self.read(*symbol, subscripts),
             (op, _) => unreachable!("{op:?} has no written form"),
         }
+    }
+
+    /// An `if`, or the function on the ring that it spells out.
+    fn choice(&mut self, term: &Term) -> Expr {
+        let is_hidden = |function: RingFunction| self.model.predicates.iter().any(|own| own == function.name());
+        match RingFunction::recognise(term).filter(|(function, _)| !is_hidden(*function)) {
+            Some((function, ids)) => {
+                Expr::new(Kind::Call(Name::new(function.name(), &self.span)), self.exprs(&ids), &self.span)
+            }
+            None => Expr::new(Kind::If, self.exprs(term.args()), &self.span),
+        }
+    }
+
+    fn count(&mut self, binder: BinderId, body: &Term) -> Expr {
+        let name = self.unused_name();
+        self.binders.push((binder, name.clone()));
+        let body = self.expr(body);
+        self.binders.pop();
+        self.node(Kind::Count(name), [body])
     }
 
     fn read(&mut self, symbol: Symbol, subscripts: &[Term]) -> Expr {
