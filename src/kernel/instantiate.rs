@@ -80,7 +80,9 @@ impl Processes {
             Self::Quantified(_) if !formula.has_count() => return Ok(formula.clone()),
             // The solver cannot count.
             Self::Quantified(Population::Any) => return Err(GaveUp::Undecided),
-            Self::Exactly(n) | Self::Quantified(Population::Exactly(n)) => ((1..=*n).map(|process| (Term::id(process), Term::truth(true))).collect(), None),
+            Self::Exactly(n) | Self::Quantified(Population::Exactly(n)) => {
+                ((1..=*n).map(|process| (Term::id(process), Term::truth(true))).collect(), None)
+            }
             Self::Window(Window { terms, late_witnesses, .. }) => {
                 (terms.iter().map(|id| (id.clone(), id.is_process())).collect(), Some(late_witnesses))
             }
@@ -160,6 +162,11 @@ impl Grounding<'_> {
                 None => self.all_instances(*binder, &args[0], positive),
             },
             _ if formula.has_count() && self.late_witnesses.is_none() => self.with_sums(formula),
+            // Binding can simplify a count away, and leave the quantifiers of its formula in the open.
+            _ if formula.has_count() => match self.atom(formula) {
+                open if matches!(open.atom().0.op(), Op::And | Op::Or | Op::Forall(_)) => self.ground(&open, positive),
+                atom => atom,
+            },
             _ => self.atom(formula),
         }
     }

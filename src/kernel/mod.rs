@@ -34,7 +34,6 @@ mod skolem;
 mod start;
 mod system;
 
-pub use census::{Axiom, AxiomKind, Census};
 pub use coverage::Coverage;
 pub use cutoff::{Cutoff, Obstacle};
 pub use decision::{Cost, Doubt, Event, Stage};

@@ -24,8 +24,8 @@ pub use integer::IntegerOp;
 pub use linear::{Constraint, Linear, Relation};
 pub use project::{Inexact, eliminate_by_pairs, project};
 pub use rational::Rational;
-pub use sharing::Memo;
 pub use ring::RingFunction;
+pub use sharing::Memo;
 pub use term::{BinderId, Frame, Op, Sort, Symbol, Term, WitnessId};
 
 #[cfg(test)]

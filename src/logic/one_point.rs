@@ -31,7 +31,8 @@ fn at_point(binder: BinderId, body: &Term, point: Term) -> Term {
     };
     let instance = body.rewrite(&mut |part| {
         let [a, b] = part.as_none_between().filter(|ends| ends.iter().all(Term::names_a_process))?;
-        let is_of_point = |from: &Term, to: &Term, step: Term| *to == Term::bound(binder) && from != to && step == point;
+        let is_of_point =
+            |from: &Term, to: &Term, step: Term| *to == Term::bound(binder) && from != to && step == point;
         (is_of_point(&a, &b, a.successor()) || is_of_point(&b, &a, b.predecessor())).then(|| Term::truth(true))
     });
     is_process.implies(&instance.bind(&[binder], &[point]))

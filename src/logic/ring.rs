@@ -63,10 +63,6 @@ impl Term {
         RingFunction::Predecessor.on_ring(&Self::size(), std::slice::from_ref(self))
     }
 
-    pub fn distance_to(&self, other: &Term) -> Self {
-        RingFunction::Distance.on_ring(&Self::size(), &[self.clone(), other.clone()])
-    }
-
     /// Going up the ring from `a`, `b` comes strictly before `c`, and `c` before `a` comes again.
     pub fn between(a: &Term, b: &Term, c: &Term) -> Self {
         Self::any([(a, b, c), (b, c, a), (c, a, b)].map(|(x, y, z)| x.less(y).and(&y.less(z))))

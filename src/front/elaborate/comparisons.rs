@@ -18,7 +18,9 @@ impl<'a> Elaborator<'a> {
         let sides = self.alike(left, right, None, expr)?;
         self.spend_on_cases(&sides, &expr.span)?;
         let [a, b] = sides;
-        if let Some(formula) = self.spelled_out(&a, operator, &b).or_else(|| self.spelled_out(&b, operator.mirrored(), &a)) {
+        if let Some(formula) =
+            self.spelled_out(&a, operator, &b).or_else(|| self.spelled_out(&b, operator.mirrored(), &a))
+        {
             return Ok(formula);
         }
         Ok(match operator {

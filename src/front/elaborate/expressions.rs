@@ -19,7 +19,8 @@ const MAX_EXPANDED_DEPTH: usize = 3 * MAX_NESTING;
 const MAX_SHARED_COST: usize = 32;
 
 /// Each with the number of its arguments.
-const BUILT_IN_PREDICATES: [(&str, usize); 5] = [("between", 3), ("adjacent", 2), ("succ", 1), ("pred", 1), ("distance", 2)];
+const BUILT_IN_PREDICATES: [(&str, usize); 5] =
+    [("between", 3), ("adjacent", 2), ("succ", 1), ("pred", 1), ("distance", 2)];
 
 /// Whether the language itself has a predicate of this name.
 pub fn is_built_in_predicate(name: &str) -> bool {
@@ -193,7 +194,9 @@ impl<'a> Elaborator<'a> {
         let function = RingFunction::ALL.into_iter().find(|function| function.name() == name.text);
         Ok(match (function, ids.as_slice()) {
             (Some(function), _) => function.on_ring(&Term::size(), &ids),
-            (None, [a, b]) => Term::all([a.is_process(), b.is_process(), Term::none_between(a, b, self.fresh_binder())]),
+            (None, [a, b]) => {
+                Term::all([a.is_process(), b.is_process(), Term::none_between(a, b, self.fresh_binder())])
+            }
             (None, _) => Term::between(&ids[0], &ids[1], &ids[2]),
         })
     }

@@ -85,7 +85,9 @@ impl<'a> Elaborator<'a> {
                 .error("in an invariant or a stop, an `if` that gives a value cannot test a continuous variable");
             return Err(error.with_help("let the `if` choose between two comparisons instead"));
         }
-        if fact.formula.has_count() && fact.formula.contains(|part| part.is_count() && self.model.reads_continuous(part)) {
+        if fact.formula.has_count()
+            && fact.formula.contains(|part| part.is_count() && self.model.reads_continuous(part))
+        {
             let message = "in an invariant or a stop, a count that tests a continuous variable can only be compared \
                            with a small whole number";
             return Err(fact.span.error(message));

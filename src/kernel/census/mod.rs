@@ -20,6 +20,7 @@ use region::{Region, anyone, said_of, without_choices};
 const MAX_REGIONS: usize = 64;
 
 /// Something that is true of the symbols of a [`Census`].
+#[allow(dead_code)]
 pub struct Axiom {
     pub kind: AxiomKind,
     /// It is closed, but may have quantifiers and counts.
@@ -138,7 +139,9 @@ impl Census {
         for position in 0..self.partitions.len() {
             let parts = &self.partitions[position];
             let most = if self.is_settled { parts.len() } else { MAX_REGIONS };
-            let Some(pieces) = Region::split_all(parts.iter().map(|part| &part.region), formula, most) else { continue };
+            let Some(pieces) = Region::split_all(parts.iter().map(|part| &part.region), formula, most) else {
+                continue;
+            };
             let parts = std::mem::take(&mut self.partitions[position]);
             let (parts, cases) = self.refine(parts, pieces);
             self.partitions[position] = parts;
