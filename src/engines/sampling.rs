@@ -186,6 +186,11 @@ impl<'m> Samples<'m> {
         before_a_delay(sample).and_then(before_a_delay).is_some()
     }
 
+    /// The earlier sample from which this one was first reached, and by what move.
+    pub fn origin(&self, sample: usize) -> Option<(usize, &Move)> {
+        self.found[sample].origin.as_ref().map(|origin| (origin.sample, &origin.step))
+    }
+
     /// Whether `formula` holds in a sample, with the plainest values for what has not been read yet.
     pub fn satisfies(&self, sample: usize, formula: &Term) -> bool {
         let Sample { state, arbitrary, .. } = &self.found[sample];

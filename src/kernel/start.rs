@@ -11,8 +11,8 @@ use crate::base::budget::{Budget, GaveUp};
 use crate::base::error::Halt;
 use crate::base::minimise::minimal_subset;
 use crate::base::source::InputError;
-use crate::logic::{Rational, Term};
-use crate::model::{Fact, Variable};
+use crate::logic::{Evaluator, Op, Rational, Sort, Symbol, Term, Valuation};
+use crate::model::{Fact, Role, Variable};
 use crate::solver::Population;
 
 /// Sizes that are tried one by one: to find the least that can start, and again from there on.
@@ -58,9 +58,11 @@ impl Start {
             let mut query = initial_states(semantics, Processes::Exactly(n), budget)?;
             if query.is_sat(&[])? {
                 start.least = n;
-                start.plain = plain_start(semantics, &query);
-                if start.plain.is_none() {
-                    survey.try_larger_sizes(&mut start)?;
+                let values = first_process(semantics, &query);
+                if suits_any_number(semantics, &values) {
+                    start.plain = Some(values);
+                } else {
+                    survey.try_larger_sizes(&mut start, &values)?;
                 }
                 return Ok(start);
             }
@@ -77,14 +79,47 @@ impl Start {
     }
 }
 
-/// The values of the first process in the model of `query`, if any number of copies of it plainly make an initial state.
-fn plain_start(semantics: &Semantics, query: &Query) -> Option<Vec<Rational>> {
+/// For each variable, the value of its first cell in the model of `query`.
+fn first_process(semantics: &Semantics, query: &Query) -> Vec<Rational> {
     let first_cell = |variable: &Variable| variable.read(vec![Term::id(1); variable.rank]);
     let variables = semantics.model.variables.iter();
-    let values = variables.map(|variable| query.solver.model().value(&first_cell(variable))).collect_vec();
+    variables.map(|variable| query.solver.model().value(&first_cell(variable))).collect()
+}
+
+/// Whether any number of processes with these `values` plainly make an initial state.
+fn suits_any_number(semantics: &Semantics, values: &[Rational]) -> bool {
     let mut value_of = |part: &Term| Some(Term::value(values[part.as_symbol()?.id as usize].clone(), part.sort()));
     let mut facts = semantics.legal.iter().filter(|fact| !restricts_size(fact)).chain([&semantics.initial]);
-    facts.all(|fact| fact.rewrite(&mut value_of).is_true()).then_some(values)
+    facts.all(|fact| fact.rewrite(&mut value_of).is_true())
+}
+
+/// A guess at an initial state: `n` copies of one process, whose constant numbers count up, as unique names need.
+struct NumberedCopies<'s> {
+    semantics: &'s Semantics<'s>,
+    values: &'s [Rational],
+    n: usize,
+}
+
+impl NumberedCopies<'_> {
+    fn is_initial(&self) -> bool {
+        let mut facts = self.semantics.legal.iter().chain([&self.semantics.initial]);
+        facts.all(|fact| Evaluator::new(self).holds(fact))
+    }
+}
+
+impl Valuation for NumberedCopies<'_> {
+    fn process(&self, _: &Op) -> Rational {
+        (self.n as i64).into()
+    }
+
+    fn read(&self, symbol: Symbol, sort: Sort, subscripts: &[Rational]) -> Rational {
+        let value = &self.values[symbol.id as usize];
+        let is_constant = self.semantics.model.variables[symbol.id as usize].role == Role::Constant;
+        match (sort, subscripts) {
+            (Sort::Int | Sort::Real, [process]) if is_constant && process.sign().is_gt() => value + process,
+            _ => value.clone(),
+        }
+    }
 }
 
 struct Survey<'s> {
@@ -120,7 +155,8 @@ impl Survey<'_> {
         }
     }
 
-    fn try_larger_sizes(&self, start: &mut Start) -> Result<(), GaveUp> {
+    /// `values` are those of a process in an initial state of the least size.
+    fn try_larger_sizes(&self, start: &mut Start, values: &[Rational]) -> Result<(), GaveUp> {
         let facts = self.semantics.legal.iter().chain([&self.semantics.initial]);
         let depth = facts.map(Term::quantifier_depth).max().unwrap_or(0);
         let is_small = |n: usize| n.saturating_pow(depth as u32) <= MAX_FAR_INSTANCES;
@@ -134,7 +170,8 @@ impl Survey<'_> {
             }
             let skipped = &larger[untried..=rank];
             untried = rank + 1;
-            if self.may_start(n)? {
+            let guess = NumberedCopies { semantics: self.semantics, values, n };
+            if is_small(n) && guess.is_initial() || self.may_start(n)? {
                 continue;
             }
             start.has_gaps = true;

@@ -48,6 +48,15 @@ impl Rational {
         BigRational::new(numerator.into(), denominator.into()).into()
     }
 
+    /// The same, where `is_reduced` says that the two have no common factor. Most of the time goes into looking for one.
+    #[inline]
+    fn reduced_unless(is_reduced: bool, numerator: i128, denominator: i128) -> Self {
+        match (i64::try_from(numerator), u32::try_from(denominator)) {
+            (Ok(numerator), Ok(denominator)) if is_reduced => Self(Repr::Small(numerator, denominator)),
+            _ => Self::reduced(numerator, denominator),
+        }
+    }
+
     fn big(&self) -> BigRational {
         match &self.0 {
             Repr::Small(n, d) => BigRational::new_raw((*n).into(), (*d).into()),
@@ -180,9 +189,9 @@ macro_rules! arithmetic {
         }
     };
 }
-arithmetic!(Add, add, |a, b, c, d| Rational::reduced(a * d + c * b, b * d));
-arithmetic!(Sub, sub, |a, b, c, d| Rational::reduced(a * d - c * b, b * d));
-arithmetic!(Mul, mul, |a, b, c, d| Rational::reduced(a * c, b * d));
+arithmetic!(Add, add, |a, b, c, d| Rational::reduced_unless(b == 1 || d == 1, a * d + c * b, b * d));
+arithmetic!(Sub, sub, |a, b, c, d| Rational::reduced_unless(b == 1 || d == 1, a * d - c * b, b * d));
+arithmetic!(Mul, mul, |a, b, c, d| Rational::reduced_unless(d == 1 && (b == 1 || c.abs() == 1), a * c, b * d));
 arithmetic!(Div, div, |a, b, c, d| Rational::reduced(a * d * c.signum(), b * c.abs()));
 
 impl Neg for &Rational {

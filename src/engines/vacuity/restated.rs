@@ -26,11 +26,13 @@ pub(super) fn warn_of_empty_properties(audit: &Audit, walks: &mut Walks) -> Resu
     if let Some(&n) = Walks::sizes(audit.task, audit.plan).first() {
         samples = walks.samples(n)?;
     }
+    // Nearly always such a state is easy to find, and spares the solver.
+    let has_breach = |property: &Property| samples.as_ref().is_some_and(|it| it.finds_legal_breach(&property.formula));
+    let breached = audit.properties().map(has_breach).collect_vec();
+    let excuses_deadlines = breached.contains(&true);
     let mut found = Vec::new();
-    for property in audit.properties() {
-        // Nearly always such a state is easy to find, and spares the solver.
-        let says_more = samples.as_ref().is_some_and(|samples| samples.finds_legal_breach(&property.formula));
-        found.push(if says_more { None } else { emptiness(audit, property, &facts)? });
+    for (property, says_more) in audit.properties().zip(breached) {
+        found.push(if says_more { None } else { emptiness(audit, property, &facts, excuses_deadlines)? });
     }
     let some_property_says_more = found.iter().any(Option::is_none);
     for (property, emptiness) in audit.properties().zip(found) {
@@ -56,7 +58,13 @@ pub(super) fn warn_of_empty_properties(audit: &Audit, walks: &mut Walks) -> Resu
     Ok(())
 }
 
-fn emptiness(audit: &Audit, property: &Property, facts: &[Fact]) -> Result<Option<Emptiness>, GaveUp> {
+/// With `excuses_deadlines`, a property that restates an invariant which only stops time is of no interest.
+fn emptiness(
+    audit: &Audit,
+    property: &Property,
+    facts: &[Fact],
+    excuses_deadlines: bool,
+) -> Result<Option<Emptiness>, GaveUp> {
     let model = audit.task.model();
     let Some(culprits) = implying_facts(audit, property, facts)? else { return Ok(None) };
     let what = match culprits.iter().find(|&&k| k >= model.assumptions.len()) {
@@ -69,7 +77,8 @@ fn emptiness(audit: &Audit, property: &Property, facts: &[Fact]) -> Result<Optio
         },
     };
     for step in audit.task.semantics().steps() {
-        if may_be_blocked(audit, &step, property)? {
+        let is_excused = excuses_deadlines && !culprits.is_empty() && matches!(step.kind, StepKind::Delay { .. });
+        if !is_excused && may_be_blocked(audit, &step, property)? {
             return Ok(Some(Emptiness::Restates(what, step.kind)));
         }
     }

@@ -13,7 +13,7 @@ use crate::base::budget::GaveUp;
 use crate::base::source::Span;
 use crate::base::wording::count;
 use crate::engines::sampling::Samples;
-use crate::interpreter::{Arbitrary, Instance, State};
+use crate::interpreter::{Arbitrary, Instance, Move, State};
 use crate::kernel::semantics::{Choice, Semantics, Step, StepKind};
 use crate::kernel::{Processes, Query};
 use crate::logic::{Rational, Term};
@@ -26,6 +26,8 @@ const SIZES: usize = 2;
 const MAX_TRAP: usize = 40;
 /// Exact queries on one instance.
 const MAX_CONFIRMATIONS: usize = 6;
+/// Random moves that look for a way out of a delay, before a query does.
+const WAY_OUT: usize = 8;
 /// A delay that cannot last this long is bounded.
 const LONG: i64 = 1 << 40;
 
@@ -55,6 +57,24 @@ fn can_stop_time(model: &Model) -> bool {
         || model.locations().any(|location| !location.stops.is_empty() || location.flows.iter().any(governs_a_global))
 }
 
+/// What the random runs have done after a sample.
+#[derive(Clone, Copy, Default)]
+struct Future {
+    waits: bool,
+    acts: bool,
+}
+
+fn futures(samples: &Samples) -> Vec<Future> {
+    let mut futures = vec![Future::default(); samples.found.len()];
+    for sample in (0..futures.len()).rev() {
+        let Some((earlier, step)) = samples.origin(sample) else { continue };
+        let is_delay = matches!(step, Move::Wait { .. });
+        futures[earlier].waits |= is_delay || futures[sample].waits;
+        futures[earlier].acts |= !is_delay || futures[sample].acts;
+    }
+    futures
+}
+
 struct Search<'a, 't> {
     audit: &'a Audit<'t>,
     delay: &'t Step,
@@ -68,7 +88,7 @@ impl<'t> Search<'_, 't> {
     /// The first sample from which time stops for good.
     fn find(&mut self) -> Result<Option<usize>, GaveUp> {
         let mut tried = Vec::new();
-        for sample in 0..self.samples.found.len().min(2 * self.audit.plan.timed_moves) {
+        for (sample, future) in futures(self.samples).into_iter().enumerate().take(2 * self.audit.plan.timed_moves) {
             self.audit.task.budget.check()?;
             if self.confirmations == MAX_CONFIRMATIONS {
                 break;
@@ -78,7 +98,7 @@ impl<'t> Search<'_, 't> {
                 continue;
             }
             let before = self.confirmations;
-            if self.stops_for_good(sample)? {
+            if self.stops_for_good(sample, future)? {
                 return Ok(Some(sample));
             }
             tried.extend((self.confirmations > before).then_some(control));
@@ -92,14 +112,17 @@ impl<'t> Search<'_, 't> {
         cells.filter(|(variable, _)| !variable.continuous).map(|(_, value)| value.clone()).collect()
     }
 
-    fn stops_for_good(&mut self, sample: usize) -> Result<bool, GaveUp> {
-        if self.samples.can_wait(sample) {
-            return Ok(self.samples.is_only_waiting(sample) && self.ends_in_a_bounded_delay(sample)?);
+    fn stops_for_good(&mut self, sample: usize, future: Future) -> Result<bool, GaveUp> {
+        if future.waits || self.samples.can_wait(sample) {
+            let is_suspect = !future.acts && self.samples.is_only_waiting(sample);
+            return Ok(is_suspect && self.ends_in_a_bounded_delay(sample)?);
         }
-        match self.timeless_closure(sample) {
-            Some(trap) => self.is_trap(&trap),
-            None => Ok(false),
+        let Some(trap) = self.timeless_closure(sample) else { return Ok(false) };
+        // A walk makes no delay in which nothing moves, although time passes in it.
+        if trap.iter().any(|&state| why_time_stops(self.samples, state).is_none()) {
+            return Ok(false);
         }
+        self.is_trap(&trap)
     }
 
     /// All that transitions lead to from `sample`, unless time passes in one of those states or they are many.
@@ -138,6 +161,9 @@ impl<'t> Search<'_, 't> {
         if semantics.delays.len() > 1 || why_time_stops(self.samples, sample).is_none() {
             return Ok(false);
         }
+        if self.walks_to_a_transition(sample) {
+            return Ok(false);
+        }
         let here = self.is_at(sample);
         let waits_long = self.waits_longer_than(LONG);
         let wait = only(semantics, self.delay);
@@ -145,6 +171,12 @@ impl<'t> Search<'_, 't> {
         let acts = wait.possible().and(&wait.after(&jump.possible()));
         let escapes = query.ground(&here.and(&waits_long.or(&acts)))?;
         Ok(!query.is_sat(&[escapes])?)
+    }
+
+    fn walks_to_a_transition(&mut self, sample: usize) -> bool {
+        let taken_before = self.samples.taken.clone();
+        self.samples.walk_from(sample, WAY_OUT);
+        self.samples.taken != taken_before
     }
 
     fn query(&mut self) -> Result<&mut (Query<'t>, Choice<'t>), GaveUp> {

@@ -5,6 +5,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
+use std::sync::Once;
 
 use z3_sys::*;
 
@@ -30,6 +31,9 @@ impl Session {
     }
 
     fn new() -> Self {
+        // Models are only evaluated, so tidying them, which takes as long as making them, buys nothing.
+        static SET_UP: Once = Once::new();
+        SET_UP.call_once(|| z3::set_global_param("model.compact", "false"));
         // Safety: the context is new, and `z3::Context` becomes its only owner.
         unsafe {
             let config = Z3_mk_config().expect("Z3 starts");
