@@ -8,8 +8,8 @@ use super::random_delay::differences;
 use super::ruling::{Refusal, Ruling, transitions};
 use crate::base::budget::{Budget, GaveUp};
 use crate::base::limits::{MAX_PROCESSES, MAX_RUN_VALUES};
-use crate::interpreter::trace::{Action, Step, Trace, Values};
-use crate::interpreter::{APPROXIMATELY, Arbitrary, Enclosure, Instance, Move, Readings, State};
+use crate::interpreter::trace::{Action, Ending, Step, Trace, Values};
+use crate::interpreter::{APPROXIMATELY, Arbitrary, Enclosure, Instance, Move, Readings, Run, State};
 use crate::logic::Rational;
 use crate::model::{Model, PropertyKind, Role, Variable};
 
@@ -27,7 +27,7 @@ pub fn audit(model: &Model, trace: &Trace, property: Option<&str>, budget: &Budg
             return Ok(Ruling::Refused(Refusal::in_step(trace, position, reason)));
         }
     }
-    Ok(match property.map(|name| auditor.conclude(name)).transpose() {
+    Ok(match property.map(|name| auditor.conclude(name, trace.ending)).transpose() {
         Ok(broken) => Ruling::Replays { broken: broken.flatten() },
         Err(reason) => Ruling::Refused(Refusal::at_end(trace, reason)),
     })
@@ -41,6 +41,8 @@ struct Auditor<'m> {
     /// What is known of the state, if trajectories are curves. `state` then has its centre.
     enclosure: Option<Enclosure>,
     arbitrary: Arbitrary<'static>,
+    /// What has been taken so far, but for the arbitrary values since the last transition.
+    run: Run,
 }
 
 impl<'m> Auditor<'m> {
@@ -60,9 +62,11 @@ impl<'m> Auditor<'m> {
             return Err(format!("with N = {n}, a state is past the limit of {MAX_RUN_VALUES} values"));
         }
         let cells = instance.cell_names().into_iter().zip(instance.cell_variables()).collect();
+        let run = Run { n, start: State::default(), moves: Vec::new(), arbitrary: Vec::new() };
         let mut auditor =
-            Self { instance, cells, state: State::default(), enclosure: None, arbitrary: Arbitrary::plain() };
+            Self { instance, cells, state: State::default(), enclosure: None, arbitrary: Arbitrary::plain(), run };
         auditor.state = auditor.first_state(trace)?;
+        auditor.run.start = auditor.state.clone();
         auditor.enclosure = model.is_curved().then(|| Enclosure::exactly(&auditor.state));
         auditor.arbitrary = auditor.through_none(&trace.through_none)?;
         auditor.instance.check_initial(&auditor.state, &auditor.arbitrary).map_err(|refusal| refusal.to_string())?;
@@ -149,8 +153,9 @@ impl<'m> Auditor<'m> {
             if !step.edges.is_empty() && step.edges != edges {
                 return Err(format!("the run lists other edges than the model takes: {}", edges.join("; ")));
             }
-            self.arbitrary = after;
+            self.run.arbitrary.push(std::mem::replace(&mut self.arbitrary, after).read.take());
         }
+        self.run.moves.push(taken);
         self.state = next.as_ref().map_or(saved, Enclosure::centre);
         self.enclosure = next;
         Ok(())
@@ -223,9 +228,18 @@ impl<'m> Auditor<'m> {
     }
 
     /// What is false at the end, unless the property is a query that the run reaches.
-    fn conclude(&self, name: &str) -> Audited<Option<Blame>> {
+    fn conclude(mut self, name: &str, ending: Option<Ending>) -> Audited<Option<Blame>> {
         let property = self.instance.model.properties.iter().find(|property| property.name == name);
         let property = property.ok_or_else(|| format!("the model has no property `{name}`"))?;
+        if let Some(response) = property.goal.response() {
+            let ending =
+                ending.ok_or_else(|| format!("`{name}` is a claim about runs, and this one has no `ending`"))?;
+            self.run.arbitrary.push(self.arbitrary.read.take());
+            return match self.instance.judge_response(&self.run, ending, property) {
+                Ok((_, blame)) => Ok((!response.is_denied).then_some(blame)),
+                Err(why) => Err(format!("the model allows the run, but it says nothing of `{name}`: {why}")),
+            };
+        }
         let is_query = property.kind == PropertyKind::Reachable;
         let surely_breaks = |end| self.instance.surely_breaks(&property.formula, end, &self.arbitrary);
         let is_sure = self.enclosure.as_ref().is_none_or(surely_breaks);

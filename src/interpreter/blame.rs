@@ -4,10 +4,10 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::{Arbitrary, Instance, View};
-use crate::base::source::Place;
-use crate::logic::{Evaluator, Rational};
-use crate::model::{Conjunct, IN_RANGE, Property, PropertyKind};
+use super::{Arbitrary, Instance, Standstill, Unanswered, View};
+use crate::base::source::{Place, Span};
+use crate::logic::{Evaluator, Rational, Term};
+use crate::model::{Conjunct, Goal, IN_RANGE, Property, PropertyKind};
 
 /// The part of a property that fails, and for which processes.
 #[derive(Clone, Debug, Serialize)]
@@ -23,35 +23,69 @@ pub struct Blame {
     pub place: Place,
     /// The process that each quantified name stands for.
     pub processes: IndexMap<String, usize>,
+    /// What blocks each transition, if it matters that the last state is a deadlock.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub standstill: Option<Standstill>,
+    /// For a claim about runs, whose conjunct is the response: the wait for it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unanswered: Option<Unanswered>,
+}
+
+impl Blame {
+    /// The text at `span` has this `value`, whatever the processes.
+    pub(super) fn of(span: &Span, value: bool) -> Self {
+        Self {
+            conjunct: span.excerpt(),
+            value,
+            out_of_range: false,
+            place: span.place(),
+            processes: IndexMap::new(),
+            standstill: None,
+            unanswered: None,
+        }
+    }
 }
 
 impl Instance<'_> {
     /// The first conjunct of `property` that is false in `state`, if any.
     pub fn blame(&self, property: &Property, state: &[Rational], arbitrary: &Arbitrary) -> Option<Blame> {
-        if !property.goal.is_invariant() {
+        if matches!(property.goal, Goal::Observed | Goal::Response(_)) {
             return None;
         }
         let view = self.view(state, arbitrary);
         property.conjuncts.iter().find_map(|conjunct| {
+            let processes = culprits(conjunct, &self.with_stuck_decided(&conjunct.formula, state, arbitrary)?, &view)?;
+            let is_about_stuck = self.model.reads_stuck(&conjunct.formula);
             Some(Blame {
-                processes: culprits(conjunct, &view)?,
-                conjunct: conjunct.span.excerpt(),
-                value: conjunct.is_written_negated,
+                processes,
                 out_of_range: conjunct.is_written_negated
                     && property.kind == PropertyKind::Property
                     && property.name == IN_RANGE,
-                place: conjunct.span.place(),
+                standstill: if is_about_stuck { self.standstill(state, arbitrary).ok()? } else { None },
+                ..Blame::of(&conjunct.span, conjunct.is_written_negated)
             })
         })
     }
+
+    /// `formula` with the truths that `deadlock` and `timelock` have in `state`, if the interpreter can tell them.
+    pub(super) fn with_stuck_decided(&self, formula: &Term, state: &[Rational], at: &Arbitrary) -> Option<Term> {
+        let mut decided = formula.clone();
+        for &(stuck, variable) in &self.model.stuck_variables {
+            let leaf = self.model.variables[variable].read([]);
+            if decided.contains(|part| *part == leaf) {
+                decided = decided.replace(&leaf, &Term::truth(self.is_stuck(stuck, state, at).ok()?));
+            }
+        }
+        Some(decided)
+    }
 }
 
-/// The first processes for which `conjunct` is false.
-fn culprits(conjunct: &Conjunct, view: &View) -> Option<IndexMap<String, usize>> {
+/// The first processes for which `formula`, which is that of `conjunct`, is false.
+fn culprits(conjunct: &Conjunct, formula: &Term, view: &View) -> Option<IndexMap<String, usize>> {
     let binders = conjunct.binders.iter().map(|binder| binder.id).collect_vec();
     let mut culprits = None;
     Evaluator::new(view).for_all(&binders, &mut |each| {
-        if each.holds(&conjunct.formula) {
+        if each.holds(formula) {
             return true;
         }
         let processes = conjunct.binders.iter().map(|binder| (binder.name.clone(), each.bound(binder.id) as usize));

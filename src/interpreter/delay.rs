@@ -69,6 +69,14 @@ impl<'m> Instance<'m> {
         crossings.into_iter().sorted().dedup().collect()
     }
 
+    /// The `crossings` of the invariants and the stops.
+    pub(super) fn watched_crossings(&self, start: &[Rational], end: &[Rational], at: &Arbitrary) -> Vec<Rational> {
+        // Boundaries of locations that are not occupied would read through `none` to no purpose.
+        let unrecorded = Arbitrary::from(at.source);
+        unrecorded.read.replace(at.read.borrow().clone());
+        self.crossings(&self.watched, start, end, &unrecorded)
+    }
+
     /// Checks that time can take a legal `start` to `end` in a straight line.
     pub fn wait(
         &self,
@@ -87,11 +95,7 @@ impl<'m> Instance<'m> {
         if !self.model.flows.is_empty() {
             self.check_flows(start, duration, end, arbitrary)?;
         }
-        // Boundaries of locations that are not occupied would read through `none` to no purpose.
-        let unrecorded = Arbitrary::from(arbitrary.source);
-        unrecorded.read.replace(arbitrary.read.borrow().clone());
-        let inside =
-            self.crossings(&self.watched, start, end, &unrecorded).into_iter().filter(|share| *share < Rational::ONE);
+        let inside = self.watched_crossings(start, end, arbitrary).into_iter().filter(|share| *share < Rational::ONE);
         for (from, to) in [Rational::ZERO].into_iter().chain(inside).chain([Rational::ONE]).tuple_windows() {
             for share in [&(&from + &to) / &2.into(), from] {
                 let state = along(start, end, &share);
@@ -143,7 +147,7 @@ impl<'m> Instance<'m> {
         of_locations.chain(self.model.stops.iter().map(|stop| (0, stop)))
     }
 
-    fn check_running(&self, state: &[Rational], arbitrary: &Arbitrary) -> Result<(), Refusal<'m>> {
+    pub(super) fn check_running(&self, state: &[Rational], arbitrary: &Arbitrary) -> Result<(), Refusal<'m>> {
         let view = self.view(state, arbitrary);
         for (process, stop) in self.stops(state) {
             if Evaluator::new(&view).with(&[OWN], &[process], |own| own.holds(&stop.formula)) {

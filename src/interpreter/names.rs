@@ -135,6 +135,7 @@ impl Instance<'_> {
             through_none: self.readings(&run.arbitrary[0], false),
             steps: steps.collect(),
             instance: None,
+            ending: None,
         }
     }
 }

@@ -17,6 +17,19 @@ pub enum Move {
     },
 }
 
+impl Move {
+    /// As much of it as takes no more than `time`, which is not negative.
+    pub(super) fn cut_off_at(self, time: &Rational) -> Self {
+        match self {
+            Self::Wait { duration, gains } if duration > *time => {
+                let share = time / &duration;
+                Self::Wait { duration: time.clone(), gains: gains.iter().map(|gain| gain * &share).collect() }
+            }
+            whole => whole,
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Run {
     pub n: usize,
@@ -149,6 +162,11 @@ impl Replayed {
     /// What is false at the end, if a property was given and is.
     pub fn broken(&self) -> Option<&Blame> {
         self.broken.as_ref()
+    }
+
+    /// The same run with more of its arbitrary values, which must agree with those that it has.
+    pub(super) fn with_readings(self, arbitrary: Vec<Readings>) -> Self {
+        Self { run: Run { arbitrary, ..self.run }, ..self }
     }
 
     pub(super) fn without_cycle_from(&self, position: usize) -> Option<Run> {

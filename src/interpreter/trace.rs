@@ -10,7 +10,7 @@ use crate::logic::Rational;
 /// One that is not rational is shown as in `~21.4381`.
 pub type Values = IndexMap<String, String>;
 
-/// A finite run of an exact instance.
+/// A run of an exact instance. It is finite, unless its `ending` says how it goes on.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
@@ -34,6 +34,37 @@ pub struct Trace {
     /// For a grammar-defined network: which of its instances runs.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub instance: Option<Instance>,
+    /// For a claim about runs: when the wait begins, and how the run goes on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ending: Option<Ending>,
+}
+
+/// How a run fails to respond. Positions count the steps before them, delays included.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Ending {
+    /// The position of the state in which the premise holds. From there on, the response does not.
+    pub since: usize,
+    /// What follows the last step.
+    #[serde(flatten)]
+    pub tail: Tail,
+}
+
+/// What follows the last step of a run that fails to respond.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "tail", rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Tail {
+    /// It does not matter, as the bound has passed.
+    Overdue,
+    /// The last steps repeat for ever, with the same durations. A number that they never reset may drift.
+    Loop {
+        /// The position at which they begin.
+        from: usize,
+    },
+    /// The last step is a delay, and goes on for ever.
+    Waits,
+    /// Nothing: the last state is a deadlock. Only UPPAAL's queries count such a run.
+    Stuck,
 }
 
 fn yes() -> bool {
@@ -121,6 +152,19 @@ impl Trace {
             states.push(next);
         }
         states
+    }
+}
+
+impl From<Action> for Step {
+    /// A step that changes nothing.
+    fn from(action: Action) -> Self {
+        Self {
+            action,
+            edges: Vec::new(),
+            changes: Values::new(),
+            through_none: Values::new(),
+            waypoints: IndexMap::new(),
+        }
     }
 }
 

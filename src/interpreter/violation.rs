@@ -2,7 +2,7 @@
 
 use super::run::{Replayed, Run};
 use super::trace::Trace;
-use super::{Blame, Instance};
+use super::{Arbitrary, Blame, Instance};
 use crate::base::budget::{Budget, GaveUp};
 use crate::model::Property;
 
@@ -38,6 +38,9 @@ impl Instance<'_> {
     pub fn violation(&self, run: &Run, property: &Property, budget: &Budget) -> Result<Violation, GaveUp> {
         let mut best = self.replay_for(run, property)?;
         if best.broken().is_none() {
+            if !self.can_judge(property, &best) {
+                return Err(GaveUp::Undecided);
+            }
             return Err(self.does_not_replay(&property.name, "the property holds at its end"));
         }
         let still_breaks = |run: Run| self.replay(&run, Some(property)).ok().filter(|run| run.broken().is_some());
@@ -56,6 +59,14 @@ impl Instance<'_> {
         }
         let broken = best.broken().expect("only breaking runs are kept").clone();
         Ok(Violation::new(self.trace(&best), broken))
+    }
+
+    /// Whether the interpreter can tell, at the end of a run, all that `property` says of being stuck.
+    fn can_judge(&self, property: &Property, replayed: &Replayed) -> bool {
+        let Run { moves, arbitrary, .. } = replayed.run();
+        let state = &replayed.states()[moves.len()];
+        let arbitrary = &Arbitrary::known(arbitrary[arbitrary.len() - 1].clone());
+        property.conjuncts.iter().all(|conjunct| self.with_stuck_decided(&conjunct.formula, state, arbitrary).is_some())
     }
 
     fn replay_for(&self, run: &Run, property: &Property) -> Result<Replayed, GaveUp> {

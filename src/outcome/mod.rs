@@ -11,8 +11,8 @@ pub(crate) use board::{Board, GoalId};
 pub use reason::{AbstractStep, Cause, Established, OpenObligation, Reason, Relations, Searched};
 
 use crate::base::source::{Place, Span};
-pub use crate::interpreter::Blame;
 use crate::interpreter::trace::{Step, Trace, Values};
+pub use crate::interpreter::{Blame, Blocked, Quotation, Standstill, Unanswered};
 pub use crate::kernel::nets::NoProof;
 pub use crate::kernel::{Cost, Coverage, Cutoff, Method, Obstacle, Proof};
 use crate::model::{Note, PropertyKind};

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::progress::{extent, marks, standstill, unanswered};
 use super::table::table;
 use crate::base::wording::count;
 use crate::interpreter::trace::{Action, Trace, Values, assignments};
@@ -14,7 +15,7 @@ impl Finding {
         match self {
             Self::Proved { method } | Self::Unreachable { method } => method.to_string(),
             Self::Violated { trace, .. } | Self::Reached { trace } | Self::Witnessed { trace } => {
-                format!("in {}{}", count(trace.length, "step"), with_size(trace.n, trace.has_processes))
+                format!("{}{}", extent(trace), with_size(trace.n, trace.has_processes))
             }
             Self::Refuted { method } => format!("there is no such run: {method}"),
             Self::NotInductive { counterexample } => {
@@ -34,7 +35,8 @@ pub(super) fn evidence(property: &PropertyOutcome) -> Option<String> {
     let name = &property.name;
     match &property.finding {
         Finding::Violated { trace, broken } => {
-            Some(format!("`{name}` is violated by this run:\n{}\n  {}", trace_text(trace), blame(broken)))
+            let last = broken.standstill.as_ref().map(|_| last_state(trace)).unwrap_or_default();
+            Some(format!("`{name}` is violated by this run:\n{}{last}\n  {}", trace_text(trace), blame(broken)))
         }
         Finding::Reached { trace } => Some(format!("`{name}` is reached by this run:\n{}", trace_text(trace))),
         Finding::Witnessed { trace } => Some(format!("`{name}` is shown by this run:\n{}", trace_text(trace))),
@@ -43,10 +45,15 @@ pub(super) fn evidence(property: &PropertyOutcome) -> Option<String> {
     }
 }
 
-/// The sentence that says what is false in the last state.
+/// What is false in the last state, or what never comes true. Lines after the first are indented.
 pub(super) fn blame(blame: &Blame) -> String {
     let whom = if blame.processes.is_empty() { String::new() } else { format!(" for {}", blamed_processes(blame)) };
-    format!("Now `{}` ({}) is {}{whom}.", blame.conjunct, blame.place, blamed_value(blame))
+    let mut lines = vec![match &blame.unanswered {
+        Some(wait) => unanswered(blame, wait, &whom),
+        None => format!("Now `{}` ({}) is {}{whom}.", blame.conjunct, blame.place, blamed_value(blame)),
+    }];
+    lines.extend(blame.standstill.iter().flat_map(standstill));
+    lines.join("\n  ")
 }
 
 /// Completes "the blamed text is ...".
@@ -81,6 +88,12 @@ fn state_lines(state: &Values) -> Vec<String> {
     by_owner.into_iter().sorted().map(|(_, cells)| cells.join(", ")).collect()
 }
 
+/// The whole state at the end of a run, on lines of its own.
+fn last_state(trace: &Trace) -> String {
+    let lines = trace.states().last().map(state_lines).unwrap_or_default();
+    format!("\n  It is stuck in this state:\n    {}", lines.join("\n    "))
+}
+
 /// A run, with only what changes at each step.
 pub(super) fn trace_text(trace: &Trace) -> String {
     let row = |number: &str, title: &str, values: String| vec![format!("  {number}"), title.to_owned(), values];
@@ -95,8 +108,11 @@ pub(super) fn trace_text(trace: &Trace) -> String {
         rows.push(row("", if position == 0 { "start" } else { "" }, line));
     }
     rows.extend(reliance(&trace.through_none));
+    let marks =
+        |position| marks(trace, position).into_iter().map(|mark| row("", &format!("-- {mark} --"), String::new()));
+    rows.extend(marks(0));
     let mut taken = 0;
-    for step in &trace.steps {
+    for (position, step) in (1..).zip(&trace.steps) {
         let number = match step.action {
             Action::Delay { .. } => String::new(),
             Action::Transition { .. } => {
@@ -106,6 +122,7 @@ pub(super) fn trace_text(trace: &Trace) -> String {
         };
         rows.push(row(&number, &step.title(), assignments(&step.changes)));
         rows.extend(reliance(&step.through_none));
+        rows.extend(marks(position));
     }
     table(&rows)
 }

@@ -10,6 +10,7 @@ mod json;
 mod junit;
 mod methods;
 mod mutants;
+mod progress;
 mod reasons;
 mod runs;
 mod synth;

@@ -19,7 +19,9 @@ fn ruling_text(replay: &Replay) -> String {
     let run = format!("The run{purpose} ({})", size_and_length(replay.n, replay.has_processes, replay.length));
     let lines = match &replay.ruling {
         Ruling::Replays { broken: None } => vec![format!("{run} replays.")],
-        Ruling::Replays { broken: Some(broken) } => vec![format!("{run} replays."), blame(broken)],
+        Ruling::Replays { broken: Some(broken) } => {
+            [format!("{run} replays.")].into_iter().chain(blame(broken).split("\n  ").map(str::to_owned)).collect()
+        }
         Ruling::Refused(Refusal { at, reason, .. }) => vec![format!("{run} is refused {at}:"), reason.clone()],
         Ruling::Unknown { reason } => vec![format!("{run} is undecided: {reason}.")],
     };

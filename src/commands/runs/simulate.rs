@@ -198,7 +198,7 @@ impl<'i> Walk<'i> {
         let mut is_violated = false;
         for goal in board.open() {
             let property = &self.instance.model.properties[goal.0];
-            if self.instance.holds(&property.formula, &self.state, &self.arbitrary()) {
+            if self.instance.blame(property, &self.state, &self.arbitrary()).is_none() {
                 continue;
             }
             if let Some(violation) = self.instance.violation_by(&self.run, property)? {

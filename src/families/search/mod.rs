@@ -122,6 +122,7 @@ fn trace(system: System, wiring: &Wiring, derivation: &[usize], run: &Run) -> Tr
         initial: (0..wiring.processes.len()).map(|process| cell(process, &run.initial)).collect(),
         through_none: Values::new(),
         steps,
+        ending: None,
         instance: Some(instance),
     }
 }

@@ -27,8 +27,7 @@ pub fn audit(system: System, trace: &Trace, query: Option<&Query>, budget: &Budg
         return Ok(Ruling::Refused(Refusal::at_end(trace, reason)));
     };
     let processes = query.tags.iter().zip(chosen).map(|(tag, process)| (tag.name.clone(), process + 1)).collect();
-    let broken =
-        Blame { conjunct: query.text.clone(), value: true, out_of_range: false, place: query.span.place(), processes };
+    let broken = Blame { conjunct: query.text.clone(), processes, ..Blame::of(&query.span, true) };
     Ok(Ruling::Replays { broken: Some(broken) })
 }
 
