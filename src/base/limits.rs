@@ -20,6 +20,8 @@ pub const MAX_SUMMANDS: usize = 10_000;
 pub const MAX_EXPONENT: usize = 64;
 /// Operators and operands in a model once predicates, counts and channels are expanded.
 pub const MAX_EXPANDED_SIZE: usize = 4_000_000;
+/// Replicated automata in one model.
+pub const MAX_KINDS: usize = 8;
 /// Processes in an exact instance.
 pub const MAX_PROCESSES: usize = 256;
 /// Values in a simulated run, counted as its steps times the cells of a state; and in one state of a saved run.

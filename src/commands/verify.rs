@@ -117,7 +117,7 @@ pub(super) fn run(
 
 /// Puts the sizes that are covered, and the cutoffs, on the board.
 fn describe(system: &System, board: &Board) {
-    let Some(&coverage) = system.coverage() else { return };
+    let Some(coverage) = system.coverage().cloned() else { return };
     let formulas = system.model().properties.iter().map(|property| property.formula.clone()).collect_vec();
     let cutoffs = system.cutoffs(&formulas);
     board.edit(|outcome| {

@@ -10,7 +10,7 @@ use crate::base::threads::on_deep_stack;
 use crate::front::elaborate::elaborate;
 use crate::front::import::{configuration_beside, parse_model};
 use crate::front::syntax::ast::{Document, Property};
-use crate::front::syntax::expr::{Expr, Name, Operator};
+use crate::front::syntax::expr::{Expr, Kind, Name, Operator};
 use crate::front::syntax::{parse_document, parse_formula, unparse};
 use crate::logic::Term;
 use crate::model::{Model, PropertyKind};
@@ -31,7 +31,7 @@ pub struct Network {
 pub struct Changes {
     /// Files of properties, which take the place of the model's own. If they hold only lemmas, those are added.
     pub queries: Vec<Arc<Source>>,
-    /// Parameters, or `N`, each with an expression for its value.
+    /// Parameters, `N` or sizes such as `size(train)`, each with an expression for its value.
     pub values: Vec<(String, String)>,
     /// Names of transitions or of labelled guards, each with a new guard.
     pub guards: Vec<(String, String)>,
@@ -178,7 +178,7 @@ pub(crate) fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'
     error.with_help(format!("it has {listed}{more}")).suggesting(name, &known)
 }
 
-/// Gives a parameter a new definition. For `N`, which has none, it adds an assumption.
+/// Gives a parameter a new definition. For `N` or the size of a kind, which has none, it adds an assumption.
 fn set_parameter(document: &mut Document, name: &str, value: Expr) -> Result<(), InputError> {
     // An importer renames a constant that its file calls `N`. In a model with no processes, that is the one meant.
     let has_processes = document.automata.iter().any(|automaton| automaton.process.is_some());
@@ -187,8 +187,10 @@ fn set_parameter(document: &mut Document, name: &str, value: Expr) -> Result<(),
         parameter.value = Some(value);
         return Ok(());
     }
-    if name == "N" {
-        document.assumptions.push(Expr::reference(&Name::new("N", &value.span), []).infix(Operator::Eq, value).into());
+    if name == "N" || name.starts_with("size(") {
+        let size = parse_formula(&Source::new(format!("<value of {name}>"), name))?;
+        let span = value.span.clone();
+        document.assumptions.push(Expr::new(Kind::Infix(Operator::Eq), [size, value], &span).into());
         return Ok(());
     }
     let position = find("parameter", name, document.parameters.iter().map(|parameter| parameter.name.text.as_str()))?;

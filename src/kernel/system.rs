@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::coverage::Coverage;
+use super::coverage::{Coverage, coverage_by_kind};
 use super::cutoff::{Cutoff, SmallModel};
 use super::semantics::Semantics;
 use super::sizes::Sizes;
@@ -32,8 +32,12 @@ impl<'m> System<'m> {
         static SYSTEMS_MADE: AtomicU64 = AtomicU64::new(0);
         let semantics = Semantics::new(model);
         let sizes = Sizes::of(&semantics, budget)?;
-        let start = Start::find(&semantics, &sizes, budget)?;
-        let coverage = model.has_processes().then(|| Coverage::of(model, &sizes, &start));
+        let mut start = Start::find(&semantics, &sizes, budget)?;
+        let coverage = if model.kinds.are_several() {
+            Some(coverage_by_kind(&semantics, &sizes, &mut start, budget)?)
+        } else {
+            model.has_processes().then(|| Coverage::of(model, &sizes, &start))
+        };
         let id = SystemId(SYSTEMS_MADE.fetch_add(1, Ordering::Relaxed));
         Ok(Self { semantics, sizes, start, coverage, id })
     }

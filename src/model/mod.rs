@@ -4,11 +4,13 @@ pub mod family;
 mod flow;
 mod goal;
 mod graph;
+mod kinds;
 mod transition;
 mod variable;
 
 pub use flow::Flow;
 pub use goal::{Goal, Observer, Response, Runs, Stuck};
+pub use kinds::{KindId, KindSizes, Kinds, ProcessKind, Signature, Split, as_kindless, kindless};
 pub use transition::{Edge, Receiver, Transition, Update, apply_updates, value_after};
 pub use variable::{Floor, Rate, Role, Variable, VariableId, admits};
 
@@ -44,6 +46,8 @@ pub struct Model {
     /// What the flows say beyond the [`Rate`]s of the variables and of the locations.
     pub flows: Vec<Flow>,
     pub automata: Vec<Automaton>,
+    /// How the ids are shared out, if several automata are replicated.
+    pub kinds: Kinds,
     pub transitions: Vec<Transition>,
     pub properties: Vec<Property>,
     /// The inputs that stand for `deadlock` and `timelock`, where a property reads them.
@@ -78,7 +82,7 @@ pub struct Binder {
 #[derive(Clone, Debug)]
 pub struct Automaton {
     pub name: String,
-    /// Every process runs it; otherwise it exists once.
+    /// Every id has a location in it; otherwise it exists once.
     pub replicated: bool,
     /// The variable that holds its location.
     pub location: VariableId,

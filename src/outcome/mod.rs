@@ -15,6 +15,7 @@ use crate::interpreter::trace::{Step, Trace, Values};
 pub use crate::interpreter::{Blame, Blocked, Quotation, Standstill, Unanswered};
 pub use crate::kernel::nets::NoProof;
 pub use crate::kernel::{Cost, Coverage, Cutoff, Method, Obstacle, Proof};
+pub use crate::model::KindSizes;
 use crate::model::{Note, PropertyKind};
 
 /// The `version` of every JSON document and batch file.

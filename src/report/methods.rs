@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use itertools::Itertools;
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
@@ -63,14 +64,24 @@ impl Serialize for Proof {
 
 impl Display for Coverage {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        match (self.least, self.greatest) {
-            (least, Some(greatest)) if least == greatest => write!(out, "for N = {least}"),
-            (1, None) => write!(out, "for every N"),
-            (least, None) => write!(out, "for every N >= {least}"),
-            (1, Some(greatest)) => write!(out, "for every N <= {greatest}"),
-            (least, Some(greatest)) => write!(out, "for every N from {least} to {greatest}"),
-        }?;
+        if self.kinds.is_empty() {
+            write!(out, "for {}", range("N", self.least, self.greatest))?;
+        } else {
+            let ranges = self.kinds.iter().map(|it| range(&format!("size({})", it.kind), it.least, it.greatest));
+            write!(out, "for {}", ranges.format(" and "))?;
+        }
         if self.complete { Ok(()) } else { write!(out, " that the model allows") }
+    }
+}
+
+/// As in "every N >= 2".
+fn range(size: &str, least: usize, greatest: Option<usize>) -> String {
+    match (least, greatest) {
+        (least, Some(greatest)) if least == greatest => format!("{size} = {least}"),
+        (1, None) => format!("every {size}"),
+        (least, None) => format!("every {size} >= {least}"),
+        (1, Some(greatest)) => format!("every {size} <= {greatest}"),
+        (least, Some(greatest)) => format!("every {size} from {least} to {greatest}"),
     }
 }
 
@@ -81,6 +92,9 @@ impl Serialize for Coverage {
         fields.serialize_entry("least", &self.least)?;
         fields.serialize_entry("greatest", &self.greatest)?;
         fields.serialize_entry("complete", &self.complete)?;
+        if !self.kinds.is_empty() {
+            fields.serialize_entry("kinds", &self.kinds)?;
+        }
         fields.end()
     }
 }

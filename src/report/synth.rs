@@ -29,7 +29,7 @@ pub fn synthesis_text(synthesis: &Synthesis) -> String {
 }
 
 fn claim(synthesis: &Synthesis) -> String {
-    let sizes = covering(synthesis.sizes);
+    let sizes = covering(synthesis.sizes.as_ref());
     match synthesis.verdict {
         Verdict::Proved if !synthesis.exact => format!("sufficient: proved{sizes}, but other values may be safe too"),
         Verdict::Proved if synthesis.runs.is_empty() => format!("exact: all allowed values are proved safe{sizes}"),

@@ -97,7 +97,7 @@ pub(super) fn tally<'a>(outcomes: impl IntoIterator<Item = &'a Outcome>) -> Stri
             let sizes = match property.only_n {
                 _ if !verdict.is_proof() => String::new(),
                 Some(n) => format!(" for N = {n}"),
-                None => covering(outcome.sizes),
+                None => covering(outcome.sizes.as_ref()),
             };
             *counts.entry((verdict, sizes)).or_default() += 1;
         }
@@ -106,6 +106,6 @@ pub(super) fn tally<'a>(outcomes: impl IntoIterator<Item = &'a Outcome>) -> Stri
 }
 
 /// Follows "proved", with a space in front unless there are no sizes to speak of.
-pub(super) fn covering(sizes: Option<Coverage>) -> String {
+pub(super) fn covering(sizes: Option<&Coverage>) -> String {
     sizes.map(|sizes| format!(" {sizes}")).unwrap_or_default()
 }

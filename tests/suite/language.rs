@@ -139,7 +139,6 @@ fn near_misses_are_located_and_explained() {
             "12:63 either of `a` and `red` could be the variable",
         ),
         ("", "property p: A < 1e99999999999", "12:17 expected a number such as"),
-        ("", "automaton r(i) { initial location a }", "12:11 only one automaton can be replicated"),
         ("", "automaton r { location a }", "12:11 `r` has no initial location"),
         ("", "// é終\r\nproperty é: (true", "13:18 expected "),
     ];

@@ -86,7 +86,7 @@ impl Certificate {
             let helpers = network.helpers.iter().filter(|helper| outcome.helpers.contains(&helper.name.text));
             document.properties.extend(helpers.cloned());
             document.properties.extend(Network::parse_lemmas("<lemmas>", &outcome.lemmas)?);
-            let obligations = obligations(&Network::from_document(document.clone())?, outcome.sizes, budget)?;
+            let obligations = obligations(&Network::from_document(document.clone())?, outcome.sizes.as_ref(), budget)?;
 
             let invariant = document.properties.drain(..).map(|property| format!("{property}\n")).join("");
             let statement = vec![statement("model", &document.to_string()), statement("invariant", &invariant)];
@@ -107,7 +107,7 @@ fn statement(part: &str, text: &str) -> File {
 }
 
 /// A numbered file for each obligation of the invariant that `network` has as its properties.
-fn obligations(network: &Network, coverage: Option<Coverage>, budget: &Budget) -> Result<Vec<File>, NoCertificate> {
+fn obligations(network: &Network, coverage: Option<&Coverage>, budget: &Budget) -> Result<Vec<File>, NoCertificate> {
     let model = &network.model;
     if model.is_curved() && model.has_processes() && model.properties.iter().any(|it| it.formula.has_product()) {
         return Err(NoCertificate::CurvedProducts);

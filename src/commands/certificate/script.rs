@@ -80,6 +80,13 @@ impl<'s> Script<'s> {
         let model = semantics.model;
         if model.has_processes() || model.assumptions.iter().any(|assumption| assumption.formula.has_size()) {
             script.section("The processes are 1 to N, for any N.");
+            if model.kinds.are_several() {
+                let kinds = model.kinds.all.iter().map(|kind| &kind.name).join(", ");
+                script.text += &comment(&format!(
+                    "The kinds share these ids, in the order {kinds}. A constant holds the last id of each but the last.\n\
+                     In the automata of the other kinds, a process stays in a location of no meaning."
+                ));
+            }
             script.text += "(declare-const N Int)\n(assert (<= 1 N))\n(define-fun none () Int 0)\n";
             script.text += "(define-fun is_process ((i Int)) Bool (and (<= 1 i) (<= i N)))\n";
             script.section("The parameters and the state. An array holds arbitrary values outside 1 to N.");

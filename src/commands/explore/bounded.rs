@@ -61,7 +61,7 @@ fn minimise(semantics: &Semantics, shown: &mut Counterexample, depth: usize, bud
     }
     let kept = shown.facts.iter().positions(|fact| fact.kept);
     let order = kept.sorted_by_key(|&k| Reverse((precedence(&shown.facts[k]), k))).collect_vec();
-    let cube = |kept: &[usize]| Cube::new(kept.iter().map(|&k| shown.facts[k].term.clone()));
+    let cube = |kept: &[usize]| shown.slots.cube(kept.iter().map(|&k| shown.facts[k].term.clone()));
     let needed = minimal_subset(&order, |rest| runs.reach(&cube(rest)).map(|reached| !reached))?;
     for (position, fact) in shown.facts.iter_mut().enumerate() {
         fact.kept = needed.contains(&position);

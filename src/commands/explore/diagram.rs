@@ -6,20 +6,22 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::facts::{Counterexample, Fact, Group, named};
+use super::facts::{Counterexample, Fact, Group};
 use super::questions::{self, Question, is_about_state, with_slots};
+use super::slots::Slots;
 use crate::base::budget::{Budget, GaveUp};
 use crate::base::error::Error;
 use crate::base::limits::MAX_QUANTIFIED;
 use crate::engines::bmc::extract::state_in;
 use crate::engines::induction;
+use crate::front::syntax::expr::Kind;
 use crate::kernel::semantics::{Choice, Semantics, Step};
 use crate::kernel::{Obligation, Obligations, Sizes};
 use crate::logic::Inexact;
 use crate::logic::Term;
 use crate::logic::cube::is_numeric;
 use crate::logic::shadow::shadow;
-use crate::model::Model;
+use crate::model::{Model, Split};
 use crate::outcome::{Finding, Outcome, Verdict};
 
 /// `outcome` is that of `check`. `None` if it has no counterexample, or if time runs out.
@@ -68,6 +70,7 @@ impl<'s> Diagram<'s> {
         let steps = (0..choice.steps.len()).map(|k| choice.selects(k)).collect_vec();
         let taken = self.answer(exact, &steps)?;
         let step = exact.choice().steps[taken].clone();
+        let slots = Slots::new(model, n, &self.split(exact)?);
         let discrete = self.answers(exact, &questions::discrete(semantics, n))?;
         let relations = self.answers(exact, &questions::numeric(semantics, n))?;
 
@@ -83,13 +86,26 @@ impl<'s> Diagram<'s> {
             for term in terms {
                 // One fact for each border: `x >= B` and `x > B` would say nearly the same.
                 let border = if is_numeric(&term) { term.atom().0.args()[0].clone() } else { term.clone() };
-                if !term.is_true() && borders.insert(border) {
-                    facts.push(Fact::new(model, n, term, group));
+                // The kinds alone settle what is said of idle cells, or of processes of different kinds.
+                let is_plain = matches!(slots.written(model, &term).kind, Kind::Truth(true));
+                if !is_plain && borders.insert(border) {
+                    facts.push(Fact::new(model, &slots, term, group));
                 }
             }
         }
-        let processes = named(model, n, &Term::truth(true)).processes;
-        Ok(Counterexample { broken: model.properties[goal].name.clone(), processes, facts, values, state })
+        let processes = slots.names.iter().map(|name| name.text.clone()).collect();
+        Ok(Counterexample { broken: model.properties[goal].name.clone(), processes, facts, values, state, slots })
+    }
+
+    /// Commits to the size of each kind, if there are several.
+    fn split(&self, obligations: &mut Obligations) -> Result<Split, GaveUp> {
+        let kinds = &self.semantics.model.kinds;
+        if !kinds.are_several() {
+            return Ok(Split::default());
+        }
+        let mut splits = kinds.splits(self.n, usize::MAX);
+        let alternatives = splits.iter().map(|split| kinds.have_sizes(split)).collect_vec();
+        Ok(splits.swap_remove(self.answer(obligations, &alternatives)?))
     }
 
     /// Answers each question in turn.

@@ -3,14 +3,15 @@
 use itertools::Itertools;
 
 use super::command::Selector;
+use super::slots::Slots;
 use crate::base::source::{InputError, Source};
 use crate::front::network::Network;
 use crate::front::syntax::ast::Property;
 use crate::front::syntax::expr::{Expr, Kind, Name};
 use crate::front::syntax::{parse_formula, unparse};
 use crate::interpreter::{Arbitrary, Instance, State};
+use crate::logic::Term;
 use crate::logic::cube::Cube;
-use crate::logic::{BinderId, Op, Sort, Term};
 use crate::model::{Model, PropertyKind};
 use crate::outcome::FailedStep;
 
@@ -26,6 +27,7 @@ pub struct Counterexample {
     /// The step, with values, as the interpreter has replayed it.
     pub values: FailedStep,
     pub(super) state: State,
+    pub(super) slots: Slots,
 }
 
 /// Something that is true in a counterexample.
@@ -56,33 +58,15 @@ pub enum Group {
 }
 
 impl Fact {
-    pub(super) fn new(model: &Model, n: usize, term: Term, group: Group) -> Self {
-        Self { text: named(model, n, &term).formula.to_string(), group, kept: true, term }
+    pub(super) fn new(model: &Model, slots: &Slots, term: Term, group: Group) -> Self {
+        Self { text: slots.written(model, &term).to_string(), group, kept: true, term }
     }
-}
-
-/// A formula about processes that have names.
-pub(super) struct Named {
-    pub processes: Vec<String>,
-    pub formula: Expr,
-}
-
-/// Names for `n` slots, and `term` written with them.
-pub(super) fn named(model: &Model, n: usize, term: &Term) -> Named {
-    let binders = (0..n as BinderId).collect_vec();
-    let body = term.fill_slots(&binders.iter().map(|&binder| Term::bound(binder)).collect_vec());
-    // Binders that the term ignores must stay, so that every fact has the same names.
-    let closed = binders.iter().rfold(body, |body, &binder| Term::raw(Op::Forall(binder), Sort::Bool, [body]));
-    let Expr { kind: Kind::Forall(names), mut operands, .. } = unparse(model, &closed) else {
-        unreachable!("there is at least one process")
-    };
-    Named { processes: names.into_iter().map(|name| name.text).collect(), formula: operands.remove(0) }
 }
 
 impl Counterexample {
     /// The kept facts.
     pub(super) fn cube(&self) -> Cube {
-        Cube::new(self.facts.iter().filter(|fact| fact.kept).map(|fact| fact.term.clone()))
+        self.slots.cube(self.facts.iter().filter(|fact| fact.kept).map(|fact| fact.term.clone()))
     }
 
     pub(super) fn conjecture(&self, model: &Model) -> Expr {
@@ -116,7 +100,7 @@ impl Counterexample {
         if let Some(position) = self.facts.iter().position(|fact| fact.term == term) {
             return position;
         }
-        self.facts.push(Fact { kept: false, ..Fact::new(model, self.values.n, term, Group::Added) });
+        self.facts.push(Fact { kept: false, ..Fact::new(model, &self.slots, term, Group::Added) });
         self.facts.len() - 1
     }
 
@@ -144,15 +128,14 @@ impl Counterexample {
     /// as the binders of a lemma.
     fn elaborate(&self, written: Expr, network: &Network) -> Result<Term, InputError> {
         let span = written.span.clone();
-        let names = self.processes.iter().map(|name| Name::new(name, &span)).collect();
-        let formula = Expr::new(Kind::Forall(names), [written], &span);
+        let formula = Expr::new(Kind::Forall(self.slots.names.clone()), [written], &span);
         let property = Property { name: Name::new("fact", &span), kind: PropertyKind::Lemma, formula };
         let stated = network.with_properties(vec![property])?;
         let slots = (0..self.values.n).map(Term::slot).collect_vec();
         let mut conjuncts = Vec::new();
         for conjunct in &stated.model.properties[0].conjuncts {
             let binders = conjunct.binders[..slots.len()].iter().map(|binder| binder.id).collect_vec();
-            conjuncts.push(conjunct.formula.bind(&binders, &slots));
+            conjuncts.push(self.slots.given_kinds(conjunct.formula.bind(&binders, &slots)));
         }
         Ok(Term::all(conjuncts))
     }

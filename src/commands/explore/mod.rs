@@ -34,6 +34,7 @@ mod diagram;
 mod facts;
 mod lemmas;
 mod questions;
+mod slots;
 
 use std::sync::Arc;
 

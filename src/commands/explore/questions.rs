@@ -38,6 +38,7 @@ pub fn discrete(semantics: &Semantics, n: usize) -> Vec<Question> {
     let mut questions = Vec::new();
     for (k, cell) in cells.iter().enumerate() {
         match cell.sort() {
+            _ if model.kinds.all.iter().any(|kind| kind.last == *cell) => {}
             Sort::Bool => questions.push(either(cell.clone())),
             sort @ Sort::Enum { size, .. } => {
                 questions.push((0..size as usize).map(|member| cell.equals(&Term::member(sort, member))).collect());

@@ -38,6 +38,7 @@ impl<'a> Elaborator<'a> {
         let left = self.numeric(&expr.operands[0])?;
         let right = self.numeric(&expr.operands[1])?;
         let span = &expr.span;
+        self.require_one_kind(&left, &right, span)?;
         match operator {
             Operator::Add => with_short_numbers(left.plus(&right), span),
             Operator::Sub => with_short_numbers(left.minus(&right), span),

@@ -24,7 +24,7 @@ impl<'a> Elaborator<'a> {
             let name = &self.model.automata[automaton].name;
             return Err(process.span.error(format!("`{name}` exists once, so there is no process to name")));
         }
-        let binders = self.bind(region.process.as_ref().or(own_name))?;
+        let binders = self.bind_with_own(Some(automaton), region.process.as_ref().or(own_name), [])?;
         self.scope.automaton = Some(automaton);
         self.scope.own = binders.first().map(|binder| Term::bound(binder.id));
         let mut inside = self.model.automata[automaton].is_among(&locations);

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::channels::{after, same_subscript};
+use super::channels::after;
 use super::priorities::Rank;
 use super::transitions::Part;
 use super::{Checked, Elaborator};
@@ -34,7 +34,7 @@ impl<'a> Elaborator<'a> {
 
         let mut enabled = Vec::new();
         for receiver in alternatives {
-            let can_receive = receiver.transition.guard().and(&same_subscript(sender, receiver)?);
+            let can_receive = receiver.transition.guard().and(&self.same_subscript(sender, receiver)?);
             enabled.push(not_the_sender.and(&as_listener(receiver, &can_receive)));
         }
         let taken = self.pick_one(&mut joined.transition, alternatives, &enabled, &listener);

@@ -87,14 +87,16 @@ impl<'a> Elaborator<'a> {
 
         // Each of the receiver's movers is either a further process, or one of the sender's.
         let is_itself = |part: &Part, mover: &Binder| part.own == Some(Term::bound(mover.id));
+        let ranges = &self.ranges;
         let options = receivers_movers.iter().map(|of_receiver| {
             let aliases = senders_movers.iter().map(move |of_sender| Alias { of_receiver, of_sender });
-            let possible =
-                aliases.filter(|it| !(is_itself(sender, it.of_sender) && is_itself(receiver, it.of_receiver)));
+            let possible = aliases
+                .filter(|it| ranges.get(&it.of_sender.id) == ranges.get(&it.of_receiver.id))
+                .filter(|it| !(is_itself(sender, it.of_sender) && is_itself(receiver, it.of_receiver)));
             [None].into_iter().chain(possible.map(Some))
         });
         let mut steps = Vec::new();
-        for picked in options.multi_cartesian_product() {
+        for picked in options.map(Vec::from_iter).multi_cartesian_product() {
             let aliases = picked.into_iter().flatten().collect_vec();
             if aliases.iter().map(|alias| alias.of_sender.id).all_unique() {
                 steps.push(self.handshake(sender, &aliased(receiver, &aliases))?);
@@ -117,6 +119,19 @@ impl<'a> Elaborator<'a> {
         }
     }
 
+    /// The formula that says that the two mean the same cell of their channel.
+    pub(super) fn same_subscript(&mut self, sender: &Part, receiver: &Part) -> Checked<Term> {
+        let span = &receiver.transition.span;
+        match [sender, receiver].map(|part| part.port.as_ref().and_then(|port| port.subscript.as_ref())) {
+            [Some(sent), Some(awaited)] => {
+                self.require_one_kind(sent, awaited, span)?;
+                self.encoded(sent.equals(awaited), span)
+            }
+            [None, None] => Ok(Term::truth(true)),
+            _ => Err(span.error("this channel is used both with and without a subscript")),
+        }
+    }
+
     /// One sender with one receiver, whose movers all differ from its own.
     fn handshake(&mut self, sender: &Part<'a>, receiver: &Part<'a>) -> Checked<Part<'a>> {
         let mut joined = sender.clone();
@@ -127,7 +142,7 @@ impl<'a> Elaborator<'a> {
         step.choices.extend(&received.choices);
         step.edges.extend(received.edges.iter().cloned());
         step.guards.extend(received.guards.iter().cloned());
-        step.guards.push(Fact { formula: same_subscript(sender, receiver)?, span: received.span.clone() });
+        step.guards.push(Fact { formula: self.same_subscript(sender, receiver)?, span: received.span.clone() });
         step.updates.extend(received.updates.iter().map(|update| after(&sender.transition.updates, update)));
         joined.loops_in_committed = sender.loops_in_committed.or(&receiver.loops_in_committed);
         joined.ranks[0].priority = sender.ranks[0].priority.max(receiver.ranks[0].priority);
@@ -164,15 +179,6 @@ fn may_be_taken(part: &Part) -> bool {
     let movers = part.transition.movers.iter().map(|mover| mover.id).collect_vec();
     let distinct = (0..movers.len()).map(Term::slot).collect_vec();
     !part.transition.guard().bind(&movers, &distinct).is_false()
-}
-
-/// The formula that says that the two mean the same cell of their channel.
-pub(super) fn same_subscript(sender: &Part, receiver: &Part) -> Checked<Term> {
-    match [sender, receiver].map(|part| part.port.as_ref().and_then(|port| port.subscript.as_ref())) {
-        [Some(sent), Some(awaited)] => Ok(sent.equals(awaited)),
-        [None, None] => Ok(Term::truth(true)),
-        _ => Err(receiver.transition.span.error("this channel is used both with and without a subscript")),
-    }
 }
 
 /// `update`, reading the state that the `earlier` ones leave.

@@ -63,6 +63,7 @@ impl<'a> Elaborator<'a> {
                 self.describe(b)
             )));
         }
+        self.require_one_kind(&left.term, &right.term, &whole.span)?;
         Ok([left.term, right.term])
     }
 

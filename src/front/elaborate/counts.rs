@@ -35,7 +35,7 @@ impl Elaborator<'_> {
     }
 
     fn at_least(&mut self, wanted: usize, binder: BinderId, body: &Term) -> Term {
-        let binders = (0..wanted).map(|_| self.fresh_binder()).collect_vec();
+        let binders = (0..wanted).map(|_| self.binder_like(binder)).collect_vec();
         let processes = binders.iter().map(|&binder| Term::bound(binder)).collect_vec();
         let each = processes.iter().map(|process| body.bind(&[binder], std::slice::from_ref(process)));
         Term::exists(&binders, Term::all([Term::distinct(&processes)].into_iter().chain(each)))

@@ -54,6 +54,7 @@ impl<'a> Elaborator<'a> {
     pub(super) fn declare(&mut self, document: &'a Document) -> Checked<()> {
         self.declare_types(document)?;
         self.declare_automata(document)?;
+        self.declare_kinds(document)?;
         let declarations = declarations(document);
         let ids: Vec<Option<VariableId>> =
             declarations.iter().map(|declared| self.declare_variable(declared)).try_collect()?;
@@ -115,10 +116,6 @@ impl<'a> Elaborator<'a> {
 
     fn declare_automata(&mut self, document: &'a Document) -> Checked<()> {
         reject_repeats(document.automata.iter().map(|automaton| &automaton.name), "an automaton")?;
-        if let Some(second) = document.automata.iter().filter(|automaton| automaton.process.is_some()).nth(1) {
-            let error = second.name.span.error("only one automaton can be replicated");
-            return Err(error.with_help("give each kind of process its own initial location in one automaton"));
-        }
         for Automaton { name, process, locations, .. } in &document.automata {
             process.iter().try_for_each(reject_size)?;
             reject_repeats(locations.iter().map(|location| &location.name), "a location")?;
@@ -170,8 +167,12 @@ impl<'a> Elaborator<'a> {
     pub(super) fn type_of(&self, name: &Name) -> Checked<(Sort, Option<Floor>)> {
         let built_in =
             BUILT_IN_TYPES.iter().find(|(built_in, ..)| *built_in == name.text).map(|&(_, sort, floor)| (sort, floor));
-        built_in.or_else(|| self.types.get(name.text.as_str()).map(|&sort| (sort, None))).ok_or_else(|| {
-            let known = BUILT_IN_TYPES.iter().map(|(built_in, ..)| built_in).chain(self.types.keys());
+        let declared = self.types.get(name.text.as_str()).copied();
+        let pointer = self.is_kind(&name.text).then_some(Sort::Index);
+        built_in.or(declared.or(pointer).map(|sort| (sort, None))).ok_or_else(|| {
+            let kinds = self.model.automata.iter().filter(|it| it.replicated).map(|it| it.name.as_str());
+            let known = BUILT_IN_TYPES.iter().map(|(built_in, ..)| *built_in).chain(self.types.keys().copied());
+            let known = known.chain(kinds);
             name.span.error(format!("unknown type `{}`", name.text)).suggesting(&name.text, known)
         })
     }
@@ -193,6 +194,7 @@ impl<'a> Elaborator<'a> {
             return Err(declared.name.span.error(format!("an array has at most {MAX_RANK} subscripts")));
         }
         let id = self.new_variable(name, &declared.name.span, sort, rank, role);
+        self.sign(id, declared)?;
         let variable = &mut self.model.variables[id];
         variable.floor = floor;
         if declared.type_name.text == "clock" {
@@ -218,12 +220,17 @@ impl<'a> Elaborator<'a> {
             }
             _ => declared.name.text.clone(),
         };
-        if role == Role::Constant && declared.value.is_some() && declared.subscripts.is_empty() && !replicated {
+        let is_defined = role == Role::Constant && declared.value.is_some() && declared.subscripts.is_empty();
+        // A bare value would not show its kind.
+        if is_defined && !replicated && self.target_of(&declared.type_name)?.is_none() {
             self.define(&declared.name, key, Meaning::Definition(declared, owner.map(|(position, _)| position)))?;
             return Ok(None);
         }
         let id = self.typed_variable(key.clone(), declared, replicated.into(), role)?;
-        self.define(&declared.name, key, if replicated { Meaning::OwnVariable(id) } else { Meaning::Variable(id) })?;
+        match owner {
+            Some((position, _)) if replicated => self.define_own(&declared.name, id, position)?,
+            _ => self.define(&declared.name, key, Meaning::Variable(id))?,
+        }
         Ok(Some(id))
     }
 
@@ -234,6 +241,7 @@ impl<'a> Elaborator<'a> {
         self.require_constant(&value, expr, "the value of a parameter")?;
         let formula = model::admits(sort, floor, &value);
         if !formula.is_true() {
+            let formula = self.encoded(formula, &expr.span)?;
             self.model.assumptions.push(Fact { formula, span: parameter.name.span.to(&expr.span) });
         }
         Ok(value)
@@ -257,7 +265,9 @@ impl<'a> Elaborator<'a> {
         let written = self.bind(&declared.subscripts)?.into_iter().map(|binder| Term::bound(binder.id));
         let cell = self.model.variables[id].read(self.scope.own.clone().into_iter().chain(written));
         let value = self.typed(expr, cell.sort())?;
-        let fact = Fact { formula: cell.equals(&value).closed(), span: declared.name.span.to(&expr.span) };
+        self.require_kind(self.model.kinds.target(id), &value, &expr.span)?;
+        let span = declared.name.span.to(&expr.span);
+        let fact = Fact { formula: self.encoded(cell.equals(&value).closed(), &span)?, span };
         if role == Role::Constant {
             self.require_constant(&value, expr, "the value of a constant")?;
             self.model.assumptions.push(fact);

@@ -140,18 +140,18 @@ impl<'a> Elaborator<'a> {
             }
             Kind::Forall(names) => {
                 let (binders, body) = self.quantified(names, &operands[0])?;
-                Term::forall_with_neighbours(&binders, body, true)
+                self.written_forall(&binders, body, true)
             }
             Kind::Exists(names) => {
                 let (binders, body) = self.quantified(names, &operands[0])?;
                 // An existential about adjacent processes is kept free of arithmetic, so that the cutoff applies.
-                Term::forall_with_neighbours(&binders, body.not(), false).not()
+                self.written_forall(&binders, body.not(), false).not()
             }
             Kind::Within(_) => return Err(expr.span.error("an assertion cannot be part of a formula")),
             Kind::Temporal(operator) => return Err(misplaced(*operator, &expr.span)),
             Kind::Count(name) => {
                 let (binders, body) = self.quantified(std::slice::from_ref(name), &operands[0])?;
-                Term::count(binders[0], body)
+                self.written_count(binders[0], body)
             }
         })
     }
@@ -172,6 +172,9 @@ impl<'a> Elaborator<'a> {
         if INTEGER_FUNCTIONS.contains(&name.text.as_str()) {
             return self.integer_function(name, arguments);
         }
+        if let Some(term) = self.kind_function(name, arguments)? {
+            return Ok(term);
+        }
         if name.text == "outranked" {
             return self.outranked(name, arguments);
         }
@@ -190,6 +193,9 @@ impl<'a> Elaborator<'a> {
         if ids.len() != arity {
             let wanted = if arity == 1 { "one process".to_owned() } else { format!("{arity} processes") };
             return Err(name.span.error(format!("`{}` takes {wanted}", name.text)));
+        }
+        if self.model.kinds.are_several() {
+            return self.on_ring_of_kind(name, &ids);
         }
         let function = RingFunction::ALL.into_iter().find(|function| function.name() == name.text);
         Ok(match (function, ids.as_slice()) {

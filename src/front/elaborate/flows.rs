@@ -78,7 +78,7 @@ impl<'a> Elaborator<'a> {
             let help = "a rate is written `x'`, and a condition on the state belongs in an invariant";
             return Err(flow.span().error("this flow has no derivative").with_help(help));
         }
-        Ok((formula, primed))
+        Ok((self.encoded(formula, flow.span())?, primed))
     }
 
     fn bounds(&mut self, Bounds { variable, lower, upper, .. }: &'a Bounds) -> Checked<Term> {

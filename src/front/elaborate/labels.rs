@@ -80,7 +80,8 @@ impl<'a> Elaborator<'a> {
     fn add_party(&mut self, joint: &mut Part<'a>, party: &Party) -> Checked<Vec<Update>> {
         // Stands for each of the processes. An automaton that exists once needs none.
         let each = self.model.automata[party.automaton].replicated.then(|| self.fresh_binder());
-        let for_each = |formula: Term| Term::forall(each.as_slice(), formula);
+        let takes_part = Term::all(each.map(|each| self.runs(party.automaton, &Term::bound(each))));
+        let for_each = |formula: Term| Term::forall(each.as_slice(), takes_part.implies(&formula));
         let step = &mut joint.transition;
         let is_only_edge = party.edges.len() == 1;
 
@@ -106,7 +107,8 @@ impl<'a> Elaborator<'a> {
             if is_only_edge {
                 step.guards
                     .extend(edge.guards.into_iter().map(|guard| Fact { formula: for_each(guard.formula), ..guard }));
-                updates = edge.updates;
+                let if_party = |update: Update| Update { condition: takes_part.and(&update.condition), ..update };
+                updates = edge.updates.into_iter().map(if_party).collect();
             } else {
                 ways.push(taken);
                 let if_picked = |update: Update| Update { condition: picked.and(&update.condition), ..update };

@@ -31,7 +31,10 @@ impl<'a> Elaborator<'a> {
 
     fn declare_locations(&mut self, position: usize, automaton: &'a Automaton) -> Checked<Defaults> {
         self.enter(position, automaton);
-        let defaults = self.default_flows(&automaton.flows)?;
+        let mut defaults = self.default_flows(&automaton.flows)?;
+        for (flow, _) in &mut defaults {
+            flow.condition = self.runs(position, &Term::bound(model::OWN)).and(&flow.condition);
+        }
         let place = self.model.variables[self.model.automata[position].location].read(self.scope.own.clone());
         let mut starts = Vec::new();
         for (k, Location { name, initial, flows, .. }) in automaton.locations.iter().enumerate() {
@@ -51,7 +54,8 @@ impl<'a> Elaborator<'a> {
             });
         }
         let first = automaton.locations.iter().find(|location| location.initial).expect("checked when it was declared");
-        self.model.initial.push(Fact { formula: Term::any(starts).closed(), span: first.name.span.clone() });
+        let formula = self.encoded(Term::any(starts).closed(), &first.name.span)?;
+        self.model.initial.push(Fact { formula, span: first.name.span.clone() });
         Ok(defaults)
     }
 

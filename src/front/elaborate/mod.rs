@@ -11,6 +11,7 @@ mod counts;
 mod declarations;
 mod expressions;
 mod flows;
+mod kinds;
 mod labels;
 mod locations;
 mod names;
@@ -27,7 +28,7 @@ use super::syntax::ast::Document;
 use super::syntax::expr::{Expr, Name};
 use crate::base::source::InputError;
 use crate::logic::{BinderId, Sort, Term};
-use crate::model::{FIRST_WRITTEN_BINDER, Fact, Model, Observer, Role, VariableId};
+use crate::model::{FIRST_WRITTEN_BINDER, Fact, KindId, Model, Observer, Role, VariableId};
 pub use declarations::is_built_in_type;
 pub use expressions::is_built_in_predicate;
 use names::Meaning;
@@ -44,6 +45,7 @@ pub fn elaborate(document: &Document) -> Checked<Model> {
         members: FxHashMap::default(),
         globals: FxHashMap::default(),
         owners: FxHashMap::default(),
+        ranges: FxHashMap::default(),
         scope: Scope::default(),
         expanding: Vec::new(),
         with_default_rate: FxHashSet::default(),
@@ -59,6 +61,7 @@ pub fn elaborate(document: &Document) -> Checked<Model> {
     elaborator.declare(document)?;
     elaborator.locations(document)?;
     elaborator.restrictions(document)?;
+    elaborator.restrict_kinds(document)?;
     elaborator.transitions(document)?;
     elaborator.properties(document)?;
     Ok(elaborator.model)
@@ -72,8 +75,10 @@ struct Elaborator<'a> {
     members: FxHashMap<&'a str, Vec<Term>>,
     /// What each name means outside any automaton.
     globals: FxHashMap<String, Meaning<'a>>,
-    /// For each name, the automata that exist once and declare it. In `globals` it is `automaton.name`.
+    /// For each name, the automata that declare it, but for an only replicated one. In `globals` it is `automaton.name`.
     owners: FxHashMap<&'a str, Vec<usize>>,
+    /// The kind that each binder ranges over, if there are several.
+    ranges: FxHashMap<BinderId, KindId>,
     scope: Scope<'a>,
     /// The definitions whose bodies are being read, to catch one that needs itself.
     expanding: Vec<String>,
@@ -118,7 +123,8 @@ impl<'a> Elaborator<'a> {
     }
 
     fn fact(&mut self, expr: &'a Expr) -> Checked<Fact> {
-        Ok(Fact { formula: self.formula(expr)?, span: expr.span.clone() })
+        let formula = self.formula(expr)?;
+        Ok(Fact { formula: self.encoded(formula, &expr.span)?, span: expr.span.clone() })
     }
 
     /// Reads the assumptions, and the conditions on states that stand outside any automaton.

@@ -40,16 +40,16 @@ impl<'a> Elaborator<'a> {
         self.next_binder - 1
     }
 
-    /// Brings processes into scope.
-    pub(super) fn bind(&mut self, names: impl IntoIterator<Item = &'a Name> + Clone) -> Checked<Vec<Binder>> {
-        check_local_names(names.clone(), "a process")?;
+    /// Makes a binder of each name, whatever its kind.
+    pub(super) fn bind_names(&mut self, names: &[&'a Name]) -> Checked<Vec<Binder>> {
+        check_local_names(names.iter().copied(), "a process")?;
         let bind = |name: &'a Name| {
             self.widen(1, &name.span)?;
             let id = self.fresh_binder();
             self.scope.locals.push((&name.text, Meaning::Value(Term::bound(id))));
             Ok(Binder { name: name.text.clone(), id })
         };
-        names.into_iter().map(bind).collect()
+        names.iter().copied().map(bind).collect()
     }
 
     /// Counts more processes in scope against the limit.
@@ -65,6 +65,7 @@ impl<'a> Elaborator<'a> {
     pub(super) fn enter(&mut self, position: usize, automaton: &'a Automaton) {
         self.scope.automaton = Some(position);
         if let Some(process) = &automaton.process {
+            self.ranges.extend(self.model.kinds.of_automaton(position).map(|kind| (OWN, kind)));
             self.scope.own = Some(Term::bound(OWN));
             self.scope.locals.push((&process.text, Meaning::Value(Term::bound(OWN))));
         }
@@ -97,7 +98,7 @@ impl<'a> Elaborator<'a> {
         if let Some(key) = self.key(name) {
             return Some(self.globals[&key].clone());
         }
-        (name == "N").then(|| Meaning::Value(Term::size()))
+        (name == "N" && !self.model.kinds.are_several()).then(|| Meaning::Value(Term::size()))
     }
 
     /// The member or the location of this type that has this name.
@@ -150,6 +151,7 @@ impl<'a> Elaborator<'a> {
             )));
         }
         let values: Vec<Term> = arguments.iter().map(|argument| self.term(argument, None)).try_collect()?;
+        self.require_argument_kinds(&predicate.parameters, &values, arguments)?;
         let locals = predicate
             .parameters
             .iter()

@@ -20,6 +20,7 @@ impl<'a> Elaborator<'a> {
                 return Err(name.span.error(format!("a claim about runs is made of at most {MAX_RANK} processes")));
             }
             let pending = self.observer_variable(name, "pending", Sort::Bool, rank);
+            self.sign_by_binders(pending, quantified_names(&property.formula))?;
             let waited = self.observer_variable(name, "waited", Sort::Real, 0);
             self.observers.insert(&name.text, Observer { pending, waited });
         }
@@ -94,7 +95,8 @@ impl<'a> Elaborator<'a> {
         };
 
         let observer = self.observers[written.name.text.as_str()];
-        let response = Response { binders, premise, response, runs, is_denied, observer };
+        let mut response = Response { binders, premise, response, runs, is_denied, observer };
+        self.encode_response(&mut response)?;
         let formula = response.waits_at_most(&self.model, response.bound().map(|bound| &bound.formula));
         Ok(Property {
             name: written.name.text.clone(),

@@ -35,6 +35,8 @@ impl<'a> Elaborator<'a> {
                 }
                 _ => self.split(&written.formula, &[], &[], &mut conjuncts)?,
             };
+            let formula = self.encoded(formula, &written.formula.span)?;
+            conjuncts.iter_mut().try_for_each(|conjunct| self.encode_conjunct(conjunct))?;
             let name = written.name.text.clone();
             let span = written.name.span.clone();
             let goal = self.goal_of(&formula, &written.formula.span)?;
@@ -56,7 +58,7 @@ impl<'a> Elaborator<'a> {
                 let inner = this.bind(names)?;
                 let body = this.split(&expr.operands[0], &[binders, &inner].concat(), premises, conjuncts)?;
                 let inner: Vec<_> = inner.iter().map(|binder| binder.id).collect();
-                Ok(Term::forall_with_neighbours(&inner, body, false))
+                Ok(this.written_forall(&inner, body, false))
             }),
             Kind::Infix(Operator::And) => {
                 let parts = expr.operands.iter().map(|part| self.split(part, binders, premises, conjuncts));

@@ -108,6 +108,9 @@ impl<'a> Elaborator<'a> {
 
     /// The error for a name that means nothing here, with the nearest that does.
     pub(super) fn unknown(&self, name: &Name, expected: Option<Sort>) -> InputError {
+        if let Some(error) = self.ambiguous_size(name) {
+            return error;
+        }
         if let Some(owners) = self.owners.get(name.text.as_str()) {
             let owner = &self.model.automata[owners[0]].name;
             let message = match owners.len() {
@@ -163,6 +166,8 @@ impl<'a> Elaborator<'a> {
         let written = expr.operands.iter().map(|subscript| self.typed(subscript, Sort::Id));
         let subscripts: Vec<Term> = own.into_iter().map(Ok).chain(written).try_collect()?;
         self.spend_on_cases(&subscripts, &expr.span)?;
+        let id = self.variable_of(id, name, subscripts.first())?;
+        self.require_subscript_kinds(id, &subscripts, expr)?;
         match self.model.variables[id].rank {
             rank if rank == subscripts.len() => Ok(Some((id, subscripts))),
             0 => Err(expr.span.error(format!("`{}` takes no subscript", name.text))),

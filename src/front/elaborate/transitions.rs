@@ -32,6 +32,7 @@ pub(super) struct Part<'a> {
 pub(super) struct Port<'a> {
     pub channel: &'a Channel,
     pub sends: bool,
+    /// Not yet encoded, as it may be a process of any kind.
     pub subscript: Option<Term>,
 }
 
@@ -136,8 +137,8 @@ impl<'a> Elaborator<'a> {
             _ => written.title(),
         };
         let mut transition = model::Transition::empty(name, &written.span);
-        transition.movers = self.bind(process.into_iter().chain(&written.movers))?;
         self.scope.automaton = owner.map(|owner| owner.position);
+        transition.movers = self.bind_with_own(self.scope.automaton, process, &written.movers)?;
         self.scope.own = process.map(|_| Term::bound(transition.movers[0].id));
 
         let mut loops_in_committed = Term::truth(false);
@@ -161,6 +162,7 @@ impl<'a> Elaborator<'a> {
         for update in &written.updates {
             self.scoped(|this| this.add_update(update, &mut transition))?;
         }
+        self.encode_transition(&mut transition, process.iter().len())?;
         Ok(Part {
             transition,
             automaton: self.scope.automaton,
@@ -227,12 +229,17 @@ impl<'a> Elaborator<'a> {
         };
         let model::Variable { name, sort, floor, .. } = self.model.variables[variable].clone();
         let value = match &written.value {
-            Some(value) => self.typed(value, sort)?,
+            Some(expr) => {
+                let value = self.typed(expr, sort)?;
+                self.require_kind(self.model.kinds.target(variable), &value, &expr.span)?;
+                value
+            }
             // `any` is a choice of one value for each cell.
             None => {
                 let shown = format!("new {}", written.target);
                 let choice = self.new_variable(shown, &written.span, sort, binders.len(), Role::Input);
                 self.model.variables[choice].floor = floor;
+                self.sign_new_value(choice, variable, written)?;
                 transition.choices.push(choice);
                 self.model.variables[choice].read(binders.iter().map(|&binder| Term::bound(binder)))
             }

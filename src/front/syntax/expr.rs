@@ -11,11 +11,18 @@ use crate::logic::Rational;
 pub struct Name {
     pub text: String,
     pub span: Span,
+    /// For a binder: the replicated automaton that it ranges over, if that is written.
+    pub kind: Option<Box<Name>>,
 }
 
 impl Name {
     pub fn new(text: impl Into<String>, span: &Span) -> Self {
-        Self { text: text.into(), span: span.clone() }
+        Self { text: text.into(), span: span.clone(), kind: None }
+    }
+
+    /// This name as a binder that ranges over the processes of `kind`.
+    pub fn of_kind(self, kind: Option<Name>) -> Self {
+        Self { kind: kind.map(Box::new), ..self }
     }
 }
 

@@ -13,4 +13,4 @@ pub mod temporal;
 mod unparse;
 
 pub use parse::{parse_document, parse_formula};
-pub use unparse::unparse;
+pub use unparse::{unparse, unparse_about};

@@ -138,7 +138,22 @@ impl Reader<'_> {
     }
 
     pub fn binders(self, parent: &Pair) -> Vec<Name> {
-        parent.optional(Rule::binders).map(|binders| self.names(&binders)).unwrap_or_default()
+        parent.optional(Rule::binders).map(|binders| self.ranged_names(&binders)).unwrap_or_default()
+    }
+
+    /// The names under `parent`, each with the first kind that is written after it.
+    pub fn ranged_names(self, parent: &Pair) -> Vec<Name> {
+        let mut names = Vec::new();
+        let mut kind = None;
+        for part in parent.clone().into_inner().rev() {
+            match part.as_rule() {
+                Rule::range => kind = Some(self.only_name(&part)),
+                Rule::name => names.push(self.name(&part).of_kind(kind.clone())),
+                _ => {}
+            }
+        }
+        names.reverse();
+        names
     }
 
     fn label(self, parent: &Pair) -> Option<Name> {
@@ -213,6 +228,9 @@ impl Reader<'_> {
         let process = processes.next();
         if let Some(second) = processes.next() {
             return Err(second.span.error("an automaton has at most one process name"));
+        }
+        if let Some(kind) = process.as_ref().and_then(|process| process.kind.as_ref()) {
+            return Err(kind.span.error("an automaton's process is of the kind that the automaton itself names"));
         }
         let (mut constants, mut variables) = (Vec::new(), Vec::new());
         for locals in pair.all(Rule::locals) {

@@ -118,6 +118,10 @@ impl Reader<'_> {
         let Some(others) = parent.optional(Rule::others) else { return Ok(None) };
         let mut differences = Vec::new();
         for excluded in self.binders(&others) {
+            if let Some(kind) = &excluded.kind {
+                let error = kind.span.error("a kind comes before `!=`");
+                return Err(error.with_help(format!("write `{} in {kind} != {excluded}`", binders.iter().format(", "))));
+            }
             let restricted = binders.iter().filter(|binder| binder.text != excluded.text).collect_vec();
             if restricted.is_empty() {
                 let error = excluded.span.error(format!("`{}` cannot differ from itself", excluded.text));
@@ -142,7 +146,7 @@ impl Reader<'_> {
             Rule::falsity => Kind::Truth(false),
             Rule::none => Kind::None,
             Rule::count => {
-                let binder = self.only_name(pair);
+                let binder = self.ranged_names(pair).remove(0);
                 if let Some(exclusions) = self.exclusions(std::slice::from_ref(&binder), pair)? {
                     operands = vec![exclusions.infix(Operator::And, operands.remove(0))];
                 }

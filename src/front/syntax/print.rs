@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::ast::*;
 use super::expr::{Expr, Name};
+use super::print_expr::binder_list;
 use crate::model::PropertyKind;
 
 fn prefixed<T: Display>(keyword: &str, items: impl IntoIterator<Item = T>) -> Vec<String> {
@@ -31,7 +32,7 @@ fn block(body: &str) -> String {
 }
 
 fn enclosed(open: &str, names: &[Name], close: &str) -> String {
-    if names.is_empty() { String::new() } else { format!("{open}{}{close}", names.iter().format(", ")) }
+    if names.is_empty() { String::new() } else { format!("{open}{}{close}", binder_list(names)) }
 }
 
 /// Labels, unlike other names, may be numbers.

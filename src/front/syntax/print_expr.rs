@@ -18,6 +18,13 @@ impl Display for Name {
     }
 }
 
+/// As in `a, b in train, s in segment`.
+pub(super) fn binder_list(binders: &[Name]) -> String {
+    let kind = |binder: &Name| binder.kind.as_ref().map(|kind| format!(" in {kind}")).unwrap_or_default();
+    let groups = binders.chunk_by(|a, b| kind(a) == kind(b));
+    groups.map(|group| group.iter().join(", ") + &kind(&group[0])).join(", ")
+}
+
 impl Display for Operator {
     fn fmt(&self, out: &mut Formatter<'_>) -> Result {
         out.write_str(match self {
@@ -94,11 +101,11 @@ impl Display for Expr {
                 write!(out, "{}", sides.format(&format!("{space}{operator}{space}")))
             }
             Kind::If => write!(out, "if {} then {} else {}", operands[0], operands[1].at(OPEN_ENDED + 1), operands[2]),
-            Kind::Forall(binders) => write!(out, "forall {}: {}", binders.iter().format(", "), operands[0]),
-            Kind::Exists(binders) => write!(out, "exists {}: {}", binders.iter().format(", "), operands[0]),
+            Kind::Forall(binders) => write!(out, "forall {}: {}", binder_list(binders), operands[0]),
+            Kind::Exists(binders) => write!(out, "exists {}: {}", binder_list(binders), operands[0]),
             Kind::Within(region) => write!(out, "{region}: {}", operands[0]),
             Kind::Temporal(operator) => operator.write(operands, out),
-            Kind::Count(binder) => write!(out, "count({binder}: {})", operands[0]),
+            Kind::Count(binder) => write!(out, "count({}: {})", binder_list(std::slice::from_ref(binder)), operands[0]),
         }
     }
 }

@@ -50,7 +50,7 @@ fn empty_location(mode: Element) -> Imported<Location> {
 
 fn is_initial(mode: Element) -> Imported<bool> {
     let Some(written) = mode.attribute("initial") else { return Ok(false) };
-    let Name { text, span } = written.word();
+    let Name { text, span, .. } = written.word();
     text.to_lowercase().parse().map_err(|_| span.error(format!("expected `True` or `False`, found `{text}`")))
 }
 

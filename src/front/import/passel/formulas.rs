@@ -209,7 +209,7 @@ impl Reader<'_> {
     }
 
     fn unknown(&self, written: &Name, is_bare: bool) -> InputError {
-        let Name { text, span } = written;
+        let Name { text, span, .. } = written;
         match self.symbols.renamed.contains_key(&(text.clone(), is_bare)) {
             true if is_bare => span.error(format!("`{text}` has a value for each process: write `{text}[i]`")),
             true => span.error(format!("`{text}` takes no subscript")),

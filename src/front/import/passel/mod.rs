@@ -80,7 +80,7 @@ fn check_shape(element: Element, document: &mut Document) -> Imported<()> {
     {
         element.required_attribute("equn")?;
     }
-    for Name { text, span } in element.attribute_names() {
+    for Name { text, span, .. } in element.attribute_names() {
         if text != "comment" && !attributes.contains(&text.as_str()) {
             document
                 .notes

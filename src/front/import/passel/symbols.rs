@@ -113,7 +113,7 @@ impl Symbols {
     }
 
     /// The mode with this name, or else with this id.
-    pub fn mode(&self, Name { text, span }: &Name) -> Imported<Name> {
+    pub fn mode(&self, Name { text, span, .. }: &Name) -> Imported<Name> {
         if let Some(name) = self.mode_names().find(|name| *name == location_for(text)) {
             return Ok(Name::new(name, span));
         }

@@ -87,7 +87,7 @@ impl<'a> Translator<'a> {
         if self.range(&parameter.of)?.id_offset() != Some(self.id_offset()) {
             return self.add_singles(listed);
         }
-        let Name { text, span } = listed.name;
+        let Name { text, span, .. } = listed.name;
         let instance = self.add_copies(listed)?;
         let array = self.claim(&Name::new(format!("{text}_at"), span));
         let text = format!("`{text}` also has a copy for each process, whose location is in `{}`", array.text);
@@ -107,7 +107,7 @@ impl<'a> Translator<'a> {
             values.push(own);
         }
         for arguments in values.into_iter().multi_cartesian_product() {
-            let Name { text: written, span } = listed.name;
+            let Name { text: written, span, .. } = listed.name;
             let name = match arguments.as_slice() {
                 [] => listed.name.clone(),
                 _ => self.claim(&Name::new(format!("{written}_{}", arguments.iter().join("_")), span)),
@@ -223,7 +223,7 @@ impl<'a> Translator<'a> {
     }
 }
 
-fn too_many_instances(Name { text, span }: &Name, range: &Range) -> InputError {
+fn too_many_instances(Name { text, span, .. }: &Name, range: &Range) -> InputError {
     span.error(match range.count().as_fixed() {
         Some(_) => format!("`{text}` has more than the limit of {MAX_UNROLLED} instances"),
         None => {

@@ -64,7 +64,7 @@ fn expressions(element: Element, kind: &str, notes: &Notes) -> Imported<Vec<Node
 /// Refuses labels that are neither `known` nor without effect on the runs.
 fn check_labels(element: Element, known: &[&str], notes: &Notes) -> Imported<()> {
     for label in element.all("label").filter(|label| label.text().is_some()) {
-        let Name { text: kind, span } = label.required_attribute("kind")?.word();
+        let Name { text: kind, span, .. } = label.required_attribute("kind")?.word();
         if kind == "exponentialrate" {
             notes.borrow_mut().push(tree::note("an exponential rate changes no run, and is ignored", &span));
         } else if !(known.contains(&kind.as_str()) || kind.starts_with("comment") || kind.starts_with("testcode")) {
@@ -94,7 +94,7 @@ fn template(element: Element, globals: usize, notes: &Notes) -> Imported<Templat
         states.push(state(location, name, notes)?);
     }
     let end = |parent: Element, tag: &str| {
-        let Name { text: id, span } = parent.required(tag)?.required_attribute("ref")?.word();
+        let Name { text: id, span, .. } = parent.required(tag)?.required_attribute("ref")?.word();
         match by_id.get(&id) {
             Some(name) => Ok(Name::new(name, &span)),
             None => Err(span.error(format!("no location has the id `{id}`"))),

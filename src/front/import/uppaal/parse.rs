@@ -93,7 +93,7 @@ impl<'a> Reader<'a> {
                 }
                 Rule::system => file.system = self.text.names(&item, Rule::name),
                 Rule::hint => {
-                    let Name { text, span } = self.text.name(&item.required(Rule::hint_word));
+                    let Name { text, span, .. } = self.text.name(&item.required(Rule::hint_word));
                     self.notes.borrow_mut().push(tree::note(format!("`{text}` changes no run, and is ignored"), &span));
                 }
                 _ => file.declarations.extend(self.declaration(&item)?),

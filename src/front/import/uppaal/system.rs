@@ -38,7 +38,7 @@ impl<'a> Listed<'a> {
 
     fn named(file: &'a File, name: &'a Name) -> Imported<Self> {
         let instantiation = file.instantiations.iter().find(|one| one.name.text == name.text);
-        let Name { text, span } = instantiation.map_or(name, |one| &one.template);
+        let Name { text, span, .. } = instantiation.map_or(name, |one| &one.template);
         let Some(template) = file.templates.iter().find(|template| template.name.text == *text) else {
             let known = file.templates.iter().map(|template| &template.name.text);
             return Err(span.error(format!("there is no template `{text}`")).suggesting(text, known));

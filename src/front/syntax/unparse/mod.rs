@@ -1,6 +1,7 @@
 //! Terms back to expressions in the user's own names, in the form that a person would write.
 
 mod arithmetic;
+mod kinds;
 mod tidy;
 
 use itertools::Itertools;
@@ -8,7 +9,7 @@ use itertools::Itertools;
 use super::expr::{Expr, Kind, Name, Operator};
 use crate::base::source::{Source, Span};
 use crate::logic::{BinderId, Constraint, Linear, Op, Rational, RingFunction, Sort, Symbol, Term};
-use crate::model::Model;
+use crate::model::{KindId, Model, as_kindless};
 use tidy::{membership, tidied};
 
 /// The first names for quantified processes. `i1`, `i2` and so on follow.
@@ -16,7 +17,16 @@ const BINDER_NAMES: [&str; 5] = ["i", "j", "k", "l", "m"];
 
 /// `term` is closed, and reads only the model's variables.
 pub fn unparse(model: &Model, term: &Term) -> Expr {
-    Unparser { model, span: Source::new("<inferred>", "").span(0..0), binders: Vec::new() }.expr(term)
+    unparse_about(model, &[], term).1
+}
+
+/// Names for the binders 0, 1, ..., and `term`, in which they are free, written with them. `kinds` has the kind of
+/// each, which is 0 unless there are several.
+pub fn unparse_about(model: &Model, kinds: &[KindId], term: &Term) -> (Vec<Name>, Expr) {
+    let mut unparser = Unparser { model, span: Source::new("<inferred>", "").span(0..0), binders: Vec::new() };
+    let names = (0..).zip(kinds).map(|(binder, &kind)| unparser.enter(kinds::binder_in(model, binder, kind))).collect();
+    let term = if model.kinds.are_several() { kinds::by_kinds(model, term, kinds) } else { term.clone() };
+    (names, unparser.expr(&term))
 }
 
 struct Unparser<'a> {
@@ -72,6 +82,9 @@ impl Unparser<'_> {
 
     /// An `if`, or the function on the ring that it spells out.
     fn choice(&mut self, term: &Term) -> Expr {
+        if let Some(process) = as_kindless(term) {
+            return Expr::new(Kind::Call(Name::new("number", &self.span)), [self.expr(process)], &self.span);
+        }
         let is_hidden = |function: RingFunction| self.model.predicates.iter().any(|own| own == function.name());
         match RingFunction::recognise(term).filter(|(function, _)| !is_hidden(*function)) {
             Some((function, ids)) => {
@@ -82,21 +95,27 @@ impl Unparser<'_> {
     }
 
     fn count(&mut self, binder: BinderId, body: &Term) -> Expr {
-        let name = self.unused_name();
-        self.binders.push((binder, name.clone()));
+        let name = self.enter(binder);
         let body = self.expr(body);
         self.binders.pop();
         self.node(Kind::Count(name), [body])
     }
 
     fn read(&mut self, symbol: Symbol, subscripts: &[Term]) -> Expr {
+        if let Some(kind) = kinds::sized_kind(self.model, symbol) {
+            let kind = self.named(&self.model.kinds.all[kind].name, []);
+            return self.node(Kind::Call(Name::new("size", &self.span)), [kind]);
+        }
         let variable = symbol.id as usize;
         let mut singles = self.model.automata.iter().filter(|automaton| !automaton.replicated);
         if let Some(single) = singles.find(|automaton| automaton.location == variable) {
             return self.named("q", [self.named(&single.name, [])]);
         }
+        // A binder tells whose variable is meant, where kinds share a name.
+        let variable = &self.model.variables[variable];
+        let is_clear = subscripts.first().is_some_and(Term::names_a_process);
         let subscripts = self.exprs(subscripts);
-        self.named(&self.model.variables[variable].name, subscripts)
+        self.named(if is_clear { self.model.kinds.short_name(variable) } else { &variable.name }, subscripts)
     }
 
     fn value(&self, value: &Rational, sort: Sort) -> Expr {
@@ -112,7 +131,7 @@ impl Unparser<'_> {
     fn quantified(&mut self, mut body: &Term, positive: bool) -> Expr {
         let outer = self.binders.len();
         while let Op::Forall(binder) = body.op() {
-            self.binders.push((*binder, self.unused_name()));
+            self.enter(*binder);
             body = &body.args()[0];
         }
         let body = self.expr(&body.with_sign(positive));
@@ -120,14 +139,22 @@ impl Unparser<'_> {
         self.node(if positive { Kind::Forall(names) } else { Kind::Exists(names) }, [body])
     }
 
+    /// Brings `binder` into scope, and returns the name that it gets.
+    fn enter(&mut self, binder: BinderId) -> Name {
+        let kind = kinds::kind_of_binder(self.model, binder).map(|kind| &self.model.kinds.all[kind].name);
+        let name = self.unused_name().of_kind(kind.map(|kind| Name::new(kind, &self.span)));
+        self.binders.push((binder, name.clone()));
+        name
+    }
+
     fn unused_name(&self) -> Name {
-        let variables = self.model.variables.iter().map(|variable| &variable.name);
+        let variables = self.model.variables.iter().map(|variable| self.model.kinds.short_name(variable));
         let members = self.model.enums.iter().flat_map(|declared| &declared.members);
         let automata = self.model.automata.iter().map(|automaton| &automaton.name);
         let binders = self.binders.iter().map(|(_, name)| &name.text);
-        let taken = variables.chain(members).chain(automata).chain(binders).collect_vec();
+        let taken = variables.chain(members.chain(automata).chain(binders).map(String::as_str)).collect_vec();
         let mut candidates = BINDER_NAMES.map(str::to_owned).into_iter().chain((1..).map(|k| format!("i{k}")));
-        let name = candidates.find(|name| !taken.contains(&name)).expect("there are ever more names");
+        let name = candidates.find(|name| !taken.contains(&name.as_str())).expect("there are ever more names");
         Name::new(name, &self.span)
     }
 

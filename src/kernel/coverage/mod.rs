@@ -1,14 +1,18 @@
 //! The sizes that a proof speaks of, as a range.
 
+mod splits;
+
 use itertools::Itertools;
+
+pub(super) use splits::coverage_by_kind;
 
 use super::sizes::{Sizes, restricts_size};
 use super::start::Start;
 use crate::logic::{Constraint, Op, Term};
-use crate::model::Model;
+use crate::model::{KindSizes, Model};
 
 /// The numbers of processes that a proof covers. It displays as in "for every N >= 2".
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Coverage {
     /// No smaller size is covered.
@@ -17,15 +21,18 @@ pub struct Coverage {
     pub greatest: Option<usize>,
     /// Every size in that range is covered. Otherwise the model leaves some out.
     pub complete: bool,
+    /// The range for each kind of process, if there are several. N is then the sum of their sizes, and `complete` says
+    /// that every combination is covered.
+    pub kinds: Vec<KindSizes>,
 }
 
 impl Coverage {
     /// Every N, from 1.
-    pub const EVERY_N: Self = Self { least: 1, greatest: None, complete: true };
+    pub const EVERY_N: Self = Self { least: 1, greatest: None, complete: true, kinds: Vec::new() };
 
     pub(super) fn of(model: &Model, sizes: &Sizes, start: &Start) -> Self {
         let Some(borders) = borders(sizes.condition(), start.least) else {
-            return Self { least: start.least, greatest: sizes.largest, complete: false };
+            return Self { least: start.least, greatest: sizes.largest, complete: false, kinds: Vec::new() };
         };
         let first = borders.iter().position(|&n| sizes.allows(n)).unwrap_or(0);
         let last = borders.iter().rposition(|&n| sizes.allows(n)).unwrap_or(first);
@@ -33,7 +40,7 @@ impl Coverage {
         let is_range = borders[first..=last].iter().all(|&n| sizes.allows(n));
         let is_single = greatest == Some(borders[first]);
         let complete = is_single || is_range && !start.has_gaps && !ties_size_to_parameters(model);
-        Self { least: borders[first], greatest, complete }
+        Self { least: borders[first], greatest, complete, kinds: Vec::new() }
     }
 }
 
