@@ -83,6 +83,11 @@ impl<'n> Invariant<'n> {
 
     /// Posts `goal` as proved if the kernel finds it inductive together with `lemmas` and what was proved before.
     pub fn certify(&self, task: Task, goal: GoalId, lemmas: &[Term]) -> Result<bool, GaveUp> {
+        self.certify_together(task, &[goal], lemmas)
+    }
+
+    /// The same for goals that may need each other. It posts all or none.
+    pub fn certify_together(&self, task: Task, goals: &[GoalId], lemmas: &[Term]) -> Result<bool, GaveUp> {
         let State { proofs: known, lemmas: earlier, .. } = self.state().clone();
         let fresh = lemmas.iter().unique().filter(|lemma| !earlier.contains(lemma)).cloned().collect_vec();
         let Some(mut candidates) = self.read_back(&fresh) else { return Ok(false) };
@@ -90,16 +95,19 @@ impl<'n> Invariant<'n> {
             // With no windows to keep small, one query can do for several lemmas.
             candidates = candidates.chunks(LEMMAS_PER_QUERY).map(|lemmas| Term::all(lemmas.iter().cloned())).collect();
         }
-        candidates.push(task.formula(goal).clone());
+        candidates.extend(goals.iter().map(|&goal| task.formula(goal).clone()));
         let conjecture =
             Conjecture { system: task.system, known: &known, candidates: &candidates, budget: task.budget };
         let Some(mut proofs) = conjecture.prove_all()? else { return Ok(false) };
-        if !task.board.is_open(goal) && task.board.verdict(goal).is_proof() {
+        let is_proved = |goal: GoalId| !task.board.is_open(goal) && task.board.verdict(goal).is_proof();
+        if goals.iter().all(|&goal| is_proved(goal)) {
             return Ok(true);
         }
-        let proof = proofs.pop().expect("the goal is a candidate");
+        let of_goals = proofs.split_off(proofs.len() - goals.len());
         self.adopt(task, &fresh, proofs);
-        self.post(task, goal, proof.credited_to(lemmas.len()))?;
+        for (&goal, proof) in goals.iter().zip(of_goals).filter(|(goal, _)| !is_proved(**goal)) {
+            self.post(task, goal, proof.credited_to(lemmas.len()))?;
+        }
         // Lemmas that have served twice are likely to serve again.
         if fresh.len() < lemmas.len() || lemmas.is_empty() {
             self.reuse_lemmas(task)?;

@@ -4,12 +4,14 @@
 //! `prove` runs.
 
 pub mod bmc;
+mod climb;
 mod components;
 mod dynamics;
 pub mod horn;
 pub mod induction;
 pub mod inference;
 mod invariant;
+mod linear;
 mod local_time;
 pub mod paths;
 pub mod portfolio;
@@ -17,8 +19,10 @@ mod primes;
 mod sampling;
 mod scheduler;
 mod start_box;
+mod starts;
 mod symmetry;
 pub mod vacuity;
+mod views;
 
 use std::sync::Mutex;
 

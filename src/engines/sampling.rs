@@ -5,9 +5,9 @@ use std::rc::Rc;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::bmc::Unrolling;
 use super::components::Components;
 use super::start_box::StartBox;
+use super::starts::{Start, first_start};
 use crate::base::budget::{Budget, GaveUp};
 use crate::interpreter::{Arbitrary, Instance, Move, Readings, Run, State, Stride, Walker};
 use crate::kernel::System;
@@ -43,6 +43,12 @@ struct Origin {
     arbitrary: Readings,
 }
 
+/// Initial states that random changes would seldom find.
+struct Seed {
+    start: Start,
+    condition: Term,
+}
+
 /// Distinct reachable states, each with a run that reaches it. They are the same in every run of the program.
 pub struct Samples<'m> {
     pub instance: Rc<Instance<'m>>,
@@ -55,6 +61,7 @@ pub struct Samples<'m> {
     /// Samples reached by a transition that was rare at the time: good places to walk on from.
     promising: Vec<usize>,
     last_start: usize,
+    seeds: Vec<Seed>,
     /// Only for a model without processes.
     start_box: Option<StartBox>,
     /// The components that each transition touches. Empty unless some walks are focused.
@@ -75,13 +82,43 @@ impl<'m> Samples<'m> {
             has_waited: false,
             promising: Vec::new(),
             last_start: 0,
+            seeds: Vec::new(),
             start_box: system.coverage().is_none().then(|| StartBox::of(system, &instance)),
             footprints: footprints(system),
             moves_made: 0,
             instance,
         };
-        samples.add(start);
+        samples.add_start(start);
         Ok(Some(samples))
+    }
+
+    pub fn add_start(&mut self, Start { state, arbitrary }: Start) -> usize {
+        self.add(Sample { state, arbitrary, origin: None })
+    }
+
+    /// From now on, many walks begin at `start`, or at another initial state that satisfies `condition`.
+    pub fn add_seed(&mut self, start: Start, condition: Term) {
+        const MOVES: usize = 1000;
+        const LENGTH: usize = 100;
+        self.seeds.push(Seed { start, condition });
+        let mut made = 0;
+        while made < MOVES {
+            let start = self.seeded_start(self.seeds.len() - 1);
+            made += 1 + self.walk_from(start, LENGTH);
+        }
+    }
+
+    /// The seed at `position`, changed a little.
+    fn seeded_start(&mut self, position: usize) -> usize {
+        let Seed { start, condition } = &mut self.seeds[position];
+        for _ in 0..MOST_FIRST_VARIATIONS.min(2 * start.state.len()) {
+            let varied = self.walker.vary_start(start.state.clone(), &start.arbitrary, 1);
+            if self.instance.holds(condition, &varied, &Arbitrary::plain()) {
+                start.state = varied;
+            }
+        }
+        let start = start.clone();
+        self.add_start(start)
     }
 
     fn add(&mut self, sample: Sample) -> usize {
@@ -211,6 +248,9 @@ impl<'m> Samples<'m> {
             let from = match self.walker.below(4) {
                 0 if !self.promising.is_empty() => self.promising[self.walker.below(self.promising.len())],
                 1 if self.moves_made > 0 => self.walker.below(self.found.len()),
+                _ if !self.seeds.is_empty() && self.walker.below(4) > 0 => {
+                    self.seeded_start(self.walker.below(self.seeds.len()))
+                }
                 _ => self.another_start(),
             };
             let is_focused = !self.footprints.is_empty() && self.walker.below(3) > 0;
@@ -265,17 +305,4 @@ fn move_among(walker: &Walker, from: &Sample, transitions: &[usize], has_waited:
     let fired = after.iter().chain(before).find_map(|&k| walker.fire(&from.state, &from.arbitrary, k, &[]));
     // A focus in which nothing can happen is soon left.
     fired.or_else(|| if walker.below(3) > 0 { wait() } else { None })
-}
-
-/// The state in which all processes are alike, if that is initial. Otherwise the solver finds one.
-fn first_start(system: &System, instance: &Instance, budget: &Budget) -> Result<Option<Sample>, GaveUp> {
-    if let Some(values) = system.plain_start() {
-        let state: State = instance.cell_variables().map(|variable| values[variable.id].clone()).collect();
-        let arbitrary = Arbitrary::plain();
-        if instance.check_initial(&state, &arbitrary).is_ok() {
-            return Ok(Some(Sample { state, arbitrary: arbitrary.read.into_inner(), origin: None }));
-        }
-    }
-    let Some(run) = Unrolling::any_start(&system.semantics, instance.n, budget)? else { return Ok(None) };
-    Ok(Some(Sample { state: run.start, arbitrary: run.arbitrary.into_iter().next().unwrap_or_default(), origin: None }))
 }

@@ -5,6 +5,7 @@ pub mod audit;
 mod blame;
 mod curves;
 mod delay;
+mod extreme_delay;
 pub mod family;
 mod names;
 mod progress;

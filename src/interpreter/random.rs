@@ -59,6 +59,11 @@ impl<'i> Walker<'i> {
         }
     }
 
+    /// Each transition with each choice of movers or, where those are too many, with some.
+    pub fn actions(&self) -> &[(usize, Vec<i64>)] {
+        &self.actions
+    }
+
     pub fn below(&self, limit: usize) -> usize {
         self.random.borrow_mut().usize(..limit)
     }

@@ -88,7 +88,7 @@ impl Walker<'_> {
     }
 
     /// A rate for each cell. They are picked one by one, so they may not fit flows that couple many.
-    fn speeds(&self, state: &[Rational], known: &Readings) -> Option<State> {
+    pub(super) fn speeds(&self, state: &[Rational], known: &Readings) -> Option<State> {
         let mut rates = self.instance.rates(state);
         if self.instance.model.flows.is_empty() {
             return Some(rates.iter().map(|rate| self.speed(rate)).collect());

@@ -6,7 +6,7 @@
 //! | File | Job |
 //! |---|---|
 //! | `semantics` | Initial states, legal states and steps, as formulas that quantify over processes |
-//! | `skolem`, `instantiate`, `census`, `query` | Removing those quantifiers and the counts, and asking a solver |
+//! | `skolem`, `instantiate`, `on_demand`, `census`, `query` | Removing those quantifiers and the counts, and asking a solver |
 //! | `sizes`, `start`, `coverage`, `system` | Which N are allowed, and that the model can start |
 //! | `obligations` | Initiation and consecution for a list of formulas |
 //! | `all_n`, `cutoff` | The two arguments from finitely many queries to every N |
@@ -26,6 +26,7 @@ mod instantiate;
 mod mbqi;
 pub mod nets;
 mod obligations;
+mod on_demand;
 mod proof;
 mod query;
 pub mod semantics;

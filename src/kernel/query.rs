@@ -5,6 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::census::Census;
 use super::instantiate::Processes;
+use super::on_demand::{OnDemand, is_costly};
 use super::semantics::Semantics;
 use crate::base::budget::{Budget, GaveUp};
 use crate::logic::Term;
@@ -27,6 +28,10 @@ pub struct Query<'s> {
     quantified: Vec<(Term, Term)>,
     /// Which of those have been instantiated at which member of a region.
     instantiated: FxHashSet<(usize, Term)>,
+    /// Over a window, from the first costly universal on.
+    on_demand: Option<OnDemand>,
+    /// Whether instances on demand may also be for the targets of the window's pointers.
+    pub follows_pointers: bool,
 }
 
 impl<'s> Query<'s> {
@@ -48,6 +53,8 @@ impl<'s> Query<'s> {
             census: None,
             quantified: Vec::new(),
             instantiated: FxHashSet::default(),
+            on_demand: None,
+            follows_pointers: true,
         }
     }
 
@@ -62,8 +69,42 @@ impl<'s> Query<'s> {
 
     /// `formula` in a form that the solver can assert or assume. Over a window, the result may not be negated.
     pub fn ground(&mut self, formula: &Term) -> Result<Term, GaveUp> {
+        let formula = self.deferred(formula)?;
+        self.ground_at_once(&formula)
+    }
+
+    fn ground_at_once(&mut self, formula: &Term) -> Result<Term, GaveUp> {
         let ground = self.processes.ground(formula, &mut self.spent, &self.budget)?;
         self.for_the_solver(ground)
+    }
+
+    /// `formula`, with a flag for each universal that is instantiated on demand.
+    fn deferred(&mut self, formula: &Term) -> Result<Term, GaveUp> {
+        let Processes::Window(window) = &self.processes else { return Ok(formula.clone()) };
+        let window = window.terms().len();
+        if self.on_demand.is_none() && is_costly(formula, window) {
+            self.on_demand = Some(OnDemand::default());
+            // What was given before has its instances over the window, but none beyond.
+            for (condition, earlier) in
+                self.quantified.clone().into_iter().filter(|_| self.follows_pointers).collect_vec()
+            {
+                let ground = self.ground(&earlier)?;
+                self.solver.assert(&condition.implies(&ground));
+            }
+        }
+        let Some(on_demand) = &mut self.on_demand else { return Ok(formula.clone()) };
+        let mut at_once = Vec::new();
+        let deferred = on_demand.defer(formula, window, &mut self.solver, &mut at_once);
+        self.assert_at_once(&at_once)?;
+        Ok(deferred)
+    }
+
+    fn assert_at_once(&mut self, formulas: &[Term]) -> Result<(), GaveUp> {
+        for formula in formulas {
+            let ground = self.ground_at_once(formula)?;
+            self.solver.assert(&ground);
+        }
+        Ok(())
     }
 
     fn for_the_solver(&mut self, mut ground: Term) -> Result<Term, GaveUp> {
@@ -133,11 +174,22 @@ impl<'s> Query<'s> {
 
     pub fn is_sat(&mut self, assumptions: &[Term]) -> Result<bool, GaveUp> {
         while self.solver.check(assumptions)?.is_sat() {
-            if !self.name_members()? {
+            if !self.instantiate_on_demand()? && !self.name_members()? {
                 return Ok(true);
             }
         }
         Ok(false)
+    }
+
+    /// States instances that the model breaks. False if there are none.
+    fn instantiate_on_demand(&mut self) -> Result<bool, GaveUp> {
+        let (Some(on_demand), Processes::Window(window)) = (&mut self.on_demand, &self.processes) else {
+            return Ok(false);
+        };
+        let follows = self.follows_pointers.then_some(self.semantics.model);
+        let broken = on_demand.broken_instances(&self.solver, window.terms(), follows);
+        self.assert_at_once(&broken)?;
+        Ok(!broken.is_empty())
     }
 
     /// Names a member of each region that the model takes to have one, and says of it what holds of all processes.

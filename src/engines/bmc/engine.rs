@@ -1,6 +1,8 @@
-//! The search for bugs that runs beside the provers: several instances, each deepened in turn.
+//! The search for bugs that runs beside the provers: several instances, each deepened in turn, and beside them the
+//! simulation of large ones.
 
 use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -9,6 +11,7 @@ use itertools::Itertools;
 use super::search::InstanceSearch;
 use super::shorten::post_shortened;
 use crate::base::budget::GaveUp;
+use crate::engines::climb::Climber;
 use crate::engines::{Engine, Task, Turn};
 use crate::kernel::width;
 use crate::outcome::GoalId;
@@ -31,15 +34,23 @@ const MAX_UNROLLED_OF_LARGER: usize = 600;
 const FIRST_EFFORT: u32 = 800_000;
 /// Goals that hold others up get a search of their own only while there are fewer than this.
 const MAX_FRONTS: usize = 32;
+/// Simulation of large instances begins when the unrollings have had this long,
+const BEFORE_CLIMBING: Duration = Duration::from_millis(100);
+/// and its time then counts this many times.
+const CLIMBING_COST: u32 = 2;
 
 /// The sizes that some [`BugSearch`] has taken on, so that several can share the work.
 #[derive(Default)]
-pub struct Sizes(Mutex<BTreeSet<usize>>);
+pub struct Sizes {
+    unrolled: Mutex<BTreeSet<usize>>,
+    /// Some search simulates the large ones.
+    has_climber: AtomicBool,
+}
 
 impl Sizes {
     /// `false` if it is taken.
     fn claim(&self, n: usize) -> bool {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(n)
+        self.unrolled.lock().unwrap_or_else(PoisonError::into_inner).insert(n)
     }
 }
 
@@ -49,6 +60,9 @@ pub struct BugSearch<'t> {
     fronts: Vec<Front<'t>>,
     /// The size that it last took on has shown itself cheap.
     wants_larger: bool,
+    climber: Option<Climber<'t>>,
+    time_unrolling: Duration,
+    time_climbing: Duration,
 }
 
 /// The search on one instance for some of the goals.
@@ -76,6 +90,14 @@ impl Engine for BugSearch<'_> {
     fn turn(&mut self, _: GoalId) -> Result<Turn, GaveUp> {
         self.drop_finished();
         self.admit_larger();
+        let is_climbers_turn =
+            self.fronts.is_empty() || self.time_unrolling > BEFORE_CLIMBING + self.time_climbing * CLIMBING_COST;
+        if let Some(climber) = self.climber.as_mut().filter(|climber| is_climbers_turn && !climber.is_done()) {
+            let started = Instant::now();
+            let result = climber.advance();
+            self.time_climbing += started.elapsed();
+            return result.map(|()| Turn::MoreToDo);
+        }
         let standing = |front: &Front| (front.search.searched > SHALLOW, front.weighted_time());
         let Some(next) = self.fronts.iter().position_min_by_key(|front| standing(front)) else {
             return Ok(Turn::Exhausted);
@@ -85,6 +107,7 @@ impl Engine for BugSearch<'_> {
         let is_largest = self.fronts.iter().all(|other| other.search.n <= self.fronts[next].search.n);
         let front = &mut self.fronts[next];
         front.spent += started.elapsed();
+        self.time_unrolling += started.elapsed();
         self.wants_larger |= is_largest && front.spent < CHEAP && front.search.searched == 2;
         match result {
             Ok(()) if !front.is_full() => {}
@@ -97,7 +120,16 @@ impl Engine for BugSearch<'_> {
 
 impl<'t> BugSearch<'t> {
     pub fn new(task: Task<'t>, sizes: Arc<Sizes>) -> Self {
-        let mut search = Self { task, sizes, fronts: Vec::new(), wants_larger: false };
+        let is_first = !sizes.has_climber.swap(true, Ordering::Relaxed);
+        let mut search = Self {
+            task,
+            sizes,
+            fronts: Vec::new(),
+            wants_larger: false,
+            climber: is_first.then(|| Climber::new(task)),
+            time_unrolling: Duration::ZERO,
+            time_climbing: Duration::ZERO,
+        };
         // A property about many processes may need them all to break.
         let widths = task.board.open().into_iter().map(|goal| width(task.formula(goal)));
         let wide_enough = widths.filter_map(|width| task.system.instances().find(|&n| n >= width));

@@ -1,72 +1,23 @@
 //! Questions about cubes, each answered by an all-N query on as many processes as the cube has.
 
-use std::rc::Rc;
-
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::diagram::Diagram;
+use super::lemma::Lemma;
+use super::scope::{MAX_WIDTH, Scope, is_global_pointer};
 use crate::base::budget::{Budget, GaveUp};
 use crate::engines::components::Components;
-use crate::kernel::semantics::{Choice, Semantics, Step, StepKind};
+use crate::kernel::semantics::{Choice, Semantics, Step};
 use crate::kernel::{Processes, Query, Window, ground_ids, skolemize};
 use crate::logic::Term;
 use crate::logic::cube::Cube;
-use crate::model::{Role, Variable};
+use crate::model::Role;
 use crate::solver::Population;
 
-/// Lemmas speak of at most this many processes.
-pub const MAX_WIDTH: usize = 7;
 /// Roughly what a query of each width costs.
 const QUERY_COST: [usize; MAX_WIDTH + 1] = [1, 1, 1, 2, 6, 25, 120, 600];
-/// The negation of a property has at most this many cubes.
-const MAX_ROOTS: usize = 500;
 /// A solver is made anew once it holds this many more lemmas than are in use.
 const MAX_STALE_LEMMAS: usize = 150;
-
-/// Which processes a query sees, besides those of the cube and the step. Later ones are finer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Scope {
-    NoOthers,
-    /// No others, but lemmas about some process strengthen the guards that speak of all.
-    Witnessed,
-    /// The targets of global pointers, which may be what blocks a step or stops time.
-    PointedAt,
-    /// All of them, in the instance of this size. Lemmas then hold for that size only.
-    Instance(usize),
-}
-
-pub fn is_global_pointer(variable: &Variable) -> bool {
-    variable.sort.is_id() && variable.rank == 0 && variable.role != Role::Input
-}
-
-/// A cube with the formula that denies it.
-#[derive(Clone, Debug)]
-pub struct Lemma {
-    pub cube: Rc<Cube>,
-    denial: Term,
-}
-
-impl From<Cube> for Lemma {
-    fn from(cube: Cube) -> Self {
-        Self { denial: cube.denial(), cube: Rc::new(cube) }
-    }
-}
-
-impl Lemma {
-    /// Denies the cube of the query's own slots only, where denying it of all would cost more than it helps.
-    pub fn tentative(cube: &Cube) -> Self {
-        const MAX_DENIED_OF_ALL: usize = 2;
-        const MAX_PLACEMENTS: usize = 24;
-        if cube.width <= MAX_DENIED_OF_ALL {
-            return cube.clone().into();
-        }
-        let placements = (0..cube.width).map(Term::slot).permutations(cube.width).take(MAX_PLACEMENTS);
-        let denials =
-            placements.map(|slots| Term::any(cube.literals.iter().map(|literal| literal.fill_slots(&slots).not())));
-        Self { denial: Term::all(denials), cube: Rc::new(cube.clone()) }
-    }
-}
 
 /// Why no step leads into a cube.
 pub struct Blocked {
@@ -77,10 +28,10 @@ pub struct Blocked {
 }
 
 /// An incremental solver for the cubes of one width.
-struct CubeSolver<'s> {
-    query: Query<'s>,
+pub(super) struct CubeSolver<'s> {
+    pub query: Query<'s>,
     /// The ids at which it instantiates universals.
-    named: Vec<Term>,
+    pub named: Vec<Term>,
     /// How many of the facts it has been given.
     facts: usize,
 }
@@ -99,8 +50,8 @@ pub struct Abstraction<'s> {
     pub semantics: &'s Semantics<'s>,
     pub scope: Scope,
     /// `None` if the model has processes.
-    components: Option<Components>,
-    choice: Choice<'s>,
+    pub(super) components: Option<Components>,
+    pub(super) choice: Choice<'s>,
     /// Some step of `choice` is taken.
     step: Term,
     /// How many witnesses `step` has.
@@ -114,6 +65,8 @@ pub struct Abstraction<'s> {
     starts: FxHashMap<Cube, bool>,
     /// Queries so far, weighted by width: a measure of work that is the same on every machine.
     pub queries: usize,
+    /// The cap on each query about a step.
+    pub effort: Option<u32>,
     budget: &'s Budget,
 }
 
@@ -133,6 +86,7 @@ impl<'s> Abstraction<'s> {
             after: FxHashMap::default(),
             starts: FxHashMap::default(),
             queries: 0,
+            effort: None,
             budget,
         }
     }
@@ -144,13 +98,9 @@ impl<'s> Abstraction<'s> {
         }
     }
 
-    fn slots_for(&self, width: usize) -> usize {
-        if let Scope::Instance(n) = self.scope { n } else { width }
-    }
-
     /// The pointers whose targets the scope adds to each query.
-    fn global_pointers(&self) -> Vec<Term> {
-        if self.scope != Scope::PointedAt {
+    pub(super) fn global_pointers(&self) -> Vec<Term> {
+        if !self.scope.sees_pointer_targets() {
             return Vec::new();
         }
         let variables = self.semantics.model.variables.iter();
@@ -158,8 +108,8 @@ impl<'s> Abstraction<'s> {
     }
 
     /// A solver that knows `formula`, whose witnesses are those below `witnesses`.
-    fn open(&self, width: usize, formula: &Term, witnesses: usize) -> Result<CubeSolver<'s>, GaveUp> {
-        let mut named = (0..self.slots_for(width)).map(Term::slot).collect_vec();
+    pub(super) fn open(&self, width: usize, formula: &Term, witnesses: usize) -> Result<CubeSolver<'s>, GaveUp> {
+        let mut named = (0..self.scope.slots_for(width)).map(Term::slot).collect_vec();
         let population = match self.scope {
             Scope::Instance(n) => Population::Exactly(n),
             _ => {
@@ -168,19 +118,42 @@ impl<'s> Abstraction<'s> {
                 named.extend((0..witnesses).map(Term::witness));
                 named.extend(self.global_pointers());
                 ground_ids(formula, true, &mut FxHashSet::default(), &mut named);
+                if *formula == self.step {
+                    self.add_neighbours(width, &mut named);
+                }
                 Population::Any
             }
         };
         let window = Window::over(named.clone()).among(population);
         let mut query = Query::new(self.semantics, Processes::Window(window), self.budget)?;
+        // A predecessor could not say why a process outside the window rules it out.
+        query.follows_pointers = false;
         query.solver.introduce(&named);
         query.assert(formula)?;
         Ok(CubeSolver { query, named, facts: 0 })
     }
 
+    /// Adds the ids such as `i - 1` from which a step computes the cells of `width` slots.
+    fn add_neighbours(&self, width: usize, named: &mut Vec<Term>) {
+        let variables = self.semantics.model.variables.iter();
+        let arrays = variables.filter(|variable| variable.rank == 1 && variable.role == Role::State);
+        let mut read = Vec::new();
+        let mut seen = FxHashSet::default();
+        for (array, slot) in arrays.cartesian_product(0..width) {
+            ground_ids(&self.choice.cell_after(&array.read([Term::slot(slot)])), true, &mut seen, &mut read);
+        }
+        read.retain(|id| !id.has_read() && id.has_named() && !named.contains(id));
+        named.extend(read);
+    }
+
+    /// The solver that `block` last asked about `cube`.
+    pub(super) fn last_solver(&self, cube: &Cube) -> &CubeSolver<'s> {
+        &self.solvers[&(Purpose::Consecution, self.scope.slots_for(cube.width))]
+    }
+
     /// The solver for one more query. It is made anew if it is cluttered with lemmas that are no longer in use.
     fn solver(&mut self, purpose: Purpose, width: usize, lemmas_in_use: usize) -> Result<&mut CubeSolver<'s>, GaveUp> {
-        let slots = self.slots_for(width);
+        let slots = self.scope.slots_for(width);
         let key = (purpose, slots);
         let is_cluttered = |solver: &CubeSolver| solver.query.flag_count() > 2 * lemmas_in_use + MAX_STALE_LEMMAS;
         if self.solvers.get(&key).is_none_or(is_cluttered) {
@@ -198,6 +171,7 @@ impl<'s> Abstraction<'s> {
                 solver.query.assert(fact)?;
             }
             solver.facts = self.facts.len();
+            solver.query.solver.limit_effort(self.effort);
             self.queries += QUERY_COST[slots.min(MAX_WIDTH)];
         }
         Ok(solver)
@@ -211,6 +185,23 @@ impl<'s> Abstraction<'s> {
         let meets = self.solver(Purpose::Initiation, cube.width, 0)?.query.is_sat(&cube.literals)?;
         self.starts.insert(cube.clone(), meets);
         Ok(meets)
+    }
+
+    /// The least of `sizes`, which ascend, for which `cube` may hold in an initial state.
+    pub fn least_size(&mut self, cube: &Cube, sizes: &[usize]) -> Result<Option<usize>, GaveUp> {
+        let query = &mut self.solver(Purpose::Initiation, cube.width, 0)?.query;
+        let mut untried = sizes;
+        let mut least = None;
+        while let Some(&n) = untried.get(untried.len() / 2) {
+            let assumed = cube.literals.iter().cloned().chain([Term::size().at_most(&Term::id(n))]).collect_vec();
+            if query.is_sat(&assumed)? {
+                least = Some(n);
+                untried = &untried[..untried.len() / 2];
+            } else {
+                untried = &untried[untried.len() / 2 + 1..];
+            }
+        }
+        Ok(least)
     }
 
     fn after(&mut self, literal: &Term) -> Term {
@@ -245,77 +236,7 @@ impl<'s> Abstraction<'s> {
         Ok(Some(blocked))
     }
 
-    /// The diagram of the model that `solver` has just found for a cube of this width.
-    fn diagram<'a>(&'a self, solver: &'a CubeSolver, width: usize, with_pointer_targets: bool) -> Diagram<'a> {
-        let mut diagram = Diagram::new(self.semantics, &solver.query.solver, &solver.named, self.slots_for(width));
-        if with_pointer_targets {
-            for pointer in self.global_pointers() {
-                diagram.include(&pointer);
-            }
-        }
-        diagram
-    }
-
-    /// Right after `block` has failed for `cube`: a step, and states from which it leads there.
-    pub fn predecessor(&self, cube: &Cube) -> (StepKind, Cube) {
-        let solver = &self.solvers[&(Purpose::Consecution, self.slots_for(cube.width))];
-        let step = &self.choice.steps[self.choice.selected(&mut solver.query.solver.model(), 0)];
-        let depends_on_all = step.is_delay() || step.guard.has_quantifier();
-        (
-            step.kind.clone(),
-            self.diagram(solver, cube.width, depends_on_all).predecessor(step, cube, &self.semantics.legal),
-        )
-    }
-
     pub fn has_processes(&self) -> bool {
         self.components.is_none()
-    }
-
-    /// Like `predecessor` where the step is a delay, but as if the components that `cube` does not mention could wait
-    /// for any time. So it is a larger cube, and far shorter in a large network. `None` if that leaves nothing out.
-    pub fn local_predecessor(&self, cube: &Cube) -> Option<(StepKind, Cube)> {
-        let components = self.components.as_ref()?;
-        let solver = &self.solvers[&(Purpose::Consecution, self.slots_for(cube.width))];
-        let step = &self.choice.steps[self.choice.selected(&mut solver.query.solver.model(), 0)];
-        let mentioned = cube.literals.iter().flat_map(|literal| components.read_by(literal)).unique().collect_vec();
-        if !step.is_delay() || mentioned.len() == components.count {
-            return None;
-        }
-        let is_local = |fact: &Term| components.owner(fact).is_none_or(|owner| mentioned.contains(&owner));
-        let local = Step { guard: Term::all(step.guard.conjuncts().into_iter().filter(is_local)), ..step.clone() };
-        let legal = self.semantics.legal.iter().filter(|fact| is_local(fact)).cloned().collect_vec();
-        Some((step.kind.clone(), self.diagram(solver, cube.width, false).predecessor(&local, cube, &legal)))
-    }
-
-    /// Cubes that between them hold every legal state in which `property` is false.
-    pub fn roots(&mut self, property: &Term) -> Result<Vec<Cube>, GaveUp> {
-        let mut roots: Vec<Cube> = Vec::new();
-        for conjunct in property.conjuncts() {
-            let (broken, witnesses) = skolemize(&conjunct.not(), 0);
-            match Cube::stated_by(&broken, witnesses) {
-                Some(cube) => roots.push(cube),
-                None => self.enumerate_cubes(&broken, witnesses, &mut roots)?,
-            }
-        }
-        Ok(roots.into_iter().unique().collect())
-    }
-
-    /// Adds to `cubes` until the new ones cover `formula`: each is the diagram of a model that those before it miss.
-    fn enumerate_cubes(&self, formula: &Term, witnesses: usize, cubes: &mut Vec<Cube>) -> Result<(), GaveUp> {
-        let first = cubes.len();
-        let mut solver = self.open(0, formula, witnesses)?;
-        while solver.query.is_sat(&[])? {
-            let cube = self.diagram(&solver, 0, formula.has_quantifier()).cube(|_| formula.clone());
-            if cubes.len() == MAX_ROOTS || cube.width > MAX_WIDTH {
-                return Err(GaveUp::TooLarge);
-            }
-            if cubes[first..].contains(&cube) {
-                return Err(GaveUp::Undecided);
-            }
-            let flag = solver.query.flag_for(&cube.denial())?;
-            solver.query.solver.assert(&flag);
-            cubes.push(cube);
-        }
-        Ok(())
     }
 }

@@ -43,7 +43,7 @@ impl<'s> Attempt<'s> {
         let mut progress = Progress::Paused;
         for root in &roots {
             if let Some(from) = context.source_in(root)? {
-                progress = Progress::Counterexample(AbstractTrace { from, steps: Vec::new(), width: root.width });
+                progress = Progress::Counterexample(AbstractTrace { first: root.clone(), from, steps: Vec::new() });
                 break;
             }
         }

@@ -7,9 +7,10 @@
 use itertools::Itertools;
 use tracing::debug;
 
-use super::abstraction::{Lemma, MAX_WIDTH};
 use super::candidates::{smallest_unmet, widened};
 use super::context::{AbstractTrace, Context, Progress, Source};
+use super::lemma::Lemma;
+use super::scope::MAX_WIDTH;
 use crate::base::budget::GaveUp;
 use crate::front::syntax::unparse;
 use crate::kernel::semantics::StepKind;
@@ -124,15 +125,20 @@ impl Brab {
         let needs_spare = cube.literals.iter().any(is_numeric) || context.abstraction.semantics.model.is_timed();
         context.sampled.extend_to(cube.width + usize::from(needs_spare))?;
 
+        context.sampled.seed(&cube)?;
+
         let (steps, nearest_guess) = self.steps_to_guess(arrow.clone());
-        if let Some(from) = context.source_in(&cube)? {
-            let trace = AbstractTrace::new(from, cube.width, steps);
+        if let Some(mut from) = context.source_in(&cube)? {
+            if let (Source::Abstract, true) = (from, nearest_guess.is_some() && context.abstraction.has_processes()) {
+                from = context.sampled.start_in(&cube)?.map_or(from, Source::Sample);
+            }
+            let trace = AbstractTrace { first: cube, from, steps };
             let Some(guess) = nearest_guess else { return Ok(Some(Progress::Counterexample(trace))) };
             self.backtrack(context, guess, trace);
             self.withdraw_sampled(context);
             return Ok(None);
         }
-        let trace = AbstractTrace::new(Source::Abstract, cube.width, steps);
+        let trace = AbstractTrace { first: cube.clone(), from: Source::Abstract, steps };
         if let Some(guess) = nearest_guess
             && (self.is_refuted(&cube) || !context.abstraction.has_processes() && context.sampled.is_met(&cube))
         {
@@ -162,7 +168,7 @@ impl Brab {
             // The other components seldom stand in the way, so the guess that this leads to is most likely wrong.
             let (steps, Some(guess)) = self.steps_to_guess(arrow) else { return Ok(false) };
             let from = context.sampled.sample_in(&cube).map_or(Source::Abstract, Source::Sample);
-            self.backtrack(context, guess, AbstractTrace::new(from, 0, steps));
+            self.backtrack(context, guess, AbstractTrace { first: cube, from, steps });
             self.withdraw_sampled(context);
             return Ok(true);
         }

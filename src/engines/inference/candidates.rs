@@ -13,6 +13,8 @@ use crate::model::{Model, Role};
 const MAX_SUBSETS: usize = 6000;
 /// With more literals than this, their cubes are not enumerated.
 const MAX_VOCABULARY: usize = 70;
+/// A guess about this many processes keeps their wiring. The samples have too few wirings to show that it can go.
+const LEAST_WIRED: u32 = 3;
 
 /// Whether a cube that no sample meets will do as a guess.
 type Accept<'a> = dyn FnMut(&Cube) -> Result<bool, GaveUp> + 'a;
@@ -23,12 +25,31 @@ struct Projection<'a> {
     slots: u32,
     literals: Vec<&'a Term>,
     truths: Vec<Bits>,
+    /// Literals that are part of each of its cubes. The `truths` are false where these are.
+    kept: Vec<&'a Term>,
 }
 
 impl<'a> Projection<'a> {
     fn new(sampled: &mut SampledStates, literals: &'a [Term], slots: u32) -> Self {
         let literals = literals.iter().filter(|literal| slots_of(literal) & !slots == 0).collect_vec();
-        Self { slots, truths: sampled.truths(&literals, slots), literals }
+        Self { slots, truths: sampled.truths(&literals, slots), literals, kept: Vec::new() }
+    }
+
+    /// The same, with the wiring of the slots in each cube.
+    fn keeping_wiring(sampled: &mut SampledStates, literals: &'a [Term], slots: u32) -> Self {
+        let mut part = Self::new(sampled, literals, slots);
+        let is_wiring = part.literals.iter().map(|literal| sampled.wiring.includes(literal)).collect_vec();
+        if slots.count_ones() < LEAST_WIRED || !is_wiring.contains(&false) {
+            return part;
+        }
+        for position in is_wiring.iter().positions(|is_wiring| *is_wiring).rev() {
+            part.kept.push(part.literals.remove(position));
+            let holds = part.truths.remove(position);
+            for truth in &mut part.truths {
+                truth.iter_mut().zip(&holds).for_each(|(word, mask)| *word &= mask);
+            }
+        }
+        part
     }
 
     /// Whether some sample satisfies all the literals at these positions.
@@ -41,9 +62,10 @@ impl<'a> Projection<'a> {
     /// The subsets of this size that use all of the part's slots and that no sample meets.
     fn unmet(&self, size: usize) -> Vec<Vec<usize>> {
         let masks = self.literals.iter().map(|literal| slots_of(literal)).collect_vec();
+        let always_used = self.kept.iter().fold(0, |used, literal| used | slots_of(literal));
         let mut found = Vec::new();
         each_subset(self.literals.len(), size, &mut Vec::new(), &mut |subset| {
-            if subset.iter().fold(0, |used, &k| used | masks[k]) == self.slots && !self.is_met(subset) {
+            if subset.iter().fold(always_used, |used, &k| used | masks[k]) == self.slots && !self.is_met(subset) {
                 found.push(subset.to_vec());
             }
         });
@@ -51,7 +73,7 @@ impl<'a> Projection<'a> {
     }
 
     fn cube(&self, subset: &[usize]) -> Cube {
-        Cube::new(subset.iter().map(|&k| self.literals[k].clone()))
+        Cube::new(subset.iter().map(|&k| self.literals[k]).chain(self.kept.iter().copied()).cloned())
     }
 }
 
@@ -78,7 +100,8 @@ pub fn smallest_unmet(sampled: &mut SampledStates, cube: &Cube, accept: &mut Acc
     let literals = [consequences(cube), cube.literals.clone()].concat();
     let by_width = (0..1u32 << cube.width).into_group_map_by(|slots| slots.count_ones() as usize);
     for width in 0..=cube.width.min(max_width) {
-        let mut parts = by_width[&width].iter().map(|&slots| Projection::new(sampled, &literals, slots)).collect_vec();
+        let mut parts =
+            by_width[&width].iter().map(|&slots| Projection::keeping_wiring(sampled, &literals, slots)).collect_vec();
         parts.retain(|part| max_width > 0 && !part.is_met(&(0..part.literals.len()).collect_vec()));
         let most = parts.iter().map(|part| part.literals.len()).max().unwrap_or(0);
         for size in (1..=most).take_while(|&size| subsets(most, size) <= MAX_SUBSETS) {

@@ -3,8 +3,9 @@
 use itertools::Itertools;
 
 use super::Aids;
-use super::abstraction::{Abstraction, Lemma};
+use super::abstraction::Abstraction;
 use super::candidates::discrete_candidates;
+use super::lemma::Lemma;
 use super::sampled::{SampleId, SampledStates};
 use crate::base::budget::GaveUp;
 use crate::kernel::Houdini;
@@ -30,19 +31,17 @@ pub enum Source {
 
 /// Cubes that lead, step by step, from a reachable state to a bad one, as far as the abstraction can tell.
 pub struct AbstractTrace {
-    /// What is known of the cube before the first step.
+    pub first: Cube,
+    /// Why that counts as reachable.
     pub from: Source,
     /// The steps, each with the cube that it leads into.
     pub steps: Vec<(StepKind, Cube)>,
-    /// The most processes in any of the cubes.
-    pub width: usize,
 }
 
 impl AbstractTrace {
-    /// `first_width` is that of the cube before the first step.
-    pub fn new(from: Source, first_width: usize, steps: Vec<(StepKind, Cube)>) -> Self {
-        let width = steps.iter().map(|(_, cube)| cube.width).fold(first_width, usize::max);
-        Self { from, steps, width }
+    /// The most processes in any of the cubes.
+    pub fn width(&self) -> usize {
+        self.steps.iter().map(|(_, cube)| cube.width).fold(self.first.width, usize::max)
     }
 }
 
@@ -55,6 +54,18 @@ pub enum Progress {
     Paused,
     /// It would need a lemma about too many processes.
     TooWide,
+}
+
+/// Candidates on their way through Houdini.
+pub struct Sifting {
+    candidates: Vec<Lemma>,
+    houdini: Houdini,
+}
+
+impl Sifting {
+    pub fn new(candidates: Vec<Lemma>) -> Self {
+        Self { houdini: Houdini::new(candidates.len()), candidates }
+    }
 }
 
 impl Context<'_, '_> {
@@ -89,27 +100,39 @@ impl Context<'_, '_> {
 
     /// Adds to the invariants the greatest inductive subset of `candidates`, none of which holds at the start.
     pub fn keep_inductive(&mut self, candidates: Vec<Lemma>) -> Result<(), GaveUp> {
-        let mut houdini = Houdini::new(candidates.len());
+        self.sift(&mut Sifting::new(candidates))
+    }
+
+    /// The same, for candidates that may take several turns.
+    pub fn sift(&mut self, Sifting { candidates, houdini }: &mut Sifting) -> Result<(), GaveUp> {
         loop {
             let Some(next) = houdini.pending().next_back() else { break };
             let alive = houdini.alive();
-            match self.support(&candidates[next], &alive.iter().map(|&k| &candidates[k]).collect_vec())? {
-                Some(used) => houdini.keep(next, used.into_iter().filter_map(|k| alive.get(k).copied()).collect()),
-                None => houdini.drop(next),
+            match self.support(&candidates[next], &alive.iter().map(|&k| &candidates[k]).collect_vec()) {
+                Ok(Some(used)) => houdini.keep(next, used.into_iter().filter_map(|k| alive.get(k).copied()).collect()),
+                Ok(None) | Err(GaveUp::Undecided) => houdini.drop(next),
+                Err(reason) => return Err(reason),
             }
         }
         self.adopt(houdini.alive().into_iter().map(|k| candidates[k].clone()));
         Ok(())
     }
 
-    /// Facts about locations, flags and pointers, which keep PDR from exploring numbers where control never goes.
-    pub fn learn_discrete_facts(&mut self) -> Result<(), GaveUp> {
+    /// Those of `cubes` that are not denied yet and do not hold at the start.
+    pub fn candidates(&mut self, cubes: Vec<Cube>) -> Result<Vec<Lemma>, GaveUp> {
         let mut candidates = Vec::new();
-        for cube in discrete_candidates(self.sampled, self.abstraction.semantics.model) {
-            if !self.abstraction.meets_start(&cube)? {
+        for cube in cubes {
+            if !self.excludes(&cube) && !self.abstraction.meets_start(&cube)? {
                 candidates.push(cube.into());
             }
         }
+        Ok(candidates)
+    }
+
+    /// Facts about locations, flags and pointers, which keep PDR from exploring numbers where control never goes.
+    pub fn learn_discrete_facts(&mut self) -> Result<(), GaveUp> {
+        let cubes = discrete_candidates(self.sampled, self.abstraction.semantics.model);
+        let candidates = self.candidates(cubes)?;
         self.keep_inductive(candidates)
     }
 

@@ -5,8 +5,8 @@
 
 use itertools::Itertools;
 
-use super::abstraction::Lemma;
 use super::context::Context;
+use super::lemma::Lemma;
 use crate::base::budget::GaveUp;
 use crate::logic::cube::{Cube, as_exclusions, is_numeric, slots_of};
 use crate::logic::{Sort, Term, eliminate_by_pairs};

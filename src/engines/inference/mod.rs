@@ -2,24 +2,31 @@
 //!
 //! `brab` is backward reachability with approximations, and `pdr` is property-directed reachability. Both put their
 //! queries to `abstraction`, and test their guesses on `sampled` states first. `attempt` runs both for one goal in one
-//! scope, and `engine` goes from scope to scope.
+//! scope, and `engine` goes from scope to scope. Where they make no headway, `bounds` brings in the guesses of `linear`.
 
 mod abstraction;
 mod attempt;
+mod bounds;
 mod brab;
 mod candidates;
 mod concretise;
 mod context;
 mod diagram;
 mod engine;
+mod lemma;
 mod mic;
+mod mirrors;
 mod mutexes;
 mod orbits;
 mod pdr;
 mod plan;
+mod predecessors;
 mod prune;
 mod sampled;
+mod scope;
+mod shared;
 mod truth_table;
+mod wiring;
 mod witnessed;
 
 pub use engine::Inference;

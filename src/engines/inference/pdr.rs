@@ -7,9 +7,10 @@ use std::collections::BinaryHeap;
 
 use itertools::Itertools;
 
-use super::abstraction::{Lemma, MAX_WIDTH};
 use super::context::{AbstractTrace, Context, Progress, Source};
+use super::lemma::Lemma;
 use super::mic::Mic;
+use super::scope::MAX_WIDTH;
 use crate::base::budget::GaveUp;
 use crate::kernel::semantics::StepKind;
 use crate::logic::cube::Cube;
@@ -118,7 +119,7 @@ impl Pdr {
         // Frame 0 is the initial states.
         if let Some(from) = context.source_in(&before)?.or((level == 1).then_some(Source::Abstract)) {
             let steps = self.steps_to_root(step, obligation);
-            return Ok(Some(Progress::Counterexample(AbstractTrace::new(from, before.width, steps))));
+            return Ok(Some(Progress::Counterexample(AbstractTrace { first: before, from, steps })));
         }
         if before.width > MAX_WIDTH || self.is_stuck(context, &before, level) {
             return Ok(Some(Progress::TooWide));

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::Aids;
-use super::abstraction::{MAX_WIDTH, Scope, is_global_pointer};
+use super::scope::{MAX_WIDTH, Scope, is_global_pointer};
 use crate::engines::Task;
 
 /// Random moves on each instance before the first turn.
@@ -15,6 +15,7 @@ const MAX_SAMPLED_CELLS: usize = 2000;
 const SIZES_SAMPLED: usize = 4;
 /// Sizes that are proved or refuted one by one, when nothing holds for all.
 const INSTANCES_TRIED: usize = 4;
+const MAX_CROWD: usize = 8;
 
 pub(super) fn first_moves(task: Task) -> usize {
     if task.system.coverage().is_some() {
@@ -41,14 +42,24 @@ pub(super) fn scopes(task: Task, aids: Aids) -> VecDeque<Scope> {
     if task.system.coverage().is_none() {
         return scopes;
     }
-    if aids.prepass && task.semantics().transitions.iter().any(|step| step.guard.has_quantifier()) {
+    let has_guards_on_all = task.semantics().transitions.iter().any(|step| step.guard.has_quantifier());
+    if aids.prepass && has_guards_on_all {
         scopes.push_back(Scope::Witnessed);
     }
     if task.model().variables.iter().any(is_global_pointer) {
         scopes.push_back(Scope::PointedAt);
     }
     let sizes = &task.system.sizes;
+    let crowd = task.system.instances().next().filter(|least| (2..=MAX_CROWD).contains(least));
+    if has_guards_on_all && sizes.largest.is_none() {
+        scopes.extend(crowd.map(Scope::Crowd));
+    }
     let tried = if sizes.largest.is_some() { MAX_WIDTH } else { INSTANCES_TRIED };
     scopes.extend(sizes.up_to(MAX_WIDTH).take(tried).map(Scope::Instance));
     scopes
+}
+
+/// Whether the scopes of single instances cover every allowed size.
+pub(super) fn instances_decide(task: Task) -> bool {
+    task.system.coverage().is_some() && task.system.sizes.largest.is_some_and(|largest| largest <= MAX_WIDTH)
 }

@@ -5,7 +5,8 @@
 
 use itertools::Itertools;
 
-use super::abstraction::{Abstraction, Lemma};
+use super::abstraction::Abstraction;
+use super::lemma::Lemma;
 use crate::base::budget::GaveUp;
 use crate::logic::cube::Cube;
 

@@ -8,10 +8,13 @@ use std::rc::Rc;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use super::mirrors::Mirrors;
 use super::truth_table::{Bits, TruthTable, WORD, first_set};
+use super::wiring::Wiring;
 use crate::base::budget::{Budget, GaveUp};
 use crate::engines::sampling::Samples;
-use crate::engines::symmetry::{Symmetries, Symmetry};
+use crate::engines::starts::Starts;
+use crate::engines::symmetry::Symmetries;
 use crate::interpreter::Run;
 use crate::kernel::System;
 use crate::kernel::semantics::StepKind;
@@ -20,9 +23,6 @@ use crate::logic::cube::{Cube, slots_of};
 
 /// Cells of all the samples of one instance: about 100 MB.
 const MAX_CELLS: usize = 3_000_000;
-
-/// Symmetries under which a guess is tested as well.
-const MIRRORS: usize = 32;
 
 /// Reachable states of several instances.
 pub struct SampledStates<'i> {
@@ -37,21 +37,10 @@ pub struct SampledStates<'i> {
     pub only: Option<usize>,
     /// The images of a sample under these count too, as its processes do under every placement.
     mirrors: Option<Mirrors<'i>>,
+    /// Cubes that each instance is to have initial states in, if it can.
+    seeds: Vec<Cube>,
+    pub wiring: Wiring,
     budget: &'i Budget,
-}
-
-struct Mirrors<'i> {
-    group: Rc<Symmetries<'i>>,
-    elements: Vec<Symmetry>,
-    /// The images of each literal so far.
-    images: FxHashMap<Term, Vec<Term>>,
-}
-
-impl Mirrors<'_> {
-    fn images_of(&mut self, literal: &Term) -> &[Term] {
-        let images = || self.elements.iter().map(|element| self.group.renamed(element, literal)).collect();
-        self.images.entry(literal.clone()).or_insert_with(images)
-    }
 }
 
 struct SampledInstance<'i> {
@@ -60,6 +49,10 @@ struct SampledInstance<'i> {
     moves: usize,
     /// For each property, the number of samples in which it has been seen to hold.
     inspected: FxHashMap<Term, usize>,
+    /// Made when it is first needed.
+    starts: Option<Starts<'i>>,
+    /// How many of the seeds it has been given.
+    seeded: usize,
 }
 
 /// One of the [`SampledStates`].
@@ -75,7 +68,15 @@ struct Placement {
     processes: Vec<Term>,
 }
 
-impl SampledInstance<'_> {
+impl<'i> SampledInstance<'i> {
+    fn starts(&mut self, system: &'i System<'i>, budget: &Budget) -> Result<&mut Starts<'i>, GaveUp> {
+        let n = self.n();
+        match &mut self.starts {
+            Some(starts) => Ok(starts),
+            empty => Ok(empty.insert(Starts::new(&system.semantics, n, budget)?)),
+        }
+    }
+
     fn n(&self) -> usize {
         self.table.samples.instance.n
     }
@@ -107,12 +108,22 @@ impl SampledInstance<'_> {
 impl<'i> SampledStates<'i> {
     /// Samples nothing yet. `sizes` are in ascending order.
     pub fn new(system: &'i System<'i>, sizes: Vec<usize>, budget: &'i Budget) -> Self {
-        Self { instances: Vec::new(), waiting: sizes.into(), system, moves: 0, only: None, mirrors: None, budget }
+        Self {
+            instances: Vec::new(),
+            waiting: sizes.into(),
+            system,
+            moves: 0,
+            only: None,
+            mirrors: None,
+            seeds: Vec::new(),
+            wiring: Wiring::of(system.model()),
+            budget,
+        }
     }
 
     /// From now on, `truths` and `is_met` take the images of the samples for reachable too.
     pub fn mirror_by(&mut self, group: Rc<Symmetries<'i>>) {
-        self.mirrors = Some(Mirrors { elements: group.some_elements(MIRRORS), group, images: FxHashMap::default() });
+        self.mirrors = Some(Mirrors::new(group));
     }
 
     /// Samples further instances, until one has at least `n` processes or there are no more.
@@ -121,12 +132,37 @@ impl<'i> SampledStates<'i> {
             let Some(&size) = self.waiting.front() else { break };
             if let Some(samples) = Samples::new(self.system, size, self.budget)? {
                 let table = TruthTable::new(samples);
-                self.instances.push(SampledInstance { table, moves: 0, inspected: FxHashMap::default() });
+                self.instances.push(SampledInstance {
+                    table,
+                    moves: 0,
+                    inspected: FxHashMap::default(),
+                    starts: None,
+                    seeded: 0,
+                });
             }
             self.waiting.pop_front();
             self.catch_up()?;
         }
         Ok(())
+    }
+
+    /// Has walks begin with the wiring of `cube`, unless some do already.
+    pub fn seed(&mut self, cube: &Cube) -> Result<(), GaveUp> {
+        let wiring = cube.retain(|literal| self.wiring.includes(literal));
+        if wiring.width > 0 && !self.seeds.iter().any(|seed| wiring.covers(seed)) {
+            self.extend_to(wiring.width)?;
+            self.seeds.push(wiring);
+        }
+        self.catch_up()
+    }
+
+    /// Adds an initial state in `cube`, on the smallest instance that is wide enough, if that has one.
+    pub fn start_in(&mut self, cube: &Cube) -> Result<Option<SampleId>, GaveUp> {
+        let fits = |instance: &SampledInstance| instance.n() >= cube.width && self.counts(instance.n());
+        let Some(position) = self.instances.iter().position(fits) else { return Ok(None) };
+        let instance = &mut self.instances[position];
+        let start = instance.starts(self.system, self.budget)?.within(cube)?;
+        Ok(start.map(|(start, _)| SampleId { instance: position, sample: instance.table.samples.add_start(start) }))
     }
 
     pub fn samples(&self) -> impl Iterator<Item = &Samples<'i>> {
@@ -152,6 +188,15 @@ impl<'i> SampledStates<'i> {
     fn catch_up(&mut self) -> Result<(), GaveUp> {
         const STRETCH: usize = 200;
         for instance in &mut self.instances {
+            while let Some(seed) = self.seeds.get(instance.seeded) {
+                if seed.width == instance.n()
+                    && !instance.is_full()
+                    && let Some((start, condition)) = instance.starts(self.system, self.budget)?.within(seed)?
+                {
+                    instance.table.samples.add_seed(start, condition);
+                }
+                instance.seeded += 1;
+            }
             while instance.moves < self.moves && !instance.is_full() {
                 let stretch = STRETCH.min(self.moves - instance.moves);
                 instance.table.samples.grow(stretch, self.budget)?;

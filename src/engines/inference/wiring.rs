@@ -1,0 +1,30 @@
+//! What no step changes of the processes, such as which of them a channel joins.
+//!
+//! A cube may need its processes wired up in one way, and random initial states seldom are. So samples are seeded with
+//! the wiring of the cubes that come up, and a guess about several processes keeps their wiring.
+
+use crate::logic::Term;
+use crate::model::{Model, Role};
+
+pub struct Wiring {
+    /// For each variable.
+    is_fixed: Vec<bool>,
+}
+
+impl Wiring {
+    pub fn of(model: &Model) -> Self {
+        let mut is_fixed: Vec<bool> =
+            model.variables.iter().map(|it| !it.continuous && it.role != Role::Input).collect();
+        for update in model.transitions.iter().flat_map(|transition| &transition.updates) {
+            is_fixed[update.variable] = false;
+        }
+        Self { is_fixed }
+    }
+
+    /// Whether `literal` is about pointers of processes that no step changes.
+    pub fn includes(&self, literal: &Term) -> bool {
+        let is_other_read =
+            |part: &Term| part.as_symbol().is_some_and(|read| !part.sort().is_id() || !self.is_fixed[read.id as usize]);
+        literal.has_read() && literal.has_named() && !literal.contains(is_other_read)
+    }
+}
