@@ -8,6 +8,7 @@ mod helpers;
 pub mod lemma_file;
 pub mod mutate;
 pub mod problem;
+mod progress;
 pub mod runs;
 pub mod synth;
 pub mod verify;

@@ -6,12 +6,13 @@ use itertools::Itertools;
 use tracing::info;
 
 use super::helpers::{with_helpers, with_paths};
+use super::progress::{Aim, Plan, keep_to_invariants};
 use crate::base::budget::Budget;
 use crate::base::error::{Error, Halt};
 use crate::base::source::InputError;
 use crate::engines::bmc::{self, Bounds, SearchOptions};
 use crate::engines::portfolio::{self, ProveOptions};
-use crate::engines::vacuity::{Sanity, Seen, warn_if_hollow};
+use crate::engines::vacuity::{Sanity, Seen};
 use crate::engines::{Invariant, Task, induction};
 use crate::front::network::Network;
 use crate::kernel::{CheckEngine, Conjecture, System};
@@ -30,12 +31,14 @@ pub struct CheckOptions {
 /// Are the properties inductive, for every N? Keeps the greatest subset that is.
 pub fn check(network: &Network, options: &CheckOptions, budget: &Budget) -> Result<Outcome, Error> {
     let options = *options;
-    verify(network, budget, move |task, asked| {
+    let plan = Plan::new(network, Aim::Check, move |task, _| {
+        begin(task)?;
+        keep_to_invariants(task);
         induction::check(task, options.engine)?;
         // Only `reachable` queries are still open.
-        bmc::search(task, &task.board.open(), &Bounds::new(task.system, &SearchOptions::default()))?;
-        Ok(warn_if_hollow(task, asked, options.sanity)?)
-    })
+        Ok(bmc::search(task, &task.board.open(), &Bounds::new(task.system, &SearchOptions::default()))?)
+    });
+    verify(network, &Plan { sanity: options.sanity, ..plan }, budget)
 }
 
 /// Are the properties true, for every N? Finds the lemmas that it takes, or a run that breaks them.
@@ -43,16 +46,19 @@ pub fn check(network: &Network, options: &CheckOptions, budget: &Budget) -> Resu
 /// It goes on for as long as `budget` allows. With no time limit, the search for bugs ends soon after inference does.
 pub fn prove(network: &Network, options: &ProveOptions, budget: &Budget) -> Result<Outcome, Error> {
     let options = *options;
-    verify(network, budget, move |task, asked| {
-        portfolio::prove(task, &options, &|board| board.goals().take(asked).all(|goal| !board.is_open(goal)))?;
-        Ok(warn_if_hollow(task, asked, options.sanity)?)
-    })
+    let plan = Plan::new(network, Aim::Prove, move |task, is_enough| {
+        begin(task)?;
+        keep_to_invariants(task);
+        Ok(portfolio::prove(task, &options, is_enough)?)
+    });
+    verify(network, &Plan { sanity: options.sanity, ..plan }, budget)
 }
 
 /// Looks for a shortest run that breaks each property. It never proves: finding none is `unknown`.
 pub fn search(network: &Network, options: &SearchOptions, budget: &Budget) -> Result<Outcome, Error> {
     let options = *options;
-    let outcome = run(network, budget, move |task| {
+    let plan = Plan::new(network, Aim::Search, move |task, _| {
+        keep_to_invariants(task);
         let bounds = Bounds::new(task.system, &options);
         let Some(&largest) = bounds.sizes.last() else {
             let error = InputError::new("the model allows no N within the bounds of the search");
@@ -71,24 +77,21 @@ pub fn search(network: &Network, options: &SearchOptions, budget: &Budget) -> Re
         }
         Ok(bmc::search(task, &task.board.open(), &bounds)?)
     });
-    Ok(with_skipped(network, outcome?))
+    Ok(with_skipped(network, Plan { loops: options, ..plan }.carry_out(network, budget)?))
 }
 
-/// What `check` and `prove` share. `engine` is told how many of the goals were asked for: the rest only help.
-fn verify(
-    network: &Network,
-    budget: &Budget,
-    engine: impl FnOnce(Task, usize) -> Result<(), Halt> + Send + 'static,
-) -> Result<Outcome, Error> {
-    let asked = network.model.properties.len();
-    let engine = move |task: Task| {
-        task.system.require_start_for_larger_sizes()?;
-        let warnings = task.model().warnings.iter().map(Remark::from).collect();
-        task.board.edit(|outcome| outcome.warnings = warnings);
-        engine(task, asked)
-    };
-    let outcome = with_helpers(network, |network| with_paths(network, budget, |network| run(network, budget, engine)))?;
+/// What `check` and `prove` share.
+fn verify(network: &Network, plan: &Plan, budget: &Budget) -> Result<Outcome, Error> {
+    let outcome = with_helpers(network, |network| with_paths(network, budget, |it| plan.carry_out(it, budget)))?;
     Ok(with_skipped(network, outcome))
+}
+
+/// What precedes the engines of `check` and `prove`.
+fn begin(task: Task) -> Result<(), InputError> {
+    task.system.require_start_for_larger_sizes()?;
+    let warnings = task.model().warnings.iter().map(Remark::from).collect();
+    task.board.edit(|outcome| outcome.warnings = warnings);
+    Ok(())
 }
 
 /// Runs `engine` on a network that has properties and an initial state.
@@ -106,10 +109,6 @@ pub(super) fn run(
         let system = &System::new(model, budget)?;
         describe(system, board);
         info!("the model is encoded, and has an initial state");
-        for goal in board.goals().filter(|goal| !model.properties[goal.0].goal.is_invariant()) {
-            board.reason(goal, |reason| reason.cause = Cause::NoEngine);
-            board.give_up(goal);
-        }
         let invariant = &Invariant::new(&network);
         engine(Task { system, goals: &model.properties, board, invariant, seen: &Mutex::new(Seen::new(model)), budget })
     })

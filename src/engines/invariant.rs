@@ -120,8 +120,7 @@ impl<'n> Invariant<'n> {
         let Some(network) = self.network.filter(|_| !lemmas.is_empty()) else { return Some(lemmas.to_vec()) };
         let names = network.fresh_names("inferred");
         let text = names.zip(lemmas).map(|(name, lemma)| network.print_lemma(&name, lemma)).collect_vec();
-        let read = network.with_properties(Network::parse_lemmas("<inferred lemmas>", &text).ok()?).ok()?;
-        Some(read.model.properties.iter().map(|lemma| lemma.formula.clone()).collect())
+        network.formulas_of(Network::parse_lemmas("<inferred lemmas>", &text).ok()?).ok()
     }
 
     /// Adds lemmas that are proved, and puts their text on the board.

@@ -16,6 +16,7 @@ mod local_time;
 pub mod paths;
 pub mod portfolio;
 mod primes;
+pub mod progress;
 mod sampling;
 mod scheduler;
 mod start_box;

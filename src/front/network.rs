@@ -83,6 +83,14 @@ impl Network {
         Self::from_document(Document { properties, ..(*self.document).clone() })
     }
 
+    /// The formulas of `lemmas`, which may speak of the observers of this network's responses.
+    pub(crate) fn formulas_of(&self, lemmas: Vec<Property>) -> Result<Vec<Term>, InputError> {
+        let responses = self.document.properties.iter().filter(|property| property.is_about_runs());
+        let skipped = responses.clone().count();
+        let read = self.with_properties(responses.cloned().chain(lemmas).collect())?;
+        Ok(read.model.properties[skipped..].iter().map(|lemma| lemma.formula.clone()).collect())
+    }
+
     /// This network with more properties after its own.
     pub(crate) fn with_more_properties(&self, more: &[Property]) -> Result<Self, InputError> {
         let extended = self.with_properties([&self.document.properties[..], more].concat())?;

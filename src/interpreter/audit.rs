@@ -3,15 +3,15 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::Blame;
 use super::random_delay::differences;
 use super::ruling::{Refusal, Ruling, transitions};
+use super::{Blame, Standstill, Violation};
 use crate::base::budget::{Budget, GaveUp};
 use crate::base::limits::{MAX_PROCESSES, MAX_RUN_VALUES};
 use crate::interpreter::trace::{Action, Ending, Step, Trace, Values};
 use crate::interpreter::{APPROXIMATELY, Arbitrary, Enclosure, Instance, Move, Readings, Run, State};
 use crate::logic::Rational;
-use crate::model::{Model, PropertyKind, Role, Variable};
+use crate::model::{Model, Property, PropertyKind, Role, Variable};
 
 /// The error is the reason for a refusal.
 type Audited<T> = Result<T, String>;
@@ -31,6 +31,19 @@ pub fn audit(model: &Model, trace: &Trace, property: Option<&str>, budget: &Budg
         Ok(broken) => Ruling::Replays { broken: broken.flatten() },
         Err(reason) => Ruling::Refused(Refusal::at_end(trace, reason)),
     })
+}
+
+/// The violation of the response that `property` claims, by a run with an ending. The error says why it is none.
+pub fn unanswered_in(model: &Model, trace: &Trace, property: &Property) -> Audited<Violation> {
+    let mut auditor = Auditor::at_end(model, trace)?;
+    auditor.run.arbitrary.push(auditor.arbitrary.read.take());
+    auditor.instance.tidy_violation(&auditor.run, trace.ending.ok_or("it has no ending")?, property)
+}
+
+/// What blocks each transition at the end of a run, if that replays and ends in a deadlock.
+pub fn standstill_at_end(model: &Model, trace: &Trace) -> Option<Standstill> {
+    let Auditor { instance, state, arbitrary, .. } = Auditor::at_end(model, trace).ok()?;
+    instance.standstill(&state, &arbitrary).ok()?
 }
 
 struct Auditor<'m> {
@@ -70,6 +83,12 @@ impl<'m> Auditor<'m> {
         auditor.enclosure = model.is_curved().then(|| Enclosure::exactly(&auditor.state));
         auditor.arbitrary = auditor.through_none(&trace.through_none)?;
         auditor.instance.check_initial(&auditor.state, &auditor.arbitrary).map_err(|refusal| refusal.to_string())?;
+        Ok(auditor)
+    }
+
+    fn at_end(model: &'m Model, trace: &Trace) -> Audited<Self> {
+        let mut auditor = Self::start(model, trace)?;
+        trace.steps.iter().try_for_each(|step| auditor.take(step))?;
         Ok(auditor)
     }
 

@@ -12,6 +12,7 @@
 //! | `all_n`, `cutoff` | The two arguments from finitely many queries to every N |
 //! | `escalate`, `mbqi` | Two ways to decide an obligation with those arguments |
 //! | `houdini`, `induction` | From decided obligations to proofs |
+//! | `progress` | Deadlock and response, as invariants |
 //! | `nets` | Proofs for the networks of a graph grammar, by counting abstraction |
 
 mod all_n;
@@ -27,6 +28,7 @@ mod mbqi;
 pub mod nets;
 mod obligations;
 mod on_demand;
+pub mod progress;
 mod proof;
 mod query;
 pub mod semantics;

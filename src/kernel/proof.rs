@@ -9,7 +9,7 @@ use crate::logic::Term;
 #[derive(Clone, Debug)]
 pub struct Proof {
     method: Method,
-    /// `None` for the query of a grammar, which is not a formula.
+    /// `None` for the query of a grammar and for a claim about runs, which are not formulas.
     invariant: Option<(SystemId, Term)>,
 }
 
@@ -42,6 +42,8 @@ pub enum Method {
         /// The lemmas that were inferred for this property.
         lemmas: usize,
     },
+    /// For a response with no bound: induction shows that it comes within one, which is among the lemmas.
+    Bounded,
     /// The state equation of each net that the instances of a grammar fold into.
     StateEquation {
         /// The number of nets.

@@ -209,6 +209,11 @@ impl Finding {
         }
     }
 
+    /// Whether one of the two has a proof, and the other a run.
+    pub(crate) fn contradicts(&self, other: &Self) -> bool {
+        self.trace().is_some() && other.proof().is_some() || self.proof().is_some() && other.trace().is_some()
+    }
+
     /// The proof that it shows, if any.
     pub fn proof(&self) -> Option<&Proof> {
         match self {

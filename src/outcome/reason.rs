@@ -60,6 +60,8 @@ pub enum Cause {
     Inductive,
     /// The one run of `simulate` does not decide it.
     NotOnThisRun,
+    /// For a response with no bound: none could be proved, and no loop was found either.
+    NoBound,
     /// No engine that was asked decides a claim of this kind about this model.
     NoEngine,
     /// A query of an imported file that throng cannot answer, with the importer's explanation.
@@ -166,6 +168,7 @@ impl Cause {
             Self::LemmasUnconfirmed => "lemmas-unconfirmed",
             Self::Inductive => "inductive",
             Self::NotOnThisRun => "not-on-this-run",
+            Self::NoBound => "no-bound",
             Self::NoEngine => "no-engine",
             Self::Skipped(_) => "skipped",
             Self::Nets(NoProof::TooManySummaries) => "nets-too-large",

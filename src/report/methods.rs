@@ -18,6 +18,7 @@ impl Method {
             Self::EachSize { .. } => "each-size",
             Self::Cutoff { .. } => "cutoff",
             Self::WithLemmas { .. } => "with-lemmas",
+            Self::Bounded => "bounded",
             Self::StateEquation { .. } => "state-equation",
             Self::Coverability { .. } => "coverability",
             Self::NoSuchInstance => "no-such-instance",
@@ -38,6 +39,7 @@ impl Display for Method {
             Self::Cutoff { bound } => write!(out, "inductive for each N <= {bound}, and the cutoff theorem applies"),
             Self::WithLemmas { lemmas: 0 } => write!(out, "inductive, with what else is proved"),
             Self::WithLemmas { lemmas } => write!(out, "inductive with {}", count(lemmas, "inferred lemma")),
+            Self::Bounded => write!(out, "it comes within a bound, which a lemma states"),
             Self::StateEquation { nets, traps, contracts } => {
                 write!(out, "the state equation {}{}", if traps { "and traps " } else { "" }, on_nets(nets, contracts))
             }

@@ -68,6 +68,7 @@ impl Display for Cause {
             Self::LemmasUnconfirmed => write!(out, "lemmas were found, but `check` could not confirm them"),
             Self::Inductive => write!(out, "`check` can decide it"),
             Self::NotOnThisRun => write!(out, "this run does not decide it"),
+            Self::NoBound => write!(out, "no bound on the wait was proved, and no endless wait was found"),
             Self::NoEngine => write!(out, "no engine here decides a claim of this kind about this model"),
             Self::Skipped(why) => write!(out, "it is skipped: {why}"),
             Self::Nets(obstacle) => out.write_str(match obstacle {
@@ -178,6 +179,7 @@ impl Reason {
                 "add a lemma that rules out the abstract counterexample, which `-v` shows, or fix the size with `--set N=...`"
             }
             Cause::LemmaTooWide(_) | Cause::LemmasUnconfirmed => "add a lemma, or fix the size with `--set N=...`",
+            Cause::NoBound => "let `prove` try a bound that you state with `within`, or raise `--depth` for `search`",
             Cause::Nets(_) => "raise `--max-n` for `search`, to tell a bug from a false alarm",
             Cause::Inductive | Cause::NotOnThisRun | Cause::NoEngine | Cause::Skipped(_) => return None,
         })

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 
 use super::helpers::with_paths;
+use super::progress::{Aim, Plan, keep_to_invariants};
 use super::verify::{self, CheckOptions};
 use crate::base::budget::{Budget, GaveUp};
 use crate::base::error::Error;
@@ -188,30 +189,37 @@ fn verify_original(network: &Network, options: &MutateOptions, budget: &Budget) 
 /// The cheapest first: a plain induction, then a search for a run, and only then a full attempt at a proof.
 fn verify_variant(variant: &Network, options: MutateOptions, budget: &Budget) -> Result<Outcome, Error> {
     let budget = budget.clone().with_timeout(if options.prove { TIME_TO_PROVE } else { Duration::MAX });
-    verify::run(variant, &budget, move |task| {
+    let aim = if options.prove { Aim::Prove } else { Aim::Check };
+    let plan = Plan::new(variant, aim, move |task, is_enough| {
+        keep_to_invariants(task);
         induction::prove_plainly(task)?;
         if task.board.open().is_empty() || finds_a_run(task, options)? {
             return Ok(());
         }
         if options.prove {
-            portfolio::prove(task, &prove_options(), &|board| board.open().is_empty())?;
+            portfolio::prove(task, &prove_options(), is_enough)?;
         } else {
             induction::check(task, CheckEngine::Auto)?;
         }
         Ok(())
-    })
+    });
+    Plan { loops: search_bounds(options, 1), stops_at_first: true, ..plan }.carry_out(variant, &budget)
+}
+
+/// How far to look for a run, where the model allows no fewer than `least` processes.
+fn search_bounds(options: MutateOptions, least: usize) -> SearchOptions {
+    const DEFAULT_MAX_N: usize = 2;
+    const DEFAULT_DEPTH: usize = 8;
+    let max_n = options.max_n.unwrap_or(least.max(DEFAULT_MAX_N));
+    SearchOptions { max_n: Some(max_n), depth: options.depth.unwrap_or(DEFAULT_DEPTH) }
 }
 
 /// Stops at the first. A run that breaks only a lemma shows no more than that the proof is broken.
 fn finds_a_run(task: Task, options: MutateOptions) -> Result<bool, GaveUp> {
-    const DEFAULT_MAX_N: usize = 2;
-    const DEFAULT_DEPTH: usize = 8;
     let only_lemmas = task.goals.iter().all(|goal| goal.kind == PropertyKind::Lemma);
     let mut goals = task.board.open();
     goals.retain(|&goal| only_lemmas || task.goal(goal).kind != PropertyKind::Lemma);
-    let least = task.system.instances().next().unwrap_or(1);
-    let max_n = options.max_n.unwrap_or(least.max(DEFAULT_MAX_N));
-    let search = SearchOptions { max_n: Some(max_n), depth: options.depth.unwrap_or(DEFAULT_DEPTH) };
+    let search = search_bounds(options, task.system.instances().next().unwrap_or(1));
     bmc::search(task, &goals, &Bounds { stops_at_first: true, ..Bounds::new(task.system, &search) })?;
     Ok(goals.iter().any(|&goal| !task.board.is_open(goal)))
 }

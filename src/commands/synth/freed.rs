@@ -8,7 +8,7 @@ use super::Refutation;
 use crate::base::budget::Budget;
 use crate::base::error::Error;
 use crate::base::source::{InputError, Source};
-use crate::commands::verify;
+use crate::commands::progress::{Aim, Plan, keep_to_invariants};
 use crate::engines::portfolio::{self, ProveOptions};
 use crate::front::network::{Network, unknown};
 use crate::front::syntax::ast::{Document, Property};
@@ -16,7 +16,7 @@ use crate::front::syntax::expr::{Expr, Operator};
 use crate::front::syntax::parse_formula;
 use crate::logic::{Sort, Term};
 use crate::model::{PropertyKind, Role, Variable};
-use crate::outcome::{Board, Coverage, Finding, Outcome, Remark, Verdict};
+use crate::outcome::{Coverage, Finding, Outcome, Remark};
 
 /// The model that conditions are tried on.
 pub struct Freed {
@@ -117,11 +117,11 @@ impl Freed {
 
 /// `prove`, stopped once the first `goals` properties are settled or one of them is broken.
 fn prove_first(network: &Network, goals: usize, budget: &Budget) -> Result<Outcome, Error> {
-    let is_enough = move |board: &Board| {
-        let first = || board.goals().take(goals);
-        first().all(|goal| !board.is_open(goal)) || first().any(|goal| board.verdict(goal) == Verdict::Violated)
-    };
-    verify::run(network, budget, move |task| Ok(portfolio::prove(task, &ProveOptions::default(), &is_enough)?))
+    let plan = Plan::new(network, Aim::Prove, |task, is_enough| {
+        keep_to_invariants(task);
+        Ok(portfolio::prove(task, &ProveOptions::default(), is_enough)?)
+    });
+    Plan { asked: goals, stops_at_first: true, ..plan }.carry_out(network, budget)
 }
 
 /// `name = value`, for each of the named parameters that has a value.

@@ -107,7 +107,7 @@ impl<'s> Unrolling<'s> {
     }
 
     /// Adds any one transition to the runs.
-    pub(super) fn deepen(&mut self) -> Result<(), GaveUp> {
+    pub fn deepen(&mut self) -> Result<(), GaveUp> {
         self.append(None)
     }
 

@@ -11,10 +11,12 @@ mod probe;
 mod restated;
 mod seen;
 mod time;
+mod waits;
 
 use std::sync::PoisonError;
 
 pub use seen::Seen;
+pub use waits::{HollowWait, hollow_wait, where_time_stops};
 
 use super::Task;
 use crate::base::budget::GaveUp;
@@ -89,12 +91,7 @@ const THOROUGH: Plan = Plan {
 
 /// Does nothing unless every claim among the first `asked` goals is proved. Running out of time here takes nothing from the proof.
 pub fn warn_if_hollow(task: Task, asked: usize, sanity: Sanity) -> Result<(), GaveUp> {
-    let plan = match sanity {
-        Sanity::Off => return Ok(()),
-        Sanity::Quick if is_large_network(task) => &QUICK_ON_LARGE,
-        Sanity::Quick => &QUICK,
-        Sanity::Thorough => &THOROUGH,
-    };
+    let Some(plan) = sanity.plan(task) else { return Ok(()) };
     let is_claim = |goal| task.goal(goal).kind != PropertyKind::Reachable;
     let has_failed =
         task.board.goals().take(asked).any(|goal| is_claim(goal) && task.board.verdict(goal) != Verdict::Proved);
@@ -123,6 +120,17 @@ pub fn warn_if_hollow(task: Task, asked: usize, sanity: Sanity) -> Result<(), Ga
     }
 }
 
+impl Sanity {
+    fn plan(self, task: Task) -> Option<&'static Plan> {
+        match self {
+            Self::Off => None,
+            Self::Quick if is_large_network(task) => Some(&QUICK_ON_LARGE),
+            Self::Quick => Some(&QUICK),
+            Self::Thorough => Some(&THOROUGH),
+        }
+    }
+}
+
 fn is_large_network(task: Task) -> bool {
     let model = task.model();
     let edges: usize = model.transitions.iter().map(|transition| transition.edges.len()).sum();
@@ -143,17 +151,20 @@ impl<'t> Audit<'t> {
         parameters::warn_of_missing_starts(self)?;
         restated::warn_of_empty_properties(self, &mut walks)?;
         walks.cover()?;
-        // It reasons about intervals of rates.
-        if self.task.model().flows.is_empty() {
-            time::warn_if_time_stops(self, &mut walks)?;
+        if let Some(warning) = time::where_time_stops(self, &mut walks)? {
+            self.warn(warning);
         }
         dead::warn_of_dead_parts(self, &walks.seen, sanity)
     }
 
     /// Lemmas are left out: they are there to help, and one that says nothing does no harm.
     fn properties(&self) -> impl Iterator<Item = &'t Property> {
+        // A model that cannot be stuck in any legal state is the better for it.
+        let model = self.task.model();
+        let is_about_stuck = |goal: &Property| goal.conjuncts.iter().any(|it| model.reads_stuck(&it.formula));
+        let about_state = self.proved.iter().copied().filter(move |goal| !is_about_stuck(goal));
         // The user did not write `in-range`, and the plainer it is the better.
-        self.proved.iter().copied().filter(|goal| goal.kind == PropertyKind::Property && goal.name != IN_RANGE)
+        about_state.filter(|goal| goal.kind == PropertyKind::Property && goal.name != IN_RANGE)
     }
 
     fn warn(&self, warning: Remark) {

@@ -16,13 +16,18 @@ use crate::kernel::semantics::{Choice, Semantics, Step};
 use crate::kernel::{Processes, Query, Window, ground_ids, skolemize};
 use crate::logic::{Frame, Op, Term};
 use crate::model::{FIRST_WRITTEN_BINDER, Property, PropertyKind};
-use crate::outcome::{Board, Verdict};
+use crate::outcome::{Board, Finding, Verdict};
 
 /// Queries for inference in its first turn on a probe.
 const FIRST_ALLOWANCE: usize = 40;
 
 /// For each of `targets`: `Unreachable`, `Reached` or `Unknown`.
 pub(super) fn probe(audit: &Audit, targets: Vec<(Term, &Span)>) -> Result<Vec<Verdict>, GaveUp> {
+    Ok(findings(audit, targets)?.iter().map(Finding::verdict).collect())
+}
+
+/// The same, with the evidence.
+pub(super) fn findings(audit: &Audit, targets: Vec<(Term, &Span)>) -> Result<Vec<Finding>, GaveUp> {
     if targets.is_empty() {
         return Ok(Vec::new());
     }
@@ -58,7 +63,7 @@ pub(super) fn probe(audit: &Audit, targets: Vec<(Term, &Span)>) -> Result<Vec<Ve
     if !board.open().is_empty() && task.invariant.proofs().len() > audit.task.invariant.proofs().len() {
         prove_plainly(task)?;
     }
-    Ok(board.goals().map(|goal| board.verdict(goal)).collect())
+    Ok(board.edit(|outcome| outcome.properties.iter().map(|entry| entry.finding.clone()).collect()))
 }
 
 fn query_for(target: &Term, span: &Span) -> Property {

@@ -31,9 +31,11 @@ const WAY_OUT: usize = 8;
 /// A delay that cannot last this long is bounded.
 const LONG: i64 = 1 << 40;
 
-pub(super) fn warn_if_time_stops<'t>(audit: &Audit<'t>, walks: &mut Walks<'t>) -> Result<(), GaveUp> {
+pub(super) fn where_time_stops<'t>(audit: &Audit<'t>, walks: &mut Walks<'t>) -> Result<Option<Remark>, GaveUp> {
     let task = audit.task;
-    let Some(delay) = task.semantics().delays.first().filter(|_| can_stop_time(task.model())) else { return Ok(()) };
+    // It reasons about intervals of rates.
+    let applies = task.model().flows.is_empty() && can_stop_time(task.model());
+    let Some(delay) = task.semantics().delays.first().filter(|_| applies) else { return Ok(None) };
     let mut time_has_passed = walks.seen.time_has_passed;
     for n in task.system.instances().take(SIZES) {
         let Some(samples) = walks.samples(n)? else { continue };
@@ -41,11 +43,10 @@ pub(super) fn warn_if_time_stops<'t>(audit: &Audit<'t>, walks: &mut Walks<'t>) -
         time_has_passed |= samples.has_waited;
         let mut search = Search { audit, delay, samples, query: None, confirmations: 0 };
         if let Some(stuck) = search.find()? {
-            audit.warn(warning(audit, search.samples, stuck, time_has_passed));
-            break;
+            return Ok(Some(warning(audit, search.samples, stuck, time_has_passed)));
         }
     }
-    Ok(())
+    Ok(None)
 }
 
 fn can_stop_time(model: &Model) -> bool {

@@ -22,6 +22,16 @@ impl<'a> Elaborator<'a> {
             let pending = self.observer_variable(name, "pending", Sort::Bool, rank);
             self.sign_by_binders(pending, quantified_names(&property.formula))?;
             let waited = self.observer_variable(name, "waited", Sort::Real, 0);
+            if !property
+                .formula
+                .temporal_claim()
+                .is_some_and(|claim| matches!(claim.kind, Kind::Temporal(Temporal::LeadsTo)))
+            {
+                // No observer follows maximal paths, so no lemma may speak of one.
+                for variable in [pending, waited] {
+                    self.globals.remove(&self.model.variables[variable].name);
+                }
+            }
             self.observers.insert(&name.text, Observer { pending, waited });
         }
         Ok(())

@@ -40,9 +40,18 @@ struct Trial<'a> {
 impl Instance<'_> {
     /// Replays `run`, which an engine says breaks the response that `property` claims, and goes on as `ending` says.
     pub fn unanswered(&self, run: &Run, ending: Ending, property: &Property) -> Result<Violation, GaveUp> {
+        self.tidy_violation(run, ending, property).map_err(|why| self.does_not_replay(&property.name, &why))
+    }
+
+    /// The same. The error says why the run does not break `property`.
+    pub(in crate::interpreter) fn tidy_violation(
+        &self,
+        run: &Run,
+        ending: Ending,
+        property: &Property,
+    ) -> Result<Violation, String> {
         let (run, ending) = without_instants(run, ending);
-        let judged = self.judge_response(&run, ending, property);
-        let (trace, blame) = judged.map_err(|why| self.does_not_replay(&property.name, &why))?;
+        let (trace, blame) = self.judge_response(&run, ending, property)?;
         Ok(Violation::new(trace, blame))
     }
 
@@ -79,11 +88,12 @@ impl Instance<'_> {
 fn without_instants(run: &Run, ending: Ending) -> (Run, Ending) {
     let is_kept = |step: &&Move| !matches!(step, Move::Wait { duration, .. } if duration.is_zero());
     let moved = |position: usize| run.moves.iter().take(position).filter(is_kept).count();
+    let moves = run.moves.iter().filter(is_kept).cloned().collect_vec();
     let tail = match ending.tail {
+        Tail::Loop { from } if matches!(moves[moved(from)..], [Move::Wait { .. }]) => Tail::Waits,
         Tail::Loop { from } => Tail::Loop { from: moved(from) },
         other => other,
     };
-    let moves = run.moves.iter().filter(is_kept).cloned().collect();
     (Run { moves, ..run.clone() }, Ending { since: moved(ending.since), tail })
 }
 

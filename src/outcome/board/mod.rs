@@ -105,8 +105,7 @@ impl Board {
         let was_settled = std::mem::replace(&mut entries.settled[goal.0], true);
         let entry = &mut entries.outcome.properties[goal.0];
         let finding = finding(entry.kind);
-        let refutes = |run: &Finding, proof: &Finding| run.trace().is_some() && proof.proof().is_some();
-        if refutes(&entry.finding, &finding) || refutes(&finding, &entry.finding) {
+        if finding.contradicts(&entry.finding) {
             let fault = format!("one engine proves `{}`, and another has a run that breaks it", entry.name);
             return Err(GaveUp::Internal(fault));
         }
