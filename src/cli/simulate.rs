@@ -17,9 +17,9 @@ use super::output::print_result;
 pub struct Simulate {
     #[command(flatten)]
     input: Input,
-    /// The number of processes
-    #[arg(long, default_value_t = 3)]
-    n: usize,
+    /// The number of processes, of all kinds together [default: 3, or 2 of each of several kinds]
+    #[arg(long)]
+    n: Option<usize>,
     /// The most discrete steps
     #[arg(long, default_value_t = 20)]
     steps: usize,
@@ -34,8 +34,11 @@ pub struct Simulate {
 impl Simulate {
     pub fn run(self, common: &Common) -> Result<Exit> {
         self.input.files(None, common.json).output("--save-run", self.save_run.as_deref())?;
-        let options = SimulateOptions { n: self.n, steps: self.steps, seed: self.seed };
-        let simulation = common.with_budget(|budget| simulate(&self.input.network(budget)?, &options, budget))?;
+        let simulation = common.with_budget(|budget| {
+            let network = self.input.network(budget)?;
+            let n = self.n.unwrap_or_else(|| SimulateOptions::usual_size(&network));
+            simulate(&network, &SimulateOptions { n, steps: self.steps, seed: self.seed }, budget)
+        })?;
         print_result(&simulation, report::simulation_text, common)?;
         if let Some(path) = &self.save_run {
             save_runs(path, &SavedRuns::from(&simulation))?;

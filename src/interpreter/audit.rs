@@ -1,14 +1,15 @@
 //! Takes a run in the user's names through the interpreter, and checks each saved value on the way.
 
 use indexmap::IndexMap;
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 
+use super::names::{Cell, Naming};
 use super::random_delay::differences;
 use super::ruling::{Refusal, Ruling, transitions};
 use super::{Blame, Standstill, Violation};
 use crate::base::budget::{Budget, GaveUp};
 use crate::base::limits::{MAX_PROCESSES, MAX_RUN_VALUES};
-use crate::interpreter::trace::{Action, Ending, Step, Trace, Values};
+use crate::interpreter::trace::{Action, Ending, Step, Trace, Values, size_text};
 use crate::interpreter::{APPROXIMATELY, Arbitrary, Enclosure, Instance, Move, Readings, Run, State};
 use crate::logic::Rational;
 use crate::model::{Model, Property, PropertyKind, Role, Variable};
@@ -49,7 +50,10 @@ pub fn standstill_at_end(model: &Model, trace: &Trace) -> Option<Standstill> {
 struct Auditor<'m> {
     instance: Instance<'m>,
     /// In the order of a state.
-    cells: IndexMap<String, &'m Variable>,
+    cells: IndexMap<String, Cell<'m>>,
+    naming: Naming<'m>,
+    /// As in `N = 2`.
+    size: String,
     state: State,
     /// What is known of the state, if trajectories are curves. `state` then has its centre.
     enclosure: Option<Enclosure>,
@@ -74,10 +78,24 @@ impl<'m> Auditor<'m> {
         if instance.cell_count() > MAX_RUN_VALUES {
             return Err(format!("with N = {n}, a state is past the limit of {MAX_RUN_VALUES} values"));
         }
-        let cells = instance.cell_names().into_iter().zip(instance.cell_variables()).collect();
+        let naming = instance.naming_for(&trace.sizes)?;
+        // Cells that runs leave out get no name that a run could have.
+        let key = |position: usize, cell: &Cell| {
+            if cell.unshown.is_some() { format!("`{position}") } else { cell.name.clone() }
+        };
+        let cells = instance.cells(&naming).into_iter().enumerate().map(|(k, cell)| (key(k, &cell), cell)).collect();
+        let size = size_text(n, true, &trace.sizes).unwrap_or_default();
         let run = Run { n, start: State::default(), moves: Vec::new(), arbitrary: Vec::new() };
-        let mut auditor =
-            Self { instance, cells, state: State::default(), enclosure: None, arbitrary: Arbitrary::plain(), run };
+        let mut auditor = Self {
+            instance,
+            cells,
+            naming,
+            size,
+            state: State::default(),
+            enclosure: None,
+            arbitrary: Arbitrary::plain(),
+            run,
+        };
         auditor.state = auditor.first_state(trace)?;
         auditor.run.start = auditor.state.clone();
         auditor.enclosure = model.is_curved().then(|| Enclosure::exactly(&auditor.state));
@@ -93,27 +111,27 @@ impl<'m> Auditor<'m> {
     }
 
     fn first_state(&self, trace: &Trace) -> Audited<State> {
-        let mut state = vec![None; self.cells.len()];
+        let mut state = self.cells.values().map(|cell| cell.unshown.clone()).collect_vec();
         for (values, role) in [(&trace.parameters, Role::Constant), (&trace.initial, Role::State)] {
             for (cell, text) in values {
                 let (position, value) = self.cell(cell, text, role)?;
                 state[position] = Some(value);
             }
         }
-        let missing = |cell| format!("the run gives `{cell}` no value, and with N = {} the model needs one", trace.n);
+        let missing = |cell| format!("the run gives `{cell}` no value, and with {} the model needs one", self.size);
         state.into_iter().zip(self.cells.keys()).map(|(value, cell)| value.ok_or_else(|| missing(cell))).collect()
     }
 
     fn cell(&self, name: &str, text: &str, role: Role) -> Audited<(usize, Rational)> {
         let what = if role == Role::Constant { "open parameter" } else { "variable" };
-        let found = self.cells.get_full(name).filter(|(_, _, variable)| variable.role == role);
-        let (position, _, variable) =
-            found.ok_or_else(|| format!("with N = {}, the model has no {what} `{name}`", self.instance.n))?;
-        Ok((position, self.value(name, text, variable)?))
+        let found = self.cells.get_full(name).filter(|(.., cell)| cell.variable.role == role && cell.unshown.is_none());
+        let (position, _, cell) =
+            found.ok_or_else(|| format!("with {}, the model has no {what} `{name}`", self.size))?;
+        Ok((position, self.value(name, text, cell.variable)?))
     }
 
     fn value(&self, name: &str, text: &str, variable: &Variable) -> Audited<Rational> {
-        let value = self.instance.model.parse_value(text, variable.sort);
+        let value = self.naming.parse_value(variable, text);
         (value.filter(|value| self.instance.admits(variable, value)))
             .ok_or_else(|| format!("the run has `{name}` = {text}, which is outside its type"))
     }
@@ -121,14 +139,8 @@ impl<'m> Auditor<'m> {
     /// Values of cells that no state holds, each of which belongs to one of `variables`.
     fn readings(&self, values: &Values, variables: &[&Variable], what: &str) -> Audited<Readings> {
         let subscripts = |name: &str, variable: &Variable| {
-            let subscripts = match name.strip_prefix(&variable.name)? {
-                "" => Vec::new(),
-                rest => (rest.strip_prefix('[')?.strip_suffix(']')?.split(','))
-                    .map(|id| self.instance.model.parse_value(id.trim(), crate::logic::Sort::Index))
-                    .collect::<Option<_>>()?,
-            };
-            let is_outside = self.instance.position(variable.id, &subscripts).is_none();
-            (subscripts.len() == variable.rank && is_outside).then_some(subscripts)
+            let subscripts = self.naming.parse_cell(variable, name)?;
+            self.instance.position(variable.id, &subscripts).is_none().then_some(subscripts)
         };
         let readings = values.iter().map(|(name, text)| {
             let found = variables.iter().find_map(|variable| Some((variable, subscripts(name, variable)?)));
@@ -156,8 +168,13 @@ impl<'m> Auditor<'m> {
                 return Err("only a transition changes what is read through `none`".to_owned());
             }
             Action::Delay { delay } if delay.sign().is_lt() => return Err("time cannot run backwards".to_owned()),
-            Action::Delay { delay } => Move::Wait { duration: delay.clone(), gains: differences(&saved, &self.state) },
-            Action::Transition { transition, movers, choices } => self.firing(transition, movers, choices)?,
+            Action::Delay { delay } => {
+                self.move_unshown_cells(&mut saved, delay);
+                Move::Wait { duration: delay.clone(), gains: differences(&saved, &self.state) }
+            }
+            Action::Transition { transition, movers, choices } => {
+                self.firing(transition, movers, &step.kinds, choices)?
+            }
         };
         let next = match &self.enclosure {
             Some(known) => Some(self.advance(known, &taken, &step.changes, &after)?),
@@ -180,14 +197,29 @@ impl<'m> Auditor<'m> {
         Ok(())
     }
 
+    /// Nothing reads the cells that a run leaves out, so they take the slowest rate that they may have.
+    fn move_unshown_cells(&self, state: &mut [Rational], delay: &Rational) {
+        for (value, cell, rate) in izip!(state, self.cells.values(), self.instance.rates(&self.state)) {
+            if cell.unshown.is_some() {
+                let rising = rate.lower.filter(|lower| lower.sign().is_gt());
+                let falling = rate.upper.filter(|upper| upper.sign().is_lt());
+                *value = &*value + &(&rising.or(falling).unwrap_or(Rational::ZERO) * delay);
+            }
+        }
+    }
+
     /// Looks up a transition, and notes its choices.
-    fn firing(&self, name: &str, movers: &[usize], choices: &Values) -> Audited<Move> {
+    fn firing(&self, name: &str, movers: &[usize], kinds: &[String], choices: &Values) -> Audited<Move> {
         let model = self.instance.model;
         let found = model.transitions.iter().find_position(|transition| transition.name == name);
         let (position, transition) = found.ok_or_else(|| format!("the model has no transition `{name}`"))?;
         let choosable = transition.choices.iter().map(|&id| &model.variables[id]).collect_vec();
         self.arbitrary.read.borrow_mut().extend(self.readings(choices, &choosable, "choice of the transition")?);
-        let movers = movers.iter().map(|&mover| i64::try_from(mover).unwrap_or(0)).collect();
+        let id = |(k, &number): (usize, &usize)| self.naming.id_for(transition.movers.get(k), number);
+        let movers = movers.iter().enumerate().map(id).collect_vec();
+        if self.naming.processes(&movers).kinds != kinds {
+            return Err(format!("with {}, these are no movers of `{name}`", self.size));
+        }
         Ok(Move::Fire { transition: position, movers })
     }
 
@@ -208,11 +240,12 @@ impl<'m> Auditor<'m> {
     fn advance(&self, known: &Enclosure, step: &Move, changes: &Values, after: &Arbitrary) -> Audited<Enclosure> {
         let next = self.instance.advance(known, step, &self.arbitrary, after).map_err(|refusal| refusal.to_string())?;
         let centre = next.centre();
-        for (position, (cell, variable)) in self.cells.iter().enumerate() {
+        let shown = self.cells.values().enumerate().filter(|(_, cell)| cell.unshown.is_none());
+        for (position, Cell { name: cell, variable, .. }) in shown {
             let before = known.approximate(position).unwrap_or_else(|| self.show(position, &self.state[position]));
             let saved = changes.get(cell).unwrap_or(&before);
             let computed = next.approximate(position).unwrap_or_else(|| self.show(position, &centre[position]));
-            let value = |text: &str| self.instance.model.parse_value(text, variable.sort);
+            let value = |text: &str| self.naming.parse_value(variable, text);
             if *saved != computed && (value(saved).is_none() || value(saved) != value(&computed)) {
                 return Err(format!("the run has `{cell}` = {saved}, but the model gives {computed}"));
             }
@@ -238,7 +271,7 @@ impl<'m> Auditor<'m> {
     }
 
     fn show(&self, position: usize, value: &Rational) -> String {
-        self.instance.model.show(value, self.cells[position].sort)
+        self.naming.value(self.cells[position].variable, value)
     }
 
     fn difference(&self, position: usize, saved: &Rational, computed: String) -> String {

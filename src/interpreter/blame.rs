@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use serde::Serialize;
 
+use super::trace::{Sizes, id_of};
 use super::{Arbitrary, Instance, Standstill, Unanswered, View};
 use crate::base::source::{Place, Span};
 use crate::logic::{Evaluator, Rational, Term};
@@ -23,6 +24,9 @@ pub struct Blame {
     pub place: Place,
     /// The process that each quantified name stands for.
     pub processes: IndexMap<String, usize>,
+    /// The kind of each, if there are several. The processes are then numbered within their kinds.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub kinds: IndexMap<String, String>,
     /// What blocks each transition, if it matters that the last state is a deadlock.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub standstill: Option<Standstill>,
@@ -32,6 +36,11 @@ pub struct Blame {
 }
 
 impl Blame {
+    /// The ids from 1 to N of its processes.
+    pub(crate) fn ids<'a>(&'a self, sizes: &'a Sizes) -> impl Iterator<Item = usize> + 'a {
+        self.processes.iter().map(|(name, &number)| id_of(sizes, self.kinds.get(name).map(String::as_str), number))
+    }
+
     /// The text at `span` has this `value`, whatever the processes.
     pub(super) fn of(span: &Span, value: bool) -> Self {
         Self {
@@ -40,6 +49,7 @@ impl Blame {
             out_of_range: false,
             place: span.place(),
             processes: IndexMap::new(),
+            kinds: IndexMap::new(),
             standstill: None,
             unanswered: None,
         }
@@ -54,10 +64,12 @@ impl Instance<'_> {
         }
         let view = self.view(state, arbitrary);
         property.conjuncts.iter().find_map(|conjunct| {
-            let processes = culprits(conjunct, &self.with_stuck_decided(&conjunct.formula, state, arbitrary)?, &view)?;
+            let ids = culprits(conjunct, &self.with_stuck_decided(&conjunct.formula, state, arbitrary)?, &view)?;
+            let (processes, kinds) = self.naming(state).bindings(&conjunct.binders, &ids);
             let is_about_stuck = self.model.reads_stuck(&conjunct.formula);
             Some(Blame {
                 processes,
+                kinds,
                 out_of_range: conjunct.is_written_negated
                     && property.kind == PropertyKind::Property
                     && property.name == IN_RANGE,
@@ -81,15 +93,14 @@ impl Instance<'_> {
 }
 
 /// The first processes for which `formula`, which is that of `conjunct`, is false.
-fn culprits(conjunct: &Conjunct, formula: &Term, view: &View) -> Option<IndexMap<String, usize>> {
+fn culprits(conjunct: &Conjunct, formula: &Term, view: &View) -> Option<Vec<i64>> {
     let binders = conjunct.binders.iter().map(|binder| binder.id).collect_vec();
     let mut culprits = None;
     Evaluator::new(view).for_all(&binders, &mut |each| {
         if each.holds(formula) {
             return true;
         }
-        let processes = conjunct.binders.iter().map(|binder| (binder.name.clone(), each.bound(binder.id) as usize));
-        culprits = Some(processes.collect());
+        culprits = Some(binders.iter().map(|&binder| each.bound(binder)).collect());
         false
     });
     culprits

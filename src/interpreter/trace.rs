@@ -5,10 +5,14 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::logic::Rational;
+use crate::model::{Split, describe_sizes};
 
 /// Cells such as `g` or `x[2]`, in declaration order, with values such as `none`, `crit` or `49/3`.
-/// One that is not rational is shown as in `~21.4381`.
+/// One that is not rational is shown as in `~21.4381`. With several kinds, a process is written as in `train 2`.
 pub type Values = IndexMap<String, String>;
+
+/// The number of processes of each kind. Empty unless the model has several.
+pub type Sizes = IndexMap<String, usize>;
 
 /// A run of an exact instance. It is finite, unless its `ending` says how it goes on.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -17,6 +21,9 @@ pub type Values = IndexMap<String, String>;
 pub struct Trace {
     /// The number of processes.
     pub n: usize,
+    /// How they are shared among the kinds.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub sizes: Sizes,
     /// Whether the model has processes at all. If not, `n` means nothing.
     #[serde(default = "yes", skip_serializing_if = "bool::clone")]
     pub has_processes: bool,
@@ -108,6 +115,9 @@ pub struct Step {
     /// What happens.
     #[serde(flatten)]
     pub action: Action,
+    /// The kind of each mover, if there are several. The movers are then numbered within their kinds.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub kinds: Vec<String>,
     /// For a step on a label, the edge that each party takes, as in `gate: up -> down`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub edges: Vec<String>,
@@ -143,6 +153,11 @@ pub enum Action {
 }
 
 impl Trace {
+    /// As in `N = 2`. `None` if the model has no processes.
+    pub(crate) fn size(&self) -> Option<String> {
+        size_text(self.n, self.has_processes, &self.sizes)
+    }
+
     /// The first state and the state after each step.
     pub fn states(&self) -> Vec<Values> {
         let mut states = vec![self.initial.clone()];
@@ -160,6 +175,7 @@ impl From<Action> for Step {
     fn from(action: Action) -> Self {
         Self {
             action,
+            kinds: Vec::new(),
             edges: Vec::new(),
             changes: Values::new(),
             through_none: Values::new(),
@@ -169,16 +185,19 @@ impl From<Action> for Step {
 }
 
 impl Step {
+    /// The ids from 1 to N of the movers.
+    pub(crate) fn mover_ids(&self, sizes: &Sizes) -> Vec<usize> {
+        let Action::Transition { movers, .. } = &self.action else { return Vec::new() };
+        let id = |(k, &number): (usize, &usize)| id_of(sizes, self.kinds.get(k).map(String::as_str), number);
+        movers.iter().enumerate().map(id).collect()
+    }
+
     /// What happens, in a few words.
     pub(crate) fn title(&self) -> String {
         match &self.action {
             Action::Delay { delay } => format!("wait {delay}"),
             Action::Transition { transition, movers, choices } => {
-                let who = match movers.as_slice() {
-                    [] => String::new(),
-                    [mover] => format!("process {mover}: "),
-                    _ => format!("processes {}: ", movers.iter().format(", ")),
-                };
+                let who = if movers.is_empty() { String::new() } else { party(movers, &self.kinds) + ": " };
                 let chosen =
                     if choices.is_empty() { String::new() } else { format!(" (choosing {})", assignments(choices)) };
                 let edges = if self.edges.is_empty() { String::new() } else { format!(" [{}]", self.edges.join("; ")) };
@@ -191,4 +210,45 @@ impl Step {
 /// As in `x = 1, y = 2`.
 pub(crate) fn assignments(values: &Values) -> String {
     values.iter().map(|(cell, value)| format!("{cell} = {value}")).join(", ")
+}
+
+/// As in `N = 2` or `size(segment) = 2, size(train) = 1`. A model with no processes has no size to speak of.
+pub(crate) fn size_text(n: usize, has_processes: bool, sizes: &Sizes) -> Option<String> {
+    has_processes.then(|| if sizes.is_empty() { format!("N = {n}") } else { describe_sizes(sizes) })
+}
+
+/// As in `process 1`, `processes 1, 2` or, with `kinds`, `train 1, segment 2`.
+pub(super) fn party(numbers: &[usize], kinds: &[String]) -> String {
+    match numbers {
+        _ if !kinds.is_empty() => kinds.iter().zip(numbers).map(|(kind, number)| format!("{kind} {number}")).join(", "),
+        [only] => format!("process {only}"),
+        _ => format!("processes {}", numbers.iter().format(", ")),
+    }
+}
+
+/// The id from 1 to N of the process with this number in its kind. With one kind, that is the number.
+pub(crate) fn id_of(sizes: &Sizes, kind: Option<&str>, number: usize) -> usize {
+    let earlier = sizes.iter().take_while(|(own, _)| kind.is_some_and(|kind| kind != *own));
+    number + earlier.map(|(_, size)| size).sum::<usize>()
+}
+
+/// The inverse of [`id_of`].
+pub(crate) fn kind_and_number(sizes: &Sizes, id: usize) -> (Option<&str>, usize) {
+    let split = Split { sizes: sizes.values().copied().collect() };
+    let process = split.process(id).and_then(|(kind, number)| Some((sizes.get_index(kind)?.0.as_str(), number)));
+    process.map_or((None, id), |(kind, number)| (Some(kind), number))
+}
+
+/// The process with this id, as in `2` or `train 2`.
+pub(crate) fn process_text(sizes: &Sizes, id: usize) -> String {
+    match kind_and_number(sizes, id) {
+        (Some(kind), number) => format!("{kind} {number}"),
+        (None, number) => number.to_string(),
+    }
+}
+
+/// The kind, if one is written, and the number of a process that a run writes as `2` or `train 2`.
+pub(crate) fn parse_process(text: &str) -> Option<(Option<&str>, usize)> {
+    let (kind, number) = text.rsplit_once(' ').map_or((None, text), |(kind, number)| (Some(kind), number));
+    Some((kind, number.parse().ok()?))
 }

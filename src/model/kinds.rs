@@ -8,8 +8,8 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::{Variable, VariableId};
-use crate::logic::{Op, Sort, Term};
+use super::{Fact, Model, Variable, VariableId};
+use crate::logic::{BinderId, Op, Sort, Term};
 
 /// A position in [`Kinds::all`].
 pub type KindId = usize;
@@ -20,6 +20,8 @@ pub struct Kinds {
     /// In the order of their ranges.
     pub all: Vec<ProcessKind>,
     pub signatures: FxHashMap<VariableId, Signature>,
+    /// The kind of each written binder and mover.
+    pub ranges: FxHashMap<BinderId, KindId>,
     /// The assumptions rule out some sizes that lie within the bounds of each kind.
     pub are_sizes_tied: bool,
 }
@@ -164,6 +166,16 @@ impl Kinds {
 /// As in `size(segment) = 2, size(train) = 1`.
 pub fn describe_sizes<'s>(sizes: impl IntoIterator<Item = (&'s String, &'s usize)>) -> String {
     sizes.into_iter().map(|(kind, size)| format!("size({kind}) = {size}")).join(", ")
+}
+
+impl Model {
+    /// This model, with the kinds assumed to have these sizes in the instance that has as many processes in all.
+    pub fn with_split(&self, split: &Split) -> Self {
+        let span = self.variables[self.automata[self.kinds.all[0].automaton].location].span.clone();
+        let mut model = self.clone();
+        model.assumptions.push(Fact { formula: self.kinds.have_sizes(split), span });
+        model
+    }
 }
 
 impl Split {

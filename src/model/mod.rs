@@ -10,7 +10,7 @@ mod variable;
 
 pub use flow::Flow;
 pub use goal::{Goal, Observer, Response, Runs, Stuck};
-pub use kinds::{KindId, KindSizes, Kinds, ProcessKind, Signature, Split, as_kindless, kindless};
+pub use kinds::{KindId, KindSizes, Kinds, ProcessKind, Signature, Split, as_kindless, describe_sizes, kindless};
 pub use transition::{Edge, Receiver, Transition, Update, apply_updates, value_after};
 pub use variable::{Floor, Rate, Role, Variable, VariableId, admits};
 

@@ -11,7 +11,7 @@ pub(crate) use board::{Board, GoalId};
 pub use reason::{AbstractStep, Cause, Established, OpenObligation, Reason, Relations, Searched};
 
 use crate::base::source::{Place, Span};
-use crate::interpreter::trace::{Step, Trace, Values};
+use crate::interpreter::trace::{Sizes, Step, Trace, Values, size_text};
 pub use crate::interpreter::{Blame, Blocked, Quotation, Standstill, Unanswered};
 pub use crate::kernel::nets::NoProof;
 pub use crate::kernel::{Cost, Coverage, Cutoff, Method, Obstacle, Proof};
@@ -229,6 +229,9 @@ impl Finding {
 pub struct FailedStep {
     /// The number of processes.
     pub n: usize,
+    /// How they are shared among the kinds.
+    #[serde(skip_serializing_if = "Sizes::is_empty")]
+    pub sizes: Sizes,
     /// Whether the model has processes at all. If not, `n` means nothing.
     #[serde(skip)]
     pub has_processes: bool,
@@ -247,6 +250,13 @@ pub struct FailedStep {
     pub after: Values,
     /// What is false after.
     pub broken: Blame,
+}
+
+impl FailedStep {
+    /// As in `N = 2`. `None` if the model has no processes.
+    pub(crate) fn size(&self) -> Option<String> {
+        size_text(self.n, self.has_processes, &self.sizes)
+    }
 }
 
 impl Outcome {

@@ -30,8 +30,7 @@ fn verdicts(job: &JobResult) -> String {
     }
     let mut groups: IndexMap<_, Vec<String>> = IndexMap::new();
     for PropertyOutcome { name, finding, .. } in &job.outcome.properties {
-        let run =
-            finding.trace().map(|trace| format!(" ({})", size_and_length(trace.n, trace.has_processes, trace.length)));
+        let run = finding.trace().map(|trace| format!(" ({})", size_and_length(trace.size(), trace.length)));
         groups.entry(finding.verdict()).or_default().push(format!("{name}{}", run.unwrap_or_default()));
     }
     groups.iter().map(|(verdict, names)| format!("{verdict}: {}", names.join(", "))).join("; ")

@@ -5,21 +5,21 @@ use itertools::Itertools;
 use super::progress::{extent, marks, standstill, unanswered};
 use super::table::table;
 use crate::base::wording::count;
-use crate::interpreter::trace::{Action, Trace, Values, assignments};
+use crate::interpreter::trace::{Action, Trace, Values, assignments, parse_process};
 use crate::outcome::{Blame, FailedStep, Finding, PropertyOutcome};
 
 impl Finding {
     /// The evidence in a few words.
     pub(crate) fn gist(&self) -> String {
-        let with_size = |n: usize, has_processes| if has_processes { format!(", with N = {n}") } else { String::new() };
+        let with_size = |size: Option<String>| size.map(|size| format!(", with {size}")).unwrap_or_default();
         match self {
             Self::Proved { method } | Self::Unreachable { method } => method.to_string(),
             Self::Violated { trace, .. } | Self::Reached { trace } | Self::Witnessed { trace } => {
-                format!("{}{}", extent(trace), with_size(trace.n, trace.has_processes))
+                format!("{}{}", extent(trace), with_size(trace.size()))
             }
             Self::Refuted { method } => format!("there is no such run: {method}"),
             Self::NotInductive { counterexample } => {
-                let size = with_size(counterexample.n, counterexample.has_processes);
+                let size = with_size(counterexample.size());
                 match &counterexample.step.action {
                     Action::Transition { transition, .. } => format!("broken by `{transition}`{size}"),
                     Action::Delay { .. } => format!("broken by a trajectory{size}"),
@@ -63,18 +63,20 @@ pub(super) fn blamed_value(blame: &Blame) -> String {
 
 /// As in `i = 1, j = 2`.
 pub(super) fn blamed_processes(blame: &Blame) -> String {
-    blame.processes.iter().map(|(name, process)| format!("{name} = {process}")).join(", ")
+    let binding = |(name, number): (&String, &usize)| match blame.kinds.get(name) {
+        Some(kind) => format!("{name} = {kind} {number}"),
+        None => format!("{name} = {number}"),
+    };
+    blame.processes.iter().map(binding).join(", ")
 }
 
 /// As in `N = 2, 8 steps`. A model with no processes has no N to speak of.
-pub(super) fn size_and_length(n: usize, has_processes: bool, length: usize) -> String {
-    let size = if has_processes { format!("N = {n}, ") } else { String::new() };
-    format!("{size}{}", count(length, "step"))
+pub(super) fn size_and_length(size: Option<String>, length: usize) -> String {
+    size.into_iter().chain([count(length, "step")]).join(", ")
 }
 
 /// As in `N = 2, A = 1`.
-fn constants(n: usize, has_processes: bool, parameters: &Values) -> String {
-    let size = has_processes.then(|| format!("N = {n}"));
+fn constants(size: Option<String>, parameters: &Values) -> String {
     size.into_iter().chain(parameters.iter().map(|(name, value)| format!("{name} = {value}"))).join(", ")
 }
 
@@ -82,7 +84,8 @@ fn constants(n: usize, has_processes: bool, parameters: &Values) -> String {
 fn state_lines(state: &Values) -> Vec<String> {
     let owner = |cell: &str| {
         let (_, subscripts) = cell.split_once('[')?;
-        subscripts.split([',', ']']).next()?.parse::<usize>().ok()
+        let (kind, number) = parse_process(subscripts.split([',', ']']).next()?)?;
+        Some((kind.map(str::to_owned), number))
     };
     let by_owner = state.iter().map(|(cell, value)| (owner(cell), format!("{cell} = {value}"))).into_group_map();
     by_owner.into_iter().sorted().map(|(_, cells)| cells.join(", ")).collect()
@@ -100,7 +103,7 @@ pub(super) fn trace_text(trace: &Trace) -> String {
     let reliance =
         |values: &Values| (!values.is_empty()).then(|| row("", "relies on reading through none", assignments(values)));
     let mut rows = Vec::new();
-    let constants = constants(trace.n, trace.has_processes, &trace.parameters);
+    let constants = constants(trace.size(), &trace.parameters);
     if !constants.is_empty() {
         rows.push(row("", "with", constants));
     }
@@ -130,7 +133,7 @@ pub(super) fn trace_text(trace: &Trace) -> String {
 /// A counterexample to the induction of the property called `name`.
 pub(super) fn failed_step(name: &str, failed: &FailedStep) -> String {
     let mut lines = vec![format!("`{name}` is not inductive, assuming {}:", failed.assumed.join(", "))];
-    let constants = constants(failed.n, failed.has_processes, &failed.parameters);
+    let constants = constants(failed.size(), &failed.parameters);
     if !constants.is_empty() {
         lines.push(format!("  with {constants}"));
     }

@@ -7,7 +7,7 @@ use super::table::table;
 use super::text::{remark_line, tally, text};
 use crate::base::wording::count;
 use crate::commands::explore::{COMMANDS, Counterexample, Group, Reply, Session};
-use crate::interpreter::trace::Action;
+use crate::interpreter::trace::{Action, process_text};
 use crate::outcome::{Outcome, Verdict};
 
 /// What to show after a command, given the session as it is afterwards.
@@ -60,7 +60,8 @@ fn facts(shown: &Counterexample) -> String {
     let step = match &shown.values.step.action {
         Action::Delay { .. } => "the passing of time".to_owned(),
         Action::Transition { transition, movers, .. } if movers.is_empty() => format!("`{transition}`"),
-        Action::Transition { transition, movers, .. } => {
+        Action::Transition { transition, .. } => {
+            let movers = shown.values.step.mover_ids(&shown.values.sizes);
             format!("`{transition}` by {}", movers.iter().map(|mover| &shown.processes[mover - 1]).format(", "))
         }
     };
@@ -76,8 +77,9 @@ fn facts(shown: &Counterexample) -> String {
         let mark = if fact.kept { "" } else { "  (dropped)" };
         vec![format!("  {heading}"), format!("{:>3}", k + 1), format!("{}{mark}", fact.text)]
     });
-    let size = if shown.values.has_processes { format!("with N = {}, ", shown.values.n) } else { String::new() };
-    format!("`{}` is not inductive: {size}{step} breaks it.\n{}", shown.broken, table(&rows.collect_vec()))
+    let size = shown.values.size().map(|size| format!("with {size}, ")).unwrap_or_default();
+    let kinds = if shown.values.sizes.is_empty() { String::new() } else { format!(" Here {}.", names(shown)) };
+    format!("`{}` is not inductive: {size}{step} breaks it.{kinds}\n{}", shown.broken, table(&rows.collect_vec()))
 }
 
 fn conjecture(session: &Session) -> String {
@@ -99,8 +101,13 @@ fn values(shown: &Counterexample) -> String {
     if !shown.values.has_processes {
         return step;
     }
-    let names = shown.processes.iter().zip(1..).map(|(name, process)| format!("{name} = {process}")).join(", ");
-    format!("{step}\n  In the facts, {names}.")
+    format!("{step}\n  In the facts, {}.", names(shown))
+}
+
+/// The process that each name in the facts stands for, as in `i = 1, j = 2`.
+fn names(shown: &Counterexample) -> String {
+    let process = |id| process_text(&shown.values.sizes, id);
+    shown.processes.iter().zip(1..).map(|(name, id)| format!("{name} = {}", process(id))).join(", ")
 }
 
 fn help() -> String {

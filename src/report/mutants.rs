@@ -73,7 +73,7 @@ fn row(mutant: &Mutant) -> Vec<String> {
     let change = mutant.change.clone();
     match &mutant.fate {
         Fate::Caught { property, trace } => {
-            let size = if trace.has_processes { format!(", N = {}", trace.n) } else { String::new() };
+            let size = trace.size().map(|size| format!(", {size}")).unwrap_or_default();
             vec![line, format!("{property} in {}{size}", count(trace.length, "step")), change]
         }
         Fate::BreaksProof { properties } => vec![line, properties.join(", "), change],

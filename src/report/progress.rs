@@ -68,7 +68,7 @@ pub(super) fn standstill(standstill: &Standstill) -> Vec<String> {
 }
 
 fn blocked_line(blocked: &Blocked) -> String {
-    let Blocked { transition, movers, by, afterwards, absent } = blocked;
+    let Blocked { transition, movers, kinds, by, afterwards, absent } = blocked;
     let step =
         Action::Transition { transition: transition.clone(), movers: movers.clone(), choices: Default::default() };
     let how = match (afterwards, absent) {
@@ -76,7 +76,7 @@ fn blocked_line(blocked: &Blocked) -> String {
         (_, true) => "needs a party in",
         _ => "is blocked by",
     };
-    format!("{} {how} {}", Step::from(step).title(), quoted(by))
+    format!("{} {how} {}", Step { kinds: kinds.clone(), ..Step::from(step) }.title(), quoted(by))
 }
 
 fn quoted(Quotation { conjunct, place }: &Quotation) -> String {

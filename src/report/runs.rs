@@ -7,6 +7,7 @@ use super::table::paragraphs;
 use super::text::remark_line;
 use crate::base::wording::count;
 use crate::commands::runs::{Ending, Refusal, Replay, Replays, Ruling, Simulation};
+use crate::interpreter::trace::size_text;
 use crate::outcome::{Finding, PropertyOutcome};
 
 /// Whether each run replays, and if not, where it stops.
@@ -16,7 +17,8 @@ pub fn replay_text(replays: &Replays) -> String {
 
 fn ruling_text(replay: &Replay) -> String {
     let purpose = replay.property.as_ref().map(|name| format!(" for `{name}`")).unwrap_or_default();
-    let run = format!("The run{purpose} ({})", size_and_length(replay.n, replay.has_processes, replay.length));
+    let size = size_text(replay.n, replay.has_processes, &replay.sizes);
+    let run = format!("The run{purpose} ({})", size_and_length(size, replay.length));
     let lines = match &replay.ruling {
         Ruling::Replays { broken: None } => vec![format!("{run} replays.")],
         Ruling::Replays { broken: Some(broken) } => {

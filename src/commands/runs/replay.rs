@@ -13,7 +13,7 @@ use crate::front::network::Network;
 use crate::front::syntax::expr::{Expr, Name, Operator};
 use crate::interpreter::audit::audit;
 use crate::interpreter::ruling::Ruling;
-use crate::interpreter::trace::Trace;
+use crate::interpreter::trace::{Sizes, Trace};
 use crate::logic::Rational;
 use crate::outcome::{Board, Outcome};
 
@@ -33,6 +33,9 @@ pub struct Replay {
     pub property: Option<String>,
     /// The number of processes, as saved.
     pub n: usize,
+    /// How they are shared among the kinds, as saved.
+    #[serde(skip_serializing_if = "Sizes::is_empty")]
+    pub sizes: Sizes,
     /// Whether the saved run has processes at all.
     #[serde(skip)]
     pub has_processes: bool,
@@ -82,6 +85,7 @@ impl SavedRuns {
             runs.push(Replay {
                 property: property.clone(),
                 n: trace.n,
+                sizes: trace.sizes.clone(),
                 has_processes: trace.has_processes,
                 length: trace.length,
                 ruling: rulings.next().unwrap_or_else(unfinished),

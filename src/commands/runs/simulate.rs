@@ -14,7 +14,7 @@ use crate::front::network::Network;
 use crate::interpreter::trace::Trace;
 use crate::interpreter::{Arbitrary, Enclosure, Instance, Move, Replayed, Run, State, Stride, Walker};
 use crate::kernel::semantics::Semantics;
-use crate::model::PropertyKind;
+use crate::model::{Model, ProcessKind, PropertyKind};
 use crate::outcome::{Board, Cause, Outcome};
 
 /// Delays in a row, none of which enables a transition, before the run ends.
@@ -25,12 +25,21 @@ const MAX_BITS: u64 = 2000;
 /// What `simulate` does.
 #[derive(Clone, Copy, Debug)]
 pub struct SimulateOptions {
-    /// The number of processes.
+    /// The number of processes, of all kinds together.
     pub n: usize,
     /// The most discrete steps.
     pub steps: usize,
     /// The same seed gives the same run.
     pub seed: u64,
+}
+
+impl SimulateOptions {
+    /// A number of processes that shows something: three or, with several kinds, two of each where that is allowed.
+    pub fn usual_size(network: &Network) -> usize {
+        let kinds = &network.model.kinds;
+        let size = |kind: &ProcessKind| kind.greatest.unwrap_or(2).min(2).max(kind.least);
+        if kinds.are_several() { kinds.all.iter().map(size).sum() } else { 3 }
+    }
 }
 
 /// A random run, and what it shows of the properties. It proves none.
@@ -94,6 +103,17 @@ pub fn simulate(network: &Network, options: &SimulateOptions, budget: &Budget) -
     Ok(Simulation { seed, ending: ending.unwrap_or(Ending::CutShort), trace, outcome })
 }
 
+/// An initial state of `n` processes, which are shared among the kinds as evenly as the model allows.
+fn some_start(model: &Model, n: usize, budget: &Budget) -> Result<Option<Run>, GaveUp> {
+    const MOST_SPLITS_TRIED: usize = 16;
+    for split in model.kinds.splits(n, MOST_SPLITS_TRIED) {
+        if let Some(run) = Unrolling::any_start(&Semantics::new(&model.with_split(&split)), n, budget)? {
+            return Ok(Some(run));
+        }
+    }
+    Unrolling::any_start(&Semantics::new(model), n, budget)
+}
+
 /// A random run as it grows.
 struct Walk<'i> {
     instance: Rc<Instance<'i>>,
@@ -111,8 +131,7 @@ impl<'i> Walk<'i> {
     fn start(instance: Rc<Instance<'i>>, seed: u64, budget: &Budget) -> Result<Self, Halt> {
         const MOST_VARIATIONS: usize = 400;
         let no_start = || InputError::new(format!("the model has no initial state with N = {}", instance.n));
-        let mut run =
-            Unrolling::any_start(&Semantics::new(instance.model), instance.n, budget)?.ok_or_else(no_start)?;
+        let mut run = some_start(instance.model, instance.n, budget)?.ok_or_else(no_start)?;
         let walker = Walker::new(instance.clone(), seed);
         run.start = walker.vary_start(run.start.clone(), &run.arbitrary[0], MOST_VARIATIONS.min(8 * run.start.len()));
         let enclosure = instance.model.is_curved().then(|| Enclosure::exactly(&run.start));

@@ -6,7 +6,7 @@ use crate::base::budget::GaveUp;
 use crate::base::source::Place;
 use crate::engines::bmc::extract::{confirmed, move_of, reading_in, state_in};
 use crate::engines::bmc::simple::{Preference, prefer_simple};
-use crate::interpreter::{Arbitrary, Blame, Instance, Move, Reading, Refusal, Run};
+use crate::interpreter::{Arbitrary, Instance, Move, Reading, Refusal, Run};
 use crate::kernel::Obligations;
 use crate::kernel::semantics::{Semantics, StepKind};
 use crate::logic::{Rational, Sort, Term};
@@ -54,7 +54,8 @@ impl Counterexample<'_, '_> {
             parameters: trace.parameters,
             before: trace.initial.into_iter().chain(trace.through_none).collect(),
             step: trace.steps.remove(0),
-            place: place_of(&instance, &run, &broken),
+            place: place_of(&instance, &run, &broken.ids(&trace.sizes).collect_vec()),
+            sizes: trace.sizes,
             after: instance.values_in(&replayed, 1),
             broken,
         })
@@ -92,11 +93,11 @@ impl Counterexample<'_, '_> {
 }
 
 /// Where the step is written. For a delay that is the location of a process that is blamed, and has a flow.
-fn place_of(instance: &Instance, run: &Run, broken: &Blame) -> Option<Place> {
+fn place_of(instance: &Instance, run: &Run, blamed: &[usize]) -> Option<Place> {
     if let Move::Fire { transition, .. } = &run.moves[0] {
         return Some(instance.model.transitions[*transition].span.place());
     }
-    let is_blamed = |process: i64| broken.processes.values().any(|&blamed| blamed as i64 == process);
+    let is_blamed = |process: i64| blamed.contains(&(process as usize));
     let occupied = instance.occupied(&run.start);
     let (_, location) = occupied.min_by_key(|(process, location)| (!is_blamed(*process), location.flows.is_empty()))?;
     Some(location.span.place())

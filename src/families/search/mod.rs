@@ -103,6 +103,7 @@ fn trace(system: System, wiring: &Wiring, derivation: &[usize], run: &Run) -> Tr
         let changed = ports.iter().map(|port| port.process).filter(|&process| before[process] != after[process]);
         steps.push(Step {
             waypoints: Default::default(),
+            kinds: Vec::new(),
             edges: Vec::new(),
             action: Action::Transition {
                 transition: moving.iter().map(|participant| &participant.label).join("+"),
@@ -117,6 +118,7 @@ fn trace(system: System, wiring: &Wiring, derivation: &[usize], run: &Run) -> Tr
     Trace {
         has_processes: true,
         n: wiring.processes.len(),
+        sizes: Default::default(),
         length: run.steps.len(),
         parameters: Values::new(),
         initial: (0..wiring.processes.len()).map(|process| cell(process, &run.initial)).collect(),

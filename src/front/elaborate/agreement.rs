@@ -52,6 +52,7 @@ impl Elaborator<'_> {
             let cell = self.model.variables[global].read([]);
             let name = format!("writer of {}", self.model.variables[global].name);
             let choice = self.new_variable(name, &step.span, Sort::Index, 0, Role::Input);
+            self.sign_as_one_of(choice, each);
             step.choices.push(choice);
             let writer = self.model.variables[choice].read([]);
             let by_writer = |term: &Term| term.bind(&[each], std::slice::from_ref(&writer));
@@ -59,7 +60,10 @@ impl Elaborator<'_> {
             let writes_it = writes(&of_globals, &cell);
             let value = value_after(&of_globals, &cell);
             let agrees = by_writer(&writes_it).and(&self.same_value(by_writer(&value), value, step)?);
-            let formula = writer.is_process().and(&Term::forall(&[each], writes_it.implies(&agrees)));
+            let formula = writer
+                .is_process()
+                .and(&self.well_typed(&self.model.variables[choice]))
+                .and(&Term::forall(&[each], writes_it.implies(&agrees)));
             step.guards.push(Fact { formula, span: step.span.clone() });
             let own = of_globals.iter().filter(|update| update.variable == global);
             result.extend(own.map(|update| update.map_terms(by_writer)));

@@ -87,7 +87,7 @@ impl<'a> Elaborator<'a> {
 
         // Each of the receiver's movers is either a further process, or one of the sender's.
         let is_itself = |part: &Part, mover: &Binder| part.own == Some(Term::bound(mover.id));
-        let ranges = &self.ranges;
+        let ranges = &self.model.kinds.ranges;
         let options = receivers_movers.iter().map(|of_receiver| {
             let aliases = senders_movers.iter().map(move |of_sender| Alias { of_receiver, of_sender });
             let possible = aliases

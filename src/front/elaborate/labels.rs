@@ -80,6 +80,8 @@ impl<'a> Elaborator<'a> {
     fn add_party(&mut self, joint: &mut Part<'a>, party: &Party) -> Checked<Vec<Update>> {
         // Stands for each of the processes. An automaton that exists once needs none.
         let each = self.model.automata[party.automaton].replicated.then(|| self.fresh_binder());
+        let kind = self.model.kinds.of_automaton(party.automaton);
+        self.model.kinds.ranges.extend(each.zip(kind));
         let takes_part = Term::all(each.map(|each| self.runs(party.automaton, &Term::bound(each))));
         let for_each = |formula: Term| Term::forall(each.as_slice(), takes_part.implies(&formula));
         let step = &mut joint.transition;

@@ -28,7 +28,7 @@ use super::syntax::ast::Document;
 use super::syntax::expr::{Expr, Name};
 use crate::base::source::InputError;
 use crate::logic::{BinderId, Sort, Term};
-use crate::model::{FIRST_WRITTEN_BINDER, Fact, KindId, Model, Observer, Role, VariableId};
+use crate::model::{FIRST_WRITTEN_BINDER, Fact, Model, Observer, Role, VariableId};
 pub use declarations::is_built_in_type;
 pub use expressions::is_built_in_predicate;
 use names::Meaning;
@@ -45,7 +45,6 @@ pub fn elaborate(document: &Document) -> Checked<Model> {
         members: FxHashMap::default(),
         globals: FxHashMap::default(),
         owners: FxHashMap::default(),
-        ranges: FxHashMap::default(),
         scope: Scope::default(),
         expanding: Vec::new(),
         with_default_rate: FxHashSet::default(),
@@ -77,8 +76,6 @@ struct Elaborator<'a> {
     globals: FxHashMap<String, Meaning<'a>>,
     /// For each name, the automata that declare it, but for an only replicated one. In `globals` it is `automaton.name`.
     owners: FxHashMap<&'a str, Vec<usize>>,
-    /// The kind that each binder ranges over, if there are several.
-    ranges: FxHashMap<BinderId, KindId>,
     scope: Scope<'a>,
     /// The definitions whose bodies are being read, to catch one that needs itself.
     expanding: Vec<String>,

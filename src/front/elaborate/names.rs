@@ -65,7 +65,8 @@ impl<'a> Elaborator<'a> {
     pub(super) fn enter(&mut self, position: usize, automaton: &'a Automaton) {
         self.scope.automaton = Some(position);
         if let Some(process) = &automaton.process {
-            self.ranges.extend(self.model.kinds.of_automaton(position).map(|kind| (OWN, kind)));
+            let kind = self.model.kinds.of_automaton(position);
+            self.model.kinds.ranges.extend(kind.map(|kind| (OWN, kind)));
             self.scope.own = Some(Term::bound(OWN));
             self.scope.locals.push((&process.text, Meaning::Value(Term::bound(OWN))));
         }

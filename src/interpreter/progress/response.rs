@@ -200,9 +200,10 @@ impl Trial<'_> {
         }
 
         let premise = premise.as_ref().map(|premise| premise.span.excerpt());
-        let names = binders.iter().map(|binder| binder.name.clone());
+        let (processes, kinds) = self.instance.naming(last).bindings(binders, processes);
         Ok(Blame {
-            processes: names.zip(processes.iter().map(|&process| process as usize)).collect(),
+            processes,
+            kinds,
             standstill,
             unanswered: Some(Unanswered { premise, waited, bound }),
             ..Blame::of(&response.span, self.response.is_denied)

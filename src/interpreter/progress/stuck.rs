@@ -8,6 +8,7 @@ use super::symbolic::{Condition, Symbolic, all_of};
 use super::unknowns::Unknowns;
 use super::waiting::Wait;
 use crate::base::source::{Place, Span};
+use crate::interpreter::names::{Naming, Processes};
 use crate::interpreter::{Arbitrary, Instance, Reading};
 use crate::logic::{Rational, Term, Valuation};
 use crate::model::{Edge, Model, OWN, Role, Stuck, Transition};
@@ -31,6 +32,9 @@ pub struct Blocked {
     pub transition: String,
     /// The processes that would take it.
     pub movers: Vec<usize>,
+    /// The kind of each, if there are several.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub kinds: Vec<String>,
     /// The first conjunct that cannot hold together with those before it.
     #[serde(flatten)]
     pub by: Quotation,
@@ -80,7 +84,9 @@ impl<'m> Instance<'m> {
             if !outlook.is_deadlock()? {
                 return Ok(None);
             }
-            let blocked = outlook.steps().filter_map(|(transition, movers)| outlook.blocked(transition, &movers));
+            let naming = self.naming(state);
+            let steps = outlook.steps().filter(|(transition, movers)| naming.fits(&transition.movers, movers));
+            let blocked = steps.filter_map(|(transition, movers)| outlook.blocked(transition, &movers, &naming));
             Ok(Some(Standstill { blocked: blocked.collect(), time_stops_at: outlook.what_stops_time() }))
         })
     }
@@ -154,7 +160,7 @@ impl<'m> Outlook<'_, 'm> {
     }
 
     /// What blocks the step, unless all its automata are elsewhere.
-    fn blocked(&self, transition: &'m Transition, movers: &[i64]) -> Option<Blocked> {
+    fn blocked(&self, transition: &'m Transition, movers: &[i64], naming: &Naming) -> Option<Blocked> {
         let mut conditions = self.wait.end.guards(transition, movers).collect_vec();
         let guards = conditions.len();
         let sources = source_guards(self.instance.model, transition);
@@ -165,9 +171,11 @@ impl<'m> Outlook<'_, 'm> {
         let waits = self.wait.is_possible();
         let fails = |last: &usize| matches!(self.unknowns.allow(&all_of(&conditions[..=*last]).and(&waits)), Ok(false));
         let first = (0..conditions.len()).find(fails)?;
+        let Processes { numbers, kinds } = naming.processes(movers);
         Some(Blocked {
             transition: transition.name.clone(),
-            movers: movers.iter().map(|&mover| mover as usize).collect(),
+            movers: numbers,
+            kinds,
             by: conditions[first].span.into(),
             afterwards: first >= guards,
             absent: sources.contains(&first),

@@ -50,7 +50,8 @@ impl Marks<'_> {
         let mut tokens = Vec::new();
         for state in 0..scene.states.len() {
             let here = cells.iter().filter(|cell| scene.value(state, cell) == location);
-            let here = here.map(|cell| cell.owner.unwrap_or(0)).collect_vec();
+            let here = here.map(|cell| cell.owner.unwrap_or(0));
+            let here = here.map(|process| [process, scene.kind_and_number(process).1]).collect_vec();
             if !here.is_empty() {
                 tokens.push(context! { state, here });
             }

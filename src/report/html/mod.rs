@@ -110,7 +110,7 @@ fn run(trace: &Trace, broken: Option<&Blame>, outline: &Outline) -> Option<Value
         return None;
     }
     let processes = if trace.has_processes { trace.n } else { 0 };
-    let scene = Scene::new(outline, processes, &trace.steps, trace.states(), broken);
+    let scene = Scene::new(outline, processes, &trace.sizes, &trace.steps, trace.states(), broken);
     let through_none = chain([&trace.through_none], trace.steps.iter().map(|step| &step.through_none));
     let mut states = Vec::new();
     for (caption, through_none, time, picture) in
@@ -155,7 +155,7 @@ fn failed_step(failed: &FailedStep, outline: &Outline) -> Value {
     let processes = if failed.has_processes { failed.n } else { 0 };
     let steps = std::slice::from_ref(&failed.step);
     let states = vec![before, failed.after.clone()];
-    let scene = Scene::new(outline, processes, steps, states, Some(&failed.broken));
+    let scene = Scene::new(outline, processes, &failed.sizes, steps, states, Some(&failed.broken));
     let transition = scene.transition_into(1);
     let location = failed.place.as_ref().filter(|_| transition.is_none());
     context! {

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 
 use crate::front::outline::{Outline, Shape};
-use crate::interpreter::trace::{Action, Step, Values};
+use crate::interpreter::trace::{Action, Sizes, Step, Values, id_of, kind_and_number, parse_process};
 use crate::outcome::Blame;
 
 /// The states of a run, or the two of a failed step, with the steps between them.
@@ -12,6 +12,8 @@ pub struct Scene<'a> {
     pub outline: &'a Outline,
     /// The number of processes: 0 if the model has none.
     pub n: usize,
+    /// Here a process is its id from 1 to `n`. These say which kind and number the user knows it by.
+    pub sizes: &'a Sizes,
     pub steps: &'a [Step],
     /// One more than there are steps.
     pub states: Vec<Values>,
@@ -31,18 +33,21 @@ pub struct Cell {
 }
 
 impl Cell {
-    fn new(name: &str, outline: &Outline) -> Self {
-        let mut variable = name;
+    fn new(name: &str, outline: &Outline, sizes: &Sizes) -> Self {
+        let mut variable = name.to_owned();
         let mut owner = None;
         // The name of an imported variable may itself hold a bracket.
         if !outline.variables.contains_key(name)
             && let Some((array, subscripts)) = name.rsplit_once('[')
         {
-            variable = array;
-            owner = subscripts.split([',', ']']).next().and_then(|first| first.parse().ok());
+            let first = subscripts.split([',', ']']).next().and_then(parse_process);
+            owner = first.map(|(kind, number)| id_of(sizes, kind, number));
+            // A name that several kinds share is that of the owner's variable.
+            let qualified = first.and_then(|(kind, _)| Some(format!("{}.{array}", kind?)));
+            variable = qualified.filter(|it| outline.variables.contains_key(it)).unwrap_or_else(|| array.to_owned());
         }
-        let shape = outline.variables.get(variable).copied().unwrap_or(Shape::Member);
-        Self { name: name.to_owned(), variable: variable.to_owned(), owner, shape }
+        let shape = outline.variables.get(&variable).copied().unwrap_or(Shape::Member);
+        Self { name: name.to_owned(), variable, owner, shape }
     }
 
     /// Whether it is a variable of the automaton with this name, which exists once.
@@ -55,17 +60,28 @@ impl<'a> Scene<'a> {
     pub fn new(
         outline: &'a Outline,
         n: usize,
+        sizes: &'a Sizes,
         steps: &'a [Step],
         states: Vec<Values>,
         broken: Option<&'a Blame>,
     ) -> Self {
-        let cells = states[0].keys().map(|name| Cell::new(name, outline)).collect();
-        let mut scene = Self { outline, n, steps, states, broken, cells, palette: locations(outline).collect() };
+        let cells = states[0].keys().map(|name| Cell::new(name, outline, sizes)).collect();
+        let mut scene = Self { outline, n, sizes, steps, states, broken, cells, palette: locations(outline).collect() };
         let leads = (1..=n).filter_map(|process| scene.lead(process)).map(|cell| cell.name.clone()).collect_vec();
         for state in &scene.states {
             scene.palette.extend(leads.iter().map(|lead| state[lead].clone()));
         }
         scene
+    }
+
+    /// The kind of a process, if there are several, and its number within that.
+    pub fn kind_and_number(&self, process: usize) -> (Option<&str>, usize) {
+        kind_and_number(self.sizes, process)
+    }
+
+    /// The process that `cell` points to in a state.
+    pub fn target(&self, state: usize, cell: &Cell) -> Option<usize> {
+        parse_process(self.value(state, cell)).map(|(kind, number)| id_of(self.sizes, kind, number))
     }
 
     /// What `cell` holds in a state.
@@ -91,7 +107,7 @@ impl<'a> Scene<'a> {
 
     /// Whether the property is false of `process`.
     pub fn is_blamed(&self, process: usize) -> bool {
-        self.broken.is_some_and(|blame| blame.processes.values().contains(&process))
+        self.broken.is_some_and(|blame| blame.ids(self.sizes).contains(&process))
     }
 
     /// The name of the transition that leads to a state.

@@ -13,6 +13,8 @@ const TOP_MARGIN: f64 = 4.0;
 /// Between the two rows, and under the second, where there are pointers.
 const ARROW_ROOM: f64 = 30.0;
 const LINE_LENGTH: usize = 30;
+/// With several kinds, each process in a line is named with its kind.
+const LINE_LENGTH_WITH_KINDS: usize = 48;
 
 /// A box with the same place in every state.
 struct Card<'a> {
@@ -58,6 +60,7 @@ impl<'a> Card<'a> {
         context! {
             title => self.title,
             process => self.process,
+            number => scene.kind_and_number(self.process).1,
             location => self.location(scene, state),
             colour => self.lead.and_then(|cell| scene.colour(scene.value(state, cell))),
             moved => self.lead.is_some_and(changed),
@@ -69,7 +72,8 @@ impl<'a> Card<'a> {
 }
 
 fn line(scene: &Scene, state: usize, cell: &Cell) -> String {
-    clipped(&format!("{} = {}", cell.name, scene.value(state, cell)), LINE_LENGTH)
+    let room = if scene.sizes.is_empty() { LINE_LENGTH } else { LINE_LENGTH_WITH_KINDS };
+    clipped(&format!("{} = {}", cell.name, scene.value(state, cell)), room)
 }
 
 /// A picture of each state of the scene.
@@ -108,7 +112,7 @@ fn shared_cards<'a>(scene: &'a Scene) -> Vec<Card<'a>> {
 
 fn process_card<'a>(scene: &'a Scene, process: usize) -> Card<'a> {
     let cells = scene.cells.iter().filter(|cell| cell.owner == Some(process)).collect();
-    Card::new(scene, "", process, scene.lead(process), cells)
+    Card::new(scene, scene.kind_and_number(process).0.unwrap_or_default(), process, scene.lead(process), cells)
 }
 
 fn row_width(row: &[Card]) -> f64 {
@@ -137,7 +141,7 @@ fn pointers(scene: &Scene, state: usize, card: &Card, processes: &[Card]) -> Vec
     let cells = card.cells.iter().filter(|cell| cell.shape == Shape::Pointer).collect_vec();
     let mut arrows = Vec::new();
     for (position, cell) in cells.iter().enumerate() {
-        let named = scene.value(state, cell).parse::<usize>().ok();
+        let named = scene.target(state, cell);
         let Some(target) = processes.iter().find(|target| Some(target.process) == named) else { continue };
         let share = (position + 1) as f64 / (cells.len() + 1) as f64;
         let Arrow { x1, y1, x2, y2, bend } = Arrow::between(card, target, share, scene.n);

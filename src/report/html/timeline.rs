@@ -61,7 +61,9 @@ pub fn timeline(scene: &Scene) -> Value {
     let timeline = Timeline { scene, xs: positions(&durations) };
     let mut lanes = Vec::new();
     for process in 1..=scene.n {
-        lanes.push(timeline.lane(&format!("process {process}"), process, scene.lead(process)));
+        let (kind, number) = scene.kind_and_number(process);
+        let title = format!("{} {number}", clipped(kind.unwrap_or("process"), NAME_LENGTH - 2));
+        lanes.push(timeline.lane(&title, process, scene.lead(process)));
     }
     for (name, location) in scene.singles() {
         lanes.push(timeline.lane(&clipped(name, NAME_LENGTH), 0, Some(location)));
@@ -140,9 +142,10 @@ impl Timeline<'_> {
             stays.push(context! { left, right, label, tip => value(from), colour => self.scene.colour(value(from)) });
             from = to;
         }
-        let moves_into = |&state: &usize| match &self.scene.steps[state - 1].action {
-            Action::Transition { movers, .. } => movers.contains(&process) || changes(state),
-            Action::Delay { .. } => false,
+        let moves_into = |&state: &usize| {
+            let step = &self.scene.steps[state - 1];
+            let is_transition = matches!(step.action, Action::Transition { .. });
+            is_transition && (step.mover_ids(self.scene.sizes).contains(&process) || changes(state))
         };
         let moves = (1..count).filter(moves_into).map(|state| self.entry(state)).collect_vec();
         context! { title, process, stays, moves }

@@ -103,7 +103,7 @@ impl<'e> Encoder<'e> {
     }
 
     fn in_range(&self, binder: u32) -> Term {
-        self.kinds.contains(self.elaborator.ranges[&binder], &Term::bound(binder))
+        self.kinds.contains(self.kinds.ranges[&binder], &Term::bound(binder))
     }
 
     fn update(&mut self, update: &Update) -> Update {

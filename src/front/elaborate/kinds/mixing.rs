@@ -14,7 +14,7 @@ impl Elaborator<'_> {
     /// The kind of a binder, or of what a pointer holds.
     pub(super) fn id_kind(&self, term: &Term) -> Option<KindId> {
         match term.op() {
-            Op::Bound(binder) => self.ranges.get(binder).copied(),
+            Op::Bound(binder) => self.model.kinds.ranges.get(binder).copied(),
             Op::Read(symbol) => self.model.kinds.target(symbol.id as VariableId),
             _ => None,
         }

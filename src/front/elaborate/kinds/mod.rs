@@ -206,6 +206,13 @@ impl<'a> Elaborator<'a> {
         self.sign_by_binders(choice, &update.binders)
     }
 
+    /// Records that `choice` holds one of the processes that `binder` ranges over.
+    pub fn sign_as_one_of(&mut self, choice: VariableId, binder: BinderId) {
+        if let Some(&kind) = self.model.kinds.ranges.get(&binder) {
+            self.model.kinds.signatures.entry(choice).or_default().value = Some(kind);
+        }
+    }
+
     /// Brings processes into scope.
     pub fn bind(&mut self, names: impl IntoIterator<Item = &'a Name> + Clone) -> Checked<Vec<Binder>> {
         self.bind_with_own(None, None, names)
@@ -222,7 +229,7 @@ impl<'a> Elaborator<'a> {
         let own_kind = own.map(|_| automaton.and_then(|automaton| self.model.kinds.of_automaton(automaton)));
         let other_kinds: Vec<_> = others.into_iter().map(|name| self.range_of(name)).try_collect()?;
         for (binder, kind) in binders.iter().zip(own_kind.into_iter().chain(other_kinds)) {
-            self.ranges.extend(kind.map(|kind| (binder.id, kind)));
+            self.model.kinds.ranges.extend(kind.map(|kind| (binder.id, kind)));
         }
         Ok(binders)
     }
@@ -230,8 +237,8 @@ impl<'a> Elaborator<'a> {
     /// A new binder that ranges over the same processes as `other`.
     pub fn binder_like(&mut self, other: BinderId) -> BinderId {
         let binder = self.fresh_binder();
-        if let Some(&kind) = self.ranges.get(&other) {
-            self.ranges.insert(binder, kind);
+        if let Some(&kind) = self.model.kinds.ranges.get(&other) {
+            self.model.kinds.ranges.insert(binder, kind);
         }
         binder
     }
@@ -302,7 +309,7 @@ impl<'a> Elaborator<'a> {
         };
         let are_processes = is_process(a).and(&is_process(b));
         let other = self.fresh_binder();
-        self.ranges.insert(other, kind);
+        self.model.kinds.ranges.insert(other, kind);
         Ok(are_processes.and(&Term::none_between(a, b, other)))
     }
 
@@ -357,7 +364,7 @@ impl<'a> Elaborator<'a> {
     }
 
     /// That `variable`, if it is a pointer or a location, holds only values of its type.
-    fn well_typed(&self, variable: &Variable) -> Term {
+    pub fn well_typed(&self, variable: &Variable) -> Term {
         let kinds = &self.model.kinds;
         let cell = variable.read(variable.any_cell());
         let admitted = match (kinds.target(variable.id), kinds.idle_location(variable.sort)) {
