@@ -10,8 +10,11 @@ use tracing::info;
 use super::Task;
 use crate::base::budget::GaveUp;
 use crate::front::network::Network;
+use crate::front::syntax::expr::Kind;
+use crate::front::syntax::unparse;
 use crate::kernel::{Conjecture, Proof};
 use crate::logic::Term;
+use crate::model::Model;
 use crate::outcome::GoalId;
 
 const LEMMAS_PER_QUERY: usize = 8;
@@ -89,6 +92,7 @@ impl<'n> Invariant<'n> {
     /// The same for goals that may need each other. It posts all or none.
     pub fn certify_together(&self, task: Task, goals: &[GoalId], lemmas: &[Term]) -> Result<bool, GaveUp> {
         let State { proofs: known, lemmas: earlier, .. } = self.state().clone();
+        let lemmas = &without_plain_truths(task.model(), lemmas);
         let fresh = lemmas.iter().unique().filter(|lemma| !earlier.contains(lemma)).cloned().collect_vec();
         let Some(mut candidates) = self.read_back(&fresh) else { return Ok(false) };
         if task.system.coverage().is_none() {
@@ -155,4 +159,10 @@ impl<'n> Invariant<'n> {
         }
         Ok(())
     }
+}
+
+/// `lemmas`, but for those that only repeat what the kinds of process are, and so are written as `true`.
+fn without_plain_truths(model: &Model, lemmas: &[Term]) -> Vec<Term> {
+    let is_plain = |lemma: &Term| model.kinds.are_several() && matches!(unparse(model, lemma).kind, Kind::Truth(true));
+    lemmas.iter().filter(|lemma| !is_plain(lemma)).cloned().collect()
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::components::Components;
 use super::start_box::StartBox;
-use super::starts::{Start, first_start};
+use super::starts::{Start, first_starts};
 use crate::base::budget::{Budget, GaveUp};
 use crate::interpreter::{Arbitrary, Instance, Move, Readings, Run, State, Stride, Walker};
 use crate::kernel::System;
@@ -25,6 +25,8 @@ const MOST_FIRST_VARIATIONS: usize = 400;
 /// A focused walk moves the components of this many transitions, in a network of at least `LEAST_FOCUSED` components.
 const FOCUS: usize = 3;
 const LEAST_FOCUSED: usize = 8;
+/// Ways to share the processes among several kinds that are walked on.
+const MOST_SPLITS: usize = 8;
 /// Delays that `branch` tries.
 const DELAYS: usize = 8;
 
@@ -60,7 +62,8 @@ pub struct Samples<'m> {
     pub has_waited: bool,
     /// Samples reached by a transition that was rare at the time: good places to walk on from.
     promising: Vec<usize>,
-    last_start: usize,
+    /// One for each split of the processes among the kinds, as random changes never lead from one to another.
+    last_starts: Vec<usize>,
     seeds: Vec<Seed>,
     /// Only for a model without processes.
     start_box: Option<StartBox>,
@@ -73,7 +76,10 @@ impl<'m> Samples<'m> {
     /// `None` if the instance has no initial state.
     pub fn new(system: &'m System<'m>, n: usize, budget: &Budget) -> Result<Option<Self>, GaveUp> {
         let instance = Rc::new(Instance::new(system.model(), n));
-        let Some(start) = first_start(system, &instance, budget)? else { return Ok(None) };
+        let starts = first_starts(system, &instance, MOST_SPLITS, budget)?;
+        if starts.is_empty() {
+            return Ok(None);
+        }
         let mut samples = Self {
             walker: Walker::new(instance.clone(), 0),
             found: Vec::new(),
@@ -81,14 +87,14 @@ impl<'m> Samples<'m> {
             taken: vec![0; instance.model.transitions.len()],
             has_waited: false,
             promising: Vec::new(),
-            last_start: 0,
+            last_starts: Vec::new(),
             seeds: Vec::new(),
             start_box: system.coverage().is_none().then(|| StartBox::of(system, &instance)),
             footprints: footprints(system),
             moves_made: 0,
             instance,
         };
-        samples.add_start(start);
+        samples.last_starts = starts.into_iter().map(|start| samples.add_start(start)).collect();
         Ok(Some(samples))
     }
 
@@ -151,7 +157,8 @@ impl<'m> Samples<'m> {
 
     /// A new initial state near the last one.
     fn another_start(&mut self) -> usize {
-        let Sample { state, arbitrary, .. } = &self.found[self.last_start];
+        let split = if self.last_starts.len() > 1 { self.walker.below(self.last_starts.len()) } else { 0 };
+        let Sample { state, arbitrary, .. } = &self.found[self.last_starts[split]];
         let mut state = state.clone();
         if let Some(start_box) = &self.start_box {
             let corner = start_box.some_corner(&state, &self.walker);
@@ -165,7 +172,7 @@ impl<'m> Samples<'m> {
         }
         let start = self.add(Sample { state, arbitrary: arbitrary.clone(), origin: None });
         if self.found[start].origin.is_none() {
-            self.last_start = start;
+            self.last_starts[split] = start;
         }
         start
     }

@@ -48,12 +48,26 @@ impl<'s> Starts<'s> {
 
 /// The state in which all processes are alike, if that is initial. Otherwise the solver finds one.
 pub fn first_start(system: &System, instance: &Instance, budget: &Budget) -> Result<Option<Start>, GaveUp> {
+    Ok(first_starts(system, instance, 1, budget)?.pop())
+}
+
+/// The same, but with several kinds one for each of the `most` most even splits of the processes.
+pub fn first_starts(system: &System, instance: &Instance, most: usize, budget: &Budget) -> Result<Vec<Start>, GaveUp> {
     if let Some(values) = system.plain_start() {
         let state: State = instance.cell_variables().map(|variable| values[variable.id].clone()).collect();
         let arbitrary = Arbitrary::plain();
         if instance.check_initial(&state, &arbitrary).is_ok() {
-            return Ok(Some(Start { state, arbitrary: arbitrary.read.into_inner() }));
+            return Ok(vec![Start { state, arbitrary: arbitrary.read.into_inner() }]);
         }
     }
-    Starts::new(&system.semantics, instance.n, budget)?.satisfying(&[])
+    let mut starts = Starts::new(&system.semantics, instance.n, budget)?;
+    let kinds = &system.model().kinds;
+    let mut found = Vec::new();
+    for split in kinds.splits(instance.n, most) {
+        found.extend(starts.satisfying(&[kinds.have_sizes(&split)])?);
+    }
+    if found.is_empty() {
+        found.extend(starts.satisfying(&[])?);
+    }
+    Ok(found)
 }

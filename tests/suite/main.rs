@@ -20,6 +20,7 @@ mod html;
 mod import;
 mod inputs;
 mod integers;
+mod kinds;
 mod labels;
 mod language;
 mod layers;

@@ -1,0 +1,6 @@
+//! Several replicated automata.
+
+mod generate;
+mod program;
+mod random;
+mod reading;
