@@ -27,7 +27,9 @@ pub fn unobserved(plain: &Model, property: &Property, trace: &Trace, tail: Tail)
     let earlier = trace.steps[..since].iter_mut().rfind(|step| transition_of(step).is_some());
     earlier.map_or(&mut trace.through_none, |step| &mut step.through_none).extend(removed.through_none);
 
-    let cells = Instance::new(plain, trace.n).cell_names();
+    let instance = Instance::new(plain, trace.n);
+    let cells = instance.cells(&instance.naming_for(&trace.sizes).ok()?);
+    let cells = cells.into_iter().map(|cell| cell.name).collect_vec();
     for values in trace.steps.iter_mut().map(|step| &mut step.changes).chain([&mut trace.initial]) {
         values.retain(|cell, _| cells.contains(cell));
     }
