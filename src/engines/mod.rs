@@ -3,6 +3,7 @@
 //! An [`Engine`] works on a [`Task`] in short turns, which `scheduler` hands out. `portfolio` says which engines
 //! `prove` runs.
 
+mod aside;
 pub mod bmc;
 mod climb;
 mod components;
@@ -14,6 +15,7 @@ mod invariant;
 mod linear;
 mod local_time;
 pub mod paths;
+mod population;
 pub mod portfolio;
 mod primes;
 pub mod progress;

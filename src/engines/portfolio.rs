@@ -10,6 +10,7 @@ use super::horn::Horn;
 use super::induction::{Induction, prove_plainly};
 use super::inference::{Aids, Inference};
 use super::local_time::LocalTimeSearch;
+use super::population::{Need, Population};
 use super::primes::is_long;
 use super::scheduler::{Lane, Stage, schedule};
 use super::vacuity::Sanity;
@@ -128,6 +129,12 @@ fn lanes(task: Task, options: &ProveOptions) -> Vec<Lane> {
     if suits_local_time(task) {
         let local_time = Stage::new("local time", |task| Box::new(LocalTimeSearch::new(task)));
         lanes.insert(1, beside(vec![local_time.weighing(MAIN_WEIGHT).in_reserve()]));
+    }
+    let need = if options.engine == ProveEngine::Auto { Population::need(task) } else { Need::None };
+    if need != Need::None {
+        let population = Stage::new("population", |task| Box::new(Population::new(task))).weighing(MAIN_WEIGHT);
+        let starts_after = if need == Need::Sure { Duration::ZERO } else { starts_after };
+        lanes.insert(1, Lane { stages: vec![population], starts_after });
     }
     while has_processes && lanes.len() < threads.min(MOST_LANES) {
         lanes.push(beside(vec![search()]));

@@ -12,6 +12,7 @@ use super::obligations::{Obligation, Obligations, Statement};
 use super::skolem::width;
 use crate::base::budget::GaveUp;
 use crate::logic::Term;
+use crate::model::is_symmetric;
 
 /// Goals that share a solver. More of them are split up, to be solved in parallel.
 const GOALS_PER_SOLVER: usize = 200;
@@ -48,6 +49,14 @@ struct Group<'s> {
 fn statement<'s>(context: &Context<'s>, goals: &[usize]) -> Statement<'s> {
     let semantics = &context.system.semantics;
     Statement::new(semantics, semantics.steps_for(context.formulas), context.formulas, goals)
+}
+
+/// The statement of one obligation alone. Initiation has no use for the witnesses of the steps.
+fn statement_of<'s>(context: &Context<'s>, obligation: Obligation, goal: usize) -> Statement<'s> {
+    match obligation {
+        Obligation::Initiation => Statement::new(&context.system.semantics, Vec::new(), context.formulas, &[goal]),
+        Obligation::Consecution(_) => statement(context, &[goal]),
+    }
 }
 
 impl<'s> FirstWindow<'s> {
@@ -154,10 +163,10 @@ fn widen_until_proved(
 ) -> Result<Option<Vec<usize>>, GaveUp> {
     let hypotheses = context.formulas.iter().chain(&context.system.semantics.legal);
     let depth = hypotheses.map(Term::quantifier_depth).max().unwrap_or(0).max(1);
-    let mut window = statement(context, &[goal]).first_window();
+    let mut window = statement_of(context, obligation, goal).first_window();
     let first_layer = usize::from(patience == Patience::Limited);
     for layer in first_layer..=LAYERS {
-        let statement = statement(context, &[goal]);
+        let statement = statement_of(context, obligation, goal);
         if layer > 0 {
             let before = window.terms().len();
             window = statement.next_window(window, obligation, context.budget)?;
@@ -175,4 +184,43 @@ fn widen_until_proved(
         }
     }
     Ok(None)
+}
+
+/// Tries one goal by induction over the ids. Returns the assumed formulas that its proof needs, if it has one.
+pub(super) fn prove_by_extremes(
+    context: &Context,
+    obligation: Obligation,
+    goal: usize,
+) -> Result<Option<Vec<usize>>, GaveUp> {
+    // Where no formula can tell the order of the ids, the least process is as good as any.
+    if context.system.model().is_symmetric() && context.formulas.iter().all(is_symmetric) {
+        return Ok(None);
+    }
+    for extremes in statement_of(context, obligation, goal).extremes(goal) {
+        let mut statement = statement_of(context, obligation, goal);
+        let window = statement.first_window().widened(extremes.ids());
+        statement.name_extremes(goal, &extremes);
+        let attempt = statement.solve(Processes::Window(window), context.budget).and_then(|mut obligations| {
+            obligations.query.solver.limit_effort(Some(FIRST_EFFORT));
+            obligations.prove(obligation, goal)
+        });
+        match attempt {
+            Ok(None) | Err(GaveUp::Undecided | GaveUp::TooLarge) => {}
+            result => return result,
+        }
+    }
+    Ok(None)
+}
+
+/// The larger windows, and then induction over the ids.
+pub(super) fn prove_by_any_window(
+    context: &Context,
+    obligation: Obligation,
+    goal: usize,
+    patience: Patience,
+) -> Result<Option<Vec<usize>>, GaveUp> {
+    match prove_in_larger_windows(context, obligation, goal, patience)? {
+        None => prove_by_extremes(context, obligation, goal),
+        needs => Ok(needs),
+    }
 }

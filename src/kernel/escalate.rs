@@ -5,7 +5,7 @@
 
 use itertools::Itertools;
 
-use super::all_n::{Attempt, FirstWindow, Patience, prove_in_larger_windows};
+use super::all_n::{Attempt, FirstWindow, Patience, prove_by_extremes, prove_in_larger_windows};
 use super::cutoff::Sweep;
 use super::decision::{Context, Decision, Event, Procedure};
 use super::obligations::{Obligation, Obligations};
@@ -55,6 +55,9 @@ impl Procedure for Escalation<'_> {
         }
 
         let sweeps = self.context.sweeps(obligation, goals);
+        for k in round.undecided().into_iter().filter(|&k| sweeps[k].obstacle.is_some()) {
+            round.decisions[k] = prove_by_extremes(&self.context, obligation, goals[k])?.map(|needs| self.holds(needs));
+        }
         self.sweep(&mut round, &sweeps)?;
         let after_clean = |k: usize| self.context.after_clean(&sweeps[k], obligation.assumed().to_vec());
         for k in round.undecided().into_iter().filter(|&k| sweeps[k].obstacle.is_none()) {

@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use itertools::Itertools;
 
-use super::all_n::{Patience, prove_in_larger_windows};
+use super::all_n::{Patience, prove_by_any_window};
 use super::cutoff::Sweep;
 use super::decision::{Context, Cost, Decision, Doubt, Event, Procedure};
 use super::instantiate::Processes;
@@ -113,7 +113,7 @@ impl Mbqi<'_> {
             return Ok(Decision::Open(Doubt::SolverUndecided));
         }
         if sweep.obstacle.is_some()
-            && let Some(needs) = prove_in_larger_windows(&self.0, obligation, goal, Patience::Unlimited)?
+            && let Some(needs) = prove_by_any_window(&self.0, obligation, goal, Patience::Unlimited)?
         {
             return Ok(Decision::Holds { needs, method: Method::OneQueryAfterSweep { bound: sweep.bound } });
         }

@@ -10,6 +10,7 @@
 //! | `sizes`, `start`, `coverage`, `system` | Which N are allowed, and that the model can start |
 //! | `obligations` | Initiation and consecution for a list of formulas |
 //! | `all_n`, `cutoff` | The two arguments from finitely many queries to every N |
+//! | `extremes` | Induction over the ids, for the all-N query |
 //! | `escalate`, `mbqi` | Two ways to decide an obligation with those arguments |
 //! | `houdini`, `induction` | From decided obligations to proofs |
 //! | `progress` | Deadlock and response, as invariants |
@@ -21,6 +22,7 @@ mod coverage;
 mod cutoff;
 mod decision;
 mod escalate;
+mod extremes;
 mod houdini;
 mod induction;
 mod instantiate;
@@ -37,9 +39,11 @@ mod skolem;
 mod start;
 mod system;
 
+pub use census::{AxiomKind, Census};
 pub use coverage::Coverage;
 pub use cutoff::{Cutoff, Obstacle};
 pub use decision::{Cost, Doubt, Event, Stage};
+pub use extremes::Extremes;
 pub use houdini::Houdini;
 pub use induction::{CheckEngine, Conjecture};
 pub use instantiate::{Processes, Window, ground_ids};

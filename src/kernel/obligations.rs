@@ -6,14 +6,17 @@
 //! - consecution: the state is legal and satisfies the assumed formulas, some transition or delay leads from it to a
 //!   legal state, and the goal is false there. The goal itself is assumed only if it is in the list.
 
+use std::ops::Range;
+
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::decision::Stage;
+use super::extremes::Extremes;
 use super::instantiate::{Processes, Window, ground_ids};
 use super::query::Query;
 use super::semantics::{Choice, Semantics, Step};
-use super::skolem::skolemize;
+use super::skolem::{ClosedExistentials, skolemize};
 use crate::base::budget::{Budget, GaveUp};
 use crate::logic::Term;
 use crate::model::{Flow, OWN};
@@ -41,6 +44,8 @@ impl<'a> Obligation<'a> {
 struct Negation {
     now: Term,
     after_step: Term,
+    /// The witnesses of `now`.
+    witnesses: Range<usize>,
 }
 
 /// The obligations, written down. A window is chosen from these formulas before any of them is asserted.
@@ -48,6 +53,8 @@ pub(super) struct Statement<'s> {
     semantics: &'s Semantics<'s>,
     choice: Choice<'s>,
     formulas: &'s [Term],
+    /// `formulas` as they are assumed.
+    hypotheses: Vec<Term>,
     /// Some step of `choice` is taken.
     step: Term,
     goals: Vec<usize>,
@@ -63,12 +70,16 @@ impl<'s> Statement<'s> {
         let mut negations = FxHashMap::default();
         for &goal in goals {
             let (now, next) = skolemize(&formulas[goal].not(), first_free);
+            let own = first_free..next;
             // An update can bring in quantifiers of its own.
             let (after_step, next) = skolemize(&choice.after(&now), next);
             witnesses = witnesses.max(next);
-            negations.insert(goal, Negation { now, after_step });
+            negations.insert(goal, Negation { now, after_step, witnesses: own });
         }
-        Self { semantics, choice, formulas, step, goals: goals.to_vec(), negations, witnesses }
+        let mut existentials = ClosedExistentials::new(witnesses);
+        let hypotheses = formulas.iter().map(|formula| existentials.named_in(formula, true)).collect();
+        let witnesses = existentials.end();
+        Self { semantics, choice, formulas, hypotheses, step, goals: goals.to_vec(), negations, witnesses }
     }
 
     /// For any of `steps`, taken by any processes.
@@ -93,12 +104,25 @@ impl<'s> Statement<'s> {
         Window::over(ids)
     }
 
+    /// The ways to pick extreme processes in a counterexample to `goal`.
+    pub fn extremes(&self, goal: usize) -> Vec<Extremes> {
+        let negation = &self.negations[&goal];
+        Extremes::choices(&negation.now, negation.witnesses.clone(), self.witnesses)
+    }
+
+    /// Says what `extremes` are in the state where `goal` is false.
+    pub fn name_extremes(&mut self, goal: usize, extremes: &Extremes) {
+        let negation = self.negations.get_mut(&goal).expect("it is a goal");
+        negation.now = negation.now.and(&extremes.facts);
+        negation.after_step = negation.after_step.and(&self.choice.after(&extremes.facts));
+    }
+
     /// `window` with every id that its instances mention.
     pub fn next_window(&self, window: Window, obligation: Obligation, budget: &Budget) -> Result<Window, GaveUp> {
         let mut formulas = self.semantics.legal.iter().collect_vec();
         formulas.extend(self.goals.iter().map(|&goal| self.negation(obligation, goal)));
         formulas.push(self.premise(obligation));
-        formulas.extend(obligation.assumed().iter().map(|&k| &self.formulas[k]));
+        formulas.extend(obligation.assumed().iter().map(|&k| &self.hypotheses[k]));
 
         let mut processes = Processes::Window(window);
         let mut ids = Vec::new();
@@ -164,13 +188,18 @@ impl<'s> Obligations<'s> {
     /// The assumed formulas that the proof needs. If there is none, the solver is left with a counterexample.
     pub fn prove(&mut self, obligation: Obligation, goal: usize) -> Result<Option<Vec<usize>>, GaveUp> {
         let assumed = obligation.assumed();
+        // A formula that no step can change keeps itself true, whatever its quantifiers.
+        let formula = &self.statement.formulas[goal];
+        if formula.quantifier_depth() > 1 && assumed.contains(&goal) && self.choice().after(formula) == *formula {
+            return Ok(Some(vec![goal]));
+        }
         let mut flags = vec![
             self.query.flag_for(self.statement.premise(obligation))?,
             self.query.flag_for(self.statement.negation(obligation, goal))?,
         ];
         let first_assumed = flags.len();
         for &k in assumed {
-            flags.push(self.query.flag_for(&self.statement.formulas[k])?);
+            flags.push(self.query.flag_for(&self.statement.hypotheses[k])?);
         }
         self.assumptions = flags;
         if self.query.is_sat(&self.assumptions)? {

@@ -18,6 +18,51 @@ pub fn width(formula: &Term) -> usize {
     skolemize(&formula.not(), 0).1
 }
 
+/// The closed existentials of some hypotheses, each with a witness for its outermost process.
+///
+/// Such a formula has one truth, whatever universals it stands under, so one witness does for all its instances.
+pub struct ClosedExistentials {
+    first: usize,
+    /// The `Forall`s whose negations they are.
+    named: Vec<Term>,
+}
+
+impl ClosedExistentials {
+    /// Each widens every window.
+    const MOST: usize = 3;
+
+    /// The witnesses are numbered from `first` on.
+    pub fn new(first: usize) -> Self {
+        Self { first, named: Vec::new() }
+    }
+
+    /// The first number that is still free.
+    pub fn end(&self) -> usize {
+        self.first + self.named.len()
+    }
+
+    /// `formula` with witnesses for some of them. It may be assumed in place of `formula`, but not negated.
+    pub fn named_in(&mut self, formula: &Term, positive: bool) -> Term {
+        match formula.op() {
+            _ if !formula.has_quantifier() => formula.clone(),
+            Op::Not => formula.map_args(|arg| self.named_in(arg, !positive)),
+            Op::Forall(binder) if !positive => match self.witness_for(formula) {
+                Some(witness) => formula.args()[0].bind(&[*binder], &[witness]),
+                None => formula.clone(),
+            },
+            Op::And | Op::Or | Op::Forall(_) => formula.map_args(|arg| self.named_in(arg, positive)),
+            _ => formula.clone(),
+        }
+    }
+
+    fn witness_for(&mut self, quantifier: &Term) -> Option<Term> {
+        if self.named.len() < Self::MOST && !self.named.contains(quantifier) && quantifier.free_binders().is_empty() {
+            self.named.push(quantifier.clone());
+        }
+        self.named.iter().position(|known| known == quantifier).map(|k| Term::witness(self.first + k))
+    }
+}
+
 fn name_witnesses(formula: &Term, positive: bool, next: &mut usize) -> Term {
     if !formula.has_quantifier() {
         return formula.clone();

@@ -1,9 +1,12 @@
 //! Certificates: the invariant behind a proof, and its obligations for any SMT solver to confirm.
 
+mod counting;
+mod extremes;
 mod folder;
 mod hints;
 mod obligation;
 mod script;
+mod search;
 
 use itertools::{Itertools, izip};
 

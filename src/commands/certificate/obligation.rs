@@ -50,7 +50,7 @@ pub fn write(
         Obligation::Initiation => 0,
         Obligation::Consecution(step) => step.movers.len(),
     };
-    let Some(hints) = Hints::find(&script, &premises, &goals, movers, sizes, budget)? else { return Ok(None) };
+    let Some(hints) = Hints::find(&mut script, &premises, &goals, movers, sizes, budget)? else { return Ok(None) };
     hints.write(&mut script);
     if script.has_products {
         script.section("This file multiplies variables, which not every solver can decide. Try both cvc5 and Z3.");

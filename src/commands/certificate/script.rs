@@ -1,7 +1,8 @@
 //! One SMT-LIB file as it is written, with what its defined functions mean.
 //!
 //! Each quantifier becomes two functions, `f` for the quantified formula and `f.for` for its body, so
-//! the terms that the file holds have no quantifier in them, and an instance is one application.
+//! the terms that the file holds have no quantifier in them, and an instance is one application. A count
+//! becomes two functions likewise, of which the first is only declared.
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -12,6 +13,7 @@ use crate::logic::{BinderId, Frame, Op, Sort, Symbol, Term};
 use crate::model::{Role, Variable};
 
 /// The parameters of a defined function are binders 0, 1, ...
+#[derive(Clone)]
 enum Meaning {
     IsProcess,
     Defined(Term),
@@ -20,9 +22,14 @@ enum Meaning {
         body: Symbol,
         width: usize,
     },
+    /// The number of processes for which `body` holds, as its last argument.
+    Count {
+        body: Symbol,
+    },
 }
 
 /// The text of a script so far, with the names and the meanings of what it declares.
+#[derive(Clone)]
 pub struct Script<'s> {
     pub semantics: &'s Semantics<'s>,
     pub text: String,
@@ -34,7 +41,7 @@ pub struct Script<'s> {
     constants: FxHashMap<Term, String>,
     sorts: FxHashMap<Sort, String>,
     meanings: FxHashMap<Symbol, Meaning>,
-    /// By width and body.
+    /// By width and body. A count has the width 0.
     quantifiers: FxHashMap<(usize, Term), Symbol>,
     /// For an array whose type restricts it: that every cell is within the type.
     types: FxHashMap<Symbol, Term>,
@@ -115,9 +122,21 @@ impl<'s> Script<'s> {
     }
 
     pub fn declare_process(&mut self, process: &Term, name: &'static str) {
+        if !self.constants.contains_key(process) {
+            let name = self.names.own(name);
+            self.text += &format!("(declare-const {name} Int) (assert (is_process {name}))\n");
+            self.constants.insert(process.clone(), name);
+        }
+    }
+
+    /// Declares an integer of the script's own, or a member of a region, which may be `none`.
+    pub fn declare_own(&mut self, constant: &Term, name: &'static str) {
         let name = self.names.own(name);
-        self.text += &format!("(declare-const {name} Int) (assert (is_process {name}))\n");
-        self.constants.insert(process.clone(), name);
+        self.text += &format!("(declare-const {name} Int)\n");
+        if constant.sort() == Sort::Index {
+            self.text += &format!("(assert (<= none {name} N))\n");
+        }
+        self.functions.insert(constant.as_symbol().expect("a constant is a read"), name);
     }
 
     /// The name of `sort`, which is declared when it is first needed.
@@ -222,6 +241,31 @@ impl<'s> Script<'s> {
         symbol
     }
 
+    /// An application of the function that stands for `count`.
+    fn count(&mut self, name: &str, binder: BinderId, body: &Term) -> Term {
+        let body = self.without_quantifiers(&format!("{name}.part"), body);
+        let outer = body.free_binders().into_iter().filter(|&other| other != binder).collect_vec();
+        let body = body.bind(&[&outer[..], &[binder]].concat(), &parameters(outer.len() + 1));
+        let key = (0, body.clone());
+        if !self.quantifiers.contains_key(&key) {
+            let body = self.define(&format!("{name}.for"), outer.len() + 1, Sort::Bool, body);
+            let symbol = self.new_function(name, Meaning::Count { body });
+            let [count, body] = [symbol, body].map(|function| &self.functions[&function]);
+            let arguments = vec!["Int"; outer.len()].join(" ");
+            self.text += &format!("(declare-fun {count} ({arguments}) Int) ; counts the processes with {body}\n");
+            self.quantifiers.insert(key.clone(), symbol);
+        }
+        Term::read(self.quantifiers[&key], Sort::Int, outer.into_iter().map(Term::bound))
+    }
+
+    /// The count that `term` stands for, if it stands for one, with the definitions in its formula put in.
+    pub fn as_count(&self, term: &Term) -> Option<Term> {
+        let Meaning::Count { body } = self.meanings.get(&term.as_symbol()?)? else { return None };
+        let binder = term.first_unused_binder();
+        let counted = Term::read(*body, Sort::Bool, term.args().iter().cloned().chain([Term::bound(binder)]));
+        Some(Term::count(binder, self.expanded(&counted)))
+    }
+
     /// That all of `ids` are processes.
     pub fn are_processes(&self, ids: &[Term]) -> Term {
         Term::all(ids.iter().map(|id| Term::read(self.is_process, Sort::Bool, [id.clone()])))
@@ -238,6 +282,7 @@ impl<'s> Script<'s> {
         }
         let body = body.rewrite(&mut |part| match part.op() {
             Op::Forall(_) => Some(self.without_quantifiers(&inner_name, part)),
+            Op::Count(binder) => Some(self.count(&format!("{name}.count"), *binder, &part.args()[0])),
             _ => (!part.has_quantifier()).then(|| part.clone()),
         });
         if bound.is_empty() {
@@ -283,7 +328,7 @@ impl<'s> Script<'s> {
         Some(always.implies(&self.instance(always, cell.args())))
     }
 
-    /// `term` with all definitions put in, but those of quantifiers.
+    /// `term` with all definitions put in, but those of quantifiers and counts.
     pub fn expanded(&self, term: &Term) -> Term {
         term.rewrite(&mut |part| {
             let args = || part.args().iter().map(|arg| self.expanded(arg)).collect_vec();
@@ -293,7 +338,7 @@ impl<'s> Script<'s> {
                     let binders = (0..part.args().len() as BinderId).collect_vec();
                     Some(self.expanded(&body.bind(&binders, &args())))
                 }
-                Meaning::Forall { .. } => None,
+                Meaning::Forall { .. } | Meaning::Count { .. } => None,
             }
         })
     }

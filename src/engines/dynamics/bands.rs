@@ -3,8 +3,6 @@
 //! Inference proves the goal of the rectangular model that `hybridise` makes of the bands. Its lemmas are only guesses
 //! about the real model. If there are none, or the kernel refuses them, the bands are cut finer.
 
-use std::sync::Mutex;
-
 use itertools::Itertools;
 use tracing::info;
 
@@ -12,16 +10,12 @@ use super::conserved::own_cell;
 use super::hybridise::Hybridised;
 use super::sampled_range;
 use crate::base::budget::GaveUp;
-use crate::base::error::Halt;
-use crate::engines::induction::prove_plainly;
-use crate::engines::inference::{Aids, Inference};
+use crate::engines::Task;
+use crate::engines::aside::Aside;
 use crate::engines::sampling::Samples;
-use crate::engines::vacuity::Seen;
-use crate::engines::{Engine, Invariant, Task, Turn};
-use crate::kernel::System;
 use crate::logic::{Constraint, Op, Rational, Term};
-use crate::model::{Model, OWN, Property, VariableId};
-use crate::outcome::{Board, GoalId};
+use crate::model::{Model, OWN, VariableId};
+use crate::outcome::GoalId;
 
 /// Combinations of bands, beyond which the rectangular model is too large to be worth it.
 const MOST_CELLS: usize = 64;
@@ -81,32 +75,12 @@ impl Bands {
     pub fn lemmas(&self, task: Task, goal: GoalId) -> Result<Option<Vec<Term>>, GaveUp> {
         info!("bands: {}", self.0.iter().map(|axis| axis.marks.iter().join(" ")).join("; "));
         let Some(rectangular) = Hybridised::new(task.model(), &self.0) else { return Ok(None) };
-        let system = &match System::new(&rectangular.model, task.budget) {
-            Ok(system) => system,
-            Err(Halt::GaveUp(reason)) => return Err(reason),
-            Err(_) => return Ok(None),
-        };
         let asked = task.goal(goal);
-        let ranges = rectangular.ranges.iter().map(|range| Property::unwritten(range.clone(), &asked.span));
-        let goals = &[asked.clone()].into_iter().chain(ranges).collect_vec();
-        let board = &Board::for_goals(goals);
-        let invariant = &Invariant::unprinted();
-        let seen = &Mutex::new(Seen::new(&rectangular.model));
-        let inner = Task { system, goals, board, invariant, seen, budget: task.budget };
-
-        prove_plainly(inner)?;
-        let mut inference = Inference::new(inner, Aids { shortens_runs: false, ..Aids::default() });
-        for goal in board.goals() {
-            for _ in 0..TURNS {
-                if !board.is_open(goal) || inference.turn(goal)? == Turn::Exhausted {
-                    break;
-                }
-            }
-            if !board.verdict(goal).is_proof() {
-                return Ok(None);
-            }
-        }
-        let inferred = invariant.lemmas().into_iter().map(|lemma| rectangular.without_bands(&lemma));
+        let wanted = [std::slice::from_ref(&asked.formula), &rectangular.ranges].concat();
+        let Aside::Proved(inferred) = Aside::infer(task, goal, &rectangular.model, &[], &wanted, TURNS)? else {
+            return Ok(None);
+        };
+        let inferred = inferred.into_iter().map(|lemma| rectangular.without_bands(&lemma));
         let stated = asked.formula.conjuncts().iter().map(about_own).collect_vec();
         let ranges = rectangular.ranges.iter().filter(|range| !stated.contains(range));
         Ok(Some(inferred.chain(ranges.chain(&rectangular.cuts).cloned()).filter(|lemma| !lemma.is_true()).collect()))

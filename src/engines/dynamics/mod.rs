@@ -10,15 +10,14 @@ mod hybridise;
 mod simulation;
 
 use itertools::Itertools;
-use tracing::info;
 
 pub use simulation::Simulation;
 
+use super::aside::{certifies, inductive_among};
 use super::sampling::Samples;
 use super::{Engine, Task, Turn};
 use crate::base::budget::GaveUp;
 use crate::interpreter::Arbitrary;
-use crate::kernel::Conjecture;
 use crate::logic::{Evaluator, Rational, Term};
 use crate::model::OWN;
 use crate::outcome::{Cause, GoalId};
@@ -58,7 +57,7 @@ impl Engine for Dynamics<'_> {
 
         let conserved = match &self.conserved {
             Some(known) => known,
-            None => self.conserved.insert(inductive_among(task, conserved::guesses(task.model(), samples))?),
+            None => self.conserved.insert(inductive_among(task, &conserved::guesses(task.model(), samples))?),
         };
         let bands = match &mut self.bands[goal.0] {
             Some(bands) => bands,
@@ -75,26 +74,6 @@ impl Engine for Dynamics<'_> {
         }
         task.board.reason(goal, |reason| reason.cause = Cause::CoarseFlows);
         Ok(Turn::Exhausted)
-    }
-}
-
-/// The greatest subset of `guesses` that is plainly inductive.
-fn inductive_among(task: Task, guesses: Vec<Term>) -> Result<Vec<Term>, GaveUp> {
-    let known = task.invariant.proofs();
-    let conjecture = Conjecture { system: task.system, known: &known, candidates: &guesses, budget: task.budget };
-    let results = if guesses.is_empty() { Vec::new() } else { conjecture.check_quickly()? };
-    let inductive = guesses.iter().zip(results).filter(|(_, result)| result.is_ok()).map(|(guess, _)| guess.clone());
-    let inductive = inductive.collect_vec();
-    info!("{} of {} guesses about conserved quantities are inductive", inductive.len(), guesses.len());
-    Ok(inductive)
-}
-
-/// Hands `lemmas` to the kernel. A query that it cannot decide only means that they will not do.
-fn certifies(task: Task, goal: GoalId, lemmas: &[Term]) -> Result<bool, GaveUp> {
-    info!("{} lemmas for `{}` go to the kernel", lemmas.len(), task.goal(goal).name);
-    match task.invariant.certify(task, goal, lemmas) {
-        Err(GaveUp::Undecided | GaveUp::TooLarge) => Ok(false),
-        result => result,
     }
 }
 

@@ -20,7 +20,6 @@ use region::{Region, anyone, said_of, without_choices};
 const MAX_REGIONS: usize = 64;
 
 /// Something that is true of the symbols of a [`Census`].
-#[allow(dead_code)]
 pub struct Axiom {
     pub kind: AxiomKind,
     /// It is closed, but may have quantifiers and counts.
@@ -54,6 +53,8 @@ pub struct Census {
     partitions: Vec<Vec<Part>>,
     /// The symbol of each count.
     counts: FxHashMap<Term, Term>,
+    /// The symbol for the size of each region that there has been.
+    sizes: Vec<(Term, Region)>,
     axioms: Vec<Axiom>,
     next_symbol: u32,
     /// New counts do not split the regions, so that the counts about members cannot ask for ever more members.
@@ -69,6 +70,7 @@ impl Census {
             is_first: named.iter().enumerate().map(is_first).collect(),
             partitions: Vec::new(),
             counts: FxHashMap::default(),
+            sizes: Vec::new(),
             axioms: Vec::new(),
             next_symbol: first_symbol,
             is_settled: false,
@@ -98,13 +100,29 @@ impl Census {
         members
     }
 
+    /// The symbol for the size of each region, with the count that it stands for.
+    pub fn regions(&self) -> impl Iterator<Item = (Term, Term)> {
+        self.sizes.iter().map(|(size, region)| {
+            let binder = region.formula().first_unused_binder();
+            (size.clone(), Term::count(binder, self.belongs(&Term::bound(binder), region)))
+        })
+    }
+
+    /// The number of the first symbol that it has not used.
+    pub fn next_symbol(&self) -> u32 {
+        self.next_symbol
+    }
+
+    fn belongs(&self, process: &Term, region: &Region) -> Term {
+        differs_from_all(process, &self.named).and(&said_of(&region.formula(), process))
+    }
+
     fn member_of(&mut self, part: &mut Part) -> Term {
         if let Some(member) = &part.member {
             return member.clone();
         }
         let member = self.new_symbol(Sort::Index);
-        let is_unnamed = member.is_process().and(&differs_from_all(&member, &self.named));
-        let belongs = is_unnamed.and(&said_of(&part.region.formula(), &member));
+        let belongs = member.is_process().and(&self.belongs(&member, &part.region));
         self.state(AxiomKind::Member, Term::int(0).less(&part.size).implies(&belongs));
         part.member.insert(member).clone()
     }
@@ -148,7 +166,7 @@ impl Census {
             return cases;
         }
         let size = Term::size().minus(&Term::how_many(self.is_first.iter().cloned()));
-        let all = Part { region: Region::default(), size: self.new_symbol(Sort::Int), member: None };
+        let all = Part { region: Region::default(), size: self.new_size(&Region::default()), member: None };
         self.state(AxiomKind::Partition, all.size.equals(&size).and(&Term::int(0).at_most(&all.size)));
         let pieces = Region::split_all([&all.region], formula, MAX_REGIONS);
         let (parts, cases) = self.refine(vec![all], pieces.unwrap_or_else(|| vec![Region::halves(formula)]));
@@ -168,7 +186,7 @@ impl Census {
                 finer.push(part);
                 continue;
             }
-            let sizes = pieces.iter().map(|_| self.new_symbol(Sort::Int)).collect_vec();
+            let sizes = pieces.iter().map(|(region, _)| self.new_size(region)).collect_vec();
             let are_natural = Term::all(sizes.iter().map(|size| Term::int(0).at_most(size)));
             self.state(AxiomKind::Partition, part.size.equals(&Term::total(sizes.clone())).and(&are_natural));
             for ((region, condition), size) in pieces.into_iter().zip(sizes) {
@@ -187,6 +205,12 @@ impl Census {
         let summand = self.new_symbol(Sort::Int);
         self.state(AxiomKind::Sum, Term::ite(condition, summand.equals(&size), summand.equals(&Term::int(0))));
         summand
+    }
+
+    fn new_size(&mut self, region: &Region) -> Term {
+        let size = self.new_symbol(Sort::Int);
+        self.sizes.push((size.clone(), region.clone()));
+        size
     }
 
     fn new_symbol(&mut self, sort: Sort) -> Term {

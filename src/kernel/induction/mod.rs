@@ -8,7 +8,7 @@ use std::sync::Mutex;
 
 use itertools::Itertools;
 
-use super::all_n::{Attempt, FirstWindow, Patience, prove_in_larger_windows};
+use super::all_n::{Attempt, FirstWindow, Patience, prove_by_any_window, prove_in_larger_windows};
 use super::decision::{Context, Decision, Doubt, Event, Procedure, Stage};
 use super::escalate::Escalation;
 use super::houdini::Houdini;
@@ -98,6 +98,28 @@ impl Conjecture<'_> {
             }
         }
         Ok(true)
+    }
+
+    /// The candidates that keep the last one true, and each other, if windows show that. It proves nothing, and only
+    /// tells a guesser which of its lemmas are worth a proof.
+    pub fn support_of_last(&self) -> Result<Option<Vec<usize>>, GaveUp> {
+        let formulas = self.formulas()?;
+        let Induction { context, candidates, .. } = self.induction(&formulas, &|_, _| Ok(()));
+        let all = (0..formulas.len()).collect_vec();
+        let obligation = Obligation::Consecution(&all);
+        let mut window = FirstWindow::new(context, &candidates);
+        let mut support = Vec::from_iter(candidates.last().copied());
+        let mut done = 0;
+        while let Some(&goal) = support.get(done) {
+            let needs = match window.prove(obligation, &[goal])?.pop() {
+                Some(Attempt::Holds(needs)) => Some(needs),
+                _ => prove_by_any_window(&context, obligation, goal, Patience::Limited)?,
+            };
+            let Some(needs) = needs else { return Ok(None) };
+            support = support.into_iter().chain(needs).filter(|&k| k < candidates.len()).unique().collect();
+            done += 1;
+        }
+        Ok(Some(support.into_iter().skip(1).sorted().collect()))
     }
 
     /// The candidates, and then the known invariants.

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 const MARK: char = '$';
 
 /// The symbols of one script. Each differs from all earlier ones.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Names {
     taken: FxHashSet<String>,
     uses: FxHashMap<String, usize>,

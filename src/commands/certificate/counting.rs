@@ -1,0 +1,84 @@
+//! The facts about counts that a script takes as axioms. A solver has no theory of them.
+
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::script::Script;
+use crate::kernel::{AxiomKind, Census};
+use crate::logic::{Frame, Sort, Term};
+
+const HEADINGS: [(AxiomKind, &str); 3] = [
+    (
+        AxiomKind::Partition,
+        "AXIOMS about counts, 1: no count is negative, and those of the parts of a set add up to its own.",
+    ),
+    (AxiomKind::Sum, "AXIOMS about counts, 2: a count is that among the named processes, plus those of its regions."),
+    (
+        AxiomKind::Member,
+        "AXIOMS about counts, 3: a region with a positive count has a member, which a new constant names.",
+    ),
+];
+
+/// The axioms that some proof needs, over the symbols of each window's census.
+#[derive(Clone, Default)]
+pub struct CountAxioms {
+    needed: IndexMap<Term, AxiomKind>,
+    /// The count that each symbol for the size of a region stands for.
+    regions: FxHashMap<Term, Term>,
+    next_symbol: u32,
+}
+
+impl CountAxioms {
+    pub fn new_census(&self, window: &[Term]) -> Census {
+        Census::new(window, self.next_symbol)
+    }
+
+    pub fn learn_regions(&mut self, census: &Census) {
+        self.regions.extend(census.regions());
+        self.next_symbol = census.next_symbol();
+    }
+
+    pub fn keep(&mut self, kind: AxiomKind, axiom: &Term) {
+        self.needed.insert(axiom.clone(), kind);
+    }
+
+    pub fn formulas(&self) -> impl Iterator<Item = &Term> {
+        self.needed.keys()
+    }
+
+    /// The axioms, and the definitions of their regions.
+    pub fn mentioned(&self) -> impl Iterator<Item = &Term> {
+        let regions =
+            self.formulas().flat_map(|axiom| axiom.collect(is_of_a_census)).filter_map(|it| self.regions.get(&it));
+        self.formulas().chain(regions)
+    }
+
+    /// Declares the symbols among `mentioned`, and states the axioms. Returns how to put a formula in those names.
+    pub fn write(&self, script: &mut Script, mentioned: &FxHashSet<Term>) -> impl Fn(&Term) -> Term + use<> {
+        let mut symbols: IndexSet<&Term> = mentioned.iter().filter(|term| is_of_a_census(term)).collect();
+        symbols.sort();
+        if !symbols.is_empty() {
+            script.section("Regions: sets of the processes that have no name here.");
+        }
+        let mut functions = FxHashMap::default();
+        for symbol in symbols {
+            match self.regions.get(symbol) {
+                Some(count) => drop(functions.insert(symbol.clone(), script.without_quantifiers("region", count))),
+                None if symbol.sort() == Sort::Index => script.declare_own(symbol, "member"),
+                None => script.declare_own(symbol, "sum"),
+            }
+        }
+        let named = move |formula: &Term| formula.rewrite(&mut |part| functions.get(part).cloned());
+        for (kind, heading) in HEADINGS {
+            if self.needed.values().any(|own| *own == kind) {
+                script.section(heading);
+            }
+            self.needed.iter().filter(|(_, own)| **own == kind).for_each(|(axiom, _)| script.assert(&named(axiom)));
+        }
+        named
+    }
+}
+
+fn is_of_a_census(term: &Term) -> bool {
+    term.as_symbol().is_some_and(|symbol| symbol.frame == Frame::Counting)
+}

@@ -1,0 +1,179 @@
+//! Guesses about counts, integers and N: equations, bounds, and where the model's own thresholds hold.
+
+use itertools::Itertools;
+
+use super::affine::AffineHull;
+use super::cubes::{denials, either_way, global_subjects, subjects_of};
+use super::table::Table;
+use crate::base::budget::GaveUp;
+use crate::engines::Task;
+use crate::kernel::{Processes, initial_states};
+use crate::logic::{BinderId, Evaluator, Linear, Op, Rational, Sort, Term};
+use crate::model::{Model, OWN, Role};
+
+/// Quantifiers and counts are renamed to binders from this one on, by depth, so that equal ones are equal terms.
+const COUNTED: BinderId = 1 << 30;
+const MAX_QUANTITIES: usize = 40;
+const MAX_THRESHOLDS: usize = 16;
+/// Of each of the three sorts of guess.
+const MAX_GUESSES: usize = 60;
+
+fn written(task: Task<'_>) -> impl Iterator<Item = &Term> {
+    task.model().terms().chain(task.goals.iter().map(|goal| &goal.formula))
+}
+
+pub fn are_written(task: Task) -> bool {
+    written(task).any(Term::has_count)
+}
+
+/// Whether processes add to an integer, which may then be counting them.
+pub fn has_counter(model: &Model) -> bool {
+    let moved = model.transitions.iter().filter(|transition| !transition.movers.is_empty());
+    moved.flat_map(|transition| &transition.updates).any(|update| {
+        let variable = &model.variables[update.variable];
+        variable.sort == Sort::Int && update.value.minus(&variable.read(update.subscripts.clone())).as_value().is_some()
+    })
+}
+
+pub fn guesses(task: Task, table: &Table) -> Result<Vec<Term>, GaveUp> {
+    let quantities = quantities(task);
+    let columns = quantities.iter().map(|quantity| table.column(quantity)).collect_vec();
+    let mut guesses = equations(task, table, &quantities, &columns)?;
+    guesses.truncate(MAX_GUESSES);
+    guesses.extend(bounds(task.model(), &quantities, &columns).into_iter().take(MAX_GUESSES));
+    guesses.extend(where_thresholds_hold(task, table).into_iter().take(MAX_GUESSES));
+    let role = |part: &Term| Some(task.model().variable(part.as_symbol()?)?.role);
+    guesses.retain(|guess| guess.contains(|part| role(part) == Some(Role::State)));
+    Ok(guesses.iter().map(Term::closed).collect())
+}
+
+/// Integers of the state, then counts, then constants, then N. An equation gives an earlier one in terms of later ones.
+fn quantities(task: Task) -> Vec<Term> {
+    let model = task.model();
+    let [own, counted] = [OWN, COUNTED].map(Term::bound);
+    let integers = |role: Role| {
+        let declared = model.variables.iter().filter(move |it| it.sort == Sort::Int && it.rank <= 1 && it.role == role);
+        declared.map(|variable| variable.read(vec![own.clone(); variable.rank]))
+    };
+    let mut sets = Vec::new();
+    for variable in model.variables.iter().filter(|variable| variable.role != Role::Input) {
+        let cell = || variable.read([counted.clone()]);
+        match (variable.rank, variable.sort) {
+            (1, Sort::Bool) => sets.push(cell()),
+            // The first member's count is N less the others.
+            (1, Sort::Enum { size, .. }) => {
+                sets.extend((1..size as usize).map(|k| cell().equals(&Term::member(variable.sort, k))));
+            }
+            (1, Sort::Index) => sets.extend([cell().equals(&own), cell().differs(&Term::none())]),
+            (2, Sort::Bool) => {
+                sets.extend([[&own, &counted], [&counted, &own]].map(|ids| variable.read(ids.map(Term::clone))));
+            }
+            _ => {}
+        }
+    }
+    let stated =
+        written(task).flat_map(|term| term.collect(Term::is_count)).filter_map(|count| standard(model, &count));
+    let counts = stated.chain(sets.into_iter().map(|set| Term::count(COUNTED, set))).unique().take(MAX_QUANTITIES);
+    integers(Role::State).chain(counts).chain(integers(Role::Constant)).chain([Term::size()]).collect()
+}
+
+/// `term` with [`OWN`] for its free binder and standard ones for the rest. `None` if it is no function of the state and
+/// one process.
+fn standard(model: &Model, term: &Term) -> Option<Term> {
+    let is_input =
+        |part: &Term| part.as_symbol().and_then(|it| model.variable(it)).is_some_and(|it| it.role == Role::Input);
+    let free = term.free_binders();
+    if free.len() > 1 || term.contains(is_input) {
+        return None;
+    }
+    Some(with_binders_from(COUNTED, &term.bind(&free, &[Term::bound(OWN)])))
+}
+
+fn with_binders_from(first: BinderId, term: &Term) -> Term {
+    term.rewrite(&mut |part| {
+        let (Op::Forall(binder) | Op::Count(binder), [body]) = (part.op(), part.args()) else { return None };
+        let body = with_binders_from(first + 1, body).bind(&[*binder], &[Term::bound(first)]);
+        Some(if part.is_count() { Term::count(first, body) } else { Term::forall(&[first], body) })
+    })
+}
+
+/// Those of all rows, and the further ones of the rows in each location and with each value of a flag.
+fn equations(task: Task, table: &Table, quantities: &[Term], columns: &[Vec<Rational>]) -> Result<Vec<Term>, GaveUp> {
+    let hull_where = |condition: &Term| {
+        let mut hull = AffineHull::default();
+        let points =
+            table.rows_where(condition).into_ones().map(|row| columns.iter().map(|it| it[row].clone()).collect_vec());
+        points.unique().for_each(|point| hull.add(&point));
+        hull
+    };
+    let mut overall = hull_where(&Term::truth(true));
+    let sampled = overall.equations(quantities);
+    for n in table.sizes() {
+        add_initial_states(task, n, quantities, &mut overall)?;
+    }
+    let mut equations = overall.equations(quantities);
+
+    let model = task.model();
+    let subjects = [global_subjects(model), subjects_of(model, &Term::bound(OWN))].concat();
+    let is_a_case = |test: &&Term| test.atom().1 || test.atom().0.as_symbol().is_some();
+    for condition in subjects.iter().flatten().filter(is_a_case) {
+        let is_new = |equation: &Term| !sampled.contains(equation) && super::reads_a_counter(model, equation);
+        let further = hull_where(condition).equations(quantities).into_iter().filter(is_new);
+        equations.extend(further.map(|equation| condition.implies(&equation)));
+    }
+    Ok(equations)
+}
+
+/// Random changes seldom find another value for a parameter that the start depends on, but a solver does.
+fn add_initial_states(task: Task, n: usize, quantities: &[Term], hull: &mut AffineHull) -> Result<(), GaveUp> {
+    let mut query = initial_states(task.semantics(), Processes::Exactly(n), task.budget)?;
+    for _ in quantities {
+        let is_outside = query.ground(&Term::all(hull.equations(quantities)).closed().not())?;
+        if !query.is_sat(&[is_outside])? {
+            break;
+        }
+        query.solver.model().for_all(&[OWN], &mut |own: &mut Evaluator<_>| {
+            hull.add(&quantities.iter().map(|quantity| own.value(quantity)).collect_vec());
+            true
+        });
+    }
+    Ok(())
+}
+
+/// `a <= b`, where one of them is a variable or a parameter and the other may be 0, if some row has `a = b`.
+fn bounds(model: &Model, quantities: &[Term], columns: &[Vec<Rational>]) -> Vec<Term> {
+    let zero = Term::int(0);
+    let zeros = vec![Rational::ZERO; columns[0].len()];
+    let sides = [(&zero, &zeros)].into_iter().chain(quantities.iter().zip(columns)).collect_vec();
+    let is_declared = |term: &Term| term.as_symbol().and_then(|symbol| model.variable(symbol)).is_some();
+    let mut bounds = Vec::new();
+    for [(low, lows), (high, highs)] in sides.iter().array_combinations().flat_map(|[a, b]| [[a, b], [b, a]]) {
+        let pairs = || lows.iter().zip(highs.iter());
+        let is_tight = pairs().all(|(a, b)| a <= b) && pairs().any(|(a, b)| a == b) && pairs().any(|(a, b)| a < b);
+        let is_count_of_own = |side: &Term| side.is_count() && side.mentions_binder(OWN);
+        if is_tight && (is_declared(low) || is_declared(high)) && !is_count_of_own(low) && !is_count_of_own(high) {
+            bounds.push(low.at_most(high));
+        }
+    }
+    bounds
+}
+
+/// That a threshold holds, or does not, given a location and a flag. What speaks of all processes counts as one.
+fn where_thresholds_hold(task: Task, table: &Table) -> Vec<Term> {
+    let model = task.model();
+    let is_threshold = |part: &Term| match part.op() {
+        Op::Compare(_) => Linear::of(&part.args()[0]).is_integral(),
+        Op::Forall(_) => part.free_binders().is_empty() && task.goals.iter().all(|goal| goal.formula != *part),
+        _ => false,
+    };
+    let guards = model.transitions.iter().flat_map(|transition| &transition.guards).map(|guard| &guard.formula);
+    let stated = task.goals.iter().map(|goal| &goal.formula).chain(guards).flat_map(|it| it.collect(is_threshold));
+    let thresholds =
+        stated.filter_map(|threshold| standard(model, &threshold)).unique().take(MAX_THRESHOLDS).collect_vec();
+
+    let mut subjects = [subjects_of(model, &Term::bound(OWN)), global_subjects(model)].concat();
+    subjects.extend(thresholds.iter().map(either_way));
+    denials(table, &subjects, 3, |literals| {
+        literals.len() < 3 || literals.iter().filter(|literal| thresholds.contains(literal.atom().0)).count() == 1
+    })
+}

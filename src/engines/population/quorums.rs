@@ -1,0 +1,108 @@
+//! From counts to the processes that they say exist: a quorum has a correct member, and two have one in common.
+//!
+//! That is all that most protocols need of their thresholds: Berkovits et al., "Verification of Threshold-Based
+//! Distributed Algorithms by Decomposition to Decidable Logics" (2019). The kernel's query finds which hold.
+
+use itertools::Itertools;
+
+use crate::base::budget::GaveUp;
+use crate::engines::Task;
+use crate::kernel::{Processes, Query, Window, skolemize};
+use crate::logic::{BinderId, Op, Term};
+use crate::model::{CELL, Fact, Model};
+
+/// Free in the formula of a set.
+const MEMBER: BinderId = CELL[0];
+const MAX_SETS: usize = 8;
+
+/// `goal`, said only where there is a process that the facts promise every counterexample to have.
+pub fn goal_with_member(task: Task, goal: &Term, facts: &[Term]) -> Result<Term, GaveUp> {
+    let mut conjuncts = Vec::new();
+    for conjunct in goal.conjuncts() {
+        let (broken, witnesses) = skolemize(&conjunct.not(), 0);
+        let Some(member) = promised_member(task, &broken, witnesses, facts)? else {
+            conjuncts.push(conjunct);
+            continue;
+        };
+        let broken = broken.weakened_without(&Term::is_count).and(&member.bind(&[MEMBER], &[Term::witness(witnesses)]));
+        let binders = (broken.first_unused_binder()..).take(witnesses + 1).collect_vec();
+        conjuncts.push(Term::forall(&binders, with_binders(&broken, &binders).not()));
+    }
+    let simpler = Term::all(conjuncts.iter().cloned());
+    Ok(if conjuncts == goal.conjuncts() { goal.clone() } else { simpler })
+}
+
+/// The model with such a process in place of the counts of each guard. `None` if no guard counts.
+pub fn model_with_members(task: Task, facts: &[Term]) -> Result<Option<Model>, GaveUp> {
+    let counts = |guards: &[Fact]| guards.iter().any(|guard| guard.formula.has_count());
+    if !task.model().transitions.iter().any(|transition| counts(&transition.guards)) {
+        return Ok(None);
+    }
+    let mut model = task.model().clone();
+    model.assumptions.iter_mut().for_each(|fact| fact.formula = fact.formula.weakened_without(&Term::is_count));
+    for transition in model.transitions.iter_mut().filter(|transition| counts(&transition.guards)) {
+        let movers = transition.movers.iter().map(|mover| mover.id).collect_vec();
+        let witnesses = (0..movers.len()).map(Term::witness).collect_vec();
+        let whole = transition.guard().bind(&movers, &witnesses);
+        for guard in &mut transition.guards {
+            let named = guard.formula.bind(&movers, &witnesses);
+            guard.formula = with_binders(&with_members(task, &named, &whole, movers.len(), facts)?, &movers);
+        }
+    }
+    Ok(Some(model))
+}
+
+/// A formula without counts that `formula` implies wherever `context` holds.
+fn with_members(task: Task, formula: &Term, context: &Term, witnesses: usize, facts: &[Term]) -> Result<Term, GaveUp> {
+    let (atom, positive) = formula.atom();
+    let weaken = |part: &Term| with_members(task, &part.with_sign(positive), context, witnesses, facts);
+    Ok(match (atom.op(), positive) {
+        _ if !formula.has_count() => formula.clone(),
+        (Op::And, true) | (Op::Or, false) => Term::all(atom.args().iter().map(weaken).collect::<Result<Vec<_>, _>>()?),
+        (Op::Or, true) | (Op::And, false) => Term::any(atom.args().iter().map(weaken).collect::<Result<Vec<_>, _>>()?),
+        (Op::Forall(_), _) => formula.weakened_without(&Term::is_count),
+        _ => match promised_member(task, &formula.and(context), witnesses, facts)? {
+            Some(member) => Term::exists(&[MEMBER], member),
+            None => Term::truth(true),
+        },
+    })
+}
+
+/// As much as can be said, by the counted sets that it is in or outside, of some process wherever `premise` holds.
+fn promised_member(task: Task, premise: &Term, witnesses: usize, facts: &[Term]) -> Result<Option<Term>, GaveUp> {
+    let named = (0..witnesses.max(1)).map(Term::witness).collect_vec();
+    let facts = facts.iter().filter(|fact| fact.has_count()).collect_vec();
+    let known = [premise].into_iter().chain(facts.iter().copied()).chain(&task.semantics().legal);
+    let counts = known.filter(|formula| formula.has_count()).flat_map(|formula| formula.collect(Term::is_count));
+    let sets = counts.flat_map(|count| sets_of(&count, &named[..witnesses])).unique().take(MAX_SETS).collect_vec();
+    if sets.is_empty() {
+        return Ok(None);
+    }
+    let mut query = Query::new(task.semantics(), Processes::Window(Window::over(named)), task.budget)?;
+    facts.into_iter().chain([premise]).try_for_each(|formula| query.assert(formula))?;
+    let mut promised = Term::truth(true);
+    for test in sets.iter().cloned().chain(sets.iter().map(Term::not)) {
+        let narrower = promised.and(&test);
+        let there_is_none = query.guarded(&Term::forall(&[MEMBER], narrower.not()))?;
+        if !query.is_sat(&[there_is_none])? {
+            promised = narrower;
+        }
+    }
+    Ok((!promised.is_true()).then_some(promised))
+}
+
+/// What `count` counts, for each choice among the `named` for the processes that it depends on.
+fn sets_of(count: &Term, named: &[Term]) -> Vec<Term> {
+    let free = count.free_binders();
+    let choices = itertools::repeat_n(named.iter().cloned(), free.len()).multi_cartesian_product();
+    let set = |closed: Term| match closed.op() {
+        Op::Count(binder) => Some(closed.args()[0].bind(&[*binder], &[Term::bound(MEMBER)])),
+        _ => None,
+    };
+    choices.filter_map(|ids| set(count.bind(&free, &ids))).collect()
+}
+
+/// `formula` with `binders[k]` for witness k.
+fn with_binders(formula: &Term, binders: &[BinderId]) -> Term {
+    formula.rename(&|op| Some(Term::bound(binders[op.as_witness()?])))
+}
