@@ -1,11 +1,12 @@
 //! The facts about counts that a script takes as axioms. A solver has no theory of them.
 
 use indexmap::{IndexMap, IndexSet};
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::script::Script;
 use crate::kernel::{AxiomKind, Census};
-use crate::logic::{Frame, Sort, Term};
+use crate::logic::{Frame, Term};
 
 const HEADINGS: [(AxiomKind, &str); 3] = [
     (
@@ -23,8 +24,8 @@ const HEADINGS: [(AxiomKind, &str); 3] = [
 #[derive(Clone, Default)]
 pub struct CountAxioms {
     needed: IndexMap<Term, AxiomKind>,
-    /// The count that each symbol for the size of a region stands for.
-    regions: FxHashMap<Term, Term>,
+    /// The count that each symbol but a member stands for.
+    meanings: FxHashMap<Term, Term>,
     next_symbol: u32,
 }
 
@@ -34,8 +35,13 @@ impl CountAxioms {
     }
 
     pub fn learn_regions(&mut self, census: &Census) {
-        self.regions.extend(census.regions());
+        self.meanings.extend(census.regions());
         self.next_symbol = census.next_symbol();
+    }
+
+    /// `count` is an application of one of the script's functions.
+    pub fn learn_count(&mut self, symbol: &Term, count: &Term) {
+        self.meanings.entry(symbol.clone()).or_insert_with(|| count.clone());
     }
 
     pub fn keep(&mut self, kind: AxiomKind, axiom: &Term) {
@@ -49,31 +55,33 @@ impl CountAxioms {
     /// The axioms, and the definitions of their regions.
     pub fn mentioned(&self) -> impl Iterator<Item = &Term> {
         let regions =
-            self.formulas().flat_map(|axiom| axiom.collect(is_of_a_census)).filter_map(|it| self.regions.get(&it));
+            self.formulas().flat_map(|axiom| axiom.collect(is_of_a_census)).filter_map(|it| self.meanings.get(&it));
         self.formulas().chain(regions)
     }
 
     /// Declares the symbols among `mentioned`, and states the axioms. Returns how to put a formula in those names.
     pub fn write(&self, script: &mut Script, mentioned: &FxHashSet<Term>) -> impl Fn(&Term) -> Term + use<> {
         let mut symbols: IndexSet<&Term> = mentioned.iter().filter(|term| is_of_a_census(term)).collect();
-        symbols.sort();
+        // A count may be about a member, so those come first.
+        symbols.sort_by_key(|&symbol| (self.meanings.contains_key(symbol), symbol));
         if !symbols.is_empty() {
             script.section("Regions: sets of the processes that have no name here.");
         }
         let mut functions = FxHashMap::default();
         for symbol in symbols {
-            match self.regions.get(symbol) {
+            match self.meanings.get(symbol) {
                 Some(count) => drop(functions.insert(symbol.clone(), script.without_quantifiers("region", count))),
-                None if symbol.sort() == Sort::Index => script.declare_own(symbol, "member"),
-                None => script.declare_own(symbol, "sum"),
+                None => script.declare_member(symbol),
             }
         }
         let named = move |formula: &Term| formula.rewrite(&mut |part| functions.get(part).cloned());
         for (kind, heading) in HEADINGS {
-            if self.needed.values().any(|own| *own == kind) {
+            let axioms = self.needed.iter().filter(|(_, own)| **own == kind).map(|(axiom, _)| named(axiom));
+            let axioms = axioms.filter(|axiom| !axiom.is_true()).unique().collect_vec();
+            if !axioms.is_empty() {
                 script.section(heading);
             }
-            self.needed.iter().filter(|(_, own)| **own == kind).for_each(|(axiom, _)| script.assert(&named(axiom)));
+            axioms.iter().for_each(|axiom| script.assert(axiom));
         }
         named
     }

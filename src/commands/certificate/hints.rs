@@ -85,7 +85,9 @@ impl Hints {
         if self.needed.is_empty() && self.types.is_empty() && self.counts.formulas().next().is_none() {
             return;
         }
-        script.section("New constants name the processes for which a quantified formula is false, if it is.");
+        if !self.witnesses.is_empty() {
+            script.section("New constants name the processes for which a quantified formula is false, if it is.");
+        }
         let mut mentioned = FxHashSet::default();
         for hint in self.needed.iter().chain(&self.types).chain(self.counts.mentioned()) {
             hint.visit(&mut mentioned, &mut |_| {});
@@ -100,6 +102,9 @@ impl Hints {
             }
         }
         let named = self.counts.write(script, &mentioned);
+        if self.needed.is_empty() && self.types.is_empty() {
+            return;
+        }
         script.section(if script.has_products {
             "Instances, and signs of products: each line is always true, and only spares the solver a search."
         } else {

@@ -15,6 +15,7 @@ use crate::base::source::InputError;
 use crate::base::threads::on_deep_stack;
 use crate::front::network::Network;
 use crate::kernel::Sizes;
+use crate::kernel::progress::{with_observers, with_stuck_expanded};
 use crate::kernel::semantics::Semantics;
 use crate::logic::smtlib::comment;
 use crate::outcome::{Coverage, Outcome};
@@ -111,14 +112,14 @@ fn statement(part: &str, text: &str) -> File {
 
 /// A numbered file for each obligation of the invariant that `network` has as its properties.
 fn obligations(network: &Network, coverage: Option<&Coverage>, budget: &Budget) -> Result<Vec<File>, NoCertificate> {
-    let model = &network.model;
+    let model = &with_observers(&with_stuck_expanded(&network.model, budget));
     if model.is_curved() && model.has_processes() && model.properties.iter().any(|it| it.formula.has_product()) {
         return Err(NoCertificate::CurvedProducts);
     }
     let semantics = &Semantics::new(model);
     let sizes = &Sizes::of(semantics, budget)?;
     let mut all = vec![Obligation::Initiation];
-    let claims = network.model.properties.iter().map(|property| property.formula.clone()).collect_vec();
+    let claims = model.properties.iter().map(|property| property.formula.clone()).collect_vec();
     all.extend(semantics.steps_for(&claims).into_iter().map(Obligation::Consecution));
     let scripts = budget.map(&all, |asked| obligation::write(semantics, sizes, asked, budget));
 

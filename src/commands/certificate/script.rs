@@ -129,14 +129,11 @@ impl<'s> Script<'s> {
         }
     }
 
-    /// Declares an integer of the script's own, or a member of a region, which may be `none`.
-    pub fn declare_own(&mut self, constant: &Term, name: &'static str) {
-        let name = self.names.own(name);
-        self.text += &format!("(declare-const {name} Int)\n");
-        if constant.sort() == Sort::Index {
-            self.text += &format!("(assert (<= none {name} N))\n");
-        }
-        self.functions.insert(constant.as_symbol().expect("a constant is a read"), name);
+    /// Declares the member of a region, which is `none` or any process if the region is empty.
+    pub fn declare_member(&mut self, member: &Term) {
+        let name = self.names.own("member");
+        self.text += &format!("(declare-const {name} Int) (assert (<= none {name} N))\n");
+        self.functions.insert(member.as_symbol().expect("a member is a read"), name);
     }
 
     /// The name of `sort`, which is declared when it is first needed.

@@ -8,12 +8,15 @@ use super::hints::{Hints, Premises};
 use super::script::Script;
 use crate::base::budget::{Budget, GaveUp};
 use crate::kernel::{AxiomKind, Processes, Query, Sizes, Window, ground_ids};
-use crate::logic::{Frame, Op, Term};
+use crate::logic::{BinderId, Frame, Op, Sort, Term};
 
 /// How often the ids that instances mention are added to those that they are made for.
 const LAYERS: usize = 5;
 /// Instances tried for one goal.
 const MAX_INSTANCES: usize = 200_000;
+/// A quantifier with more than this gets only those that some model breaks, so many at a time.
+const FEW_INSTANCES: usize = 100;
+const INSTANCES_PER_ROUND: usize = 6;
 
 /// The proof of one goal, in a solver to which a quantified formula is just an atom.
 pub struct Search<'a, 's> {
@@ -155,6 +158,9 @@ impl<'a, 's> Search<'a, 's> {
         let instance = self.script.expanded(&instance);
         let flag = self.query.guarded(&atom.with_sign(truth).implies(&instance.with_sign(truth)))?;
         self.flags.insert(hint, flag);
+        if self.flags.len() > MAX_INSTANCES {
+            return Err(GaveUp::TooLarge);
+        }
         self.asserted.push(instance.clone());
         self.scan(&instance, truth)
     }
@@ -168,7 +174,9 @@ impl<'a, 's> Search<'a, 's> {
         loop {
             while let Some(count) = self.counts.get_index(counted).cloned() {
                 let meaning = self.script.as_count(&count).expect("it is a count");
-                self.offer_axiom(AxiomKind::Sum, count.equals(&census.without_counts(&meaning)))?;
+                let symbol = census.without_counts(&meaning);
+                self.hints.counts.learn_count(&symbol, &count);
+                self.offer_axiom(AxiomKind::Sum, count.equals(&symbol))?;
                 for axiom in census.take_axioms() {
                     self.offer_axiom(axiom.kind, axiom.formula)?;
                 }
@@ -179,6 +187,9 @@ impl<'a, 's> Search<'a, 's> {
             let assumed = self.flags.values().chain(self.axioms.iter().map(|(.., flag)| flag)).cloned().collect_vec();
             if !self.query.is_sat(&assumed)? {
                 return Ok(true);
+            }
+            if self.offer_broken_instances(&[window, &members].concat())? {
+                continue;
             }
             let mut new_members = census.members(&mut self.query.solver.model());
             new_members.retain(|member| !members.contains(member));
@@ -203,19 +214,50 @@ impl<'a, 's> Search<'a, 's> {
         Ok(())
     }
 
-    /// Offers every instance over `window`, also of the quantifiers that instances bring to light.
+    /// Offers every instance over `window` of the quantifiers that have few, also of those that instances bring to light.
     fn offer_instances(&mut self, window: &[Term]) -> Result<(), GaveUp> {
         let mut done = 0;
         while let Some((atom, width)) = self.universals.get(done).cloned() {
-            if self.flags.len().saturating_add(window.len().saturating_pow(width as u32)) > MAX_INSTANCES {
-                return Err(GaveUp::TooLarge);
-            }
-            for ids in itertools::repeat_n(window.iter().cloned(), width).multi_cartesian_product() {
-                self.offer(&atom, &ids, true)?;
+            if window.len().saturating_pow(width as u32) <= FEW_INSTANCES {
+                for ids in itertools::repeat_n(window.iter().cloned(), width).multi_cartesian_product() {
+                    self.offer(&atom, &ids, true)?;
+                }
             }
             done += 1;
         }
         Ok(())
+    }
+
+    /// Offers instances of the other quantifiers that the solver's model breaks. False if none is new.
+    fn offer_broken_instances(&mut self, window: &[Term]) -> Result<bool, GaveUp> {
+        let mut broken = Vec::new();
+        let mut model = self.query.solver.model();
+        let named = window.iter().filter_map(|id| Some((id, model.value(id).to_i64()?)));
+        let processes = named.unique_by(|(_, value)| *value).collect_vec();
+        for (atom, width) in &self.universals {
+            if window.len().saturating_pow(*width as u32) <= FEW_INSTANCES || !model.holds(atom) {
+                continue;
+            }
+            let binders = (0..*width as BinderId).collect_vec();
+            let any_ids = binders.iter().map(|&binder| Term::raw(Op::Bound(binder), Sort::Id, [])).collect_vec();
+            let body = self.script.expanded(&self.script.instance(atom, &any_ids));
+            let tuples = itertools::repeat_n(&processes, *width).multi_cartesian_product().take(MAX_INSTANCES);
+            let fails = tuples.filter(|tuple| {
+                let values = tuple.iter().map(|(_, value)| *value).collect_vec();
+                !model.with(&binders, &values, |each| each.holds(&body))
+            });
+            let ids = fails.map(|tuple| tuple.iter().map(|(id, _)| (*id).clone()).collect_vec());
+            let new = ids.filter(|ids| !self.flags.contains_key(&atom.implies(&self.script.instance(atom, ids))));
+            broken.extend(new.take(INSTANCES_PER_ROUND).map(|ids| (atom.clone(), ids)));
+        }
+        drop(model);
+        for (atom, ids) in &broken {
+            self.offer(atom, ids, true)?;
+        }
+        if !broken.is_empty() {
+            self.offer_instances(window)?;
+        }
+        Ok(!broken.is_empty())
     }
 
     /// Keeps the hints and the axioms in the unsatisfiable core of the last query.
