@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::Args;
 use serde::Serialize;
 use throng::certificate::NoCertificate;
@@ -183,12 +183,23 @@ pub struct Prove {
     /// For benchmarks: give the discrete part of the model no priority
     #[arg(long)]
     no_control_flow: bool,
+    /// For benchmarks: explore zones without renaming processes
+    #[arg(long)]
+    no_symmetry: bool,
 }
 
 impl Prove {
     pub fn run(self, common: &Common) -> Result<Exit> {
+        // An exploration leaves no formula to save.
+        let wants_formulas = self.lemmas.is_some() || self.proof.certification.is_wanted();
+        let engine = match self.engine {
+            ProveEngine::Zones if wants_formulas => bail!("`--engine zones` gives no lemmas and no certificate"),
+            ProveEngine::Auto if wants_formulas => ProveEngine::Symbolic,
+            engine => engine,
+        };
         let options = ProveOptions {
-            engine: self.engine,
+            engine,
+            symmetry: !self.no_symmetry,
             prepass: !self.no_prepass,
             control_flow: !self.no_control_flow,
             sanity: self.sanity,

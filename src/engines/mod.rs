@@ -26,6 +26,7 @@ mod starts;
 mod symmetry;
 pub mod vacuity;
 mod views;
+pub mod zones;
 
 use std::sync::Mutex;
 

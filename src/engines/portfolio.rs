@@ -14,6 +14,7 @@ use super::population::{Need, Population};
 use super::primes::is_long;
 use super::scheduler::{Lane, Stage, schedule};
 use super::vacuity::Sanity;
+use super::zones::Zones;
 use crate::base::budget::GaveUp;
 use crate::outcome::Board;
 
@@ -23,6 +24,10 @@ const HEAD_START: Duration = Duration::from_millis(100);
 const HEAD_START_AFTER_PLANNING: Duration = Duration::from_millis(250);
 /// The first engine's share of a thread, where the others have 1.
 const MAIN_WEIGHT: u32 = 3;
+/// Where zones apply at all, they mostly end first.
+const ZONES_WEIGHT: u32 = 8;
+/// With more transitions than this, even the first symbolic queries take longer than a brief exploration.
+const MANY_TRANSITIONS: usize = 24;
 /// Each further search takes memory, and there are only so many sizes worth searching.
 const MOST_LANES: usize = 8;
 
@@ -31,13 +36,23 @@ const MOST_LANES: usize = 8;
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum ProveEngine {
-    /// Infer lemmas, beside `check` and a search for bugs; then try Horn clauses
+    /// Infer lemmas, beside `check` and a search for bugs; then try Horn clauses. For one size, also explore zones
     #[default]
     Auto,
+    /// The same without zones, so that each proof has lemmas and a certificate
+    Symbolic,
+    /// Only explore the states of one size, with zones for the clocks
+    Zones,
     /// Property-directed reachability with its pre-pass, and no separate search for bugs
     Pdr,
     /// Relational invariants over k = 1, 2, ... processes, from Horn clauses, beside a search for bugs
     Horn,
+}
+
+impl ProveEngine {
+    fn has_all_symbolic(self) -> bool {
+        matches!(self, Self::Auto | Self::Symbolic)
+    }
 }
 
 /// How `prove` works. The defaults need no tuning; the switches are there to measure what each buys.
@@ -49,19 +64,37 @@ pub struct ProveOptions {
     pub prepass: bool,
     /// Prove facts about the discrete part first, and try each cube without its numbers.
     pub control_flow: bool,
+    /// Explore zones up to a renaming of the processes.
+    pub symmetry: bool,
     /// How hard to look, after a proof, for signs that it is hollow.
     pub sanity: Sanity,
 }
 
 impl Default for ProveOptions {
     fn default() -> Self {
-        Self { engine: ProveEngine::default(), prepass: true, control_flow: true, sanity: Sanity::default() }
+        Self {
+            engine: ProveEngine::default(),
+            prepass: true,
+            control_flow: true,
+            symmetry: true,
+            sanity: Sanity::default(),
+        }
     }
 }
 
 /// Works on the open goals until `is_enough` says so of the board, or no engine can go on.
 pub fn prove(task: Task, options: &ProveOptions, is_enough: &(dyn Fn(&Board) -> bool + Sync)) -> Result<(), GaveUp> {
-    if options.engine == ProveEngine::Auto && suits_local_time(task) {
+    if options.engine == ProveEngine::Zones {
+        return Zones::alone(task, options.symmetry).decide(&task.board.open());
+    }
+    let zones_come_first = task.model().transitions.len() > MANY_TRANSITIONS;
+    if uses_zones(task, options) && zones_come_first {
+        Zones::beside_others(task, options.symmetry).try_briefly()?;
+    }
+    if is_enough(task.board) {
+        return Ok(());
+    }
+    if options.engine.has_all_symbolic() && suits_local_time(task) {
         LocalTimeSearch::new(task).try_briefly()?;
     }
     // Inference would first shorten such a goal, and then try the same.
@@ -69,11 +102,29 @@ pub fn prove(task: Task, options: &ProveOptions, is_enough: &(dyn Fn(&Board) -> 
     if !is_one_long_goal || options.engine == ProveEngine::Horn {
         prove_plainly(task)?;
     }
+    if uses_zones(task, options) && !zones_come_first {
+        Zones::beside_others(task, options.symmetry).try_briefly()?;
+    }
     if is_enough(task.board) {
         return Ok(());
     }
     let lanes = if task.model().is_curved() { lanes_for_curves() } else { lanes(task, options) };
     schedule(task, &lanes, is_enough)
+}
+
+/// Works on the open goals that are about progress, if zones may be used. The others share the exploration.
+pub fn explore_for_progress(task: Task, options: &ProveOptions) -> Result<(), GaveUp> {
+    let mut goals = task.board.open();
+    goals.retain(|&goal| !task.goal(goal).goal.is_invariant());
+    match options.engine {
+        ProveEngine::Zones => Zones::alone(task, options.symmetry).decide(&goals),
+        _ if uses_zones(task, options) => Zones::beside_others(task, options.symmetry).decide(&goals),
+        _ => Ok(()),
+    }
+}
+
+fn uses_zones(task: Task, options: &ProveOptions) -> bool {
+    options.engine == ProveEngine::Auto && Zones::may_suit(task)
 }
 
 /// Where rates depend on the state, no other engine applies.
@@ -106,7 +157,7 @@ fn lanes(task: Task, options: &ProveOptions) -> Vec<Lane> {
 
     // What inference has proved of one goal may make another inductive, so induction has a second go after it.
     let main = match options.engine {
-        ProveEngine::Auto => {
+        ProveEngine::Auto | ProveEngine::Symbolic | ProveEngine::Zones => {
             vec![inference("inference", aids).weighing(MAIN_WEIGHT), induction(), horn().in_reserve(), search()]
         }
         ProveEngine::Pdr => vec![inference("inference", aids).weighing(MAIN_WEIGHT), induction()],
@@ -120,7 +171,7 @@ fn lanes(task: Task, options: &ProveOptions) -> Vec<Lane> {
     lanes.push(beside(vec![search()]));
     // Without processes, induction has no larger windows to try.
     lanes.push(beside(if has_processes { vec![induction()] } else { Vec::new() }));
-    if options.engine == ProveEngine::Auto && threads > 2 {
+    if options.engine.has_all_symbolic() && threads > 2 {
         // Without samples, PDR takes another path, and is sometimes the quicker for it.
         let unaided = inference("pdr", Aids { prepass: false, ..aids });
         lanes[2].stages.extend([unaided.in_reserve(), search()]);
@@ -130,11 +181,16 @@ fn lanes(task: Task, options: &ProveOptions) -> Vec<Lane> {
         let local_time = Stage::new("local time", |task| Box::new(LocalTimeSearch::new(task)));
         lanes.insert(1, beside(vec![local_time.weighing(MAIN_WEIGHT).in_reserve()]));
     }
-    let need = if options.engine == ProveEngine::Auto { Population::need(task) } else { Need::None };
+    let need = if options.engine.has_all_symbolic() { Population::need(task) } else { Need::None };
     if need != Need::None {
         let population = Stage::new("population", |task| Box::new(Population::new(task))).weighing(MAIN_WEIGHT);
         let starts_after = if need == Need::Sure { Duration::ZERO } else { starts_after };
         lanes.insert(1, Lane { stages: vec![population], starts_after });
+    }
+    if uses_zones(task, options) {
+        let symmetry = options.symmetry;
+        let zones = Stage::new("zones", move |task| Box::new(Zones::beside_others(task, symmetry)));
+        lanes.insert(1, Lane { stages: vec![zones.weighing(ZONES_WEIGHT).in_reserve()], starts_after: HEAD_START });
     }
     while has_processes && lanes.len() < threads.min(MOST_LANES) {
         lanes.push(beside(vec![search()]));

@@ -14,6 +14,7 @@
 //! | `escalate`, `mbqi` | Two ways to decide an obligation with those arguments |
 //! | `houdini`, `induction` | From decided obligations to proofs |
 //! | `progress` | Deadlock and response, as invariants |
+//! | `zones` | Proofs for one instance, by exploring its zone graph |
 //! | `nets` | Proofs for the networks of a graph grammar, by counting abstraction |
 
 mod all_n;
@@ -38,6 +39,7 @@ mod sizes;
 mod skolem;
 mod start;
 mod system;
+pub mod zones;
 
 pub use census::{AxiomKind, Census};
 pub use coverage::Coverage;

@@ -44,6 +44,13 @@ pub enum Method {
     },
     /// For a response with no bound: induction shows that it comes within one, which is among the lemmas.
     Bounded,
+    /// An exploration of all the states of the one size that the model has.
+    Zones {
+        /// The states that it came across.
+        states: usize,
+        /// Each state has a zone of clock values.
+        has_clocks: bool,
+    },
     /// The state equation of each net that the instances of a grammar fold into.
     StateEquation {
         /// The number of nets.

@@ -6,6 +6,7 @@ use crate::base::budget::GaveUp;
 use crate::base::source::Place;
 use crate::kernel::Obstacle;
 use crate::kernel::nets::NoProof;
+use crate::kernel::zones::Unfit;
 
 /// Why a property is neither proved nor refuted, and what is known of it. It displays as one line.
 #[derive(Clone, Debug, Default)]
@@ -64,6 +65,10 @@ pub enum Cause {
     NoBound,
     /// No engine that was asked decides a claim of this kind about this model.
     NoEngine,
+    /// Zones cannot express the model or the property.
+    NoZones(Unfit),
+    /// The zones allow a bad path, and no run was found that follows it.
+    CoarseZones,
     /// A query of an imported file that throng cannot answer, with the importer's explanation.
     Skipped(String),
     /// The folded nets of a grammar do not prove it.
@@ -106,6 +111,9 @@ pub struct Established {
     /// What the Horn clauses over k = 1, 2, ... processes have come to.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub relations: Vec<Relations>,
+    /// How many states the zone engine has come across.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub states: Option<usize>,
     /// For a grammar: how many of its instances were searched.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub instances: Option<usize>,
@@ -170,6 +178,8 @@ impl Cause {
             Self::NotOnThisRun => "not-on-this-run",
             Self::NoBound => "no-bound",
             Self::NoEngine => "no-engine",
+            Self::NoZones(_) => "no-zones",
+            Self::CoarseZones => "coarse-zones",
             Self::Skipped(_) => "skipped",
             Self::Nets(NoProof::TooManySummaries) => "nets-too-large",
             Self::Nets(NoProof::TooHard) => "nets-too-hard",

@@ -19,6 +19,7 @@ impl Method {
             Self::Cutoff { .. } => "cutoff",
             Self::WithLemmas { .. } => "with-lemmas",
             Self::Bounded => "bounded",
+            Self::Zones { .. } => "zones",
             Self::StateEquation { .. } => "state-equation",
             Self::Coverability { .. } => "coverability",
             Self::NoSuchInstance => "no-such-instance",
@@ -40,6 +41,9 @@ impl Display for Method {
             Self::WithLemmas { lemmas: 0 } => write!(out, "inductive, with what else is proved"),
             Self::WithLemmas { lemmas } => write!(out, "inductive with {}", count(lemmas, "inferred lemma")),
             Self::Bounded => write!(out, "it comes within a bound, which a lemma states"),
+            Self::Zones { states, has_clocks } => {
+                write!(out, "a full search, of {}", count(states, if has_clocks { "zone" } else { "state" }))
+            }
             Self::StateEquation { nets, traps, contracts } => {
                 write!(out, "the state equation {}{}", if traps { "and traps " } else { "" }, on_nets(nets, contracts))
             }

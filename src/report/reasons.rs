@@ -11,6 +11,7 @@ use crate::base::budget::GaveUp;
 use crate::base::wording::count;
 use crate::commands::certificate::NoCertificate;
 use crate::commands::mutate::Flaw;
+use crate::kernel::zones::Unfit;
 use crate::outcome::{Cause, Established, NoProof, OpenObligation, Reason, Relations, Searched};
 
 impl GaveUp {
@@ -70,6 +71,8 @@ impl Display for Cause {
             Self::NotOnThisRun => write!(out, "this run does not decide it"),
             Self::NoBound => write!(out, "no bound on the wait was proved, and no endless wait was found"),
             Self::NoEngine => write!(out, "no engine here decides a claim of this kind about this model"),
+            Self::NoZones(reason) => write!(out, "zones do not apply: {reason}"),
+            Self::CoarseZones => write!(out, "the zones allow a bad path, and no run was found that follows it"),
             Self::Skipped(why) => write!(out, "it is skipped: {why}"),
             Self::Nets(obstacle) => out.write_str(match obstacle {
                 NoProof::TooManySummaries => "the grammar has too many summaries or transitions to fold",
@@ -79,6 +82,25 @@ impl Display for Cause {
                     "a coarse folded net reaches the condition, and the grammar has too many summaries to refine it"
                 }
             }),
+        }
+    }
+}
+
+impl Display for Unfit {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::OpenSize => write!(out, "the model allows more than one size"),
+            Self::OpenValue(name) => write!(out, "`{name}` may take too many values to list"),
+            Self::Rate(name) => write!(out, "`{name}` has a rate other than 1 and 0"),
+            Self::UseOfClock(name) => write!(out, "`{name}` is used otherwise than a clock can be"),
+            Self::NegativeClock(name) => write!(out, "`{name}` may be below 0"),
+            Self::ThroughNone(name) => write!(out, "an invariant, a stop or a response reads `{name}` through `none`"),
+            Self::NotConvex => write!(out, "an invariant, a stop or a response leaves a choice among bounds on clocks"),
+            Self::Stopwatch => write!(out, "a clock stands still, and the property is about progress"),
+            Self::OpenBound => write!(out, "the time for the response is not one number"),
+            Self::LargeNumber => write!(out, "a number is too large"),
+            Self::FineFractions => write!(out, "the fractions have no common unit"),
+            Self::LargeInstance => write!(out, "the instance is too large"),
         }
     }
 }
@@ -130,6 +152,7 @@ impl Established {
         if !bounds.is_empty() {
             phrases.push(format!("no violation {}{instances}", bounds.join(", nor ")));
         }
+        phrases.extend(self.states.map(|states| format!("{} explored", count(states, "state"))));
         if !self.relations.is_empty() {
             let each = (1..).zip(&self.relations).map(|(k, result)| format!("k = {k} {result}"));
             phrases.push(format!("with Horn clauses, {}", each.format(", ")));
@@ -180,6 +203,8 @@ impl Reason {
             }
             Cause::LemmaTooWide(_) | Cause::LemmasUnconfirmed => "add a lemma, or fix the size with `--set N=...`",
             Cause::NoBound => "let `prove` try a bound that you state with `within`, or raise `--depth` for `search`",
+            Cause::NoZones(Unfit::OpenSize) => "fix the size with `--set N=...`",
+            Cause::NoZones(_) | Cause::CoarseZones => return None,
             Cause::Nets(_) => "raise `--max-n` for `search`, to tell a bug from a false alarm",
             Cause::Inductive | Cause::NotOnThisRun | Cause::NoEngine | Cause::Skipped(_) => return None,
         })

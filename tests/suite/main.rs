@@ -42,6 +42,7 @@ mod search;
 mod survival;
 mod synth;
 mod vacuity;
+mod zones;
 
 // As in the binary: Z3 starts several times faster with it.
 #[global_allocator]

@@ -1,0 +1,205 @@
+//! The zone engine, for a model of one size. `kernel::zones` explores; this times its paths and posts what it finds.
+
+#[allow(dead_code, reason = "it is for the engines that guess from states")]
+mod reachable;
+mod timing;
+
+use tracing::info;
+
+#[expect(unused_imports, reason = "it is for the engines that guess from states")]
+pub use reachable::Reachable;
+
+use super::{Engine, Task, Turn};
+use crate::base::budget::{Budget, GaveUp};
+use crate::interpreter::Instance;
+use crate::interpreter::trace::{Ending, Tail};
+use crate::kernel::zones::{Answer, End, Path, Prover, Reduction, Stop};
+use crate::model::{Goal, Runs};
+use crate::outcome::{Cause, GoalId};
+
+/// States that are expanded in one turn, at first and at most.
+const FIRST_QUOTA: usize = 256;
+const LAST_QUOTA: usize = 1 << 14;
+/// What [`Zones::try_briefly`] may store, and how many more states each transition of the model buys it: the larger the
+/// model, the longer the symbolic engines take to start.
+const BRIEF_STATES: usize = 500;
+const BRIEF_STATES_PER_TRANSITION: usize = 50;
+
+pub struct Zones<'t> {
+    task: Task<'t>,
+    /// Beside other engines it has only a part of the memory, so that they can go on when that is used up.
+    budget: Budget,
+    is_alone: bool,
+    reduction: Reduction,
+    round: Option<Round<'t>>,
+    /// The goals of the next round.
+    queued: Vec<GoalId>,
+    quota: usize,
+}
+
+/// One exploration, for several goals.
+struct Round<'t> {
+    prover: Prover<'t>,
+    /// In the order of the prover. `None` once it has answered.
+    goals: Vec<Option<GoalId>>,
+}
+
+impl Engine for Zones<'_> {
+    fn turn(&mut self, goal: GoalId) -> Result<Turn, GaveUp> {
+        if self.has(goal) {
+            self.advance()?;
+        }
+        Ok(if self.has(goal) { Turn::MoreToDo } else { Turn::Exhausted })
+    }
+}
+
+impl<'t> Zones<'t> {
+    /// Whether the model has just one size.
+    pub fn may_suit(task: Task) -> bool {
+        Prover::size_of(task.system).is_some()
+    }
+
+    /// It takes up all the open goals.
+    pub fn beside_others(task: Task<'t>, symmetry: bool) -> Self {
+        let budget = task.budget.clone().with_memory(task.budget.memory() / 2);
+        Self { budget, is_alone: false, ..Self::alone(task, symmetry) }
+    }
+
+    /// The same where no other engine runs, so that it says why it leaves a goal open.
+    pub fn alone(task: Task<'t>, symmetry: bool) -> Self {
+        let mut queued = task.board.open();
+        queued.retain(|&goal| !matches!(task.goal(goal).goal, Goal::Observed));
+        let reduction = Reduction { symmetry, ..Reduction::default() };
+        Self { task, budget: task.budget.clone(), is_alone: true, reduction, round: None, queued, quota: FIRST_QUOTA }
+    }
+
+    /// Works until it is done with `goals`. The others gain from the same exploration.
+    pub fn decide(&mut self, goals: &[GoalId]) -> Result<(), GaveUp> {
+        while goals.iter().any(|&goal| self.has(goal)) {
+            self.advance()?;
+        }
+        Ok(())
+    }
+
+    /// Settles what a small exploration does.
+    pub fn try_briefly(mut self) -> Result<(), GaveUp> {
+        let most = BRIEF_STATES + BRIEF_STATES_PER_TRANSITION * self.task.model().transitions.len();
+        while self.round.as_ref().map_or(!self.queued.is_empty(), |round| round.prover.states() < most) {
+            self.quota = FIRST_QUOTA;
+            self.advance()?;
+        }
+        Ok(())
+    }
+
+    fn has(&self, goal: GoalId) -> bool {
+        let is_in_round = self.round.as_ref().is_some_and(|round| round.goals.contains(&Some(goal)));
+        (is_in_round || self.queued.contains(&goal)) && self.task.board.is_open(goal)
+    }
+
+    fn advance(&mut self) -> Result<(), GaveUp> {
+        let cause = match self.work() {
+            Ok(()) => return Ok(()),
+            Err(Stop::Unfit(reason)) => Cause::NoZones(reason),
+            Err(Stop::GaveUp(GaveUp::OutOfMemory)) if !self.is_alone => Cause::MemoryLimit,
+            Err(Stop::GaveUp(reason)) => return Err(reason),
+            Err(Stop::Rescale(_) | Stop::Raise(..)) => unreachable!("the prover sees to these"),
+        };
+        info!("zones end: {cause:?}");
+        let in_round = self.round.take().into_iter().flat_map(|round| round.goals).flatten();
+        for goal in in_round.chain(std::mem::take(&mut self.queued)) {
+            self.leave_open(goal, cause.clone());
+        }
+        Ok(())
+    }
+
+    fn leave_open(&self, goal: GoalId, cause: Cause) {
+        if self.is_alone || !self.task.goal(goal).goal.is_invariant() {
+            self.task.board.reason(goal, |reason| reason.cause = cause);
+        }
+    }
+
+    fn work(&mut self) -> Result<(), Stop> {
+        let task = self.task;
+        let round = match &mut self.round {
+            Some(round) => round,
+            empty => {
+                let properties = self.queued.iter().map(|&goal| task.goal(goal)).collect();
+                let prover = Prover::new(task.system, properties, self.reduction, &self.budget)?;
+                info!("zones: the instance is compiled, at precision {:?}", self.reduction.precision);
+                empty.insert(Round { prover, goals: self.queued.drain(..).map(Some).collect() })
+            }
+        };
+        for (position, goal) in round.goals.iter_mut().enumerate() {
+            if goal.take_if(|goal| !task.board.is_open(*goal)).is_some() {
+                round.prover.forget(position);
+            }
+        }
+        let answers = round.prover.advance(self.quota, self.budget.jobs(), &self.budget);
+        self.quota = LAST_QUOTA.min(2 * self.quota);
+        let states = round.prover.states();
+        self.budget.report(|| format!("zones: {states} states"));
+        for &goal in round.goals.iter().flatten() {
+            task.board.reason(goal, |reason| reason.established.states = reason.established.states.max(Some(states)));
+        }
+        for (position, answer) in answers? {
+            if let Some(goal) = self.round.as_mut().and_then(|round| round.goals[position].take()) {
+                self.post(goal, answer)?;
+            }
+        }
+        if self.round.take_if(|round| round.prover.is_done()).is_some() {
+            info!("zones: {states} states");
+            self.reduction.precision = self.reduction.precision.finer().unwrap_or(self.reduction.precision);
+        }
+        Ok(())
+    }
+
+    fn post(&mut self, goal: GoalId, answer: Answer) -> Result<(), GaveUp> {
+        match answer {
+            // It is not given to `Invariant`, as `check` could not repeat a proof that assumed it.
+            Answer::Proved(proof) => self.task.board.post_proof(goal, proof)?,
+            Answer::Unfit(reason) => self.leave_open(goal, Cause::NoZones(reason)),
+            Answer::Path(path) => {
+                // The prover does not give the path again, so the end of a turn may not cut this short.
+                self.task.budget.start_turn(None);
+                if !self.post_path(goal, &path)? {
+                    info!("zones: no run follows the path against `{}`", self.task.goal(goal).name);
+                    match self.reduction.precision.finer() {
+                        Some(_) => self.queued.push(goal),
+                        None => self.leave_open(goal, Cause::CoarseZones),
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// `false` if no run follows `path`.
+    fn post_path(&self, goal: GoalId, path: &Path) -> Result<bool, GaveUp> {
+        let Task { board, budget, .. } = self.task;
+        let layout = self.round.as_ref().expect("a path comes from a round").prover.layout();
+        let property = self.task.goal(goal);
+        let must_diverge = property.goal.response().is_some_and(|response| matches!(response.runs, Runs::Divergent));
+        let Some(timed) = timing::time(layout, path, must_diverge, budget)? else { return Ok(false) };
+        let instance = Instance::new(layout.model, layout.n);
+        let violation = match path.wait {
+            // A search that is breadth first leaves little to shorten.
+            None => match instance.violation_by(&timed.run, property)? {
+                Some(violation) => Ok(violation),
+                None => instance.violation(&timed.run, property, budget),
+            },
+            Some((since, end)) => {
+                let tail = match end {
+                    End::Overdue => Tail::Overdue,
+                    End::Waits => Tail::Waits,
+                    End::Stuck => Tail::Stuck,
+                    End::Loop { .. } => Tail::Loop { from: timed.before_loop().expect("it was timed with its loop") },
+                };
+                instance.unanswered(&timed.run, Ending { since: timed.arrivals[since], tail }, property)
+            }
+        };
+        match violation {
+            Err(GaveUp::Undecided) => Ok(false),
+            violation => board.post_violation(goal, violation?).map(|()| true),
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! The zone graph of one instance.
+
+use super::Stop;
+use super::alike::classes;
+use super::bounds::{ClockBounds, Precision};
+use super::dbm::{Clock, Zone};
+use super::program::{Program, Question};
+use super::symmetry::Symmetry;
+use crate::base::budget::Budget;
+use crate::model::Model;
+
+/// How the graph is kept small.
+#[derive(Clone, Copy, Debug)]
+pub struct Reduction {
+    pub precision: Precision,
+    pub symmetry: bool,
+}
+
+impl Default for Reduction {
+    fn default() -> Self {
+        Self { precision: Precision::LowerUpper, symmetry: true }
+    }
+}
+
+pub struct Graph<'m> {
+    pub program: Program<'m>,
+    pub bounds: ClockBounds,
+    pub symmetry: Symmetry,
+    precision: Precision,
+}
+
+/// A node of the graph: the cells, with any of the clock values in the zone.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct State {
+    pub cells: Vec<i32>,
+    pub zone: Zone,
+}
+
+impl<'m> Graph<'m> {
+    /// Renamings keep each question whose binders are not given, and the others if they keep those processes too.
+    pub fn new(
+        model: &'m Model,
+        n: usize,
+        questions: &[Question],
+        reduction: Reduction,
+        budget: &Budget,
+    ) -> Result<Self, Stop> {
+        let program = Program::new(model, n, questions, budget)?;
+        let formulas = questions.iter().map(|question| &question.formula);
+        let classes = if reduction.symmetry { classes(&program.layout, formulas) } else { Vec::new() };
+        let symmetry = Symmetry::new(&program.layout, classes);
+        let bounds = ClockBounds::new(&program, reduction.precision, Vec::new());
+        Ok(Self { program, bounds, symmetry, precision: reduction.precision })
+    }
+
+    /// Allows for comparing `clock` with terms up to `value`. The states that were found before are of no use after.
+    pub fn raise(&mut self, clock: Clock, value: i32) {
+        let layout = &self.program.layout;
+        let variable = layout.site_of_clock(clock).variable;
+        let mut ceilings = std::mem::take(&mut self.bounds.ceilings);
+        // Doubling keeps the number of fresh starts small.
+        let ceiling = value.max(2 * ceilings[clock as usize]).min(self.program.greatest_constant);
+        for (own, &site) in ceilings[1..].iter_mut().zip(&layout.clocks) {
+            if layout.sites[site].variable == variable {
+                *own = ceiling.max(*own);
+            }
+        }
+        self.bounds = ClockBounds::new(&self.program, self.precision, ceilings);
+    }
+
+    /// A clock that the model does not have, with which a wait is timed.
+    pub fn timer(&self) -> Clock {
+        self.program.layout.clocks.len() as Clock + 1
+    }
+}
