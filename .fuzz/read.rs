@@ -10,7 +10,7 @@ use throng::counting::Family;
 use throng::runs::SavedRuns;
 use throng::{Budget, Changes, Error, InputError, Network, Source};
 
-/// Starts the queries that follow an UPPAAL model, or the configuration that follows a SpaceEx model.
+/// Starts the queries that follow an UPPAAL or a Quartz model, or the configuration that follows a SpaceEx model.
 const QUERIES: &str = "\n%%\n";
 
 static READER: LazyLock<String> = LazyLock::new(|| std::env::var("READER").expect("READER is set"));
@@ -22,6 +22,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         "rha" => model("a.rha", text, None),
         "cubicle" => model("a.cub", text, None),
         "passel" => model("a.xml", text, None),
+        "quartz" => quartz(text),
         "uppaal" => uppaal(text),
         "spaceex" => spaceex(text),
         "gram" => Family::parse(text).map(drop),
@@ -50,6 +51,11 @@ fn uppaal(text: &str) -> Result<(), InputError> {
         text,
         queries.map(|queries| Source::new("a.q", queries)),
     )
+}
+
+fn quartz(text: &str) -> Result<(), InputError> {
+    let (text, queries) = text.split_once(QUERIES).unwrap_or((text, ""));
+    model("a.qrz", text, Some(Source::new("a.rha", queries)))
 }
 
 fn spaceex(text: &str) -> Result<(), InputError> {

@@ -10,10 +10,10 @@ use super::files::Files;
 
 #[derive(Args, Clone)]
 pub struct Input {
-    /// The model: .rha, .xml (Passel, SpaceEx or UPPAAL), .xta, .cub or .gram; or - for standard input
+    /// The model: .rha, .xml (Passel, SpaceEx or UPPAAL), .xta, .cub, .qrz or .gram; or - for standard input
     model: PathBuf,
     /// Read the model as if its name had this ending [default for standard input: rha]
-    #[arg(long, value_name = "ENDING", value_parser = ["rha", "xml", "xta", "cub", "gram"])]
+    #[arg(long, value_name = "ENDING", value_parser = ["rha", "xml", "xta", "cub", "qrz", "gram"])]
     input_format: Option<String>,
     /// Give a parameter, or N, a value
     #[arg(long = "set", value_name = "NAME=VALUE", value_parser = assignment)]

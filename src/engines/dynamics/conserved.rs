@@ -39,7 +39,7 @@ pub(super) fn guesses(model: &Model, samples: &Samples) -> Vec<Term> {
     if !guesses.is_empty() {
         // A quantity of degree 2 leaves signs open.
         let moving = model.variables.iter().filter(|variable| variable.continuous && variable.rank <= 1);
-        guesses.extend(moving.filter_map(|variable| sign(samples, &own_cell(variable))));
+        guesses.extend(moving.flat_map(|variable| signs(samples, &own_cell(variable))));
     }
     guesses.iter().map(Term::closed).unique().collect()
 }
@@ -150,14 +150,16 @@ fn upper_bound(samples: &Samples, condition: &Term, quantity: &Term) -> Option<T
     Some(quantity.at_most(&Term::number(bound)))
 }
 
-/// The strongest comparison of `cell` with zero that holds in all samples.
-fn sign(samples: &Samples, cell: &Term) -> Option<Term> {
-    let (least, greatest) = sampled_range(samples, &Term::truth(true), cell)?;
+/// The comparisons of `cell` with zero that hold in all samples. The weak one counts beside the strict one, as samples
+/// miss a zero that comes at an irrational moment.
+fn signs(samples: &Samples, cell: &Term) -> Vec<Term> {
+    let Some((least, greatest)) = sampled_range(samples, &Term::truth(true), cell) else { return Vec::new() };
     let zero = Term::int(0);
     match (least.sign(), greatest.sign()) {
-        (least, _) if least.is_gt() => Some(zero.less(cell)),
-        (_, greatest) if greatest.is_lt() => Some(cell.less(&zero)),
-        (least, _) if least.is_eq() => Some(zero.at_most(cell)),
-        (_, greatest) => greatest.is_eq().then(|| cell.at_most(&zero)),
+        (least, _) if least.is_gt() => vec![zero.less(cell), zero.at_most(cell)],
+        (_, greatest) if greatest.is_lt() => vec![cell.less(&zero), cell.at_most(&zero)],
+        (least, _) if least.is_eq() => vec![zero.at_most(cell)],
+        (_, greatest) if greatest.is_eq() => vec![cell.at_most(&zero)],
+        _ => Vec::new(),
     }
 }

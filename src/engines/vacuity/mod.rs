@@ -20,6 +20,7 @@ pub use waits::{HollowWait, hollow_wait, where_time_stops};
 
 use super::Task;
 use crate::base::budget::GaveUp;
+use crate::front::import::NO_CONFLICT;
 use crate::model::{IN_RANGE, Property, PropertyKind};
 use crate::outcome::{Remark, Verdict};
 use seen::Walks;
@@ -163,8 +164,9 @@ impl<'t> Audit<'t> {
         let model = self.task.model();
         let is_about_stuck = |goal: &Property| goal.conjuncts.iter().any(|it| model.reads_stuck(&it.formula));
         let about_state = self.proved.iter().copied().filter(move |goal| !is_about_stuck(goal));
-        // The user did not write `in-range`, and the plainer it is the better.
-        about_state.filter(|goal| goal.kind == PropertyKind::Property && goal.name != IN_RANGE)
+        // The user did not write these, and the plainer they are the better.
+        let is_added = |goal: &Property| [IN_RANGE, NO_CONFLICT].contains(&goal.name.as_str());
+        about_state.filter(move |goal| goal.kind == PropertyKind::Property && !is_added(goal))
     }
 
     fn warn(&self, warning: Remark) {

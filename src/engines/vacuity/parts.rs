@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use crate::base::source::Span;
+use crate::front::import::NO_CONFLICT;
 use crate::logic::Term;
 use crate::model::{Conjunct, Edge, Model, Property, PropertyKind, Receiver, Role};
 
@@ -39,7 +40,9 @@ pub enum Kind {
 impl Part {
     /// Equal for the copies of one written part in the instances of a template. It is dead only if they all are.
     pub fn identity(&self) -> (Range<usize>, String) {
-        (self.span.range(), self.complaint.clone())
+        // An importer may make several locations, with names of their own, of one label.
+        let is_location = matches!(self.kind, Kind::Location { .. });
+        (self.span.range(), if is_location { String::new() } else { self.complaint.clone() })
     }
 }
 
@@ -57,10 +60,17 @@ pub fn parts(model: &Model) -> Vec<Part> {
     parts.extend(receivers(model));
     for (goal, property) in model.properties.iter().enumerate() {
         let conjuncts = property.conjuncts.iter().filter(|_| property.kind == PropertyKind::Property);
+        let conjuncts = conjuncts.filter(|conjunct| !is_of_conflicts(model, conjunct));
         let premises = conjuncts.flat_map(|conjunct| premises(goal, property, conjunct));
         parts.extend(premises.unique_by(|premise| premise.span.range()));
     }
     parts
+}
+
+/// Whether an importer has put it in, to say that a write does not conflict with another.
+fn is_of_conflicts(model: &Model, conjunct: &Conjunct) -> bool {
+    let added = model.properties.iter().filter(|property| property.name == NO_CONFLICT);
+    added.flat_map(|property| &property.conjuncts).any(|other| other.formula == conjunct.formula)
 }
 
 /// An importer may make several transitions of one that is written, so they are told apart by their places.

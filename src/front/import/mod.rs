@@ -3,6 +3,7 @@
 mod cubicle;
 mod entities;
 mod passel;
+mod quartz;
 mod spaceex;
 mod text;
 mod tree;
@@ -16,6 +17,7 @@ use crate::front::elaborate::is_built_in_predicate;
 use crate::front::syntax::ast::{Document, Predicate};
 use crate::front::syntax::parse_document;
 use crate::model::PropertyKind;
+pub use quartz::NO_CONFLICT;
 pub use spaceex::configuration_beside;
 
 type Imported<T> = Result<T, InputError>;
@@ -28,11 +30,11 @@ type Imported<T> = Result<T, InputError>;
 pub fn parse_model(source: &Arc<Source>, queries: &[Arc<Source>], set: &[String]) -> Imported<Document> {
     let (of_uppaal, others): (Vec<_>, Vec<_>) = queries.iter().cloned().partition(|file| file.format() == "q");
     let (configurations, others): (Vec<_>, Vec<_>) = others.into_iter().partition(|file| file.format() == "cfg");
-    let files: Vec<Document> = others.iter().map(parse_document).collect::<Imported<_>>()?;
+    let mut files: Vec<Document> = others.iter().map(parse_document).collect::<Imported<_>>()?;
     let only_lemmas =
         files.iter().flat_map(|file| &file.properties).all(|property| property.kind == PropertyKind::Lemma);
     let replaces_own = !only_lemmas || !of_uppaal.is_empty();
-    let mut document = read(source, replaces_own.then_some(&of_uppaal), &configurations, set)?;
+    let mut document = read(source, replaces_own.then_some(&of_uppaal), &configurations, &mut files, set)?;
     for added in files {
         if let Some(span) = model_parts(&added).min_by_key(|span| span.range().start) {
             return Err(span.error("a file of queries holds only properties, lemmas and predicates"));
@@ -59,11 +61,13 @@ fn hides_a_name(predicate: &Predicate, model: &Document) -> bool {
     is_built_in_predicate(own) || (predicate.parameters.is_empty() && names.any(|name| name.text == *own))
 }
 
-/// With `queries`, which are `.q` files, the model's own properties are left out.
+/// With `queries`, which are `.q` files, the model's own properties are left out. `in_rha` are the other files of
+/// queries, which an importer may put in its own names.
 fn read(
     source: &Arc<Source>,
     queries: Option<&[Arc<Source>]>,
     configurations: &[Arc<Source>],
+    in_rha: &mut [Document],
     set: &[String],
 ) -> Imported<Document> {
     spaceex::refuse_stray_configurations(source, configurations)?;
@@ -83,6 +87,7 @@ fn read(
     match source.format() {
         "rha" => not_uppaal(parse_document(source)?),
         "cub" => not_uppaal(cubicle::import(source)?),
+        "qrz" => not_uppaal(quartz::import(source, in_rha, set)?),
         "xta" => uppaal::import_xta(source, queries.unwrap_or_default(), set),
         "xml" => xml::with_root(source, |root| match root.tag() {
             "holism" => not_uppaal(passel::import(root, queries.is_none())?),
@@ -99,7 +104,7 @@ fn read(
                 ))
         }
         _ => Err(InputError::new(format!("cannot tell the format of {} from its name", source.name()))
-            .with_help("a model's name ends in .rha, .xml (Passel, SpaceEx or UPPAAL), .xta, .cub or .gram")),
+            .with_help("a model's name ends in .rha, .xml (Passel, SpaceEx or UPPAAL), .xta, .cub, .qrz or .gram")),
     }
 }
 

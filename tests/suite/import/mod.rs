@@ -1,8 +1,10 @@
-//! Passel, Cubicle and UPPAAL files. Each model is also read back from its `.rha` export.
+//! Passel, Cubicle, Quartz, SpaceEx and UPPAAL files. Each model is also read back from its `.rha` export.
 
 mod cubicle;
 mod files;
 mod passel;
+mod quartz;
+mod quartz_random;
 mod spaceex;
 mod spaceex_files;
 mod uppaal;

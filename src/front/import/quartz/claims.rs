@@ -1,0 +1,170 @@
+//! The properties of a program: its assertions, and that it makes no error.
+
+use indexmap::IndexMap;
+
+use super::NO_CONFLICT;
+use super::machine::{Machine, MacroStep};
+use super::program::{Effect, Timing};
+use super::reaction::Guarded;
+use super::values::first_written;
+use crate::base::source::Span;
+use crate::front::import::Imported;
+use crate::front::import::tree::{self, implies, not, placed};
+use crate::front::syntax::ast::Property;
+use crate::front::syntax::expr::{Expr, Kind, Name, Operator};
+use crate::model::{IN_RANGE, PropertyKind};
+
+/// What one statement claims, with the conditions under which control passes it.
+struct Claim {
+    formula: Expr,
+    occasions: Vec<Expr>,
+    /// That of the statement.
+    span: Span,
+}
+
+/// By the start of their statements and by their text, which differs between the copies of a local variable.
+#[derive(Default)]
+struct ClaimSet(IndexMap<(usize, String), Claim>);
+
+impl ClaimSet {
+    fn add(&mut self, occasion: Expr, formula: Expr, span: &Span) {
+        let key = (span.range().start, formula.to_string());
+        let claim = self.0.entry(key).or_insert(Claim { formula, occasions: Vec::new(), span: span.clone() });
+        claim.occasions.push(occasion);
+    }
+
+    fn formulas(&self) -> Vec<Expr> {
+        let formula = |claim: &Claim| {
+            let passes = Expr::new(Kind::Infix(Operator::Or), claim.occasions.clone(), &claim.span);
+            implies(passes, claim.formula.clone())
+        };
+        self.0.values().map(formula).collect()
+    }
+}
+
+#[derive(Default)]
+pub struct Claims {
+    assertions: Vec<ClaimSet>,
+    agreements: ClaimSet,
+    ranges: ClaimSet,
+    /// For each step, what it assumes.
+    pub assumed: Vec<Vec<Expr>>,
+}
+
+impl Claims {
+    pub fn of(machine: &Machine) -> Imported<Self> {
+        let assertions = machine.program.symbols.assertions.iter().map(|_| ClaimSet::default()).collect();
+        let mut claims = Self { assertions, ..Self::default() };
+        let mut predecessors = vec![Vec::new(); machine.steps.len()];
+        for step in &machine.steps {
+            let exits = step.locations.iter().flat_map(|location| &location.exits);
+            exits.filter_map(|exit| exit.target).for_each(|target| predecessors[target].push(step));
+        }
+        for (step, earlier) in machine.steps.iter().zip(predecessors) {
+            claims.add_step(machine, step, &earlier)?;
+        }
+        Ok(claims)
+    }
+
+    fn add_step(&mut self, machine: &Machine, step: &MacroStep, predecessors: &[&MacroStep]) -> Imported<()> {
+        let growth = &machine.program.growth;
+        let mut assumed = Vec::new();
+        let mut errors = Vec::new();
+        for guarded @ Guarded { guard, action, .. } in &step.reaction.actions {
+            let span = &action.span;
+            let (set, formula) = match &action.effect {
+                Effect::Assume => {
+                    assumed.push(implies(guard.clone(), action.value.clone()));
+                    continue;
+                }
+                Effect::Assert(position) => (&mut self.assertions[*position], action.value.clone()),
+                // A negation with no text of its own is how a run comes to say "out of range".
+                Effect::InRange => (&mut self.ranges, action.value.clone().negation().negation()),
+                Effect::Write(timing, target) => {
+                    match agreement(machine, step, predecessors, guarded, *timing, target)? {
+                        Some(formula) => (&mut self.agreements, placed(formula, span)),
+                        None => continue,
+                    }
+                }
+            };
+            if !matches!(action.effect, Effect::Assert(_)) {
+                errors.push(tree::all([guard.clone(), not(formula.clone())], span));
+            }
+            set.add(
+                growth.admit(tree::all([machine.is_in(&step.locations, span), guard.clone()], span))?,
+                formula,
+                span,
+            );
+        }
+        // An assumption about the values that an error leaves must not rule the error out.
+        let or_an_error = |formula: Expr| {
+            let span = formula.span.clone();
+            growth.admit(placed(Expr::any([formula].into_iter().chain(errors.clone()), &span), &span))
+        };
+        self.assumed.push(assumed.into_iter().map(or_an_error).collect::<Imported<_>>()?);
+        Ok(())
+    }
+
+    /// A program with a conflict has no meaning, so each claim about it includes that there is none.
+    pub fn with_no_conflict(&self, formula: Expr, machine: &Machine) -> Imported<Expr> {
+        let span = formula.span.clone();
+        machine.program.growth.admit(tree::all(self.agreements.formulas().into_iter().chain([formula]), &span))
+    }
+
+    pub fn assertions(&self, machine: &Machine) -> Imported<Vec<Property>> {
+        let mut properties = Vec::new();
+        for (name, claims) in machine.program.symbols.assertions.iter().zip(&self.assertions) {
+            let formula = self.with_no_conflict(tree::all(claims.formulas(), &name.span), machine)?;
+            properties.push(Property { name: name.clone(), kind: PropertyKind::Property, formula });
+        }
+        Ok(properties)
+    }
+
+    /// One for each kind of error that the text does not plainly rule out.
+    pub fn absence_of_errors(&self) -> Vec<Property> {
+        let mut properties = Vec::new();
+        for (name, claims) in [(NO_CONFLICT, &self.agreements), (IN_RANGE, &self.ranges)] {
+            let Some((_, Claim { span, .. })) = claims.0.first() else { continue };
+            let formula = tree::all(claims.formulas(), span);
+            properties.push(Property { name: Name::new(name, span), kind: PropertyKind::Property, formula });
+        }
+        properties
+    }
+}
+
+/// That `write` gives `target` the value that it gets, unless nothing can outrank it.
+fn agreement(
+    machine: &Machine,
+    step: &MacroStep,
+    predecessors: &[&MacroStep],
+    write: &Guarded,
+    timing: Timing,
+    target: &Expr,
+) -> Imported<Option<Expr>> {
+    let Guarded { path, action, .. } = write;
+    // Two equations for one `cont` have been refused.
+    let Some(name) = tree::referent(target).filter(|&name| machine.program.symbols.variables.contains_key(name)) else {
+        return Ok(None);
+    };
+    let mut rivals = Vec::new();
+    for earlier in step.reaction.writes(timing, name).into_iter().take_while(|other| !std::ptr::eq(*other, write)) {
+        machine.program.growth.count(&earlier.action.value)?;
+        if !earlier.path.excludes(path) && !tree::same(&earlier.action.value, &action.value) {
+            rivals.push(earlier);
+        }
+    }
+    let delays_it = |before: &&MacroStep| {
+        let copies = before.reaction.copies.iter().map(|copy| copy.name.text.as_str());
+        let mut incarnations = copies.filter(|copy| copy.split('#').next() == Some(name)).chain([name]);
+        incarnations.any(|incarnation| !before.reaction.writes(Timing::Next, incarnation).is_empty())
+    };
+    let outcome = match timing {
+        Timing::Now if !rivals.is_empty() || predecessors.iter().any(delays_it) => target.clone(),
+        Timing::Next if !rivals.is_empty() => {
+            let read = |expr: &Expr| machine.program.growth.admit(expr.clone());
+            first_written(&rivals, action.subscript(), action.value.clone(), &read)?
+        }
+        _ => return Ok(None),
+    };
+    Ok(Some(outcome.infix(Operator::Eq, action.value.clone())))
+}

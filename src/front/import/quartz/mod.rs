@@ -1,0 +1,50 @@
+//! Quartz programs, as one automaton whose locations are the reachable sets of labels.
+//!
+//! `modules` and `statements` inline the file into one `Program`. `reaction` works out what a macro step does from a
+//! set of labels, and `machine` follows that to every set. `automaton` writes the result down.
+//!
+//! A state of the automaton is a macro step: each variable has the one value that it has in that step. So conditions and
+//! assertions are read as they are written, and a transition computes the values of the step that it enters.
+
+mod automaton;
+mod claims;
+mod delay;
+mod expressions;
+mod machine;
+mod modules;
+mod parse;
+mod program;
+mod queries;
+mod reaction;
+mod statements;
+mod values;
+
+use std::sync::Arc;
+
+use super::Imported;
+use super::text::Text;
+use crate::base::source::Source;
+use crate::front::syntax::ast::Document;
+use claims::Claims;
+use machine::Machine;
+
+/// The property that no variable gets two different values in one macro step.
+pub const NO_CONFLICT: &str = "no-conflict";
+
+/// Statements and variables of a program, once its calls are inlined.
+const MAX_STATEMENTS: usize = 20_000;
+/// Sets of labels that control can reach.
+const MAX_CONTROL_STATES: usize = 1000;
+/// Macro steps between those sets.
+const MAX_CONTROL_EDGES: usize = 10_000;
+
+/// Translates a `.qrz` file, and `queries` from the program's names into the automaton's. `set` names the macros that
+/// will be given new values.
+pub fn import(source: &Arc<Source>, queries: &mut [Document], set: &[String]) -> Imported<Document> {
+    let text = Text::whole(source);
+    let program = modules::read(&text, &parse::file(&text)?, set)?;
+    let machine = Machine::explore(program)?;
+    let claims = Claims::of(&machine)?;
+    queries::translate(queries, &machine, &claims)?;
+    automaton::document(&machine, &claims)
+}
