@@ -1,6 +1,6 @@
 //! Runs the models and the commands in the docs.
 //!
-//! A block marked `rha NAME`, `xml NAME` or `cfg NAME` is saved under that name, or added to it with `(append)`. In a
+//! A block marked `rha NAME`, `qrz NAME`, `xml NAME` or `cfg NAME` is saved under that name, or added to it with `(append)`. In a
 //! `console` block each `$ throng ...` is run, and the lines after it must be in its output, in order, with `...` for
 //! anything.
 
@@ -33,7 +33,7 @@ fn run_page(page: &Path) -> usize {
     let binaries = Path::new(env!("CARGO_BIN_EXE_throng")).parent().unwrap();
     for (info, body) in blocks(&std::fs::read_to_string(page).unwrap()) {
         match info.split_whitespace().collect_vec()[..] {
-            ["rha" | "xml" | "cfg", name] => drop(folder.write(name, body)),
+            ["rha" | "qrz" | "xml" | "cfg", name] => drop(folder.write(name, body)),
             ["rha", name, "(append)"] => drop(folder.write(name, &(folder.read(name) + body))),
             ["console"] => {
                 for (command, expected) in

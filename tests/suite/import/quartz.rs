@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use throng::outcome::{Finding, Outcome};
-use throng::{Budget, CheckOptions, ProveOptions, Verdict};
+use throng::{Budget, CheckOptions, ProveOptions, Sanity, Verdict};
 
 use super::Model;
 
@@ -268,8 +268,32 @@ fn each_method_proves_the_tank_and_none_proves_it_with_a_longer_start() {
 }
 
 #[test]
-fn the_balls_are_proved_without_help() {
-    for name in ["ball.qrz", "two-balls.qrz"] {
-        assert_eq!(Model::new("a.qrz", case_study(name)).outcome().summary(), Verdict::Proved, "{name}");
-    }
+fn one_ball_is_proved_without_help() {
+    assert_eq!(Model::new("a.qrz", case_study("ball.qrz")).outcome().summary(), Verdict::Proved);
+}
+
+#[test]
+fn the_energies_of_two_balls_bound_their_speeds_and_no_more() {
+    let energies = "lemma a: cont(a.height) >= 0 and 19.62 * cont(a.height) + cont(a.speed)^2 <= 294.3
+                    lemma b: cont(b.height) >= 0 and 19.62 * cont(b.height) + cont(b.speed)^2 <= 197.2";
+    let balls = Model::new("a.qrz", case_study("two-balls.qrz")).with_queries("q.rha", energies);
+    let proofs = |model: &Model| {
+        let options = CheckOptions { sanity: Sanity::Off, ..CheckOptions::default() };
+        let outcome = throng::check(&model.load().unwrap(), &options, &Budget::default()).unwrap();
+        outcome.properties.iter().map(|property| property.finding.verdict() == Verdict::Proved).collect::<Vec<_>>()
+    };
+    assert_eq!(proofs(&balls), [true; 4]);
+    // The first ball leaves the ground at 8.58, and the second at 7.02.
+    assert_eq!(proofs(&balls.replacing("9.0", "8.5")), [false, true, true, true]);
+}
+
+#[test]
+fn what_the_translation_adds_gets_no_warning() {
+    let writes = "if (x > 0) y = 1; if (x < 0) y = 2; a: assert(x > 0 -> y == 1);";
+    let branches = "loop { if (x > 0) p: pause; else r: pause; } || loop { if (x <= 0) s: pause; else t: pause; }";
+    let outcome = program("int ?x, event int y", &format!("{writes} {{ {branches} }}")).outcome();
+    assert_eq!(outcome.summary(), Verdict::Proved);
+    assert!(outcome.warnings.is_empty(), "{:?}", outcome.warnings);
+    let hollow = program("int ?x", "if (x > 0 and x < 0) a: assert(x == 5);").outcome();
+    assert!(hollow.warnings[0].text.contains("is never true"), "{:?}", hollow.warnings);
 }

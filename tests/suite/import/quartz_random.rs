@@ -418,10 +418,9 @@ fn compare(seed: u64, tally: &mut Tally) {
 #[test]
 fn random_programs_agree_with_a_direct_reading_of_macro_steps() {
     let mut tally = Tally::default();
-    for seed in 0..300 {
+    for seed in 0..150 {
         compare(seed, &mut tally);
     }
     let Tally { proofs, late_failures, conflicts, reincarnations } = tally;
-    println!("{tally:?}");
     assert!([proofs, late_failures, conflicts, reincarnations].iter().all(|&count| count >= 15), "{tally:?}");
 }

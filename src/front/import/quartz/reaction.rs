@@ -1,28 +1,40 @@
 //! What one macro step does, given the labels at which control rests: its guarded actions, and where it ends.
 
+use std::collections::BTreeMap;
+
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::MAX_CONTROL_EDGES;
 use super::expressions::renamed;
+use super::machine::too_large;
 use super::program::{Action, Flow, Form, Label, Program, Statement, Timing, Variable, cont};
+use super::{MAX_CONTROL_EDGES, MAX_CONTROL_STATES};
 use crate::front::import::Imported;
 use crate::front::import::tree::{self, not};
 use crate::front::syntax::expr::{Expr, Kind, Name};
 
 /// A conjunction of tests, each given by its position among the tests of the step and by its outcome.
 #[derive(Clone, Default)]
-pub struct Path(Vec<(usize, bool)>);
+pub struct Path(BTreeMap<usize, bool>);
 
 impl Path {
     /// Whether the two plainly cannot both be taken.
     pub fn excludes(&self, other: &Path) -> bool {
-        self.0.iter().any(|&(test, outcome)| other.0.contains(&(test, !outcome)))
+        other.0.iter().any(|(test, outcome)| self.0.get(test) == Some(&!outcome))
     }
 
     fn and(&self, other: &Path) -> Option<Path> {
-        (!self.excludes(other)).then(|| Path(self.0.iter().chain(&other.0).copied().unique().collect()))
+        let mut both = self.clone();
+        both.0.extend(&other.0);
+        (!self.excludes(other)).then_some(both)
+    }
+
+    /// The tests that it adds to `earlier`.
+    fn since(&self, earlier: &Path) -> Path {
+        let mut added = self.clone();
+        added.0.retain(|test, _| !earlier.0.contains_key(test));
+        added
     }
 }
 
@@ -76,7 +88,7 @@ impl Reaction {
     }
 
     pub fn formula(&self, path: &Path, program: &Program) -> Imported<Expr> {
-        let literal = |&(test, outcome): &(usize, bool)| {
+        let literal = |(&test, &outcome): (&usize, &bool)| {
             let test = self.tests[test].clone();
             program.growth.admit(if outcome { test } else { not(test) })
         };
@@ -104,6 +116,9 @@ struct Walk<'a> {
 impl<'a> Walk<'a> {
     /// Starts `statement` on `path`, or resumes it from its labels. At most one of its endings terminates.
     fn run(&mut self, statement: &'a Statement, path: &Path, resumes: bool) -> Imported<Vec<Ending>> {
+        if path.0.len() > MAX_CONTROL_STATES {
+            return Err(too_large(self.program));
+        }
         let terminated = || vec![Ending { path: path.clone(), ..Ending::default() }];
         let endings = match &statement.form {
             Form::Action(action) => {
@@ -150,7 +165,7 @@ impl<'a> Walk<'a> {
             Kind::Not => self.after_test(path, &condition.operands[0], !outcome),
             _ => {
                 let (test, _) = self.reaction.tests.insert_full(condition.to_string(), condition.clone());
-                path.and(&Path(vec![(test, outcome)]))
+                path.and(&Path([(test, outcome)].into()))
             }
         }
     }
@@ -163,10 +178,8 @@ impl<'a> Walk<'a> {
             _ if others.is_empty() => Some(path.clone()),
             [only] => Some(only.path.clone()),
             several => {
-                let own_part =
-                    |exit: &Ending| Path(exit.path.0.iter().copied().filter(|it| !path.0.contains(it)).collect());
-                let ways: Vec<Expr> =
-                    several.iter().map(|exit| self.reaction.formula(&own_part(exit), self.program)).try_collect()?;
+                let way = |exit: &Ending| self.reaction.formula(&exit.path.since(path), self.program);
+                let ways: Vec<Expr> = several.iter().map(way).try_collect()?;
                 self.after_test(path, &Expr::any(ways, &self.program.name.span).within_limit()?, true)
             }
         };
