@@ -295,5 +295,5 @@ fn what_the_translation_adds_gets_no_warning() {
     assert_eq!(outcome.summary(), Verdict::Proved);
     assert!(outcome.warnings.is_empty(), "{:?}", outcome.warnings);
     let hollow = program("int ?x", "if (x > 0 and x < 0) a: assert(x == 5);").outcome();
-    assert!(hollow.warnings[0].text.contains("is never true"), "{:?}", hollow.warnings);
+    assert!(hollow.warnings.iter().any(|warning| warning.text.contains("is never true")), "{:?}", hollow.warnings);
 }
