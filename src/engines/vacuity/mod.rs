@@ -20,8 +20,7 @@ pub use waits::{HollowWait, hollow_wait, where_time_stops};
 
 use super::Task;
 use crate::base::budget::GaveUp;
-use crate::front::import::NO_CONFLICT;
-use crate::model::{IN_RANGE, Property, PropertyKind};
+use crate::model::{IN_RANGE, NO_CONFLICT, Property, PropertyKind};
 use crate::outcome::{Remark, Verdict};
 use seen::Walks;
 

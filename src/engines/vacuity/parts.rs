@@ -6,9 +6,8 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use crate::base::source::Span;
-use crate::front::import::NO_CONFLICT;
 use crate::logic::Term;
-use crate::model::{Conjunct, Edge, Model, Property, PropertyKind, Receiver, Role};
+use crate::model::{Conjunct, Edge, Model, NO_CONFLICT, Property, PropertyKind, Receiver, Role};
 
 #[derive(Clone)]
 pub struct Part {

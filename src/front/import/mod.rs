@@ -17,7 +17,6 @@ use crate::front::elaborate::is_built_in_predicate;
 use crate::front::syntax::ast::{Document, Predicate};
 use crate::front::syntax::parse_document;
 use crate::model::PropertyKind;
-pub use quartz::NO_CONFLICT;
 pub use spaceex::configuration_beside;
 
 type Imported<T> = Result<T, InputError>;

@@ -2,7 +2,6 @@
 
 use indexmap::IndexMap;
 
-use super::NO_CONFLICT;
 use super::machine::{Machine, MacroStep};
 use super::program::{Effect, Timing};
 use super::reaction::Guarded;
@@ -12,7 +11,7 @@ use crate::front::import::Imported;
 use crate::front::import::tree::{self, implies, not, placed};
 use crate::front::syntax::ast::Property;
 use crate::front::syntax::expr::{Expr, Kind, Name, Operator};
-use crate::model::{IN_RANGE, PropertyKind};
+use crate::model::{IN_RANGE, NO_CONFLICT, PropertyKind};
 
 /// What one statement claims, with the conditions under which control passes it.
 struct Claim {

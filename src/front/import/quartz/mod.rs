@@ -28,9 +28,6 @@ use crate::front::syntax::ast::Document;
 use claims::Claims;
 use machine::Machine;
 
-/// The property that no variable gets two different values in one macro step.
-pub const NO_CONFLICT: &str = "no-conflict";
-
 /// Statements and variables of a program, once its calls are inlined.
 const MAX_STATEMENTS: usize = 20_000;
 /// Sets of labels that control can reach.
