@@ -10,8 +10,7 @@ def cause: {
   "not rectangular": "not rectangular",
   "malformed XML": "malformed XML",
   "nonlinear": "not linear",
-  "syntax error": "^expected",
-  "queue": "function `enqueue`"
+  "syntax error": "^expected"
 }[split(":")[0]] // ".";
 
 def refusal($pattern): if .kind != null and (.message | test($pattern)) then "ok" else "MISS" end;

@@ -34,5 +34,9 @@ pub const MAX_TERM_STATES: usize = 10_000;
 pub const MAX_GRAMMAR_ITEMS: usize = 1000;
 /// Values of a fixed range that an importer spells out: an array's cells, a quantifier's cases, a template's instances.
 pub const MAX_UNROLLED: usize = 256;
+/// The same in an UPPAAL system as it is written, for cells, cases and the values of a `select`.
+pub const MAX_UNROLLED_AS_WRITTEN: usize = 4096;
+/// Rounds of a loop whose test is on plain numbers. Those of any other loop are at most `MAX_UNROLLED`.
+pub const MAX_LOOP_ROUNDS: usize = 10_000;
 /// Processes that one relation of the Horn engine speaks of.
 pub const MAX_HORN_WIDTH: usize = 4;

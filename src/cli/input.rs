@@ -18,6 +18,9 @@ pub struct Input {
     /// Give a parameter, or N, a value
     #[arg(long = "set", value_name = "NAME=VALUE", value_parser = assignment)]
     values: Vec<(String, String)>,
+    /// Take an UPPAAL file to stand for every number of processes, not for the system as written
+    #[arg(long)]
+    every_n: bool,
     /// Look only at this property; may be repeated
     #[arg(long = "property", value_name = "NAME")]
     pub properties: Vec<String>,
@@ -70,7 +73,13 @@ impl Input {
 
     fn changes(&self) -> Result<Changes, InputError> {
         let queries = self.queries.iter().map(|path| Source::read(path)).collect::<Result<_, _>>()?;
-        Ok(Changes { queries, values: self.values.clone(), only: self.properties.clone(), ..Changes::default() })
+        Ok(Changes {
+            queries,
+            values: self.values.clone(),
+            only: self.properties.clone(),
+            every_n: self.every_n,
+            ..Changes::default()
+        })
     }
 
     /// Reads the files and has `parse` make something of them, all within `budget`.

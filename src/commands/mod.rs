@@ -7,6 +7,7 @@ mod export;
 mod helpers;
 pub mod lemma_file;
 pub mod mutate;
+mod other_sizes;
 pub mod problem;
 mod progress;
 pub mod runs;

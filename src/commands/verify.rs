@@ -6,6 +6,7 @@ use itertools::Itertools;
 use tracing::info;
 
 use super::helpers::{with_helpers, with_paths};
+use super::other_sizes::with_other_sizes;
 use super::progress::{Aim, Plan, keep_to_invariants};
 use crate::base::budget::Budget;
 use crate::base::error::{Error, Halt};
@@ -44,7 +45,15 @@ pub fn check(network: &Network, options: &CheckOptions, budget: &Budget) -> Resu
 /// Are the properties true, for every N? Finds the lemmas that it takes, or a run that breaks them.
 ///
 /// It goes on for as long as `budget` allows. With no time limit, the search for bugs ends soon after inference does.
+///
+/// For an UPPAAL file the question is the written system, unless it was loaded with `every_n`. The other of the two is
+/// tried too, for about a second.
 pub fn prove(network: &Network, options: &ProveOptions, budget: &Budget) -> Result<Outcome, Error> {
+    with_other_sizes(network, options, budget, prove_as_read)
+}
+
+/// `prove`, in the network's own reading of its file alone.
+fn prove_as_read(network: &Network, options: &ProveOptions, budget: &Budget) -> Result<Outcome, Error> {
     let options = *options;
     let plan = Plan::new(network, Aim::Prove, move |task, is_enough| {
         begin(task)?;

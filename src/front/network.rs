@@ -8,8 +8,8 @@ use itertools::Itertools;
 use crate::base::source::{InputError, Source};
 use crate::base::threads::on_deep_stack;
 use crate::front::elaborate::elaborate;
-use crate::front::import::{configuration_beside, parse_model};
-use crate::front::syntax::ast::{Document, Property};
+use crate::front::import::{Request, configuration_beside, parse_model};
+use crate::front::syntax::ast::{Breadth, Document, Property};
 use crate::front::syntax::expr::{Expr, Kind, Name, Operator};
 use crate::front::syntax::{parse_document, parse_formula, unparse};
 use crate::logic::Term;
@@ -24,6 +24,8 @@ pub struct Network {
     pub(crate) property_names: Vec<String>,
     /// Properties and lemmas that were left out, and that may still be proved in order to help.
     pub(crate) helpers: Vec<Property>,
+    /// What it was loaded from, if that can be read in other ways too.
+    pub(crate) origin: Option<Arc<(Arc<Source>, Changes)>>,
 }
 
 /// What to change in a model as it is loaded. The default changes nothing.
@@ -39,6 +41,8 @@ pub struct Changes {
     pub assumptions: Vec<(String, String)>,
     /// Unless empty, only the properties with these names are kept. Beside a file of lemmas, the others still help.
     pub only: Vec<String>,
+    /// Take an UPPAAL file to stand for every number of processes, and not for the one system that is written.
+    pub every_n: bool,
 }
 
 impl Network {
@@ -60,13 +64,25 @@ impl Network {
     /// Parses `source` in the format that its name says, and applies `changes`.
     pub fn from_source(source: &Arc<Source>, changes: &Changes) -> Result<Self, InputError> {
         on_deep_stack(|| {
-            let set = changes.values.iter().map(|(name, _)| name.clone()).collect_vec();
-            let mut document = parse_model(source, &changes.queries, &set)?;
+            let breadth = if changes.every_n { Breadth::Every } else { Breadth::Written };
+            let mut document = parse_model(source, &changes.queries, Request { breadth, values: &changes.values })?;
             let property_names = property_names(&document);
             let helpers = changes.helpers(&document);
+            let origin = document.breadth.map(|_| Arc::new((source.clone(), changes.clone())));
             changes.apply(&mut document)?;
-            Ok(Self { property_names, helpers, ..Self::from_document(document)? })
+            Ok(Self { property_names, helpers, origin, ..Self::from_document(document)? })
         })
+    }
+
+    /// Its file in another reading, with all its properties. `None` if there is no such reading.
+    pub(crate) fn reread(&self, breadth: Breadth) -> Result<Option<Self>, InputError> {
+        let Some((source, changes)) = self.origin.as_deref() else { return Ok(None) };
+        let mut document = parse_model(source, &changes.queries, Request { breadth, values: &changes.values })?;
+        if document.breadth.is_none() {
+            return Ok(None);
+        }
+        Changes { only: Vec::new(), ..changes.clone() }.apply(&mut document)?;
+        Self::from_document(document).map(Some)
     }
 
     pub(crate) fn from_document(document: Document) -> Result<Self, InputError> {
@@ -74,6 +90,7 @@ impl Network {
             model: Arc::new(elaborate(&document)?),
             property_names: property_names(&document),
             helpers: Vec::new(),
+            origin: None,
             document: Arc::new(document),
         })
     }
@@ -147,7 +164,8 @@ impl Changes {
     fn apply(&self, document: &mut Document) -> Result<(), InputError> {
         let formula =
             |what: &str, name: &str, text: &str| parse_formula(&Source::new(format!("<{what} {name}>"), text));
-        for (name, text) in &self.values {
+        let values = if document.breadth.is_none() { self.values.as_slice() } else { &[] };
+        for (name, text) in values {
             set_parameter(document, name, formula("value of", name, text)?)?;
         }
         for (name, text) in &self.guards {

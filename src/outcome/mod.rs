@@ -88,6 +88,12 @@ pub struct PropertyOutcome {
     /// The one size that it speaks of, if it says nothing of any other.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub only_n: Option<usize>,
+    /// Where the verdict is about an UPPAAL system as written: what the attempt for every N found.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub every_n: Option<Elsewhere>,
+    /// Where the verdict for every N is `unknown`: what holds at the size that the file has.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub as_written: Option<Elsewhere>,
     /// What the `mbqi` engine spent on it.
     #[serde(flatten)]
     pub cost: Option<Cost>,
@@ -97,8 +103,32 @@ impl PropertyOutcome {
     /// A property of which nothing is known yet.
     pub(crate) fn open(name: &str, kind: PropertyKind, span: &Span) -> Self {
         let finding = Finding::Unknown { reason: Box::default() };
-        Self { name: name.to_owned(), kind, place: span.place(), finding, cutoff: None, only_n: None, cost: None }
+        Self {
+            name: name.to_owned(),
+            kind,
+            place: span.place(),
+            finding,
+            cutoff: None,
+            only_n: None,
+            every_n: None,
+            as_written: None,
+            cost: None,
+        }
     }
+}
+
+/// The verdict on a property at other sizes than were asked about.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Elsewhere {
+    /// The verdict.
+    pub verdict: Verdict,
+    /// The number of processes in its run, if it has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub n: Option<usize>,
+    /// The sizes that its proof covers, if it has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sizes: Option<Coverage>,
 }
 
 /// A verdict with its evidence.
@@ -199,6 +229,11 @@ impl Finding {
             Self::Reached { .. } => Verdict::Reached,
             Self::Unreachable { .. } => Verdict::Unreachable,
         }
+    }
+
+    /// Whether it is of a query that the importer skipped.
+    pub(crate) fn is_skipped(&self) -> bool {
+        matches!(self, Self::Unknown { reason } if matches!(reason.cause, Cause::Skipped(_)))
     }
 
     /// The run that it shows, if any.

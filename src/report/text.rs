@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::evidence::evidence;
 use super::table::{paragraphs, table};
-use crate::outcome::{Coverage, Finding, Outcome, PropertyOutcome, Remark, Verdict};
+use crate::outcome::{Coverage, Elsewhere, Finding, Outcome, PropertyOutcome, Remark, Verdict};
 
 /// The verdicts, then the evidence for each failure, then lemmas, warnings and a summary.
 pub fn text(outcome: &Outcome) -> String {
@@ -30,8 +30,22 @@ fn row(property: &PropertyOutcome) -> Vec<String> {
         property.finding.verdict().to_string(),
         cutoff.unwrap_or_default(),
         cost.unwrap_or_default(),
-        property.finding.gist() + &only.unwrap_or_default(),
+        property.finding.gist() + &only.unwrap_or_default() + &other_sizes(property),
     ]
+}
+
+/// What became of the property at the sizes that were not asked about, to follow the gist of its verdict.
+pub(super) fn other_sizes(property: &PropertyOutcome) -> String {
+    let Some(Elsewhere { verdict, n, sizes }) = property.every_n.as_ref().or(property.as_written.as_ref()) else {
+        return String::new();
+    };
+    let hint = if property.every_n.is_some() { " (`--every-n`)" } else { "" };
+    match n {
+        Some(n) => format!("; but {verdict} for N = {n}{hint}"),
+        None if *verdict == Verdict::Unknown => format!("; not decided for every N{hint}"),
+        None if *verdict == property.finding.verdict() => format!("; and{}", covering(sizes.as_ref())),
+        None => format!("; but {verdict}{}{hint}", covering(sizes.as_ref())),
+    }
 }
 
 /// What to try next for each `unknown`. Properties that get the same advice share a line.

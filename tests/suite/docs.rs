@@ -33,7 +33,7 @@ fn run_page(page: &Path) -> usize {
     let binaries = Path::new(env!("CARGO_BIN_EXE_throng")).parent().unwrap();
     for (info, body) in blocks(&std::fs::read_to_string(page).unwrap()) {
         match info.split_whitespace().collect_vec()[..] {
-            ["rha" | "qrz" | "xml" | "cfg", name] => drop(folder.write(name, body)),
+            ["rha" | "qrz" | "xml" | "xta" | "q" | "cfg", name] => drop(folder.write(name, body)),
             ["rha", name, "(append)"] => drop(folder.write(name, &(folder.read(name) + body))),
             ["console"] => {
                 for (command, expected) in

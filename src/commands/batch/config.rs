@@ -45,6 +45,8 @@ pub struct Entry {
     pub guards: IndexMap<Text, String>,
     #[serde(default)]
     pub assumptions: IndexMap<Text, String>,
+    #[serde(default)]
+    pub every_n: bool,
     pub engine: Option<Text>,
     pub sanity: Option<Spanned<Sanity>>,
     pub max_n: Option<Spanned<usize>>,

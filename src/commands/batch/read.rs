@@ -99,6 +99,7 @@ impl Reader<'_> {
             guards: formulas(&entry.guards),
             assumptions: formulas(&entry.assumptions),
             only: only.clone().map(Text::to_string).collect(),
+            every_n: entry.every_n,
         };
         let mentioned = entry.set.keys().chain(entry.guards.keys()).chain(entry.assumptions.keys()).chain(only);
         let model = self.file(&entry.model);

@@ -14,6 +14,7 @@
 //! # Ok::<(), throng::Error>(())
 //! ```
 
+mod readings;
 mod replay;
 mod saved;
 mod simulate;

@@ -4,6 +4,7 @@ use std::sync::mpsc::channel;
 
 use serde::Serialize;
 
+use super::readings::{other_readings, updated};
 use super::{SavedRun, SavedRuns};
 use crate::base::budget::{Budget, GaveUp};
 use crate::base::error::Error;
@@ -58,8 +59,19 @@ impl SavedRuns {
     pub fn replay(&self, network: &Network, budget: &Budget) -> Result<Replays, Error> {
         let network = network.clone();
         self.replay_by(budget, move |run, budget| {
-            let (network, trace) = pin_parameters(&network, &run.trace);
-            audit(&network.model, &trace, run.property.as_deref(), budget)
+            let rule = |network: &Network, trace: &Trace| {
+                let (network, trace) = pin_parameters(network, trace);
+                audit(&network.model, &trace, run.property.as_deref(), budget)
+            };
+            let ruling = rule(&network, &run.trace)?;
+            if matches!(ruling, Ruling::Refused(_)) && network.document.breadth.is_some() {
+                for reading in [network.clone()].into_iter().chain(other_readings(&network)) {
+                    if let replays @ Ruling::Replays { .. } = rule(&reading, &updated(&run.trace, &reading.model))? {
+                        return Ok(replays);
+                    }
+                }
+            }
+            Ok(ruling)
         })
     }
 

@@ -18,22 +18,23 @@ use crate::front::syntax::ast::{Document, Predicate};
 use crate::front::syntax::parse_document;
 use crate::model::PropertyKind;
 pub use spaceex::configuration_beside;
+pub use uppaal::Request;
 
 type Imported<T> = Result<T, InputError>;
 
-/// Reads a model in the format that its name says. `set` names the parameters that will be given new values.
+/// Reads a model in the format that its name says. `request` has the parameters that are given new values.
 ///
 /// The properties of `queries` take the place of its own, but lemmas alone are added to them. A `.q` file holds
 /// UPPAAL's queries, and a `.cfg` is the configuration of a SpaceEx model. Any other holds properties, lemmas and
 /// predicates in `.rha`.
-pub fn parse_model(source: &Arc<Source>, queries: &[Arc<Source>], set: &[String]) -> Imported<Document> {
+pub fn parse_model(source: &Arc<Source>, queries: &[Arc<Source>], request: Request) -> Imported<Document> {
     let (of_uppaal, others): (Vec<_>, Vec<_>) = queries.iter().cloned().partition(|file| file.format() == "q");
     let (configurations, others): (Vec<_>, Vec<_>) = others.into_iter().partition(|file| file.format() == "cfg");
     let mut files: Vec<Document> = others.iter().map(parse_document).collect::<Imported<_>>()?;
     let only_lemmas =
         files.iter().flat_map(|file| &file.properties).all(|property| property.kind == PropertyKind::Lemma);
     let replaces_own = !only_lemmas || !of_uppaal.is_empty();
-    let mut document = read(source, replaces_own.then_some(&of_uppaal), &configurations, &mut files, set)?;
+    let mut document = read(source, replaces_own.then_some(&of_uppaal), &configurations, &mut files, request)?;
     for added in files {
         if let Some(span) = model_parts(&added).min_by_key(|span| span.range().start) {
             return Err(span.error("a file of queries holds only properties, lemmas and predicates"));
@@ -67,7 +68,7 @@ fn read(
     queries: Option<&[Arc<Source>]>,
     configurations: &[Arc<Source>],
     in_rha: &mut [Document],
-    set: &[String],
+    request: Request,
 ) -> Imported<Document> {
     spaceex::refuse_stray_configurations(source, configurations)?;
     let not_uppaal = |mut document: Document| match queries {
@@ -86,11 +87,14 @@ fn read(
     match source.format() {
         "rha" => not_uppaal(parse_document(source)?),
         "cub" => not_uppaal(cubicle::import(source)?),
-        "qrz" => not_uppaal(quartz::import(source, in_rha, set)?),
-        "xta" => uppaal::import_xta(source, queries.unwrap_or_default(), set),
+        "qrz" => {
+            let set: Vec<String> = request.values.iter().map(|(name, _)| name.clone()).collect();
+            not_uppaal(quartz::import(source, in_rha, &set)?)
+        }
+        "xta" => uppaal::import_xta(source, queries.unwrap_or_default(), request),
         "xml" => xml::with_root(source, |root| match root.tag() {
             "holism" => not_uppaal(passel::import(root, queries.is_none())?),
-            "nta" => uppaal::import_xml(root, queries, set),
+            "nta" => uppaal::import_xml(root, queries, request),
             spaceex::ROOT => not_uppaal(spaceex::import(root, configurations, queries.is_none())?),
             other => Err(root
                 .span()
@@ -127,6 +131,7 @@ fn model_parts(document: &Document) -> impl Iterator<Item = &Span> {
         properties: _,
         skipped: _,
         notes: _,
+        breadth: _,
     } = document;
     let names = data_types
         .iter()

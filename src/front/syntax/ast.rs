@@ -30,6 +30,22 @@ pub struct Document {
     pub skipped: Vec<Skipped>,
     /// What an importer wants the user to know about its reading of the file.
     pub notes: Vec<Note>,
+    /// `None` unless its file states one system. The importer has then given the constants the values that are set.
+    pub breadth: Option<Breadth>,
+}
+
+/// Which systems a file that states one is read as.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Breadth {
+    /// The one that is written.
+    #[default]
+    Written,
+    /// One for each N. A value for `N` picks one of them.
+    Every,
+    /// The same, tried beside `Written`. A value for `N` is for the file's constant, as it is there.
+    EveryUnasked,
+    /// Of those of `Every`, the one with the file's size.
+    WrittenAmongEvery,
 }
 
 #[derive(Clone, Debug)]

@@ -7,7 +7,7 @@ fn samples() -> [(Model, &'static str); 4] {
     [
         (cubicle::lock("true", cubicle::TWO_BUSY), "(* 互斥 (* é *) *)"),
         (passel::model("", &passel::step("action", "g' = i"), &["g == 0"]), "<!-- 互斥 é -->"),
-        (Model::new("model.xml", uppaal::XML), "<!-- 互斥 é -->"),
+        (Model::new("model.xml", uppaal::XML).every_n(), "<!-- 互斥 é -->"),
         (uppaal::xta("", "a -> b { }", "", "\u{feff}A[] P(0).a\r\nE<> G.u"), "/* 互斥 */ // é"),
     ]
 }
@@ -63,7 +63,7 @@ fn what_is_too_deep_or_doubles_too_often_is_refused() {
         cubicle::lock("true", &format!("predicate p0() {{ true }} {doubling} unsafe {{ p39() }}")),
         passel::model("", "", &[&deep]),
         uppaal::xta("", "", "", &format!("A[] {deep}")),
-        uppaal::xta("", &format!("a -> b {{ assign {}n = 0; }}", "n = n + n, ".repeat(40)), "", ""),
+        uppaal::xta("", &format!("a -> b {{ assign {}n = 0; }}", "n = n + n + id, ".repeat(40)), "", ""),
     ] {
         let error = model.load().expect_err("it should be refused");
         assert!(error.message().contains("the limit of"), "{}", error.message());

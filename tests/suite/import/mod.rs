@@ -9,8 +9,11 @@ mod spaceex;
 mod spaceex_files;
 mod uppaal;
 mod uppaal_in_range;
+mod uppaal_language;
 mod uppaal_meaning;
+mod uppaal_random;
 mod uppaal_ranges;
+mod uppaal_sizes;
 
 use throng::outcome::{Cause, Finding, Outcome, PropertyOutcome};
 use throng::{Budget, Changes, CheckOptions, InputError, Network, SearchOptions, Source, Verdict};
@@ -47,6 +50,23 @@ impl Model {
         self
     }
 
+    fn every_n(mut self) -> Self {
+        self.changes.every_n = true;
+        self
+    }
+
+    fn as_written(mut self) -> Self {
+        self.changes.every_n = false;
+        self
+    }
+
+    /// A written UPPAAL system with a loop has an automaton for each process, even if they are all alike.
+    fn flat(&self) -> Self {
+        let is_written = self.name.ends_with(".xta") && !self.changes.every_n;
+        let unused = if is_written { "void unused() { while (false); } " } else { "" };
+        Self { text: format!("{unused}{}", self.text), ..self.clone() }
+    }
+
     #[track_caller]
     fn replacing(&self, old: &str, new: &str) -> Self {
         assert!(self.text.contains(old), "the model has no `{old}`");
@@ -71,11 +91,16 @@ impl Model {
         answer
     }
 
+    /// Three, or as many as a test sets N to.
+    fn most_processes(&self) -> usize {
+        self.changes.values.iter().find(|(name, _)| name == "N").and_then(|(_, n)| n.parse().ok()).unwrap_or(3)
+    }
+
     /// For each property, the processes and the steps of its shortest run, among small ones.
     #[track_caller]
     fn runs(&self) -> Vec<Option<(usize, usize)>> {
         self.answer(|network| {
-            let options = SearchOptions { max_n: Some(3), depth: 6 };
+            let options = SearchOptions { max_n: Some(self.most_processes()), depth: 6 };
             let outcome = throng::search(network, &options, &Budget::default()).unwrap();
             answered(&outcome).map(|one| one.finding.trace().map(|trace| (trace.n, trace.length))).collect()
         })

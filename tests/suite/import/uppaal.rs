@@ -1,6 +1,7 @@
-//! UPPAAL's models and queries.
+//! UPPAAL's models and queries, for every N unless a test says otherwise.
 
 use super::Model;
+use super::uppaal_meaning::found;
 
 pub const XML: &str = r#"<?xml version="1.0" encoding="utf-8"?>
 <!DOCTYPE nta PUBLIC '-//Uppaal Team//DTD Flat System 1.1//EN' 'flat-1_2.dtd'>
@@ -24,14 +25,14 @@ int owner;]]></declaration>
   <queries>
     <query><formula> </formula><comment>a heading</comment></query>
     <query><formula>A[] not (P(1).cs &amp;&amp; P(2).cs)</formula></query>
-    <query><formula>A[] not deadlock</formula></query>
+    <query><formula>Pr[&lt;=9](&lt;&gt; P(1).cs)</formula></query>
     <query><formula>E&lt;&gt; P(3).cs</formula></query>
     <query><formula>P(1).idle --&gt; P(1).cs</formula></query>
   </queries>
 </nta>"#;
 
 pub fn xml() -> Model {
-    Model::new("model.xml", XML)
+    Model::new("model.xml", XML).every_n()
 }
 
 /// Processes 0 to N - 1, three as written, with locations `a`, `b` and `c`, and an automaton `G` with `u` and `v`.
@@ -45,13 +46,13 @@ pub fn xta(declarations: &str, edges: &str, single_edges: &str, queries: &str) -
          process G() {{ int own; state u, v; init u; {single_edges} }}
          system P, G;"
     );
-    Model::new("model.xta", text).with_queries("model.q", queries)
+    Model::new("model.xta", text).with_queries("model.q", queries).every_n()
 }
 
-/// Whether the query's state is reached by one step with these updates.
+/// Whether the query's state is reached by one step with these updates, in the system as written.
 pub fn reaches(declarations: &str, updates: &str, state: &str) -> bool {
-    xta(declarations, "", &format!("u -> v {{ assign {updates}; }}"), &format!("E<> G.v && {state}")).runs()[0]
-        .is_some()
+    let model = xta(declarations, "", &format!("u -> v {{ assign {updates}; }}"), &format!("E<> G.v && {state}"));
+    found(&model.as_written())[0]
 }
 
 #[test]
@@ -95,16 +96,16 @@ fn updates_run_in_sequence() {
 }
 
 #[test]
-fn functions_without_loops_are_expanded() {
+fn functions_are_expanded() {
     let functions = "int twice(int k) { int r = k; r += k; return r; }
         void bump(int &k) { if (k > 0) return; k = twice(3); m++; }
         int sign(int k) { if (k < 0) { return -1; } else if (k == 0) return 0; return 1; }";
     assert!(reaches(functions, "bump(n), bump(n), own = sign(-n)", "n == 6 && m == 1 && G.own == -1"));
     let looping = xta("void drain() {\nwhile (n > 0) n--; }", "a -> b { assign drain(); }", "", "");
-    looping.assert_refused("`drain` is not supported: on line 3, there is a loop", "drain() {");
+    looping.assert_refused("may go round more than", "while");
     let queue = "id_t list[N + 1]; void push(id_t e) { list[n++] = e; }";
-    xta(queue, "a -> b { assign push(id); }", "", "").assert_refused("`push` is not supported", "push(id_t");
-    xta("int f() { return f(); }", "a -> b { guard f(); }", "", "").assert_refused("recursion", "f() {");
+    xta(queue, "a -> b { assign push(id); }", "", "").assert_refused("only an id can subscript it", "list[n++]");
+    xta("int f() { return f(); }", "a -> b { guard f(); }", "", "").assert_refused("recursion", "f(); }");
 }
 
 #[test]
@@ -190,13 +191,13 @@ fn a_system_with_no_range_of_ids_is_checked_as_it_is() {
         A0 = A(total, 0, go); A2 = A(total, 2, go); system A0, A2;";
     let model = Model::new("old.xta", text).with_queries("old.q", "E<> total == 4 && A0.t\nE<> total == 8");
     assert_eq!(model.runs(), [Some((1, 2)), None]);
-    model.assert_exports(&["verdicts are about this one system"]);
+    model.every_n().assert_exports(&["verdicts are about this one system"]);
 }
 
 #[test]
-fn a_constant_that_shaped_the_translation_cannot_be_set() {
+fn a_constant_is_set_before_it_shapes_the_translation() {
     assert_eq!(xml().replacing("x &gt; k", "x &gt; 2").with_value("k", "3").runs()[0], Some((2, 6)));
-    xta("const int K = 2; int a[K];", "", "", "A[] true").with_value("K", "3").assert_has_no_initial_state();
+    assert_eq!(xta("const int K = 2; int a[K];", "", "", "E<> a[2] == 0").with_value("K", "3").runs(), [Some((1, 0))]);
 }
 
 #[test]
@@ -211,12 +212,10 @@ fn query_files_have_comments_and_continued_lines() {
 fn what_is_not_supported_is_refused_by_name() {
     let with = |declarations| xta(declarations, "", "", "");
     with("double d;").assert_refused("`double` is not supported", "double");
-    with("chan a, b; chan priority a < b;").assert_refused("`chan priority` is not supported", "chan priority");
     with("const int d[N] = { 1, 2, 3 };").assert_refused("a different value for each process", "{ 1, 2, 3 }");
-    with("").replacing("P, G", "P < G").assert_refused("priorities", "< G");
     with("").replacing("G()", "G(int[1, N - 1] k)").assert_refused("grows with N", "G;");
     xta("", "a -> b { guard n++ > 0; }", "", "").assert_refused("cannot change here", "n++");
-    xta("", "a -> b { guard n % m; }", "", "").assert_refused("`%` is not supported", "% m");
+    xta("", "a -> b { guard x % 2 > 0; }", "", "").assert_refused("only on integers", "% 2");
     xml()
         .replacing("<init", "<branchpoint id=\"e\"/><init")
         .assert_refused("<branchpoint> is not supported", "branchpoint");
@@ -295,8 +294,6 @@ fn an_edge_divides_any_integer_by_a_constant() {
         with(edges, "E<> n == -3 && m == 2\nE<> P(2).b\nE<> n != 0 && (n != -3 || m != 2)"),
         [Some((2, 1)), None, None]
     );
-    xta("chan k;", "a -> b { sync k?; assign n = m / 2; }", "", "").assert_refused("`/` is not supported", "/ 2");
-    xta("", "a -> b { guard forall (i : id_t) i % 2 == 0; }", "", "").assert_refused("`%` is not supported", "% 2");
 }
 
 #[test]

@@ -4,21 +4,27 @@ use throng::outcome::{Finding, PropertyOutcome};
 use throng::{Budget, CheckOptions, Network, SearchOptions, Verdict};
 
 use super::Model;
-use super::uppaal::xta;
 use super::uppaal_meaning::model;
+use super::uppaal_ranges::xta;
 
 const COUNTER: &str = "int[0, 3] c; process P() { state a; init a; trans a -> a { assign c++; }; } system P;";
 
-fn searched(network: &Network) -> PropertyOutcome {
+fn searched(network: &Network) -> Option<PropertyOutcome> {
     let options = SearchOptions { max_n: Some(4), depth: 4 };
     let outcome = throng::search(network, &options, &Budget::default()).unwrap();
-    outcome.properties.into_iter().find(|property| property.name == "in-range").expect("there is no `in-range`")
+    outcome.properties.into_iter().find(|property| property.name == "in-range")
 }
 
 /// The length of the shortest run to a state in which UPPAAL stops.
 #[track_caller]
 fn stops_after(model: &Model) -> Option<usize> {
-    model.answer(|network| searched(network).finding.trace().map(|trace| trace.length))
+    let length = |network: &Network| {
+        network.properties().find(|(name, _)| *name == "in-range")?;
+        searched(network)?.finding.trace().map(|trace| trace.length)
+    };
+    let answer = model.answer(length);
+    assert_eq!(model.flat().answer(length), answer, "in the flat reading");
+    answer
 }
 
 /// UPPAAL stops after so many steps, and does not once `old` is replaced by `new`.
@@ -35,7 +41,9 @@ fn names(model: &Model) -> Vec<String> {
 #[test]
 fn the_blame_is_on_the_faulty_expression() {
     let text = COUNTER.replace("assign c++", "assign a2[c / 2] = 1, c++").replace("process", "int a2[2]; process");
-    let Finding::Violated { trace, broken, .. } = searched(&model(&text, "A[] c >= 0").load().unwrap()).finding else {
+    let Finding::Violated { trace, broken, .. } =
+        searched(&model(&text, "A[] c >= 0").load().unwrap()).unwrap().finding
+    else {
         panic!("it should be violated");
     };
     assert_eq!((trace.length, broken.conjunct.as_str(), broken.out_of_range), (3, "c++", true));
@@ -130,7 +138,8 @@ fn what_other_processes_write_as_they_receive_is_not_guessed() {
         process P(const id_t id) { state a, b; init a; trans a -> b { sync go?; assign t[id] = 2; }; }
         process B() { state a, b; init a; trans a -> b { sync go?; assign k = t[0]; }; }
         system S, P, B;";
-    let late = model(text, "E<> B.b");
+    assert_eq!(stops_after(&model(text, "")), Some(0));
+    let late = model(text, "E<> B.b").every_n();
     let outcome = throng::check(&late.load().unwrap(), &CheckOptions::default(), &Budget::default()).unwrap();
     let last = outcome.properties.last().unwrap();
     assert_eq!((last.name.as_str(), last.finding.verdict()), ("in-range", Verdict::Unknown));
@@ -181,4 +190,5 @@ fn a_second_template_over_the_ids_is_checked() {
         process Q(const id_t j) { state a, b; init a; trans a -> b { sync go[j]?; assign k++; }; }
         system P, Q;";
     assert_stops(&model(text, ""), 1, "int[0, 1] k", "int[0, 2] k");
+    assert_stops(&model(text, "").every_n(), 1, "int[0, 1] k", "int[0, 2] k");
 }

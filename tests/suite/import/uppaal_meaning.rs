@@ -7,9 +7,14 @@ pub fn model(text: &str, queries: &str) -> Model {
     Model::new("model.xta", text).with_queries("model.q", queries)
 }
 
-/// For each property, whether it has a run.
+/// For each property, whether it has a run. Both readings of a written system must agree.
 pub fn found(model: &Model) -> Vec<bool> {
-    model.runs().iter().map(Option::is_some).collect()
+    let found = |model: &Model| model.runs().iter().map(Option::is_some).collect();
+    let answer = found(model);
+    if !model.changes.every_n && model.rha().contains("runs as N processes") {
+        assert_eq!(found(&model.flat()), answer, "in the flat reading");
+    }
+    answer
 }
 
 #[track_caller]
@@ -37,7 +42,8 @@ fn a_function_sees_the_names_that_are_declared_before_it() {
 
 #[test]
 fn nothing_is_used_before_it_is_declared() {
-    xta("int f() { return late; } int late;", "a -> b { guard f(); }", "", "").assert_refused("before it is", "f() {");
+    xta("int f() { return late; } int late;", "a -> b { guard f(); }", "", "")
+        .assert_refused("before it is", "late; }");
     let after_template = xta("", "a -> b { guard late; }", "", "").replacing("system", "int late; system");
     after_template.assert_refused("`late` is used before it is declared", "late; }");
     let in_system = xml().replacing("<system>", "<system>int late = 4; ");
@@ -71,7 +77,7 @@ fn receivers_update_in_the_order_of_the_system_line() {
     assert_eq!(found(&with("P0, B, P1, S")), [true, false, false]);
     assert_eq!(found(&with("S, P1, B, P0")), [false, true, false]);
     assert_eq!(found(&with("P0, S, P1, B")), [false, false, true]);
-    with("P0, S, P1, B").assert_exports(&["runs as N processes"]);
+    with("P0, S, P1, B").every_n().assert_exports(&["runs as N processes"]);
     let by_parameter = with("P0, B1, P1, S")
         .replacing(
             "B() { state a, b; init a; trans a -> b { sync c?",
@@ -93,7 +99,10 @@ fn an_array_or_a_struct_with_no_ampersand_is_copied() {
         int inner(t c) { set(c); return c.a[1]; } int outer(t c) { set(c); return 10 * inner(c) + c.a[1]; }";
     assert!(reaches(nested, "n = outer(g)", "n == 21 && g.a[1] == 0"));
     let over_ids = "int g[N]; void f(id_t i, int c[N]) { g[i] = 9; c[i]++; n = c[i]; }";
-    assert_eq!(found(&xta(over_ids, "a -> b { assign f(id, g); }", "", "E<> n == 1\nE<> n > 1")), [true, false]);
+    let model = xta(over_ids, "a -> b { assign f(id, g); }", "", "E<> n == 1\nE<> n > 1");
+    model.assert_refused("passed by value here and changes", "f(id, g)");
+    assert_eq!(found(&model.replacing("g[i] = 9; c[i]++; n = c[i]", "n = c[i] + 1")), [true, false]);
+    assert_eq!(found(&model.as_written()), [true, false]);
 }
 
 #[test]
@@ -169,7 +178,7 @@ fn a_query_names_only_processes_that_exist() {
 
 #[test]
 fn a_faulty_query_leaves_the_others_their_verdicts() {
-    let queries = "A[] (n ==\nE<> P(7).b\nE<> P(0).b\nA[] (sum (i : id_t) P(i).b) <= n\nA[] !(n == 0 || (m = 1))
+    let queries = "A[] (n ==\nE<> P(7).b\nE<> P(0).b\nA[] (sum (i : id_t) i) <= n\nA[] !(n == 0 || (m = 1))
         A[] m == 0 || oops\nA[] m == 0";
     let model = xta("", "a -> b { }", "", queries);
     let network = model.load().unwrap();
@@ -199,7 +208,7 @@ fn of_two_templates_over_the_ids_the_one_that_needs_an_automaton_is_replicated()
         process P(const id_t i) { state a, b; init a; trans a -> b { sync go!; }; }
         process Q(const id_t j) { state a, b; init a; trans a -> b { sync go?; }; }
         system P, Q;";
-    let hearing = model(text, "E<> Q(0).b && Q(1).b\nE<> P(0).b && Q(0).a");
+    let hearing = model(text, "E<> Q(0).b && Q(1).b\nE<> P(0).b && Q(0).a").every_n();
     hearing.assert_exports(&["`Q` runs as N processes"]);
     assert_eq!(found(&hearing), [true, false]);
     hearing.replacing("sync go?;", "").assert_exports(&["`P` runs as N processes"]);

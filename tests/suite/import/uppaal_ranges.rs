@@ -1,7 +1,13 @@
 //! Values and subscripts outside their ranges. UPPAAL stops there, so no run may go on.
 
-use super::uppaal::{reaches, xta};
+use super::Model;
+use super::uppaal::reaches;
 use super::uppaal_meaning::{found, model};
+
+/// The system as it is written.
+pub fn xta(declarations: &str, edges: &str, single_edges: &str, queries: &str) -> Model {
+    super::uppaal::xta(declarations, edges, single_edges, queries).as_written()
+}
 
 #[test]
 fn an_initial_value_is_within_its_range() {
@@ -16,9 +22,12 @@ fn an_initial_value_is_within_its_range() {
     with("").replacing("clock x;", "int[0, 1] own = id;").assert_refused("`own` is outside its range", "id;");
     let argument = "process P(const int[1, 2] k) { state a; init a; } A = P(3); system A;";
     model(argument, "").assert_refused("`k` is outside its range", "3);");
-    assert_eq!(with("int[1, 3] c = 3; const int BIG = 40000; int[0, N] half = N / 2;").runs(), [Some((1, 0))]);
-    assert_eq!(with("id_t last = 2;").runs(), [Some((3, 0))]);
-    with("const int K = 2; int[1, 3] c = K;").with_value("K", "4").assert_has_no_initial_state();
+    assert_eq!(
+        with("int[1, 3] c = 3; const int BIG = 40000; int[0, N] half = N / 2;").every_n().runs(),
+        [Some((1, 0))]
+    );
+    assert_eq!(with("id_t last = 2;").every_n().runs(), [Some((3, 0))]);
+    with("const int K = 2; int[1, 3] c = K;").with_value("K", "4").assert_refused("`c` is outside its range", "K;");
 }
 
 #[test]

@@ -134,7 +134,7 @@ mod tests {
         let text = "<holism><automaton><mode name='a' initial='true'/></automaton>
             <property type='termination'/> <property type='safety' equn='true'/>
             <property type='eventually' equn='true'/></holism>";
-        let document = parse_model(&Source::new("model.xml", text), &[], &[]).unwrap();
+        let document = parse_model(&Source::new("model.xml", text), &[], Default::default()).unwrap();
         let skipped = document.skipped.iter().map(|one| format!("{}: {}", one.name.text, one.reason));
         let expected = ["1: `termination` is not a safety property", "3: `eventually` is not a safety property"];
         assert_eq!(skipped.collect::<Vec<_>>(), expected);

@@ -1,63 +1,66 @@
 //! Passing arguments to functions and templates, by value or by reference.
 
-use super::arrays::{Place, Role};
-use super::ast::{Base, Form, Instantiation, Node, Template, Variable};
-use super::records::Record;
-use super::translator::{Entity, Translator};
+use super::arrays::Role;
+use super::ast::{Base, Form, Instantiation, Node, Variable};
+use super::translator::{Entity, ScopeId, Translator};
+use super::wholes::Whole;
 use crate::base::source::Span;
-use crate::front::import::{Imported, tree};
+use crate::front::import::Imported;
 use crate::front::syntax::expr::Expr;
 
+/// What a function gets for a parameter.
+enum Argument<'a> {
+    Copied(Whole),
+    Shared(Entity<'a>),
+}
+
 impl<'a> Translator<'a> {
-    /// What each parameter of a function stands for.
-    pub fn function_arguments(
+    /// Declares a function's parameter in the present scope. `given` is evaluated in the scope `caller`.
+    ///
+    /// An array over the processes cannot be copied, so it is only lent. The result has its names.
+    pub fn pass_to_function(
         &mut self,
-        parameters: &[Variable],
-        given: &'a [Node],
-        span: &Span,
-    ) -> Imported<Vec<Entity<'a>>> {
-        check_count(parameters, given, span)?;
-        let mut arguments = Vec::new();
-        for (parameter, node) in parameters.iter().zip(given) {
-            let entity = self.entity(node)?;
-            arguments.push(if is_reference(parameter) {
-                check_reference(parameter, &entity, node)?;
-                entity
-            } else if entity.is_compound() {
-                self.copy(entity)
-            } else {
-                Entity::Value(self.load(&entity, &node.span)?.placed(&node.span))
-            });
+        parameter: &'a Variable,
+        given: &'a Node,
+        caller: ScopeId,
+    ) -> Imported<Vec<String>> {
+        let callee = std::mem::replace(&mut self.scope, caller);
+        let argument = self.argument(parameter, given);
+        self.scope = callee;
+        match argument? {
+            Argument::Copied(whole) => self.declare_local(parameter, Some(whole)).map(|()| Vec::new()),
+            Argument::Shared(entity) => {
+                let lent = if is_reference(parameter) { Vec::new() } else { entity.variable_names() };
+                self.define(&parameter.name, entity).map(|()| lent)
+            }
         }
-        Ok(arguments)
     }
 
-    /// An array or a struct that holds what this one holds now, and from here on has writes of its own.
-    fn copy(&mut self, entity: Entity<'a>) -> Entity<'a> {
-        match entity {
-            Entity::Place(place) => {
-                self.copies.push(self.writes_to(&place).clone());
-                Entity::Place(Place { copy: Some(self.copies.len() - 1), ..place })
-            }
-            Entity::Record(Record { rank, fields }) => {
-                let fields = fields.into_iter().map(|(name, field)| (name, self.copy(field))).collect();
-                Entity::Record(Record { rank, fields })
-            }
-            other => other,
+    fn argument(&mut self, parameter: &Variable, given: &'a Node) -> Imported<Argument<'a>> {
+        if !is_reference(parameter) && !matches!(given.form, Form::Name(_) | Form::Subscript | Form::Member(_)) {
+            return self.whole(given).map(Argument::Copied);
         }
+        let entity = self.entity(given)?;
+        if is_reference(parameter) {
+            check_reference(parameter, &entity, given)?;
+        }
+        if is_reference(parameter) && !matches!(entity, Entity::Value(_)) || entity.spans_processes() {
+            return Ok(Argument::Shared(entity));
+        }
+        self.load_whole(&entity, &given.span).map(Argument::Copied)
     }
 
     /// What each parameter of a template stands for. All of it is settled before the system starts.
     pub fn template_arguments(
         &mut self,
-        template: &Template,
+        parameters: &[Variable],
         instance: &'a Instantiation,
     ) -> Imported<Vec<Entity<'a>>> {
-        check_count(&template.parameters, &instance.arguments, &instance.template.span)?;
+        check_count(parameters, &instance.arguments, &instance.template.span)?;
         // The old syntax has no `&`, and takes every variable by reference.
-        let is_old = instance.has_old_sign && !template.parameters.iter().any(|parameter| parameter.by_reference);
+        let is_old = instance.has_old_sign && !parameters.iter().any(|parameter| parameter.by_reference);
         let mut arguments = Vec::new();
-        for (parameter, node) in template.parameters.iter().zip(&instance.arguments) {
+        for (parameter, node) in parameters.iter().zip(&instance.arguments) {
             let entity = self.entity(node)?;
             let place = entity.first_place();
             for subscript in place.iter().flat_map(|place| &place.subscripts) {
@@ -81,7 +84,7 @@ impl<'a> Translator<'a> {
 
     /// Refuses an initial value that depends on a variable, as UPPAAL does.
     pub fn check_constant(&self, expr: &Expr) -> Imported<()> {
-        if tree::parts(expr).filter_map(tree::referent).any(|name| self.variables.contains(name)) {
+        if self.lets.names_in(expr).iter().any(|name| self.variables.contains(name)) {
             return Err(expr.span.error("this must be a constant, but it depends on a variable"));
         }
         Ok(())
@@ -93,7 +96,7 @@ fn is_reference(parameter: &Variable) -> bool {
     parameter.by_reference || matches!(parameter.of.base, Base::Channel | Base::Clock)
 }
 
-fn check_count(parameters: &[Variable], given: &[Node], span: &Span) -> Imported<()> {
+pub fn check_count(parameters: &[Variable], given: &[Node], span: &Span) -> Imported<()> {
     if parameters.len() != given.len() {
         return Err(span.error(format!("expected {} arguments, found {}", parameters.len(), given.len())));
     }

@@ -2,19 +2,20 @@
 
 use std::rc::Rc;
 
-use itertools::Itertools;
-
 use super::dimensions::Dimension;
 use super::faults::grown_for_ids;
 use super::inference::Key;
 use super::size::Range;
+use super::store::{Write, content};
 use super::translator::Translator;
-use super::value::{Sort, Value};
+use super::value::{Sort, Value, conditional};
 use crate::base::source::Span;
-use crate::front::import::Imported;
-use crate::front::import::tree::{self, Growth};
+use crate::front::import::{Imported, tree};
 use crate::front::syntax::expr::{Expr, Operator};
 use crate::logic::Rational;
+
+/// A choice among more cells than this is named in parts, to keep within the limit on nesting.
+const LONGEST_CHAIN: usize = 256;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
@@ -33,6 +34,8 @@ pub struct Array {
     pub dimensions: Vec<Dimension>,
     /// One for each combination of the fixed subscripts.
     pub cells: Vec<Value>,
+    /// If it belongs to a function, where its cells start among the locals. `cells` then has their first values.
+    pub first_local: Option<usize>,
 }
 
 /// An array with the subscripts that it has been given so far.
@@ -40,28 +43,19 @@ pub struct Array {
 pub struct Place {
     pub array: Rc<Array>,
     pub subscripts: Vec<Value>,
-    /// If it was passed by value, the position of its own writes in `copies`.
-    pub copy: Option<usize>,
 }
 
-/// Cells that have been written, each with its new value in terms of the old state.
-pub type Writes = Vec<(Expr, Expr)>;
-
-/// What `cell` holds after `writes`.
-pub fn content(writes: &Writes, cell: &Expr, growth: &Growth) -> Imported<Expr> {
-    let mut content = cell.clone();
-    for (target, value) in writes.iter().filter(|(target, _)| tree::referent(target) == tree::referent(cell)) {
-        let unlike = target.operands.iter().zip(&cell.operands).filter(|(a, b)| !tree::same(a, b));
-        let meets = tree::all(unlike.map(|(a, b)| a.clone().infix(Operator::Eq, b.clone())), &cell.span);
-        content = tree::conditional(meets, growth.admit(value.clone())?, content).within_limit()?;
-    }
-    Ok(content)
+/// A cell that a place may be.
+pub struct Candidate {
+    /// When it is this one.
+    pub test: Expr,
+    /// Among the array's `cells`.
+    pub position: usize,
 }
 
 impl Translator<'_> {
-    /// The cells that the place may be, each with the condition that it is.
-    fn cells(&mut self, place: &Place, span: &Span) -> Imported<Vec<(Expr, Value)>> {
-        let Place { array, subscripts, .. } = place;
+    /// The place's subscripts in the dimensions that have a cell for each process. It must be a single value.
+    fn processes_of(&mut self, Place { array, subscripts }: &Place, span: &Span) -> Imported<Vec<Expr>> {
         let name = &array.key.1;
         if array.role == Role::Channel || subscripts.len() < array.dimensions.len() {
             return Err(span.error(format!("expected a single value, but `{name}` is an array or a channel")));
@@ -71,105 +65,106 @@ impl Translator<'_> {
             match dimension {
                 Dimension::Processes { offset, spare: Some(_) } if !self.is_process(subscript, offset) => {
                     let text = format!("`{name}` has cells that belong to no process, so only an id can subscript it");
-                    return Err(span
-                        .error(text)
-                        .with_help("queues and other arrays that grow with N are not supported"));
+                    return Err(span.error(text).with_help("a queue that grows with N is not supported"));
                 }
                 Dimension::Processes { offset, .. } => processes.push(self.process(subscript.clone(), offset)?),
                 Dimension::Fixed(_) => {}
             }
         }
-        let whole = |cell: Value| match array.role {
-            Role::Variable => {
-                let subscripts = cell.expr.operands.iter().chain(&processes).cloned();
-                Value { expr: Expr::new(cell.expr.kind.clone(), subscripts, span), sort: cell.sort }
-            }
-            _ => cell.placed(span),
-        };
-        Ok(self.fixed_cells(place, span)?.into_iter().map(|(test, cell)| (test, whole(cell))).collect())
+        Ok(processes)
     }
 
-    /// Like `cells`, going by the subscripts of the fixed dimensions alone.
-    pub fn fixed_cells(
-        &mut self,
-        Place { array, subscripts, .. }: &Place,
-        span: &Span,
-    ) -> Imported<Vec<(Expr, Value)>> {
-        let mut tests = Vec::new();
-        for (position, (dimension, subscript)) in array.dimensions.iter().zip(subscripts).enumerate() {
-            if let Dimension::Fixed(values) = dimension {
-                if matches!(subscript.sort, Sort::Id(_)) && self.written_size() <= (values.len() as i64).into() {
-                    self.evidence.by_process.insert((array.key.clone(), position));
-                }
-                tests.push(self.tests(subscript, values));
+    /// The cells that the place may be or hold, going by the subscripts of the fixed dimensions alone.
+    pub fn candidates(&mut self, Place { array, subscripts }: &Place, span: &Span) -> Vec<Candidate> {
+        let mut candidates = vec![Candidate { test: Expr::truth(true, span), position: 0 }];
+        for (k, dimension) in array.dimensions.iter().enumerate() {
+            let Dimension::Fixed(values) = dimension else { continue };
+            let is_id = subscripts.get(k).is_some_and(|subscript| matches!(subscript.sort, Sort::Id(_)));
+            if is_id && array.first_local.is_none() && self.written_size() <= (values.len() as i64).into() {
+                self.evidence.by_process.insert((array.key.clone(), k));
             }
+            let own = self.candidates_along(subscripts.get(k), values, span);
+            let combined = itertools::iproduct!(&candidates, &own).map(|(outer, inner)| Candidate {
+                test: tree::all([outer.test.clone(), inner.test.clone()], span),
+                position: outer.position * values.len() + inner.position,
+            });
+            candidates = combined.collect();
         }
-        let mut cells = Vec::new();
-        for (tests, cell) in tests.into_iter().multi_cartesian_product().zip(&array.cells) {
-            if let Some(tests) = tests.into_iter().collect::<Option<Vec<_>>>() {
-                cells.push((tree::all(tests, span), cell.clone()));
-            }
+        // A subscript past the end is a fault only where it is evaluated, so any cell can stand for it.
+        if candidates.is_empty() {
+            candidates.push(Candidate { test: Expr::truth(false, span), position: 0 });
         }
-        // A constant subscript past the end is a fault only where it is evaluated, so any cell can stand for it.
-        if cells.is_empty() {
-            cells.push((Expr::truth(false, span), array.cells[0].clone()));
-        }
-        Ok(cells)
+        candidates
     }
 
-    /// For each value, the formula that says that the subscript has it, unless it cannot.
-    fn tests(&mut self, subscript: &Value, values: &[Rational]) -> Vec<Option<Expr>> {
+    /// The positions in one dimension that the subscript may select. With no subscript, all.
+    fn candidates_along(&mut self, subscript: Option<&Value>, values: &[Rational], span: &Span) -> Vec<Candidate> {
+        let certain = |position| Candidate { test: Expr::truth(true, span), position };
+        let Some(subscript) = subscript else { return (0..values.len()).map(certain).collect() };
         let expr = subscript.clone().into_number();
-        let known = self.number_of(&expr);
-        let test = |value: &Rational| match &known {
-            Some(known) => (known == value).then(|| Expr::truth(true, &expr.span)),
-            None => Some(expr.clone().infix(Operator::Eq, Expr::number(value.clone(), &expr.span))),
-        };
-        values.iter().map(test).collect()
+        if let Some(known) = self.number_of(&expr) {
+            return values.binary_search(&known).map(certain).into_iter().collect();
+        }
+        let interval = self.interval(&expr);
+        let mut candidates = Vec::new();
+        for (position, value) in values.iter().enumerate() {
+            if interval.zip(value.to_i64()).is_none_or(|(interval, value)| interval.contains(value)) {
+                let test = expr.clone().infix(Operator::Eq, Expr::number(value.clone(), &expr.span));
+                candidates.push(Candidate { test, position });
+            }
+        }
+        candidates
     }
 
     /// The value at the place, after the writes so far.
     pub fn read(&mut self, place: &Place, span: &Span) -> Imported<Value> {
+        let processes = self.processes_of(place, span)?;
+        let array = &place.array;
         let mut result: Option<Value> = None;
-        for (test, cell) in self.cells(place, span)?.into_iter().rev() {
-            let value = if place.array.role == Role::Variable {
-                Value { expr: content(self.writes_to(place), &cell.expr, &self.growth)?, ..cell }
-            } else {
-                cell
+        for (count, Candidate { test, position }) in (1..).zip(self.candidates(place, span).into_iter().rev()) {
+            let cell = &array.cells[position];
+            let mut value = match (array.first_local, array.role) {
+                (Some(first), _) => (*self.store.locals[first + position]).clone(),
+                (None, Role::Variable) => {
+                    let expr = content(&self.store.writes, &whole(cell, &processes, span), &self.growth)?;
+                    Value { expr, sort: cell.sort.clone() }
+                }
+                (None, _) => cell.clone().placed(span),
             };
-            result = Some(match result {
-                Some(otherwise) => self.either(test, value, otherwise),
-                None => value,
-            });
+            if let Some(otherwise) = result {
+                value = self.either(test, value, otherwise);
+            }
+            result = Some(if count % LONGEST_CHAIN == 0 { self.shared_value(value) } else { value });
         }
         let value = result.expect("a place has a cell");
-        Ok(Value { expr: self.growth.admit(value.expr)?, ..value })
+        Ok(self.settled(Value { expr: self.growth.admit(value.expr)?, ..value }))
     }
 
-    /// The writes that a read of the place sees.
-    pub fn writes_to(&self, place: &Place) -> &Writes {
-        place.copy.map_or(&self.writes, |position| &self.copies[position])
-    }
-
-    /// Stores `value` at the place, where the present path is taken.
+    /// Stores `value` at the place.
     pub fn write(&mut self, place: &Place, value: Value, span: &Span) -> Imported<()> {
-        if place.array.role == Role::Constant {
-            let error = span.error(format!("`{}` is a constant, so it cannot change", place.array.key.1));
-            return Err(
-                error.with_help("changing a constant array or struct that is passed by value is not supported either")
-            );
+        let array = &place.array;
+        if array.role == Role::Constant {
+            return Err(span.error(format!("`{}` is a constant, so it cannot change", array.key.1)));
         }
-        self.require_fit(&place.array, &value, span)?;
-        for (test, cell) in self.cells(place, span)? {
-            let stored = self.stored(value.clone(), &cell.sort, &place.array.key)?;
-            let test = tree::all([self.condition(0, span), test], span);
-            let before = content(self.writes_to(place), &cell.expr, &self.growth)?;
-            let value = self.growth.admit(tree::conditional(test, stored, before))?;
-            let writes = place.copy.map_or(&mut self.writes, |position| &mut self.copies[position]);
-            writes.retain(|(target, _)| {
-                tree::referent(target) != tree::referent(&cell.expr) || !tree::same(target, &cell.expr)
-            });
-            writes.push((cell.expr, value));
+        let processes = self.processes_of(place, span)?;
+        let value = self.shared_value(value);
+        self.require_fit(array, &value, span)?;
+        for Candidate { test, position } in self.candidates(place, span) {
+            let cell = &array.cells[position];
+            if let Some(first) = array.first_local {
+                let before = (*self.store.locals[first + position]).clone();
+                let after = self.either(test, self.cast(value.clone(), &before.sort)?, before);
+                self.growth.count(&after.expr)?;
+                self.store.locals[first + position] = Rc::new(self.shared_value(after));
+                continue;
+            }
+            let stored = self.stored(value.clone(), &cell.sort, &array.key)?;
+            let cell = whole(cell, &processes, span);
+            let before = content(&self.store.writes, &cell, &self.growth)?;
+            let value = self.shared(self.growth.admit(conditional(test, stored, before))?);
+            let is_other = |other: &Expr| tree::referent(other) != tree::referent(&cell) || !tree::same(other, &cell);
+            self.store.writes.retain(|earlier| is_other(&earlier.cell));
+            self.store.writes.push(Rc::new(Write { cell, value }));
         }
         Ok(())
     }
@@ -177,8 +172,13 @@ impl Translator<'_> {
     /// Requires that the value is one that the array's cells may be given.
     pub fn require_fit(&mut self, array: &Array, value: &Value, span: &Span) -> Imported<()> {
         let Some(limits) = &array.limits else { return Ok(()) };
-        let holds_ids = self.reading.holders.contains_key(&array.key);
+        let holds_ids = array.first_local.is_some() || self.reading.holders.contains_key(&array.key);
         let limits = if holds_ids { grown_for_ids(limits, value, &self.written_size()) } else { limits.clone() };
         self.require(value, &limits, &format!("`{}`", array.key.1), span)
     }
+}
+
+/// The reference to a variable's `cell`, with `processes` as its last subscripts.
+fn whole(cell: &Value, processes: &[Expr], span: &Span) -> Expr {
+    Expr::new(cell.expr.kind.clone(), cell.expr.operands.iter().chain(processes).cloned(), span)
 }

@@ -6,6 +6,7 @@ use crate::base::source::{InputError, Span};
 use crate::front::import::tree;
 use crate::front::syntax::ast::Urgency;
 use crate::front::syntax::expr::Name;
+use crate::front::syntax::temporal::Temporal;
 use crate::logic::Rational;
 use crate::model::PropertyKind;
 
@@ -16,13 +17,42 @@ pub struct File {
     pub instantiations: Vec<Instantiation>,
     /// The names on the `system` line.
     pub system: Vec<Name>,
+    /// The priority of each of them, from 0.
+    pub process_levels: Vec<u32>,
+    pub channel_levels: Vec<ChannelLevel>,
     pub queries: Vec<Query>,
+}
+
+impl File {
+    /// Every function, those of the templates included.
+    pub fn functions(&self) -> impl Iterator<Item = &Function> {
+        let of_templates = self.templates.iter().flat_map(|template| &template.declarations);
+        self.declarations.iter().chain(of_templates).filter_map(Declaration::as_function)
+    }
+
+    pub fn has_loops(&self) -> bool {
+        let mut statements = self.functions().flat_map(|function| function.body.parts());
+        statements.any(|statement| matches!(statement, Statement::Loop(_) | Statement::Each(..)))
+    }
+}
+
+/// An entry of `chan priority`.
+pub struct ChannelLevel {
+    /// `None` is `default`.
+    pub channel: Option<Node>,
+    pub level: u32,
 }
 
 pub enum Declaration {
     Type(Variable),
     Variable(Variable),
     Function(Function),
+}
+
+impl Declaration {
+    fn as_function(&self) -> Option<&Function> {
+        if let Self::Function(function) = self { Some(function) } else { None }
+    }
 }
 
 /// A variable, a constant, a channel or a parameter.
@@ -73,12 +103,53 @@ pub struct Function {
 
 pub enum Statement {
     Block(Vec<Statement>),
-    Local(Vec<Variable>),
+    Variables(Vec<Variable>),
+    Types(Vec<Variable>),
     Effects(Vec<Node>),
     /// The condition, and one or two branches.
     If(Vec<Node>, Vec<Statement>),
     Return(Option<Node>, Span),
-    Loop(Span),
+    Loop(Box<Loop>),
+    /// `for (i : range) body`.
+    Each(Binding, Box<Statement>),
+}
+
+/// `while`, `do`, or `for (;;)` without its start.
+pub struct Loop {
+    /// The last is the condition. With none, it is true.
+    pub tests: Vec<Node>,
+    /// The body runs once before the first test.
+    pub tests_last: bool,
+    pub body: Statement,
+    /// What runs after the body.
+    pub steps: Vec<Node>,
+    pub span: Span,
+}
+
+impl Statement {
+    /// It and all the statements inside it.
+    fn parts(&self) -> impl Iterator<Item = &Statement> {
+        let mut pending = vec![self];
+        std::iter::from_fn(move || {
+            pending.pop().inspect(|part| match part {
+                Self::Block(inner) | Self::If(_, inner) => pending.extend(inner),
+                Self::Loop(written) => pending.push(&written.body),
+                Self::Each(_, body) => pending.push(body),
+                _ => {}
+            })
+        })
+    }
+
+    /// The expressions that it runs itself.
+    fn nodes(&self) -> Vec<&Node> {
+        match self {
+            Self::Variables(declared) => declared.iter().filter_map(|one| one.value.as_ref()).collect(),
+            Self::Effects(nodes) | Self::If(nodes, _) => nodes.iter().collect(),
+            Self::Return(node, _) => node.iter().collect(),
+            Self::Loop(written) => written.tests.iter().chain(&written.steps).collect(),
+            Self::Block(_) | Self::Types(_) | Self::Each(..) => Vec::new(),
+        }
+    }
 }
 
 pub struct Template {
@@ -93,6 +164,28 @@ pub struct Template {
 }
 
 impl Template {
+    /// Whether something in it may change a variable called `name`, going by the text alone.
+    pub fn may_change(&self, name: &Name, file: &File) -> bool {
+        let is_it = |node: &Node| node.as_name().is_some_and(|other| other.text == name.text);
+        let may_be_it = |target: &Node| {
+            let mut inward = std::iter::successors(Some(target), |node| node.operands.first());
+            inward.any(|node| is_it(node) || matches!(node.form, Form::Ternary) && node.parts().any(is_it))
+        };
+        let changes_it = |node: &Node| match (&node.form, node.operands.as_slice()) {
+            (Form::Assign(_) | Form::StepAfter(_), [target, ..]) => may_be_it(target),
+            (Form::Call, [callee, arguments @ ..]) => {
+                let called = file.functions().filter(|one| callee.as_name().is_some_and(|it| it.text == one.name.text));
+                let mut passed = called.flat_map(|function| function.parameters.iter().zip(arguments));
+                passed.any(|(parameter, argument)| parameter.by_reference && may_be_it(argument))
+            }
+            _ => false,
+        };
+        let functions = self.declarations.iter().filter_map(Declaration::as_function);
+        let in_functions = functions.flat_map(|function| function.body.parts()).flat_map(Statement::nodes);
+        let updates = self.edges.iter().flat_map(|edge| &edge.updates);
+        in_functions.chain(updates).flat_map(Node::parts).any(changes_it)
+    }
+
     /// Our name for one of its locations. In `.rha`, `N` is the number of processes.
     pub fn location(&self, written: &Name) -> Name {
         if written.text != "N" {
@@ -150,7 +243,10 @@ pub struct Instantiation {
 }
 
 pub enum Query {
+    /// `A[]` or `E<>`.
     Checked(PropertyKind, Node),
+    /// `-->`, `A<>` or `E[]`, with its operands.
+    OnPaths(Temporal, Vec<Node>, Span),
     /// With the reason.
     Skipped(String, Span),
     Malformed(InputError, Span),

@@ -51,6 +51,7 @@ impl<'a> Translator<'a> {
             return Ok(None);
         }
         let value = self.value(argument)?;
+        let value = self.shared_value(value);
         let zero = Value::number(Rational::ZERO, &call.span);
         self.growth.count(&value.expr)?;
         let negated = self.operate(&Name::new("-", &call.span), zero.clone(), value.clone())?;

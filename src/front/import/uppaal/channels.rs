@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::arrays::Role;
+use super::arrays::{Candidate, Role};
 use super::ast::{Declaration, Edge, Synchronisation, Template};
 use super::dimensions::Dimension;
 use super::translator::{Entity, Translator};
@@ -24,7 +24,7 @@ impl<'a> Translator<'a> {
         Synchronisation { channel: node, sends }: &'a Synchronisation,
     ) -> Imported<Vec<Alternative>> {
         let place = match self.entity(node)? {
-            _ if !self.writes.is_empty() => return Err(node.span.error("a variable cannot change here")),
+            _ if !self.store.writes.is_empty() => return Err(node.span.error("a variable cannot change here")),
             Entity::Place(place)
                 if place.array.role == Role::Channel && place.subscripts.len() == place.array.dimensions.len() =>
             {
@@ -44,7 +44,8 @@ impl<'a> Translator<'a> {
             return Err(node.span.error(text));
         }
         let mut alternatives = Vec::new();
-        for (test, cell) in self.fixed_cells(&place, &node.span)? {
+        for Candidate { test, position } in self.candidates(&place, &node.span) {
+            let cell = &place.array.cells[position];
             let channel = Name::new(tree::referent(&cell.expr).unwrap_or_default(), &node.span);
             // A process's own channel has that process as its subscript, which no other agrees with.
             let subscript = cell.expr.operands.first().or(subscripts.first()).cloned();
@@ -111,7 +112,7 @@ impl<'a> Translator<'a> {
                     && cell.operands.first().is_some_and(|process| !tree::same(process, &own))
             };
             let read = updates().flat_map(|update| update.value.iter().chain(&update.target.operands));
-            if let Some(cell) = read.flat_map(tree::parts).find(is_foreign) {
+            if let Some(cell) = self.lets.references(read).iter().find(is_foreign) {
                 let text = "reading a cell that another receiver of the same broadcast may write is not supported";
                 return Err(cell.span.error(text));
             }

@@ -4,7 +4,7 @@ use super::inference::Key;
 use super::translator::Translator;
 use super::value::{Sort, Value, id};
 use crate::front::import::Imported;
-use crate::front::syntax::expr::{Expr, Kind};
+use crate::front::syntax::expr::Expr;
 use crate::logic::Rational;
 
 impl Translator<'_> {
@@ -44,9 +44,6 @@ impl Translator<'_> {
             (Sort::Bool, _) => Ok(Value::truth(value.into_formula())),
             (Sort::Real, _) => Ok(Value { expr: value.into_real(), sort: Sort::Real }),
             (_, Sort::Real) => Err(value.expr.span.error("expected an integer, found a clock or a fraction")),
-            _ if matches!(value.expr.kind, Kind::Count(_)) => {
-                Err(value.expr.span.error("a `sum` over the processes can only be compared with a number"))
-            }
             (_, Sort::Bool) => Ok(Value::integer(value.into_number())),
             _ => Ok(value),
         }

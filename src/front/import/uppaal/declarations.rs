@@ -5,13 +5,15 @@ use std::rc::Rc;
 use itertools::Itertools;
 
 use super::arrays::{Array, Place, Role};
-use super::ast::{Base, Declaration, Form, Node, Variable};
+use super::ast::{Base, Declaration, Variable};
 use super::dimensions::Dimension;
+use super::intervals::Interval;
 use super::records::Record;
 use super::size::Range;
 use super::translator::{Entity, GLOBAL, Translator};
 use super::types::Type;
 use super::value::{Sort, Value};
+use super::wholes::Whole;
 use crate::front::import::{Imported, tree};
 use crate::front::syntax::ast::Channel;
 use crate::front::syntax::expr::{Expr, Name};
@@ -24,76 +26,112 @@ enum Level {
     Field { position: usize, count: usize },
 }
 
+/// A declaration that is being given its cells.
+struct Declared<'d, 'a> {
+    written: &'a Variable,
+    /// `None` is 0 in every cell.
+    initial: Option<&'d Whole>,
+    /// It belongs to a function.
+    is_local: bool,
+}
+
 impl<'a> Translator<'a> {
     pub fn declare_all(&mut self, declarations: &'a [Declaration]) -> Imported<()> {
         declarations.iter().try_for_each(|declaration| match declaration {
             Declaration::Function(function) => self.define_function(function),
-            Declaration::Type(declared) => {
-                let of = self.type_of(declared)?;
-                self.define(&declared.name, Entity::Type(of))
-            }
+            Declaration::Type(declared) => self.declare_type(declared),
             Declaration::Variable(declared) => self.declare(declared, None),
         })
     }
 
-    /// Declares it with its own initialiser, or with the argument that a template is given.
-    pub fn declare(&mut self, declared: &'a Variable, argument: Option<Value>) -> Imported<()> {
+    pub fn declare_type(&mut self, declared: &'a Variable) -> Imported<()> {
         let of = self.type_of(declared)?;
-        let entity = self.allocate(declared, &declared.name, &of, Vec::new(), argument)?;
+        self.define(&declared.name, Entity::Type(of))
+    }
+
+    /// Declares it with its own initialiser, or with the argument that a template is given.
+    pub fn declare(&mut self, written: &'a Variable, argument: Option<Whole>) -> Imported<()> {
+        self.start_afresh();
+        let initial = match &written.value {
+            Some(node) if argument.is_none() => Some(self.without_effects(node, Self::whole)?),
+            _ => argument,
+        };
+        let entity = self.allocate_all(&Declared { written, initial: initial.as_ref(), is_local: false })?;
         self.settle_initial_faults()?;
-        self.define(&declared.name, entity)
+        self.define(&written.name, entity)
+    }
+
+    /// The same for a variable or a parameter of a function.
+    pub fn declare_local(&mut self, written: &'a Variable, argument: Option<Whole>) -> Imported<()> {
+        let initial = match &written.value {
+            Some(node) if argument.is_none() => Some(self.whole(node)?),
+            _ => argument,
+        };
+        let entity = self.allocate_all(&Declared { written, initial: initial.as_ref(), is_local: true })?;
+        self.define(&written.name, entity)
+    }
+
+    fn allocate_all(&mut self, declared: &Declared<'_, 'a>) -> Imported<Entity<'a>> {
+        let of = self.type_of(declared.written)?;
+        self.allocate(declared, &declared.written.name, &of, Vec::new())
     }
 
     /// The part of `declared` that `levels` lead to, whose name may be `s.field`.
     fn allocate(
         &mut self,
-        declared: &'a Variable,
+        declared: &Declared,
         name: &Name,
         of: &Type<'a>,
         mut levels: Vec<Level>,
-        argument: Option<Value>,
     ) -> Imported<Entity<'a>> {
         levels.extend(of.dimensions.iter().cloned().map(Level::Cells));
         if of.fields.is_empty() {
-            return self.place(declared, name, of, &levels, argument).map(Entity::Place);
+            return self.place(declared, name, of, &levels).map(Entity::Place);
         }
         let mut record = Record { rank: ranges(&levels).len(), fields: Vec::new() };
         for (position, (field, inner)) in of.fields.iter().enumerate() {
             let name = Name::new(format!("{}.{}", name.text, field.text), &name.span);
             let inner = Type { constant: of.constant || inner.constant, meta: of.meta || inner.meta, ..inner.clone() };
             let levels = [&levels[..], &[Level::Field { position, count: of.fields.len() }]].concat();
-            record.fields.push((field, self.allocate(declared, &name, &inner, levels, None)?));
+            record.fields.push((field, self.allocate(declared, &name, &inner, levels)?));
         }
         Ok(Entity::Record(record))
     }
 
     /// Declares something that is no struct, with a variable, constant or channel for each of its fixed cells.
-    fn place(
-        &mut self,
-        declared: &'a Variable,
-        name: &Name,
-        of: &Type<'a>,
-        levels: &[Level],
-        argument: Option<Value>,
-    ) -> Imported<Place> {
+    fn place(&mut self, declared: &Declared, name: &Name, of: &Type<'a>, levels: &[Level]) -> Imported<Place> {
         let key = (self.owner, name.text.clone());
         let role = match of.written.base {
-            Base::Void => return Err(declared.of.span.error("only a function can be `void`")),
+            Base::Void => return Err(declared.written.of.span.error("only a function can be `void`")),
+            Base::Channel | Base::Clock if declared.is_local => {
+                return Err(name.span.error("a function cannot have a clock or a channel of its own"));
+            }
             Base::Channel => Role::Channel,
             _ if of.constant => Role::Constant,
             _ => Role::Variable,
         };
-        let dimensions = self.layout(&key, &ranges(levels), role, name)?;
-        let values = match (&declared.value, argument) {
-            (_, Some(argument)) => vec![argument],
-            (Some(node), _) => self.initial_values(node, levels, &dimensions)?,
-            (None, _) if role == Role::Constant => {
-                return Err(name.span.error(format!("`{}` has no value", name.text)));
-            }
-            (None, _) => vec![Value::number(Rational::ZERO, &name.span); Dimension::suffixes(&dimensions).len()],
+        let dimensions = self.layout(&key, &ranges(levels), role, name, declared.is_local)?;
+        let values = match declared.initial {
+            Some(whole) => self.initial_values(whole, levels, &dimensions)?,
+            None if role == Role::Constant => return Err(name.span.error(format!("`{}` has no value", name.text))),
+            None => vec![Value::number(Rational::ZERO, &name.span); Dimension::suffixes(&dimensions).len()],
         };
-        let sort = self.reading.holders.get(&key).map_or(of.sort(), |offset| Sort::Id(offset.clone()));
-        let mut array = Array { key, role, limits: of.limits(), dimensions, cells: Vec::new() };
+        let first_local = declared.is_local.then_some(self.store.locals.len());
+        let mut array = Array { key, role, limits: of.limits(), dimensions, cells: Vec::new(), first_local };
+        if declared.is_local {
+            for value in values {
+                let value = self.shared_value(value);
+                self.growth.count(&value.expr)?;
+                if declared.initial.is_some() {
+                    self.require_fit(&array, &value, &value.expr.span)?;
+                }
+                let value = self.cast(value, &of.sort())?;
+                array.cells.push(value.clone());
+                self.store.locals.push(Rc::new(value));
+            }
+            return Ok(Place { array: Rc::new(array), subscripts: Vec::new() });
+        }
+        let sort = self.reading.holders.get(&array.key).map_or(of.sort(), |offset| Sort::Id(offset.clone()));
         for (suffix, value) in Dimension::suffixes(&array.dimensions).into_iter().zip(values) {
             let name = Name::new(format!("{}{suffix}", name.text.replace('.', "_")), &name.span);
             self.growth.count(&value.expr)?;
@@ -101,12 +139,18 @@ impl<'a> Translator<'a> {
             self.require_fit(&array, &value, &value.expr.span)?;
             array.cells.push(match role {
                 Role::Channel => self.channel(&name, of),
-                Role::Constant if array.dimensions.is_empty() => self.constant(&name, declared, of, value)?,
+                Role::Constant if array.dimensions.is_empty() => self.constant(&name, declared.written, of, value)?,
                 Role::Constant => self.cast(value, &sort)?,
                 Role::Variable => {
                     let value = self.stored(value, &sort, &array.key)?;
                     let initial = Value { expr: value, sort: sort.clone() };
                     let cell = self.variable(&name, &array.dimensions, of.range.as_ref(), initial);
+                    let interval = match sort {
+                        Sort::Bool => Some(Interval::TRUTHS),
+                        Sort::Int => array.limits.as_ref().and_then(Interval::of),
+                        _ => None,
+                    };
+                    self.intervals.extend(tree::referent(&cell.expr).map(str::to_owned).zip(interval));
                     if of.meta {
                         self.meta.extend(tree::referent(&cell.expr).map(|ours| (ours.to_owned(), array.key.1.clone())));
                     }
@@ -114,29 +158,26 @@ impl<'a> Translator<'a> {
                 }
             });
         }
-        Ok(Place { array: Rc::new(array), subscripts: Vec::new(), copy: None })
+        Ok(Place { array: Rc::new(array), subscripts: Vec::new() })
     }
 
     /// One value for each combination of the fixed subscripts.
-    fn initial_values(&mut self, node: &'a Node, levels: &[Level], dimensions: &[Dimension]) -> Imported<Vec<Value>> {
-        let Some((level, inner)) = levels.split_first() else { return Ok(vec![self.pure(node)?]) };
-        let count = match level {
-            Level::Cells(range) => range.count().at(&self.written_size()),
-            Level::Field { count, .. } => (*count as i64).into(),
+    fn initial_values(&self, whole: &Whole, levels: &[Level], dimensions: &[Dimension]) -> Imported<Vec<Value>> {
+        let (range, inner) = match levels.split_first() {
+            None => return Ok(vec![whole.clone().single()?]),
+            Some((Level::Field { position, count }, inner)) => {
+                return self.initial_values(&whole.parts(*count)?[*position], inner, dimensions);
+            }
+            Some((Level::Cells(range), inner)) => (range, inner),
         };
-        if !matches!(node.form, Form::List) || count != (node.operands.len() as i64).into() || count.is_zero() {
-            return Err(node.span.error(format!("expected a list of {count} values")));
-        }
-        if let Level::Field { position, .. } = level {
-            return self.initial_values(&node.operands[*position], inner, dimensions);
-        }
+        let parts = whole.parts(range.count().at(&self.written_size()).to_i64().unwrap_or(0).max(1) as usize)?;
         let mut rows: Vec<_> =
-            node.operands.iter().map(|row| self.initial_values(row, inner, &dimensions[1..])).try_collect()?;
+            parts.iter().map(|row| self.initial_values(row, inner, &dimensions[1..])).try_collect()?;
         match dimensions[0] {
             Dimension::Fixed(_) => Ok(rows.concat()),
             _ if rows.iter().map(|row| row.iter().map(|value| &value.expr).join(",")).all_equal() => Ok(rows.remove(0)),
-            _ => Err(node
-                .span
+            _ => Err(whole
+                .span()
                 .error("a table with a different value for each process is not supported")
                 .with_help("it does not say what further processes get")),
         }
@@ -148,7 +189,7 @@ impl<'a> Translator<'a> {
         Value::integer(Expr::reference(&name, self.own_process().map(tree::named)))
     }
 
-    /// A parameter, so that the user can set it, unless it depends on N or on the process.
+    /// A parameter, so that `synth` can free it, unless it depends on N or on the process.
     fn constant(&mut self, name: &Name, declared: &Variable, of: &Type, value: Value) -> Imported<Value> {
         let value = self.cast(value, &of.sort())?;
         let size = self.peek_size(&value.expr).filter(|_| value.sort == Sort::Int);
@@ -157,7 +198,16 @@ impl<'a> Translator<'a> {
             return Ok(Value::integer(grown.to_expr(&name.span)));
         }
         let Some(size) = size else { return Ok(value) };
+        // Loops are unrolled for the values that the constants have now.
+        if self.has_loops && size.as_fixed().is_some() {
+            return Ok(Value::number(size.constant, &name.span));
+        }
+        let key = (std::ptr::from_ref(declared), format!("{} = {}", name.text, value.expr));
+        if let Some(shared) = self.parameters.get(&key) {
+            return Ok(Value::integer(tree::named(shared)));
+        }
         let name = self.claim(name);
+        self.parameters.insert(key, name.clone());
         self.constants.insert(name.text.clone(), size);
         let mut parameter = tree::variable(name.clone(), Vec::new(), "int");
         parameter.value = Some(value.expr);

@@ -7,7 +7,7 @@ use super::inference::Key;
 use super::size::Range;
 use super::translator::Translator;
 use super::value::{Value, id};
-use crate::base::limits::{MAX_RANK, MAX_UNROLLED};
+use crate::base::limits::MAX_RANK;
 use crate::front::import::Imported;
 use crate::front::syntax::expr::{Expr, Name};
 use crate::logic::Rational;
@@ -35,31 +35,41 @@ impl Dimension {
 
 impl Translator<'_> {
     /// The dimensions of the array that is declared with these ranges.
-    pub fn layout(&self, key: &Key, ranges: &[Range], role: Role, name: &Name) -> Imported<Vec<Dimension>> {
+    pub fn layout(
+        &self,
+        key: &Key,
+        ranges: &[Range],
+        role: Role,
+        name: &Name,
+        is_local: bool,
+    ) -> Imported<Vec<Dimension>> {
         let refuse = |what: &str| name.span.error(format!("the array `{}` is not supported: {what}", name.text));
-        if ranges.len() > MAX_RANK {
+        if ranges.len() > MAX_RANK && !self.reading.is_flat() {
             return Err(refuse("it has too many dimensions"));
         }
         let size = self.written_size();
         let mut dimensions = Vec::new();
-        let mut room = MAX_UNROLLED;
+        let most = self.most_unrolled();
+        let mut room = most;
         for (position, range) in ranges.iter().enumerate() {
             let count = range.count();
             let is_fixed = count.as_fixed().is_some();
-            let grows =
-                count.beyond_processes().is_some() || self.reading.by_process.contains(&(key.clone(), position));
+            let is_by_process = self.reading.by_process.contains(&(key.clone(), position));
+            let grows = !is_local && (count.beyond_processes().is_some() || is_by_process);
             let has_spare_cells = grows && count.at(&size) > size;
             // Sender and receiver only have to agree on a channel's subscript.
-            let takes_any_subscript = role == Role::Channel && (ranges.len() == 1 || !is_fixed);
+            let takes_any_subscript =
+                role == Role::Channel && !self.reading.is_flat() && (ranges.len() == 1 || !is_fixed);
             dimensions.push(match range.offset() {
                 Some(offset) if grows && count.at(&size) == size => Dimension::Processes { offset, spare: None },
                 _ if takes_any_subscript || has_spare_cells => {
                     Dimension::Processes { offset: self.id_offset(), spare: Some(range.clone()) }
                 }
+                _ if !is_fixed && is_local => return Err(refuse("it belongs to a function, and grows with N")),
                 _ if !is_fixed => return Err(refuse("its size grows with N, but not by a cell for each process")),
                 _ => {
                     let Some(values) = range.values(room).filter(|values| !values.is_empty()) else {
-                        return Err(refuse(&format!("it must have from 1 to {MAX_UNROLLED} cells")));
+                        return Err(refuse(&format!("it must have from 1 to {most} cells")));
                     };
                     room /= values.len();
                     Dimension::Fixed(values)

@@ -2,17 +2,15 @@
 
 use itertools::Itertools;
 
-use super::arrays::Writes;
 use super::ast::{Edge, Form, Node, State};
 use super::channels::Alternative;
-use super::division::Quotients;
 use super::faults::{Fault, absences};
 use super::in_range::Site;
-use super::translator::{Instance, Translator};
+use super::store::Writes;
+use super::translator::{Entity, Instance, Translator};
 use super::value::Value;
-use crate::base::limits::MAX_UNROLLED;
 use crate::front::import::{Imported, tree};
-use crate::front::syntax::ast::{Flow, Labelled, Location, Transition};
+use crate::front::syntax::ast::{Flow, Location, Transition};
 use crate::front::syntax::expr::{Expr, Name};
 
 /// What the labels of an edge come to.
@@ -24,8 +22,8 @@ struct Labels {
     guard_faults: Vec<Fault>,
     writes: Writes,
     update_faults: Vec<Fault>,
-    /// The quotients that it chooses, each with the guard that leaves it one value.
-    quotients: Vec<(Name, Expr)>,
+    /// No state satisfies its guards.
+    is_dead: bool,
 }
 
 impl<'a> Translator<'a> {
@@ -45,8 +43,10 @@ impl<'a> Translator<'a> {
         for edge in &template.edges {
             let sources = vec![template.location(&edge.source)];
             let target = Some(template.location(&edge.target));
-            let transition = Transition { sources, target, ..Transition::empty(&edge.span) };
-            let copies = self.inside(scope, |this| this.select(edge, &edge.selects, transition, MAX_UNROLLED))?;
+            let transition =
+                Transition { sources, target, priority: self.priority(None), ..Transition::empty(&edge.span) };
+            let copies =
+                self.inside(scope, |this| this.select(edge, &edge.selects, transition, this.most_unrolled()))?;
             self.document.automata[automaton].transitions.extend(copies);
         }
         self.check_broadcast_order(&self.document.automata[automaton])?;
@@ -54,21 +54,42 @@ impl<'a> Translator<'a> {
         Ok(())
     }
 
-    /// The conjuncts of an invariant are evaluated in order. One such as `x' == 0` is a flow.
-    fn location(&mut self, state: &'a State, name: Name, initial: bool) -> Imported<Location> {
-        let mut flows = Vec::new();
-        for part in state.invariants.iter().flat_map(Node::conjuncts) {
+    /// Puts the conjuncts of an invariant on the path, in order. One such as `x' == 0` goes to `flows`.
+    fn invariant(&mut self, node: &'a Node, flows: &mut Vec<Flow>) -> Imported<()> {
+        let is_rate = |node: &Node| matches!(node.form, Form::Rate);
+        for part in node.conjuncts() {
             match (&part.form, part.operands.as_slice()) {
-                (Form::Binary(symbol), [rate, value]) if symbol.text == "==" && matches!(rate.form, Form::Rate) => {
+                (Form::Binary(symbol), [a, b]) if symbol.text == "==" && (is_rate(a) || is_rate(b)) => {
+                    let [rate, value] = if is_rate(a) { [a, b] } else { [b, a] };
                     let variable = self.pure(&rate.operands[0])?.expr;
                     let value = self.pure(value)?.into_real();
                     flows.push(Flow::bounds(variable, Some(value.clone()), Some(value), &part.span));
                 }
+                (Form::Quantified(word, binding), [body]) if word == "forall" && body.parts().any(is_rate) => {
+                    let values = self.range(&binding.of)?.values(self.most_unrolled());
+                    for value in
+                        values.ok_or_else(|| part.span.error("rates are given only over a small, fixed range"))?
+                    {
+                        self.inside(self.scope, |this| {
+                            this.define(&binding.name, Entity::Value(Value::number(value, &part.span)))?;
+                            this.nested(&part.span, |this| this.invariant(body, flows))
+                        })?;
+                    }
+                }
                 _ => {
                     let formula = self.formula(part)?;
-                    self.path.push(formula);
+                    self.pass_test(formula);
                 }
             }
+        }
+        Ok(())
+    }
+
+    fn location(&mut self, state: &'a State, name: Name, initial: bool) -> Imported<Location> {
+        self.start_afresh();
+        let mut flows = Vec::new();
+        for invariant in &state.invariants {
+            self.invariant(invariant, &mut flows)?;
         }
         let mut invariants = std::mem::take(&mut self.path);
         let faults = self.take_faults();
@@ -80,17 +101,20 @@ impl<'a> Translator<'a> {
 
     /// Runs the labels of an edge in UPPAAL's order: the guards, the channel, the updates.
     fn run_labels(&mut self, edge: &'a Edge) -> Imported<Labels> {
-        self.quotients = self.may_choose(edge).then(|| Quotients { binders: self.binders.len(), chosen: Vec::new() });
+        self.start_afresh();
         for guard in &edge.guards {
             let formula = self.formula(guard)?;
-            self.path.push(formula);
+            self.pass_test(formula);
         }
         let syncs = edge.sync.as_ref().map(|sync| self.syncs(sync)).transpose()?;
         let guards = std::mem::take(&mut self.path);
         let guard_faults = self.take_faults();
 
         // A receiver's updates read what the sender has just written, of which its guards know nothing.
-        let of_guards = self.quotients.take_if(|_| edge.receives());
+        let is_dead = self.store.is_dead && guard_faults.is_empty();
+        if edge.receives() {
+            self.store.facts = Default::default();
+        }
         self.guards = if edge.receives() { Vec::new() } else { guards.clone() };
         for update in &edge.updates {
             self.run(update)?;
@@ -100,31 +124,23 @@ impl<'a> Translator<'a> {
             guards,
             syncs,
             guard_faults,
-            writes: std::mem::take(&mut self.writes),
+            writes: std::mem::take(&mut self.store.writes),
             update_faults: self.take_faults(),
-            quotients: of_guards.or(self.quotients.take()).map(|all| all.chosen).unwrap_or_default(),
+            is_dead,
         })
     }
 
     /// A transition for each channel that the edge may use. None can be taken where the edge has a fault.
     pub fn edge(&mut self, edge: &'a Edge, mut transition: Transition) -> Imported<Vec<Transition>> {
-        let Labels { guards, syncs, guard_faults, writes, update_faults, quotients } = self.run_labels(edge)?;
+        let Labels { guards, syncs, guard_faults, writes, update_faults, is_dead } = self.run_labels(edge)?;
+        if is_dead && self.reading.is_flat() {
+            return Ok(Vec::new());
+        }
         let may_choose = self.may_choose(edge);
         let automaton = self.owner.expect("an edge belongs to an automaton");
-        let mut definitions: Vec<Labelled> = Vec::new();
-        for (name, definition) in quotients {
-            transition.choices.push(tree::variable(name, Vec::new(), "int"));
-            definitions.push(definition.into());
-        }
-        let with_definitions = |transition: &Transition| {
-            let mut defined = transition.clone();
-            defined.guards.extend(definitions.iter().cloned());
-            defined
-        };
-
         self.record(&guard_faults, || {
             let channels = syncs.iter().flatten().map(|alternative| alternative.sync.clone()).collect_vec();
-            let transition = Transition { sync: channels.first().cloned(), ..with_definitions(&transition) };
+            let transition = Transition { sync: channels.first().cloned(), ..transition.clone() };
             Site::Guard { automaton, transition, channels }
         });
         // On an urgent or a broadcast channel, an edge that is merely disabled would let time or the sender go on.
@@ -139,7 +155,7 @@ impl<'a> Translator<'a> {
         transition.guards.extend(guards.into_iter().chain(checks).map(Into::into));
 
         if !update_faults.is_empty() {
-            for transition in self.on_channels(with_definitions(&transition), syncs.as_deref())? {
+            for transition in self.on_channels(transition.clone(), syncs.as_deref())? {
                 self.record(&update_faults, || Site::Updates { automaton, transition });
             }
             if may_choose && !edge.receives() {
@@ -148,10 +164,8 @@ impl<'a> Translator<'a> {
                 self.fail_where(Expr::any(update_faults.iter().map(Fault::formula), &edge.span), &mut transition);
             }
         }
-        transition.guards.extend(definitions);
-        for (cell, value) in writes {
-            let span = cell.span.clone();
-            transition.updates.push(tree::assignment(cell, value, &span));
+        for write in writes {
+            transition.updates.push(tree::assignment(write.cell.clone(), write.value.clone(), &write.cell.span));
         }
         let variants = [transition].into_iter().chain(invalid);
         variants.map(|variant| self.on_channels(variant, syncs.as_deref())).flatten_ok().collect()
@@ -165,7 +179,8 @@ impl<'a> Translator<'a> {
 
     /// The transition on one of its channels.
     fn on_channel(&self, transition: &Transition, Alternative { test, sync }: &Alternative) -> Imported<Transition> {
-        let mut copy = Transition { sync: Some(sync.clone()), ..transition.clone() };
+        let mut copy =
+            Transition { sync: Some(sync.clone()), priority: self.priority(Some(&sync.channel)), ..transition.clone() };
         if !tree::is_true(test) {
             copy.guards.push(test.clone().into());
         }

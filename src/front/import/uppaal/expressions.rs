@@ -7,10 +7,14 @@ use super::built_in;
 use super::parse_expr::MAX_DEPTH;
 use super::translator::{Entity, Translator};
 use super::value::{Sort, Value};
+use super::wholes::Whole;
 use crate::base::source::Span;
 use crate::front::import::{Imported, tree};
 use crate::front::syntax::expr::{Expr, Kind, Name, too_deep};
 use crate::logic::Rational;
+
+/// What `.rha` calls it too. It is a reserved word of UPPAAL's, so no declaration hides it.
+pub const DEADLOCK: &str = "deadlock";
 
 impl<'a> Translator<'a> {
     /// The value of an expression that must not change anything.
@@ -19,15 +23,10 @@ impl<'a> Translator<'a> {
     }
 
     /// What `read` makes of `node`, which is refused if it writes anything.
-    fn without_effects<T>(&mut self, node: &'a Node, read: fn(&mut Self, &'a Node) -> Imported<T>) -> Imported<T> {
-        let state = |this: &Self| {
-            let writes = this.writes.iter().chain(this.copies.iter().flatten());
-            let written = writes.map(|(cell, value)| format!("{cell}={value}"));
-            written.chain(this.locals.iter().map(|local| local.value.expr.to_string())).collect_vec()
-        };
-        let before = state(self);
+    pub fn without_effects<T>(&mut self, node: &'a Node, read: fn(&mut Self, &'a Node) -> Imported<T>) -> Imported<T> {
+        let before = self.store.clone();
         let value = read(self, node)?;
-        if state(self) != before {
+        if !self.store.is_as(&before) {
             return Err(node.span.error("a variable cannot change here"));
         }
         Ok(value)
@@ -47,79 +46,59 @@ impl<'a> Translator<'a> {
         result
     }
 
-    /// Runs an expression, and gives its value.
+    /// Runs an expression, and gives its value, which must be a single one.
     pub fn value(&mut self, node: &'a Node) -> Imported<Value> {
-        let value = self.nested(&node.span, |this| this.unchecked_value(node))?.placed(&node.span);
-        Ok(Value { expr: value.expr.within_limit()?, ..value })
+        self.whole(node)?.single()
     }
 
-    fn unchecked_value(&mut self, node: &'a Node) -> Imported<Value> {
+    /// Runs an expression, and gives its value.
+    pub fn whole(&mut self, node: &'a Node) -> Imported<Whole> {
+        match self.nested(&node.span, |this| this.unchecked_whole(node))? {
+            Whole::Single(Value { expr, sort }) => {
+                Ok(Whole::Single(Value { expr: tree::placed(expr, &node.span).within_limit()?, sort }))
+            }
+            Whole::Parts(parts, _) => Ok(Whole::Parts(parts, node.span.clone())),
+        }
+    }
+
+    fn unchecked_whole(&mut self, node: &'a Node) -> Imported<Whole> {
         let operands = &node.operands;
         let span = &node.span;
-        match &node.form {
-            Form::Number(number) => Ok(Value::number(number.clone(), span)),
-            Form::Truth(truth) => Ok(Value::truth(Expr::truth(*truth, span))),
+        let single = match &node.form {
+            Form::List => {
+                return Ok(Whole::Parts(operands.iter().map(|part| self.whole(part)).try_collect()?, span.clone()));
+            }
             Form::Name(_) | Form::Subscript | Form::Member(_) => {
                 let entity = self.entity(node)?;
-                self.load(&entity, span)
+                return self.load_whole(&entity, span);
             }
-            Form::Call => self.call(node)?.ok_or_else(|| span.error("this function gives no value")),
-            Form::Unary(operator) if matches!(operator.text.as_str(), "!" | "not") => {
-                Ok(Value::truth(tree::not(self.truth(&operands[0])?)))
-            }
-            Form::Unary(operator) => self.value(&operands[0]).map(|operand| signed(operator, operand)),
-            Form::Binary(operator) => self.binary(operator, &operands[0], &operands[1]),
-            Form::Assign(operator) => {
-                let target = self.entity(&operands[0])?;
-                if target.is_compound() && operator.text.is_empty() {
-                    let source = self.entity(&operands[1])?;
-                    for (part, value) in self.paired(&target, &source, span)? {
-                        self.assign(&part, operator, value, span)?;
-                    }
-                    return Ok(Value::truth(Expr::truth(true, span)));
-                }
-                let value = self.value(&operands[1])?;
-                self.assign(&target, operator, value, span)?;
-                self.load(&target, span)
-            }
-            Form::StepAfter(operator) => {
-                let target = self.entity(&operands[0])?;
-                let before = self.load(&target, span)?;
-                self.assign(&target, operator, Value::number(Rational::ONE, span), span)?;
-                Ok(before)
-            }
+            Form::Call => return self.call(node)?.ok_or_else(|| span.error("this function gives no value")),
+            Form::Assign(_) | Form::StepAfter(_) => return self.assign(node, &operands[0]),
             Form::Ternary => {
                 let test = self.truth(&operands[0])?;
-                if let Kind::Truth(truth) = test.kind {
-                    return self.value(&operands[if truth { 1 } else { 2 }]);
-                }
-                let then = self.given(test.clone(), |this| this.value(&operands[1]))?;
-                let otherwise = self.given(tree::not(test.clone()), |this| this.value(&operands[2]))?;
-                Ok(self.either(test, then, otherwise))
+                let branches = self.branch(test, |this, truth| this.whole(&operands[if truth { 1 } else { 2 }]))?;
+                return self.taken(branches);
             }
-            Form::Quantified(word, binding) => self.quantified(word, binding, &operands[0]),
-            Form::Rate => Err(span.error("a rate is supported only in an invariant, as in `x' == 0`")),
-            Form::Deadlock => Err(span.error("`deadlock` is not supported")),
-            Form::List => Err(span.error("expected a single value, found a list")),
-        }
+            Form::Number(number) => Value::number(number.clone(), span),
+            Form::Truth(truth) => Value::truth(Expr::truth(*truth, span)),
+            Form::Unary(operator) if matches!(operator.text.as_str(), "!" | "not") => {
+                Value::truth(tree::not(self.truth(&operands[0])?))
+            }
+            Form::Unary(operator) => signed(operator, self.value(&operands[0])?),
+            Form::Binary(operator) => self.binary(node, operator)?,
+            Form::Quantified(word, binding) => self.quantified(word, binding, &operands[0])?,
+            Form::Rate => return Err(span.error("a rate is supported only in an invariant, as in `x' == 0`")),
+            Form::Deadlock if self.owner.is_some() || !self.calls.is_empty() => {
+                return Err(span.error("only a query can speak of `deadlock`"));
+            }
+            Form::Deadlock => Value::truth(tree::named(&Name::new(DEADLOCK, span))),
+        };
+        Ok(Whole::Single(single))
     }
 
     /// Runs an expression for its effects.
     pub fn run(&mut self, node: &'a Node) -> Imported<()> {
-        if matches!(node.form, Form::Call) { self.call(node).map(drop) } else { self.value(node).map(drop) }
-    }
-
-    /// Runs `job` with effects only where `test` holds.
-    pub fn given<T>(&mut self, test: Expr, job: impl FnOnce(&mut Self) -> Imported<T>) -> Imported<T> {
-        self.path.push(test);
-        let result = job(self);
-        self.path.pop();
-        result
-    }
-
-    /// When the present statement runs, given the first `known` conditions of the path.
-    pub fn condition(&self, known: usize, span: &Span) -> Expr {
-        tree::all(self.path.iter().skip(known).cloned(), span)
+        if matches!(node.form, Form::Call) { self.call(node).map(drop) } else { self.whole(node).map(drop) }
     }
 
     /// What a name, a cell or a member stands for; for anything else, its value.
@@ -136,6 +115,7 @@ impl<'a> Translator<'a> {
             Form::Subscript => match self.nested(&node.span, |this| this.entity(&node.operands[0]))? {
                 array if array.rank() > 0 => {
                     let subscript = self.value(&node.operands[1])?;
+                    let subscript = self.shared_value(subscript);
                     self.require_cell(&array, &subscript, &node.span)?;
                     Ok(array.at(&subscript))
                 }
@@ -150,7 +130,6 @@ impl<'a> Translator<'a> {
         let value = match entity {
             Entity::Place(place) => return self.read(place, span),
             Entity::Value(value) => value.clone(),
-            Entity::Local(position) => self.locals[*position].value.clone(),
             Entity::Record(_) => return Err(span.error("expected a single value, found a struct")),
             Entity::Type(_) | Entity::Function(..) => {
                 return Err(span.error("expected a value, found a type or a function"));
@@ -159,17 +138,33 @@ impl<'a> Translator<'a> {
         Ok(Value { expr: self.growth.admit(value.expr)?, ..value })
     }
 
-    /// `target operator= value`. The operator of a plain assignment is empty.
-    fn assign(&mut self, target: &Entity, operator: &Name, mut value: Value, span: &Span) -> Imported<()> {
-        if !operator.text.is_empty() {
-            let before = self.load(target, span)?;
-            value = self.operate(operator, before, value)?;
+    /// Runs `assignment`, which may be `a = b`, `a += b` or `a++`, with `target` on its left, and gives its value.
+    fn assign(&mut self, assignment: &'a Node, target: &'a Node) -> Imported<Whole> {
+        let span = &assignment.span;
+        if let (Form::Ternary, [test, then, otherwise]) = (&target.form, target.operands.as_slice()) {
+            let test = self.truth(test)?;
+            let branches = self.branch(test, |this, truth| {
+                this.nested(span, |this| this.assign(assignment, if truth { then } else { otherwise }))
+            })?;
+            return self.taken(branches);
         }
-        match target {
-            Entity::Place(place) => self.write(place, value, span),
-            Entity::Local(position) => self.assign_local(*position, value, span),
-            _ => Err(span.error("only a variable can change")),
-        }
+        let target = self.entity(target)?;
+        let whole = match &assignment.form {
+            Form::StepAfter(operator) => {
+                let before = self.load(&target, span)?;
+                let after = self.operate(operator, before.clone(), Value::number(Rational::ONE, span))?;
+                self.write_whole(&target, Whole::Single(after), span)?;
+                return Ok(Whole::Single(before));
+            }
+            Form::Assign(operator) if !operator.text.is_empty() => {
+                let operand = self.value(&assignment.operands[1])?;
+                let before = self.load(&target, span)?;
+                Whole::Single(self.operate(operator, before, operand)?)
+            }
+            _ => self.whole(&assignment.operands[1])?,
+        };
+        self.write_whole(&target, whole, span)?;
+        self.load_whole(&target, span)
     }
 
     /// Whether what stands before a `.` is meant as a process, and not as a struct.
@@ -177,29 +172,6 @@ impl<'a> Translator<'a> {
         match &owner.form {
             Form::Name(name) => !matches!(self.lookup(name), Ok(Entity::Record(_))),
             form => matches!(form, Form::Call),
-        }
-    }
-
-    /// `P(1).cs`, `Gate.len` or `P(i).x`, in a query.
-    fn member(&mut self, owner: &'a Node, name: &Name) -> Imported<Entity<'a>> {
-        let (instance, process) = self.instance(owner)?;
-        let automaton = &self.document.automata[instance.automaton];
-        if instance.template.states.iter().any(|state| state.name.text == name.text) {
-            if self.declared_in(instance.scope, &name.text).is_some() {
-                return Err(name.span.error(format!("`{}` is both a location and a declared name", name.text)));
-            }
-            let is_there = self.is_at(instance.automaton, process, &instance.template.location(name));
-            return Ok(Entity::Value(Value::truth(is_there)));
-        }
-        let own = automaton.process.as_slice();
-        let of_process =
-            |value: &Value| Value { expr: tree::substitute(&value.expr, own, process.as_slice()), ..value.clone() };
-        match self.declared_in(instance.scope, &name.text) {
-            Some(entity) => Ok(entity.map(&of_process)),
-            None => Err(name
-                .span
-                .error(format!("`{}` has no location or variable `{}`", instance.template.name.text, name.text))
-                .suggesting(&name.text, instance.template.states.iter().map(|state| &state.name.text))),
         }
     }
 }

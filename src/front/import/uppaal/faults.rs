@@ -10,6 +10,7 @@ use rustc_hash::FxHashSet;
 use super::arrays::Role;
 use super::bounds::{Intervals, Side, Systems};
 use super::dimensions::Dimension;
+use super::intervals::Interval;
 use super::size::{Range, Size};
 use super::translator::{Entity, Translator};
 use super::value::{Sort, Value};
@@ -24,8 +25,8 @@ use crate::logic::Rational;
 pub struct Fault {
     /// It happens where all of these hold: first those of the path, and last that the value is out of range.
     pub conditions: Vec<Expr>,
-    /// What is out of range, such as "a subscript of `a`".
-    subject: String,
+    /// Such as "a subscript of `a` is outside its range".
+    complaint: String,
     pub span: Span,
     /// Whether the file's size and constants allow it. If not, it takes a smaller N, or a parameter that is set.
     pub is_possible: bool,
@@ -39,7 +40,7 @@ impl Fault {
     }
 
     fn error(&self) -> InputError {
-        self.span.error(format!("{} is outside its range here", self.subject))
+        self.span.error(format!("{} here", self.complaint))
     }
 }
 
@@ -75,11 +76,9 @@ impl<'a> Translator<'a> {
             Sort::Id(offset) => (value.expr.clone(), offset.clone()),
             _ => (value.clone().into_number(), Rational::ZERO),
         };
+        let complaint = format!("{subject} is outside its range");
         for side in [Side::Lower, Side::Upper] {
             let limit = side.of(range).minus(&Size::fixed(offset.clone()));
-            if self.stays_within(&expr, side, &limit, Systems::All) {
-                continue;
-            }
             let test = match side {
                 // An equation keeps the processes symmetric, which an order on ids would not.
                 Side::Lower if matches!(value.sort, Sort::Id(_)) && limit == Size::fixed(Rational::ONE) => {
@@ -88,19 +87,44 @@ impl<'a> Translator<'a> {
                 Side::Lower => expr.clone().infix(Operator::Lt, limit.to_expr(span)),
                 Side::Upper => expr.clone().infix(Operator::Gt, limit.to_expr(span)),
             };
-            let is_constant = self.truth_as_written(&test) == Some(true);
-            let is_evaluated = self.path.iter().all(|condition| self.truth_as_written(condition) != Some(false));
-            let is_possible = is_evaluated && !self.stays_within(&expr, side, &limit, Systems::FromWritten);
-            let conditions = self.path.iter().cloned().chain([test]).collect_vec();
-            conditions.iter().try_for_each(|condition| self.growth.count(condition))?;
-            self.faults.push(Fault {
-                conditions,
-                subject: subject.to_owned(),
-                span: span.clone(),
-                is_possible,
-                is_constant,
-            });
+            // With plain numbers all round, the intervals have the last word.
+            let needs_bounds = !self.has_intervals() || self.interval(&expr).is_none() || Interval::of(range).is_none();
+            if !needs_bounds {
+                self.record_fault(test, true, &complaint, span)?;
+            } else if !self.stays_within(&expr, side, &limit, Systems::All) {
+                let may_pass = !self.stays_within(&expr, side, &limit, Systems::FromWritten);
+                self.record_fault(test, may_pass, &complaint, span)?;
+            }
         }
+        Ok(())
+    }
+
+    /// Records a fault where `test` holds.
+    pub fn fail_if(&mut self, test: Expr, complaint: &str, span: &Span) -> Imported<()> {
+        self.record_fault(test, true, complaint, span)
+    }
+
+    /// `may_hold` is false if the file's size and constants are known to rule `test` out.
+    fn record_fault(&mut self, test: Expr, may_hold: bool, complaint: &str, span: &Span) -> Imported<()> {
+        if self.store_where(&test, true).is_dead {
+            return Ok(());
+        }
+        let as_written = self.truth_as_written(&test);
+        let is_folded = self.reading.is_flat();
+        let is_evaluated =
+            is_folded || self.path.iter().all(|condition| self.truth_as_written(condition) != Some(false));
+        if self.has_intervals() {
+            self.store = self.store_where(&test, false);
+        }
+        let conditions = self.path.iter().cloned().chain([test]).collect_vec();
+        conditions.iter().try_for_each(|condition| self.growth.count(condition))?;
+        self.faults.push(Fault {
+            conditions,
+            complaint: complaint.to_owned(),
+            span: span.clone(),
+            is_possible: may_hold && is_evaluated && as_written != Some(false),
+            is_constant: as_written == Some(true),
+        });
         Ok(())
     }
 
@@ -110,8 +134,7 @@ impl<'a> Translator<'a> {
         if intervals.stays_within(expr, side, limit) {
             return true;
         }
-        let quotients = self.quotients.iter().flat_map(|all| &all.chosen).map(|(_, definition)| definition);
-        for fact in self.guards.iter().chain(&self.path).chain(quotients) {
+        for fact in self.guards.iter().chain(&self.path) {
             intervals.assume(fact, true);
         }
         intervals.stays_within(expr, side, limit)
@@ -137,8 +160,18 @@ impl<'a> Translator<'a> {
     }
 
     /// The faults of what has been translated since the last call.
+    ///
+    /// Among many sizes they count only at the file's. A range that was written for it says nothing of the others, and
+    /// blocking their steps would make a proof for every N hollow.
     pub fn take_faults(&mut self) -> Vec<Fault> {
-        std::mem::take(&mut self.faults)
+        let mut faults = std::mem::take(&mut self.faults);
+        if self.reading.has_many_sizes() {
+            faults.retain(|fault| fault.is_possible);
+            for fault in &mut faults {
+                fault.conditions.insert(0, self.has_written_size(&fault.span));
+            }
+        }
+        faults
     }
 
     /// Refuses a query that asks about a cell that the written system does not have.
@@ -154,7 +187,7 @@ impl<'a> Translator<'a> {
         let own = Vec::from_iter(self.own_process().cloned());
         let last = self.written_size();
         let ids = (1..=MAX_UNROLLED as i64).map(Rational::from).take_while(|id| *id < last).chain([last.clone()]);
-        for fault in self.take_faults() {
+        for fault in std::mem::take(&mut self.faults) {
             let formula = fault.formula();
             let of_process = |id: Expr| tree::substitute(&formula, &own, &[id]);
             for id in ids.clone() {
@@ -167,7 +200,7 @@ impl<'a> Translator<'a> {
             let ends = [Expr::number(Rational::ONE, &fault.span), tree::size(&fault.span)].map(of_process);
             let ends = ends.into_iter().dedup_by(tree::same).collect_vec();
             if ends.iter().any(|end| tree::mentions(end, "N")) {
-                let text = format!("the sizes at which {} starts outside its range are left out", fault.subject);
+                let text = format!("the sizes at which {} from the start are left out", fault.complaint);
                 self.document.notes.push(tree::note(text, &fault.span));
             }
             self.document.assumptions.extend(ends.into_iter().map(|end| tree::not(end).into()));

@@ -1,211 +1,131 @@
-//! Functions with no loops, expanded where they are called.
+//! Calls, which run the function's body where they stand.
 
 use itertools::Itertools;
 
-use super::ast::{Base, Declaration, Form, Function, Node, Statement, Variable};
+use super::arguments::check_count;
+use super::ast::{Form, Function, Node};
 use super::faults::grown_for_ids;
-use super::size::Range;
+use super::statements::{Frame, Returned};
 use super::translator::{Entity, ScopeId, Translator};
-use super::value::{Sort, Value};
+use super::types::Type;
+use super::value::Value;
+use super::wholes::Whole;
 use crate::base::source::{InputError, Span};
 use crate::front::import::{Imported, tree};
-use crate::front::syntax::expr::{Expr, Kind, Name};
+use crate::front::syntax::expr::{Expr, Name};
 use crate::logic::Rational;
-
-/// A variable of a function, or a parameter that is passed by value.
-pub struct Local<'a> {
-    name: &'a Name,
-    limits: Option<Range>,
-    /// The length of the path where it was declared.
-    start: usize,
-    pub value: Value,
-}
-
-/// A call that is being expanded.
-struct Frame<'a> {
-    name: &'a Name,
-    /// The values that it may return.
-    limits: Option<Range>,
-    /// The length of the path where it was called.
-    start: usize,
-    returns: Vec<Return>,
-}
-
-struct Return {
-    /// When it is reached.
-    test: Expr,
-    value: Option<Value>,
-}
 
 impl<'a> Translator<'a> {
     /// Its value, unless the function is `void`.
-    pub fn call(&mut self, call: &'a Node) -> Imported<Option<Value>> {
+    pub fn call(&mut self, call: &'a Node) -> Imported<Option<Whole>> {
         if let Some(value) = self.absolute(call)? {
-            return Ok(Some(value));
+            return Ok(Some(Whole::Single(value)));
         }
-        let (callee, arguments) = call.operands.split_first().expect("a call has a callee");
+        let callee = &call.operands[0];
         let Entity::Function(function, scope) = self.entity(callee)? else {
             return Err(callee.span.error("this is not a function"));
         };
-        if self.calls.iter().any(|other| std::ptr::eq(*other, function)) {
-            return Err(callee.span.error("recursion is not supported"));
-        }
-        let copies = self.copies.len();
-        let arguments = self.function_arguments(&function.parameters, arguments, &call.span)?;
-        let locals = self.locals.len();
         let faults = self.faults.len();
-        self.calls.push(function);
-        let result = self.nested(&call.span, |this| this.expand(function, scope, arguments));
-        self.calls.pop();
-        self.locals.truncate(locals);
-        self.copies.truncate(copies);
-        let result =
-            result.map_err(|cause| if self.calls.is_empty() { self.refusal(function, &cause) } else { cause })?;
+        let result = self.nested(&call.span, |this| this.run_function(function, scope, call))?;
         if !matches!(callee.form, Form::Member(_)) {
             return Ok(result);
         }
         // In `P(1).f()`, the template's own process is the one that is named.
         let (instance, process) = self.instance(&callee.operands[0])?;
+        let Some(process) = process else { return Ok(result) };
         let own = self.document.automata[instance.automaton].process.as_slice();
+        let of_process = |expr: &Expr| tree::substitute(expr, own, std::slice::from_ref(&process));
         for condition in self.faults[faults..].iter_mut().flat_map(|fault| &mut fault.conditions) {
-            *condition = tree::substitute(condition, own, process.as_slice());
+            *condition = of_process(condition);
         }
-        Ok(result.map(|value| Value { expr: tree::substitute(&value.expr, own, process.as_slice()), ..value }))
+        let value = result.map(Whole::single).transpose()?;
+        Ok(value.map(|value| Whole::Single(Value { expr: of_process(&value.expr), ..value })))
     }
 
-    /// The error for a function that cannot be expanded because of `cause`.
-    fn refusal(&self, function: &Function, cause: &InputError) -> InputError {
-        const MOST_LISTED: usize = 12;
-        let local = self.file.templates.iter().flat_map(|template| &template.declarations);
-        let names = self.file.declarations.iter().chain(local).filter_map(|declared| match declared {
-            Declaration::Function(one) => Some(&one.name),
-            _ => None,
-        });
-        let listed =
-            names.take(MOST_LISTED).map(|name| format!("`{}` (line {})", name.text, name.span.line())).join(", ");
-        let line = cause.place().map_or(function.name.span.line(), |place| place.line);
-        let text =
-            format!("the function `{}` is not supported: on line {line}, {}", function.name.text, cause.message());
-        let help =
-            format!("a function must have no loop, and must not keep a queue in an array; this model has {listed}");
-        function.name.span.error(text).with_help(help)
-    }
-
-    /// Runs the function's body, and joins its `return`s into one value.
-    fn expand(
+    /// Passes the arguments of `call`, and runs the body. `declared_in` is the scope that the body sees.
+    fn run_function(
         &mut self,
         function: &'a Function,
-        scope: ScopeId,
-        arguments: Vec<Entity<'a>>,
-    ) -> Imported<Option<Value>> {
-        self.inside(scope, |this| {
+        declared_in: ScopeId,
+        call: &'a Node,
+    ) -> Imported<Option<Whole>> {
+        let arguments = &call.operands[1..];
+        check_count(&function.parameters, arguments, &call.span)?;
+        let caller = self.scope;
+        let locals = self.store.locals.len();
+        let result = self.inside(declared_in, |this| {
             // The result's type is written before the parameters, which may hide names in it.
-            let of = this.resolve(&function.returns)?;
+            let frame = Frame { name: &function.name, result: this.resolve(&function.returns)?, locals };
+            if this.cells_of(&frame.result) > this.most_unrolled() {
+                return Err(function.returns.span.error("this result has too many cells"));
+            }
+            let mut lent = Vec::new();
             for (parameter, argument) in function.parameters.iter().zip(arguments) {
-                match argument {
-                    Entity::Value(value) => this.local(parameter, Some(value))?,
-                    shared => this.define(&parameter.name, shared)?,
-                }
+                lent.extend(this.pass_to_function(parameter, argument, caller)?);
             }
-            let span = &function.name.span;
-            let mut frame =
-                Frame { name: &function.name, limits: of.limits(), start: this.path.len(), returns: Vec::new() };
-            this.statement(&function.body, &mut frame)?;
-            if matches!(of.written.base, Base::Void) {
-                return Ok(None);
+            if this.calls.iter().any(|other| std::ptr::eq(*other, function)) {
+                return Err(call.span.error("recursion is not supported"));
             }
-            let mut result = None;
-            for Return { test, value } in frame.returns.into_iter().rev() {
-                let value = value.ok_or_else(|| test.span.error("this `return` has no value"))?;
-                let mut value = this.cast(value, &of.sort())?;
-                if let Some(otherwise) = result {
-                    value = this.either(test, value, otherwise);
-                }
-                result = Some(Value { expr: value.expr.within_limit()?, ..value });
+            let before = this.store.clone();
+            this.calls.push(function);
+            let result = this.run_body(function, &frame);
+            this.calls.pop();
+            if lent.iter().any(|array| this.store.differences(&before).contains(array.as_str())) {
+                let text = "an array over the processes is passed by value here and changes, which is not supported";
+                return Err(call.span.error(text));
             }
-            result.map(Some).ok_or_else(|| span.error("it has no `return`"))
-        })
+            result.map_err(|cause| if this.calls.is_empty() { in_call(cause, function, &call.span) } else { cause })
+        });
+        self.store.locals.truncate(locals);
+        result
     }
 
-    /// Declares it with the argument, or else with its own initialiser.
-    fn local(&mut self, declared: &'a Variable, argument: Option<Value>) -> Imported<()> {
-        let of = self.type_of(declared)?;
-        if !of.dimensions.is_empty() || !of.fields.is_empty() || of.sort() == Sort::Real {
-            return Err(declared.name.span.error("it has an array, a struct or a clock of its own"));
+    fn run_body(&mut self, function: &'a Function, frame: &Frame<'a>) -> Imported<Option<Whole>> {
+        let span = &function.name.span;
+        let returned = self.statement(&function.body, frame)?;
+        self.store.locals.truncate(frame.locals);
+        let is_void = frame.result.is_void();
+        if !is_void {
+            let goes_on = returned.as_ref().map_or(Expr::truth(true, span), |it| tree::not(it.when.clone()));
+            self.fail_if(goes_on, &format!("`{}` ends with no `return`", function.name.text), span)?;
+            self.store.is_dead = true;
         }
-        let name = &declared.name;
-        let given = match &declared.value {
-            Some(node) if argument.is_none() => Some(self.value(node)?),
-            _ => argument,
+        let Some(Returned { when, result, store }) = returned else {
+            return Ok((!is_void).then(|| placeholder(&frame.result, span)));
         };
-        if let Some(value) = &given {
-            self.require_of_local(value, of.limits().as_ref(), &format!("`{}`", name.text))?;
-        }
-        let value = self.cast(given.unwrap_or_else(|| Value::number(Rational::ZERO, &name.span)), &of.sort())?;
-        self.define(name, Entity::Local(self.locals.len()))?;
-        self.locals.push(Local { name, limits: of.limits(), start: self.path.len(), value });
-        Ok(())
+        let fallen_through = std::mem::take(&mut self.store);
+        self.store = self.merged(&when, store, fallen_through)?;
+        Ok(result)
     }
 
-    pub fn assign_local(&mut self, position: usize, value: Value, span: &Span) -> Imported<()> {
-        let before = self.load(&Entity::Local(position), span)?;
-        let value = self.cast(value, &before.sort)?;
-        let Local { name, limits, start, .. } = &self.locals[position];
-        let condition = self.condition(*start, span);
-        self.require_of_local(&value, limits.clone().as_ref(), &format!("`{}`", name.text))?;
-        self.locals[position].value = self.either(condition, value, before);
-        Ok(())
-    }
-
-    fn require_of_local(&mut self, value: &Value, limits: Option<&Range>, subject: &str) -> Imported<()> {
-        let Some(limits) = limits else { return Ok(()) };
-        self.require(value, &grown_for_ids(limits, value, &self.written_size()), subject, &value.expr.span)
-    }
-
-    /// Runs a statement where the present path is taken. What follows a `return` runs only where that is not reached.
-    fn statement(&mut self, statement: &'a Statement, frame: &mut Frame<'a>) -> Imported<()> {
-        let span = &frame.name.span;
-        match statement {
-            Statement::Block(statements) => self.inside(self.scope, |this| {
-                let outer = this.path.len();
-                for statement in statements {
-                    let earlier = frame.returns.len();
-                    this.nested(span, |this| this.statement(statement, frame))?;
-                    this.path.extend(frame.returns[earlier..].iter().map(|one| tree::not(one.test.clone())));
-                    if this.path.last().is_some_and(|test| matches!(test.kind, Kind::Truth(false))) {
-                        break;
-                    }
-                }
-                this.path.truncate(outer);
-                Ok(())
-            }),
-            Statement::Local(declared) => declared.iter().try_for_each(|one| self.local(one, None)),
-            Statement::Effects(nodes) => nodes.iter().try_for_each(|node| self.run(node)),
-            Statement::If(tests, branches) => {
-                let (last, effects) = tests.split_last().expect("an `if` has a condition");
-                effects.iter().try_for_each(|node| self.run(node))?;
-                let test = self.truth(last)?;
-                for (test, branch) in [test.clone(), tree::not(test)].into_iter().zip(branches) {
-                    if !matches!(test.kind, Kind::Truth(false)) {
-                        self.given(test, |this| this.nested(span, |this| this.statement(branch, frame)))?;
-                    }
-                }
-                Ok(())
+    /// `whole` as the result of `function`, which has the type `of`.
+    pub fn as_result(&mut self, whole: Whole, of: &Type, function: &Name) -> Imported<Whole> {
+        let count = of.part_count(&self.written_size());
+        if count == 0 {
+            let value = self.shared_value(whole.single()?);
+            if let Some(limits) = of.limits() {
+                let limits = grown_for_ids(&limits, &value, &self.written_size());
+                self.require(&value, &limits, &format!("the result of `{}`", function.text), &value.expr.span)?;
             }
-            Statement::Return(node, span) => {
-                let value = node.as_ref().map(|node| self.value(node)).transpose()?;
-                if let Some(value) = &value {
-                    self.require_of_local(
-                        value,
-                        frame.limits.as_ref(),
-                        &format!("the result of `{}`", frame.name.text),
-                    )?;
-                }
-                let test = self.growth.admit(self.condition(frame.start, span))?;
-                frame.returns.push(Return { test, value });
-                Ok(())
-            }
-            Statement::Loop(span) => Err(span.error("there is a loop")),
+            return self.cast(value, &of.sort()).map(Whole::Single);
         }
+        let parts = whole.parts(count)?.iter().cloned().enumerate();
+        let parts = parts.map(|(k, part)| self.as_result(part, &of.part(k), function)).try_collect()?;
+        Ok(Whole::Parts(parts, function.span.clone()))
     }
+}
+
+/// A value of this type, for a call from which no run returns.
+fn placeholder(of: &Type, span: &Span) -> Whole {
+    let count = of.part_count(&Rational::ONE);
+    if count == 0 {
+        return Whole::Single(Value::number(Rational::ZERO, span));
+    }
+    Whole::Parts((0..count).map(|k| placeholder(&of.part(k), span)).collect(), span.clone())
+}
+
+/// `cause`, which is in the body of `function`, with where that was called.
+fn in_call(cause: InputError, function: &Function, call: &Span) -> InputError {
+    let help = cause.help().map(|help| format!("{help}; ")).unwrap_or_default();
+    cause.with_help(format!("{help}`{}` is called on line {}", function.name.text, call.line()))
 }

@@ -6,13 +6,14 @@
 use itertools::Itertools;
 
 use super::faults::Fault;
+use super::lets::Lets;
 use super::steps::{EdgeOf, Moment, Step, Steps};
 use super::translator::Translator;
 use crate::base::source::Span;
 use crate::front::elaborate::elaborate;
 use crate::front::import::{Imported, tree};
 use crate::front::syntax::ast::{Document, Property, Skipped, Sync, Transition};
-use crate::front::syntax::expr::{Expr, Name, Operator};
+use crate::front::syntax::expr::{Expr, Name};
 use crate::logic::Rational;
 use crate::model::{IN_RANGE, PropertyKind};
 
@@ -61,7 +62,7 @@ pub struct RangeCheck {
 impl Translator<'_> {
     /// Keeps those of `faults` that may happen for `in-range`.
     pub fn record(&mut self, faults: &[Fault], site: impl FnOnce() -> Site) {
-        let may_happen = |fault: &&Fault| fault.is_possible || !self.reading.set.is_empty();
+        let may_happen = |fault: &&Fault| fault.is_possible || self.reading.is_size_set;
         let faults = faults.iter().filter(may_happen).cloned().collect_vec();
         if !faults.is_empty() {
             self.risks.push(Risk { site: site(), faults });
@@ -78,8 +79,7 @@ impl Translator<'_> {
 
     /// The file's size, unless N is settled anyway. At another, a number that should grow with N could give a false alarm.
     fn checked_size(&self) -> Option<Rational> {
-        let is_free = self.reading.replication.is_some() && !self.reading.set.iter().any(|name| name == "N");
-        is_free.then(|| self.written_size())
+        self.reading.has_many_sizes().then(|| self.written_size())
     }
 
     fn denials(&self, steps: &mut Steps, risk: &Risk) -> Imported<Vec<Denial>> {
@@ -100,11 +100,7 @@ impl Translator<'_> {
                     vec![Case { binders: Vec::new(), conditions: vec![formula] }]
                 }
             };
-            for mut case in cases {
-                if let Some(size) = self.checked_size() {
-                    let size = Expr::number(size, &fault.span);
-                    case.conditions.insert(0, tree::size(&fault.span).infix(Operator::Eq, size));
-                }
+            for case in cases {
                 denials.push(Denial { formula: steps.admit(case.denied(&fault.span))?, query: query.cloned() });
             }
         }
@@ -118,6 +114,7 @@ impl Translator<'_> {
         let process = bystander.as_ref().map(tree::named);
         let of_bystander = tree::substitute(fault, own.as_slice(), process.as_slice());
         let mut cases = Vec::new();
+        let read = self.lets.names_in(fault);
         for edge in steps.edges() {
             let target = edge.transition.target.as_ref();
             if edge.automaton == automaton && target.is_some_and(|target| target.text == location.text) {
@@ -130,7 +127,7 @@ impl Translator<'_> {
                 }
             }
             let mut written = edge.transition.updates.iter().filter_map(|update| tree::referent(&update.target));
-            if written.any(|name| tree::mentions(fault, name)) {
+            if written.any(|name| read.contains(name)) {
                 let party = steps.party(edge);
                 for step in steps.with(&party, &of_bystander, Moment::AfterStep)? {
                     let idle = bystander.as_ref().map(|process| (automaton, process));
@@ -188,22 +185,28 @@ impl Case {
 
 impl RangeCheck {
     /// Adds `in-range` after the queries of `document`. If it cannot be stated, it is reported as skipped.
-    pub fn add_to(self, document: &mut Document) {
+    pub fn add_to(self, document: &mut Document, lets: &Lets) {
         let name = Name::new(IN_RANGE, &self.span);
-        let mut note = format!("UPPAAL stops at a range error, and `{IN_RANGE}` says whether there is one");
-        if let Some(size) = &self.size {
-            note += &format!(" with the file's N = {size}");
-        }
-        match self.extend(document, &name) {
+        let note = match &self.size {
+            Some(size) => format!(
+                "UPPAAL stops at a range error, and `{IN_RANGE}` says whether there is one with the file's N = {size}; \
+                 at other sizes, ranges are not enforced"
+            ),
+            None => format!(
+                "UPPAAL stops at a range error, and `{IN_RANGE}` says whether there is one; other verdicts cover the \
+                 runs that have none"
+            ),
+        };
+        match self.extend(document, &name, lets) {
             Ok(None) => return,
             Ok(Some(extended)) => *document = extended,
             Err(error) => document.skipped.push(Skipped { name: name.clone(), reason: error.message().to_owned() }),
         }
-        document.notes.push(tree::note(note + "; other verdicts cover the runs that have none", &name.span));
+        document.notes.push(tree::note(note, &name.span));
     }
 
     /// `document` with the property, unless that has nothing to deny.
-    fn extend(self, document: &Document, name: &Name) -> Imported<Option<Document>> {
+    fn extend(self, document: &Document, name: &Name, lets: &Lets) -> Imported<Option<Document>> {
         let is_asked = |query: &Name| document.properties.iter().any(|property| property.name.text == query.text);
         let mut denials = self.denials?;
         denials.retain(|denial| denial.query.as_ref().is_none_or(is_asked));
@@ -215,6 +218,7 @@ impl RangeCheck {
         let witnesses = tree::mentioned(&self.witnesses, &formula);
         extended.parameters.extend(witnesses.into_iter().map(|witness| tree::variable(witness, Vec::new(), "int")));
         extended.properties.push(Property { name: name.clone(), kind: PropertyKind::Property, formula });
+        lets.attach(&mut extended);
         elaborate(&extended)?;
         Ok(Some(extended))
     }

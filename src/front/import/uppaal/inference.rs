@@ -6,6 +6,7 @@ use super::ast::File;
 use super::system::Replication;
 use super::translator::Translator;
 use crate::front::import::Imported;
+use crate::front::syntax::ast::Breadth;
 use crate::logic::Rational;
 
 /// Enough for ids that are passed on through several variables. Any others stay integers, which means the same.
@@ -18,12 +19,31 @@ pub type Key = (Option<usize>, String);
 #[derive(Default)]
 pub struct Reading {
     pub replication: Option<Replication>,
-    /// The constants, and perhaps `N`, that the user gives other values than the file does.
-    pub set: Vec<String>,
+    pub breadth: Breadth,
+    /// Whether the user says how many processes there are.
+    pub is_size_set: bool,
     /// Integers that become an `index`, each with the value that stands for `none`.
     pub holders: FxHashMap<Key, Rational>,
     /// Dimensions of a fixed size that ids subscript.
     pub by_process: FxHashSet<(Key, usize)>,
+}
+
+impl Reading {
+    /// Whether this is the system as written, with an automaton for each process and a variable for each cell.
+    pub fn is_flat(&self) -> bool {
+        self.breadth == Breadth::Written && self.replication.is_none()
+    }
+
+    /// Whether N may differ from the file's.
+    pub fn is_resized(&self) -> bool {
+        self.replication.is_some() && (self.is_size_set || self.has_many_sizes())
+    }
+
+    pub fn has_many_sizes(&self) -> bool {
+        self.replication.is_some()
+            && !self.is_size_set
+            && matches!(self.breadth, Breadth::Every | Breadth::EveryUnasked)
+    }
 }
 
 /// What a pass saw.
@@ -37,8 +57,7 @@ pub struct Evidence {
 }
 
 /// Takes all that is ever given an id as a holder, then drops those that are also given something else.
-pub fn settle(file: &File, replication: Option<Replication>) -> Imported<Reading> {
-    let mut reading = Reading { replication, ..Reading::default() };
+pub fn settle(file: &File, mut reading: Reading) -> Imported<Reading> {
     let observe = |reading: &Reading| Translator::new(file, reading).model().map(|translator| translator.evidence);
     for _ in 0..ROUNDS {
         let evidence = observe(&reading)?;

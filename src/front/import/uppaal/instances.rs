@@ -2,12 +2,14 @@
 
 use itertools::Itertools;
 
-use super::ast::{Form, Node, Variable};
+use super::arrays::Role;
+use super::ast::{Template, Variable};
 use super::faults::grown_for_ids;
 use super::size::Range;
-use super::system::Listed;
+use super::system::{Listed, instantiations};
 use super::translator::{Entity, GLOBAL, Instance, NamedInstance, Translator};
 use super::value::{Sort, Value};
+use super::wholes::Whole;
 use crate::base::limits::MAX_UNROLLED;
 use crate::base::source::{InputError, Span};
 use crate::front::import::{Imported, tree};
@@ -18,6 +20,7 @@ impl<'a> Translator<'a> {
     /// Translates all but the queries.
     pub fn model(mut self) -> Imported<Self> {
         self.declare_all(&self.file.declarations)?;
+        self.rank_channels()?;
         let listed = Listed::all(self.file)?;
         let replicated = self.reading.replication.as_ref().map_or(&[][..], |one| &one.listed);
         for (position, &one) in listed.iter().enumerate() {
@@ -25,6 +28,12 @@ impl<'a> Translator<'a> {
                 self.replicate(&replicated.iter().map(|&position| listed[position]).collect_vec())?;
             } else if !replicated.contains(&position) {
                 self.add_others(one)?;
+            }
+        }
+        let aliases = std::mem::take(&mut self.aliases);
+        for alias in &aliases {
+            if aliases.iter().filter(|other| other.arguments == alias.arguments).count() == 1 {
+                self.add_name(alias.clone());
             }
         }
         self.settle_initial_faults()?;
@@ -40,7 +49,14 @@ impl<'a> Translator<'a> {
     fn restrict_sizes(&mut self, span: &Span) {
         let size_is = |operator, size: &Rational| tree::size(span).infix(operator, Expr::number(size.clone(), span));
         match &self.reading.replication {
-            Some(replication) => self.document.notes.insert(0, replication.note.clone()),
+            Some(replication) => {
+                self.document.notes.insert(0, replication.note.clone());
+                if !self.reading.is_resized() {
+                    self.document.assumptions.push(self.has_written_size(span).into());
+                    return;
+                }
+            }
+            None if self.reading.is_flat() => {}
             None => {
                 let text = "no template can run as N processes, so verdicts are about this one system";
                 self.document.notes.insert(0, tree::note(text, span));
@@ -65,7 +81,7 @@ impl<'a> Translator<'a> {
         for &member in members {
             if let Some(id) = self.written_id(member) {
                 let id = Some(Value::number(id, &member.name.span));
-                self.instances.insert(member.name.text.clone(), NamedInstance { instance, id });
+                self.instances.insert(member.name.text.clone(), NamedInstance { instance, id, arguments: None });
             }
         }
         Ok(())
@@ -74,10 +90,11 @@ impl<'a> Translator<'a> {
     /// An automaton with a copy for each id.
     fn add_copies(&mut self, listed: Listed<'a>) -> Imported<Instance<'a>> {
         let own = self.claim(&listed.open_parameters()[0].name);
+        self.quantified.insert(own.text.clone());
         self.ranges.insert(own.text.clone(), Range::up_to_processes(Rational::ONE));
         let id = Value { expr: tree::named(&own), sort: Sort::Id(self.id_offset()) };
         let instance = self.add_automaton(listed, listed.name.clone(), Some(own), vec![id])?;
-        self.instances.insert(listed.name.text.clone(), NamedInstance { instance, id: None });
+        self.instances.insert(listed.name.text.clone(), NamedInstance { instance, id: None, arguments: None });
         Ok(instance)
     }
 
@@ -114,9 +131,21 @@ impl<'a> Translator<'a> {
             };
             let values = arguments.iter().map(|argument| Value::number(argument.clone(), span)).collect();
             let instance = self.add_automaton(listed, name, None, values)?;
-            self.instances.insert(title(written, &arguments), NamedInstance { instance, id: None });
+            let arguments = Some((written.clone(), arguments));
+            self.add_name(NamedInstance { instance, id: None, arguments });
+            // After `P1 = P(1);`, a query may also say `P(1)`, as it may where these are the N processes.
+            if let Some(id) = self.written_id(listed).filter(|_| self.reading.is_flat()) {
+                let arguments = Some((listed.template.name.text.clone(), vec![id]));
+                self.aliases.push(NamedInstance { instance, id: None, arguments });
+            }
         }
         Ok(())
+    }
+
+    fn add_name(&mut self, named: NamedInstance<'a>) {
+        if let Some((name, arguments)) = &named.arguments {
+            self.instances.entry(title(name, arguments)).or_insert(named);
+        }
     }
 
     /// Adds an automaton with its declarations, but no locations yet. `open` has the values of the open parameters.
@@ -129,22 +158,29 @@ impl<'a> Translator<'a> {
     ) -> Imported<Instance<'a>> {
         let template = listed.template;
         let automaton = self.document.automata.len();
-        let open = open.into_iter().map(Entity::Value).collect_vec();
-        let arguments = match listed.instantiation {
-            None => open,
-            Some(one) => self.after_globals(one.globals, |this| {
-                for (parameter, value) in one.parameters.iter().zip(open) {
-                    this.define(&parameter.name, value)?;
+        let mut arguments = open.into_iter().map(Entity::Value).collect_vec();
+        let chain = instantiations(self.file, listed.instantiation).collect_vec();
+        for (position, &one) in chain.iter().enumerate() {
+            let parameters = chain.get(position + 1).map_or(&template.parameters, |inner| &inner.parameters);
+            self.start_afresh();
+            arguments = self.after_globals(one.globals, |this| {
+                for (parameter, argument) in one.parameters.iter().zip(arguments) {
+                    match argument {
+                        Entity::Value(value) => this.pass_constant(parameter, value)?,
+                        shared => this.define(&parameter.name, shared)?,
+                    }
                 }
-                this.template_arguments(template, one)
-            })?,
-        };
+                this.template_arguments(parameters, one)
+            })?;
+            self.settle_initial_faults()?;
+        }
+        self.levels.processes.push(listed.priority);
         let name = if name.text == "N" { self.claim(&name) } else { name };
         self.document.automata.push(tree::automaton(name, process));
         self.owner = Some(automaton);
         let instance = self.after_globals(template.globals, |this| {
             for (parameter, argument) in template.parameters.iter().zip(arguments) {
-                this.pass(parameter, argument)?;
+                this.pass(template, parameter, argument)?;
             }
             this.settle_initial_faults()?;
             this.declare_all(&template.declarations)?;
@@ -161,8 +197,28 @@ impl<'a> Translator<'a> {
     }
 
     /// Gives a template's parameter its argument. One that may change becomes a variable.
-    fn pass(&mut self, parameter: &'a Variable, argument: Entity<'a>) -> Imported<()> {
-        let Entity::Value(value) = argument else { return self.define(&parameter.name, argument) };
+    fn pass(&mut self, template: &Template, parameter: &'a Variable, argument: Entity<'a>) -> Imported<()> {
+        let is_constant = self.type_of(parameter)?.constant;
+        let changes = !is_constant && template.may_change(&parameter.name, self.file);
+        match argument {
+            Entity::Value(value) if changes && matches!(value.sort, Sort::Id(_)) => {
+                Err(parameter.name.span.error("changing the parameter that holds the id is not supported"))
+            }
+            Entity::Value(value)
+                if is_constant || matches!(value.sort, Sort::Id(_)) || self.reading.is_flat() && !changes =>
+            {
+                self.pass_constant(parameter, value)
+            }
+            Entity::Value(value) => self.declare(parameter, Some(Whole::Single(value))),
+            table if changes && table.first_place().is_some_and(|place| place.array.role == Role::Constant) => {
+                let whole = self.load_whole(&table, &parameter.name.span)?;
+                self.declare(parameter, Some(whole))
+            }
+            shared => self.define(&parameter.name, shared),
+        }
+    }
+
+    fn pass_constant(&mut self, parameter: &'a Variable, value: Value) -> Imported<()> {
         let of = self.type_of(parameter)?;
         if !of.fields.is_empty() {
             return Err(value.expr.span.error("expected a struct"));
@@ -170,56 +226,13 @@ impl<'a> Translator<'a> {
         if !of.dimensions.is_empty() {
             return Err(value.expr.span.error("expected an array"));
         }
-        if of.constant || matches!(value.sort, Sort::Id(_)) {
-            self.check_constant(&value.expr)?;
-            if let Some(limits) = of.limits() {
-                let limits = grown_for_ids(&limits, &value, &self.written_size());
-                self.require(&value, &limits, &format!("`{}`", parameter.name.text), &value.expr.span)?;
-            }
-            let value = self.cast(value, &of.sort())?;
-            return self.define(&parameter.name, Entity::Value(value));
+        self.check_constant(&value.expr)?;
+        if let Some(limits) = of.limits() {
+            let limits = grown_for_ids(&limits, &value, &self.written_size());
+            self.require(&value, &limits, &format!("`{}`", parameter.name.text), &value.expr.span)?;
         }
-        self.declare(parameter, Some(value))
-    }
-
-    /// The automaton that `Gate` or `P(1)` names in a query, and the process if it is the replicated one.
-    pub fn instance(&mut self, node: &'a Node) -> Imported<(Instance<'a>, Option<Expr>)> {
-        let (head, arguments) = match (&node.form, node.operands.split_first()) {
-            (Form::Call, Some(call)) => call,
-            _ => (node, &[][..]),
-        };
-        let Some(Name { text: name, .. }) = head.as_name().filter(|_| self.owner.is_none()) else {
-            return Err(node.span.error("this is not a struct, and only a query can look into a process"));
-        };
-        let mut ids: Vec<Value> = arguments.iter().map(|argument| self.pure(argument)).try_collect()?;
-        if let Some(NamedInstance { instance, id }) = self.instances.get(name).cloned()
-            && self.document.automata[instance.automaton].process.is_some()
-        {
-            ids.extend(id.map(|id| id.placed(&node.span)));
-            let Ok(id) = ids.into_iter().exactly_one() else {
-                return Err(node.span.error(format!("expected one process, as in `{name}(1)`")));
-            };
-            return Ok((instance, Some(self.queried_process(id, name, node)?)));
-        }
-        let numbers: Option<Vec<Rational>> = ids.into_iter().map(|id| self.number_of(&id.into_number())).collect();
-        match numbers.and_then(|numbers| self.instances.get(&title(name, &numbers))) {
-            Some(found) => Ok((found.instance, None)),
-            None => Err(missing_process(node).suggesting(&node.span.excerpt(), self.instances.keys())),
-        }
-    }
-
-    /// The process with this id, which `node` asks for as a copy of `template`.
-    fn queried_process(&mut self, id: Value, template: &str, node: &Node) -> Imported<Expr> {
-        let offset = self.id_offset();
-        match self.is_written_process(&id, &offset) {
-            Some(true) => {}
-            Some(false) => {
-                let help = format!("its ids are {} to {}", &offset + &Rational::ONE, &offset + &self.written_size());
-                return Err(missing_process(node).with_help(help));
-            }
-            None => self.require(&id, &Range::of_ids(&offset), &format!("the id of a `{template}`"), &node.span)?,
-        }
-        self.process(id, &offset)
+        let value = self.cast(value, &of.sort())?;
+        self.define(&parameter.name, Entity::Value(value))
     }
 }
 
@@ -232,11 +245,7 @@ fn too_many_instances(Name { text, span, .. }: &Name, range: &Range) -> InputErr
     })
 }
 
-fn missing_process(node: &Node) -> InputError {
-    node.span.error(format!("the system has no process `{}`", node.span.excerpt()))
-}
-
 /// What a query calls an instance: `Gate`, or `P(1,2)`.
-fn title(name: &str, arguments: &[Rational]) -> String {
+pub fn title(name: &str, arguments: &[Rational]) -> String {
     if arguments.is_empty() { name.to_owned() } else { format!("{name}({})", arguments.iter().join(",")) }
 }

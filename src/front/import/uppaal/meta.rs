@@ -42,7 +42,10 @@ impl Translator<'_> {
 
     /// Refuses any mention of a `meta` variable that changes, unless `is_good` accepts its name.
     pub fn check_meta_reads(&self, expr: &Expr, is_good: impl Fn(&str) -> bool) -> Imported<()> {
-        for part in tree::parts(expr) {
+        if self.meta.is_empty() {
+            return Ok(());
+        }
+        for part in &self.lets.references([expr]) {
             if let Some((name, written)) = tree::referent(part).and_then(|name| self.meta.get_key_value(name))
                 && !is_good(name)
             {

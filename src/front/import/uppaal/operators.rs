@@ -2,12 +2,15 @@
 
 use std::cmp::Ordering;
 
-use super::ast::Node;
+use super::ast::{Form, Node};
+use super::size::shifted;
 use super::translator::Translator;
-use super::value::{Sort, Value, id};
+use super::value::{Sort, Value, conditional, id};
+use super::wholes::Whole;
+use crate::base::limits::MAX_COMPUTED_BITS;
+use crate::base::source::Span;
 use crate::front::import::{Imported, tree};
 use crate::front::syntax::expr::{Expr, Kind, Name, Operator};
-use crate::logic::Rational;
 
 pub fn comparison(symbol: &str) -> Option<Operator> {
     use Operator::*;
@@ -53,66 +56,115 @@ fn arithmetic(operator: Operator, a: Value, b: Value) -> Value {
     if let Some((process, offset)) = moved {
         return Value { expr: process.expr.clone(), sort: Sort::Id(offset) };
     }
+    // A counter stays a number, or a name plus a number.
+    let amount = b.literal().filter(|_| a.sort != Sort::Real);
     let (a, b, sort) = numbers(a, b);
-    Value { expr: a.infix(operator, b), sort }
-}
-
-/// The operators that `.rha` lacks, as C computes them.
-fn fold(symbol: &str, a: i64, b: i64) -> Option<i64> {
-    match symbol {
-        "/" => a.checked_div(b),
-        "%" => a.checked_rem(b),
-        "**" => a.checked_pow(b.try_into().ok()?),
-        "<<" => a.checked_mul(2_i64.checked_pow(b.try_into().ok()?)?),
-        ">>" => a.checked_shr(b.try_into().ok()?),
-        "&" => Some(a & b),
-        "|" => Some(a | b),
-        _ => Some(a ^ b),
-    }
+    let expr = match (operator, amount, &a.kind) {
+        (Operator::Add, Some(amount), _) => shifted(a, &amount),
+        (Operator::Sub, Some(amount), _) => shifted(a, &-&amount),
+        (_, Some(factor), Kind::Number(number)) if number.bits() + factor.bits() <= MAX_COMPUTED_BITS => {
+            Expr::number(number * &factor, &a.span)
+        }
+        _ => a.infix(operator, b),
+    };
+    Value { expr, sort }
 }
 
 impl<'a> Translator<'a> {
-    /// `left symbol right`. The right side of a connective is evaluated only if the left leaves the result open.
-    pub fn binary(&mut self, symbol: &Name, left: &'a Node, right: &'a Node) -> Imported<Value> {
-        let Some(operator) = connective(&symbol.text) else {
-            if matches!(symbol.text.as_str(), "==" | "!=") {
-                return self.equation(symbol, left, right);
-            }
+    /// `node`, whose operator is `symbol`.
+    pub fn binary(&mut self, node: &'a Node, symbol: &Name) -> Imported<Value> {
+        let [left, right] = node.operands.as_slice() else { unreachable!("it has two sides") };
+        if let Some(operator) = connective(&symbol.text) {
+            return self.lazy(node, operator).map(Value::truth);
+        }
+        if !matches!(symbol.text.as_str(), "==" | "!=") {
             let a = self.value(left)?;
             let b = self.value(right)?;
             return self.operate(symbol, a, b);
-        };
-        let a = self.truth(left)?;
-        // What is never evaluated may name a cell that does not exist.
-        if matches!(a.kind, Kind::Truth(truth) if truth == (operator == Operator::Or)) {
-            return Ok(Value::truth(Expr::truth(operator != Operator::And, &a.span)));
         }
-        // The left side is lent to the path, since a copy for each link of a long chain would take quadratic time.
-        let is_negated = operator == Operator::Or;
-        self.path.push(if is_negated { a.negation() } else { a });
-        let b = self.truth(right)?;
-        let mut lent = self.path.pop().expect("the left side is on the path");
-        let a = if is_negated { lent.operands.remove(0) } else { lent };
-        Ok(Value::truth(a.infix(operator, b)))
+        match (self.whole(left)?, self.whole(right)?) {
+            (Whole::Single(a), Whole::Single(b)) => self.operate(symbol, a, b),
+            (a, b) => {
+                let mut equations = Vec::new();
+                self.zipped(a, b, &node.span, &mut |this, a, b| {
+                    equations.push(this.compare(Operator::Eq, a.clone(), b));
+                    Ok(a)
+                })?;
+                let all = tree::all(equations, &node.span);
+                Ok(Value::truth(if symbol.text == "==" { all } else { tree::not(all) }))
+            }
+        }
     }
 
-    /// `==` or `!=`, which also compare structs and arrays.
-    fn equation(&mut self, symbol: &Name, left: &'a Node, right: &'a Node) -> Imported<Value> {
-        let a = self.entity(left)?;
-        let span = left.span.to(&right.span);
-        if !a.is_compound() {
-            let a = self.load(&a, &left.span)?.placed(&left.span);
-            let b = self.value(right)?;
-            return self.operate(symbol, a, b);
+    /// A run of `&&` or of `||`, or one `imply`.
+    fn lazy(&mut self, node: &'a Node, operator: Operator) -> Imported<Expr> {
+        let continues =
+            |node: &Node| matches!(&node.form, Form::Binary(own) if connective(&own.text) == Some(operator));
+        let mut operands = vec![&node.operands[1]];
+        let mut first = &node.operands[0];
+        while operator != Operator::Implies && continues(first) {
+            operands.push(&first.operands[1]);
+            first = &first.operands[0];
         }
-        let b = self.entity(right)?;
-        let mut equations = Vec::new();
-        for (part, other) in self.paired(&a, &b, &span)? {
-            let own = self.load(&part, &span)?;
-            equations.push(self.compare(Operator::Eq, own, other));
+        operands.push(first);
+        operands.reverse();
+        if operator != Operator::Implies {
+            return self.until_decided(operands, operator, &node.span, Self::truth);
         }
-        let all = tree::all(equations, &span);
-        Ok(Value::truth(if symbol.text == "==" { all } else { tree::not(all) }))
+        let either = self.until_decided([false, true], Operator::Or, &node.span, |this, is_conclusion| {
+            let truth = this.truth(operands[usize::from(is_conclusion)])?;
+            Ok(if is_conclusion { truth } else { tree::not(truth) })
+        })?;
+        Ok(match either.operands.as_slice() {
+            [unless, conclusion] if either.is(Operator::Or) => {
+                tree::implies(tree::not(unless.clone()), conclusion.clone())
+            }
+            _ => either,
+        })
+    }
+
+    /// The conjunction or the disjunction of the truths of `items`. Each is evaluated only where those before it leave
+    /// the result open, so it may name a cell that exists only then.
+    pub fn until_decided<T>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        operator: Operator,
+        span: &Span,
+        mut truth_of: impl FnMut(&mut Self, T) -> Imported<Expr>,
+    ) -> Imported<Expr> {
+        let goes_on = operator == Operator::And;
+        let outer = self.path.len();
+        let mut parts = Vec::new();
+        // The stores of the runs that stop at each operand, with the test that they fail.
+        let mut stops = Vec::new();
+        for item in items {
+            let part = truth_of(self, item)?;
+            let open = self.store_where(&part, goes_on);
+            let decided = self.store_where(&part, !goes_on);
+            if open.is_dead {
+                parts.push(Expr::truth(!goes_on, &part.span));
+                self.store = decided;
+                break;
+            }
+            self.store = open;
+            if !decided.is_dead {
+                let test = if goes_on { part.clone() } else { tree::not(part.clone()) };
+                self.path.push(test.clone());
+                stops.push((test, decided));
+                parts.push(part);
+            }
+        }
+        self.path.truncate(outer);
+        for (test, decided) in stops.into_iter().rev() {
+            let later = std::mem::take(&mut self.store);
+            self.store = self.merged(&test, later, decided)?;
+        }
+        Ok(match parts.len() {
+            0 => Expr::truth(goes_on, span),
+            _ if matches!(parts[parts.len() - 1].kind, Kind::Truth(_)) => Expr::truth(!goes_on, span),
+            1 => parts.remove(0),
+            _ => Expr::new(Kind::Infix(operator), parts, span),
+        })
     }
 
     /// An operator that evaluates both its sides.
@@ -122,13 +174,18 @@ impl<'a> Translator<'a> {
         Ok(match symbol.text.as_str() {
             "+" => arithmetic(Operator::Add, a, b),
             "-" => arithmetic(Operator::Sub, a, b),
-            "*" => arithmetic(Operator::Mul, a, b),
+            "*" => {
+                let product = arithmetic(Operator::Mul, a, b);
+                Value { expr: self.wrapped(product.expr), ..product }
+            }
             "xor" => logical(Operator::Ne, a, b),
             "&" if are_truths => logical(Operator::And, a, b),
             "|" if are_truths => logical(Operator::Or, a, b),
             "^" if are_truths => logical(Operator::Ne, a, b),
             extreme @ ("<?" | ">?") => {
                 let operator = if extreme == "<?" { Operator::Le } else { Operator::Ge };
+                let a = self.shared_value(a);
+                let b = self.shared_value(b);
                 let test = self.compare(operator, a.clone(), b.clone());
                 self.either(self.growth.admit(test)?, a, b)
             }
@@ -143,6 +200,14 @@ impl<'a> Translator<'a> {
     pub fn compare(&mut self, operator: Operator, a: Value, b: Value) -> Expr {
         if let Some((x, y)) = a.literal().zip(b.literal()) {
             return Expr::truth(holds(operator, x.cmp(&y)), &a.expr.span);
+        }
+        if self.has_intervals() && a.sort == Sort::Int && b.sort == Sort::Int {
+            let is_fixed =
+                |this: &Self, value: &Value| this.peek_size(&value.expr).is_some_and(|it| it.as_fixed().is_some());
+            if is_fixed(self, &a) && is_fixed(self, &b) {
+                let order = self.number_of(&a.expr).cmp(&self.number_of(&b.expr));
+                return Expr::truth(holds(operator, order), &a.expr.span);
+            }
         }
         let is_equation = matches!(operator, Operator::Eq | Operator::Ne);
         match (&a.sort, &b.sort) {
@@ -172,39 +237,13 @@ impl<'a> Translator<'a> {
             return if truth { a } else { b };
         }
         let ids = match (&a.sort, &b.sort) {
-            (Sort::Bool, Sort::Bool) => return Value::truth(tree::conditional(test, a.expr, b.expr)),
+            (Sort::Bool, Sort::Bool) => return Value::truth(conditional(test, a.expr, b.expr)),
             (sort @ Sort::Id(offset), _) | (_, sort @ Sort::Id(offset)) => {
                 self.as_id(&a, offset).zip(self.as_id(&b, offset)).map(|(a, b)| (a, b, sort.clone()))
             }
             _ => None,
         };
         let (a, b, sort) = ids.unwrap_or_else(|| numbers(a, b));
-        Value { expr: tree::conditional(test, a, b), sort }
-    }
-
-    /// An operator that `.rha` lacks. It is computed if both sides are constant, and a division may be spelled out.
-    fn integer_operation(&mut self, symbol: &Name, a: Value, b: Value) -> Imported<Expr> {
-        let (a, b, sort) = numbers(a, b);
-        let result = match (self.number_of(&a), self.number_of(&b)) {
-            _ if sort == Sort::Real => None,
-            (Some(x), Some(y)) => Some(Expr::number(computed(symbol, &x, &y)?, &a.span)),
-            _ if symbol.text == "/" || symbol.text == "%" => self.division(&a, &b, symbol.text == "%"),
-            _ => None,
-        };
-        let Some(result) = result else {
-            let help = "it works on constants; `/` and `%` also on variables whose declared ranges are not negative \
-                and hold few multiples of the divisor";
-            return Err(symbol.span.error(format!("this use of `{}` is not supported", symbol.text)).with_help(help));
-        };
-        self.growth.admit(result)
-    }
-}
-
-/// The value of `x symbol y`, which must fit UPPAAL's 32 bits.
-fn computed(symbol: &Name, x: &Rational, y: &Rational) -> Imported<Rational> {
-    let result = x.to_i64().zip(y.to_i64()).and_then(|(x, y)| fold(&symbol.text, x, y));
-    match result {
-        Some(result) if i32::try_from(result).is_ok() => Ok(result.into()),
-        _ => Err(symbol.span.error(format!("{x} {} {y} has no value in 32 bits", symbol.text))),
+        Value { expr: conditional(test, a, b), sort }
     }
 }

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use itertools::Itertools;
 
-use super::ast::{Base, Declaration, Dimension, File, Function, Statement, Type, Variable};
+use super::ast::{Base, ChannelLevel, Declaration, Dimension, File, Function, Type, Variable};
 use crate::front::import::text::Text;
 use crate::front::import::{Imported, tree};
 use crate::front::syntax::expr::Name;
@@ -28,12 +28,17 @@ fn describe(rule: Rule) -> &'static str {
         type_expr => "a type",
         parameter | parameters => "a parameter",
         edge => "an edge",
-        query | always | sometime | liveness | leads_to | other_query => "a query such as `A[] ...`",
+        query | always | sometime | inevitably | possibly_always | extremum_word | other_query => {
+            "a query such as `A[] ...`"
+        }
         block | open_brace => "`{`",
-        branch | repetition | result | effects | if_word | do_word | loop_word | return_word => "a statement",
+        branch | repetition | result | effects | if_word | do_word | for_word | while_word | return_word => {
+            "a statement"
+        }
         file | declarations_text | hint | hint_word | process | instantiation | system | variables | function => {
             "a declaration"
         }
+        leads_to => "`-->`",
         arrow => "`->`",
         colon => "`:`",
         comma | priority => "`,`",
@@ -43,7 +48,7 @@ fn describe(rule: Rule) -> &'static str {
         semicolon => "`;`",
         close_brace => "`}`",
         close_bracket => "`]`",
-        open_paren | loop_head => "`(`",
+        open_paren => "`(`",
         close_paren => "`)`",
         EOI => "the end of the text",
         _ => "an expression",
@@ -88,10 +93,19 @@ impl<'a> Reader<'a> {
                 Rule::system if !file.system.is_empty() => {
                     return Err(self.text.span(&item).error("there is already a `system` line"));
                 }
-                Rule::system if item.has(Rule::priority) => {
-                    return Err(self.text.span(&item.required(Rule::priority)).error("priorities are not supported"));
+                Rule::system => {
+                    file.system = self.text.names(&item, Rule::name);
+                    file.process_levels = levels(&item, Rule::name);
                 }
-                Rule::system => file.system = self.text.names(&item, Rule::name),
+                Rule::channel_order if !file.channel_levels.is_empty() => {
+                    return Err(self.text.span(&item).error("there is already a `chan priority`"));
+                }
+                Rule::channel_order => {
+                    for (entry, level) in item.all(Rule::ranked).zip(levels(&item, Rule::ranked)) {
+                        let channel = entry.has(Rule::name).then(|| self.channel(&entry)).transpose()?;
+                        file.channel_levels.push(ChannelLevel { channel, level });
+                    }
+                }
                 Rule::hint => {
                     let Name { text, span, .. } = self.text.name(&item.required(Rule::hint_word));
                     self.notes.borrow_mut().push(tree::note(format!("`{text}` changes no run, and is ignored"), &span));
@@ -167,7 +181,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn variables(self, item: &Pair) -> Imported<Vec<Variable>> {
+    pub fn variables(self, item: &Pair) -> Imported<Vec<Variable>> {
         let of = self.type_in(item)?;
         item.all(Rule::declarator)
             .chain(item.all(Rule::old_constant))
@@ -199,21 +213,15 @@ impl<'a> Reader<'a> {
         }
         Ok(all)
     }
+}
 
-    fn statement(self, pair: &Pair) -> Imported<Statement> {
-        use Rule::{block, branch, effects, repetition, result, variables};
-        let inner = self.deeper(pair)?;
-        let is_statement =
-            |child: &Pair| matches!(child.as_rule(), block | branch | repetition | result | variables | effects);
-        let statements =
-            || pair.clone().into_inner().filter(is_statement).map(|child| inner.statement(&child)).try_collect();
-        Ok(match pair.as_rule() {
-            block => Statement::Block(statements()?),
-            branch => Statement::If(inner.listed(pair)?, statements()?),
-            repetition => Statement::Loop(self.text.span(pair)),
-            result => Statement::Return(inner.nodes(pair)?.pop(), self.text.span(pair)),
-            variables => Statement::Local(inner.variables(pair)?),
-            _ => Statement::Effects(inner.listed(pair)?),
-        })
+/// For each child of `list` that is an `entry`, how many `<` stand before it.
+fn levels(list: &Pair, entry: Rule) -> Vec<u32> {
+    let mut level = 0;
+    let mut levels = Vec::new();
+    for part in list.clone().into_inner() {
+        level += u32::from(part.as_rule() == Rule::priority);
+        levels.extend((part.as_rule() == entry).then_some(level));
     }
+    levels
 }

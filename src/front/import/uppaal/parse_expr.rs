@@ -33,7 +33,7 @@ impl Reader<'_> {
     /// The reader for what is inside `pair`. Each operator of an expression may add a level to its tree.
     pub fn deeper(self, pair: &Pair) -> Imported<Self> {
         let levels = match pair.as_rule() {
-            Rule::expr | Rule::sync => pair.clone().into_inner().len(),
+            Rule::expr | Rule::sync | Rule::ranked => pair.clone().into_inner().len(),
             _ => 1,
         };
         let depth = self.depth + levels;

@@ -1,10 +1,11 @@
 //! UPPAAL's text to its syntax tree: the queries.
 
-use super::ast::{Form, Query};
+use super::ast::Query;
 use super::parse::{Reader, Rule};
 use crate::front::import::Imported;
 use crate::front::import::text::Text;
 use crate::front::syntax::pest_support::Children;
+use crate::front::syntax::temporal::Temporal;
 use crate::model::PropertyKind;
 
 impl Reader<'_> {
@@ -16,18 +17,17 @@ impl Reader<'_> {
     fn well_formed_query(self) -> Imported<Option<Query>> {
         let query = self.parse(Rule::query)?;
         let Some(first) = query.clone().into_inner().find(|part| part.as_rule() != Rule::EOI) else { return Ok(None) };
-        let span = self.text.span(&first);
-        let reason = match (first.as_rule(), self.nodes(&query)?.pop()) {
-            (_, Some(formula)) if formula.parts().any(|part| matches!(part.form, Form::Deadlock)) => {
-                "`deadlock` is not supported".to_owned()
-            }
-            (Rule::always, Some(formula)) => return Ok(Some(Query::Checked(PropertyKind::Property, formula))),
-            (_, Some(formula)) => return Ok(Some(Query::Checked(PropertyKind::Reachable, formula))),
-            (Rule::leads_to, _) => "`-->` is about liveness".to_owned(),
-            (Rule::liveness, _) => format!("`{}` is about liveness", span.excerpt()),
-            _ => format!("`{}` asks for neither safety nor reachability", span.excerpt()),
-        };
-        Ok(Some(Query::Skipped(reason, span)))
+        let start = self.text.span(&first);
+        let mut operands = self.nodes(&query)?;
+        let span = operands.last().map_or(start.clone(), |last| start.to(&last.span));
+        Ok(Some(match first.as_rule() {
+            Rule::always => Query::Checked(PropertyKind::Property, operands.remove(0)),
+            Rule::sometime => Query::Checked(PropertyKind::Reachable, operands.remove(0)),
+            Rule::inevitably => Query::OnPaths(Temporal::Inevitably, operands, span),
+            Rule::possibly_always => Query::OnPaths(Temporal::PossiblyAlways, operands, span),
+            Rule::expr => Query::OnPaths(Temporal::LeadsToOnAllPaths, operands, span),
+            _ => Query::Skipped(format!("a `{}` query is not supported", span.excerpt()), span),
+        }))
     }
 
     /// The queries of a `.q` file.

@@ -75,13 +75,18 @@ impl Reader<'_> {
 
     pub fn sync(self, parent: &Pair) -> Imported<Option<Synchronisation>> {
         let Some(sync) = parent.optional(Rule::sync) else { return Ok(None) };
-        let inner = self.deeper(&sync)?;
-        let name = self.name(&sync);
+        Ok(Some(Synchronisation { channel: self.channel(&sync)?, sends: sync.has(Rule::send) }))
+    }
+
+    /// The name in `parent`, with its subscripts.
+    pub fn channel(self, parent: &Pair) -> Imported<Node> {
+        let inner = self.deeper(parent)?;
+        let name = self.name(parent);
         let mut channel = Node::new(Form::Name(name.clone()), [], &name.span);
-        for subscript in sync.all(Rule::subscript) {
+        for subscript in parent.all(Rule::subscript) {
             channel = inner.postfix(channel, &subscript)?;
         }
-        Ok(Some(Synchronisation { channel, sends: sync.has(Rule::send) }))
+        Ok(channel)
     }
 
     pub fn instantiation(self, item: &Pair, globals: usize) -> Imported<Instantiation> {

@@ -1,9 +1,11 @@
 //! An edge as one party to a step, renamed so that it can stand in a formula beside other edges.
 
+use std::rc::Rc;
+
 use itertools::Itertools;
 
-use super::arrays::Writes;
 use super::steps::{EdgeOf, Steps};
+use super::store::{Write, Writes};
 use crate::front::import::tree;
 use crate::front::syntax::ast::Sync;
 use crate::front::syntax::expr::{Expr, Name, Operator};
@@ -19,6 +21,7 @@ pub struct Party {
     /// It is at its source, and its guards hold.
     pub enabled: Expr,
     pub leaves_committed: bool,
+    pub priority: u32,
     pub sync: Option<Sync>,
     pub writes: Writes,
     /// The edge's names, and what the party has in their place.
@@ -75,7 +78,8 @@ impl Steps<'_, '_> {
             enabled: tree::all([at_source].into_iter().chain(distinct).chain(guards), &transition.span),
             leaves_committed: self.leaves_committed(EdgeOf { automaton, transition }),
             sync: transition.sync.clone().map(|sync| Sync { subscript: sync.subscript.as_ref().map(rename), ..sync }),
-            writes: writes.map(|(cell, value)| (rename(cell), rename(value))).collect(),
+            writes: writes.map(|(cell, value)| Rc::new(Write { cell: rename(cell), value: rename(value) })).collect(),
+            priority: transition.priority,
             written_names,
             new_names,
         }

@@ -1,4 +1,4 @@
-//! Committed locations as formulas: while one is occupied, a step must leave one.
+//! Committed locations and priorities as formulas: which steps they rule out.
 
 use itertools::Itertools;
 
@@ -7,11 +7,11 @@ use super::steps::{EdgeOf, Step, Steps};
 use crate::base::source::Span;
 use crate::front::import::tree;
 use crate::front::syntax::ast::{Sync, Urgency};
-use crate::front::syntax::expr::{Expr, Name};
+use crate::front::syntax::expr::{Expr, Kind, Name};
 
 impl Steps<'_, '_> {
     /// The formula that says that no committed location rules out the step. Any receiver of a broadcast may leave one.
-    pub fn has_priority(&mut self, step: &Step) -> Expr {
+    pub fn respects_commitment(&mut self, step: &Step) -> Expr {
         let sender = &step.parties[0];
         let span = &sender.enabled.span;
         if step.parties.iter().any(|party| party.leaves_committed) {
@@ -23,6 +23,27 @@ impl Steps<'_, '_> {
             listeners.retain(|listener| listener.leaves_committed);
             if let Some(first) = listeners.first() {
                 ways.push(tree::exists(&first.binders, hears(sender, &listeners)));
+            }
+        }
+        Expr::any(ways, span)
+    }
+
+    /// The formula that says that no step with a higher priority can be taken. Any receiver of a broadcast may raise its own.
+    pub fn is_not_outranked(&mut self, step: &Step) -> Expr {
+        let sender = &step.parties[0];
+        let span = &sender.enabled.span;
+        let highest = self.highest_priority;
+        let is_unopposed = |priority: u32| {
+            let level = Expr::number(i64::from(priority).into(), span);
+            let outranked = Expr::new(Kind::Call(Name::new("outranked", span)), [level], span);
+            if priority == highest { Expr::truth(true, span) } else { outranked.negation() }
+        };
+        let least = step.parties.iter().map(|party| party.priority).max().unwrap_or(0);
+        let mut ways = vec![is_unopposed(least)];
+        for automaton in (0..self.translator.document.automata.len()).filter(|_| least < highest) {
+            for listener in self.listeners(sender, automaton).into_iter().filter(|listener| listener.priority > least) {
+                let takes_part = tree::exists(&listener.binders, hears(sender, std::slice::from_ref(&listener)));
+                ways.push(tree::all([takes_part, is_unopposed(listener.priority)], span));
             }
         }
         Expr::any(ways, span)

@@ -5,7 +5,6 @@ use super::operators::{comparison, connective};
 use super::size::{Range, Size};
 use super::translator::{Entity, Translator};
 use super::value::{Sort, Value};
-use crate::base::limits::MAX_UNROLLED;
 use crate::front::import::{Imported, tree};
 use crate::front::syntax::expr::{Expr, Kind, Name, Operator};
 use crate::logic::Rational;
@@ -34,27 +33,28 @@ impl<'a> Translator<'a> {
     pub fn quantified(&mut self, word: &str, binding: &'a Binding, body: &'a Node) -> Imported<Value> {
         let range = self.range(&binding.of)?;
         let span = &body.span;
-        let Some(values) = range.values(MAX_UNROLLED) else {
+        let Some(values) = range.values(self.most_unrolled()) else {
             return self.inside(self.scope, |this| this.over_processes(word, binding, &range, body));
         };
-        let outer = self.path.len();
-        let mut parts = Vec::new();
-        for value in values {
-            let part = self.inside(self.scope, |this| {
+        let part = |this: &mut Self, value| {
+            this.inside(this.scope, |this| {
                 this.define(&binding.name, Entity::Value(Value::number(value, span)))?;
                 this.body(word, body)
-            })?;
-            self.path.extend(goes_on(word, &part));
-            parts.push(part);
+            })
+        };
+        if word != "sum" {
+            let operator = if word == "forall" { Operator::And } else { Operator::Or };
+            return self
+                .until_decided(values, operator, span, |this, value| Ok(part(this, value)?.expr))
+                .map(Value::truth);
         }
-        self.path.truncate(outer);
-        Ok(match word {
-            "forall" => Value::truth(Expr::all(parts.into_iter().map(Value::into_formula), span)),
-            "exists" => Value::truth(Expr::any(parts.into_iter().map(Value::into_formula), span)),
-            _ => parts.into_iter().try_fold(Value::number(Rational::ZERO, span), |sum, part| {
-                self.operate(&Name::new("+", span), sum, part)
-            })?,
-        })
+        let mut sum = Value::number(Rational::ZERO, span);
+        for value in values {
+            let summand = part(self, value)?;
+            let earlier = self.shared_value(sum);
+            sum = self.operate(&Name::new("+", span), earlier, summand)?;
+        }
+        Ok(sum)
     }
 
     /// A quantifier over the ids, or over all but the last few.
@@ -63,7 +63,8 @@ impl<'a> Translator<'a> {
         let count = range.count();
         let excess = count.beyond_processes().filter(|excess| excess.sign().is_le());
         let (Some(offset), Some(excess)) = (range.offset(), excess) else {
-            let text = format!("`{word}` is supported over the ids, or over at most {MAX_UNROLLED} fixed values");
+            let text =
+                format!("`{word}` is supported over the ids, or over at most {} fixed values", self.most_unrolled());
             return Err(binding.of.span.error(text));
         };
         let binder = self.bind(&binding.name, Range::up_to_processes(Rational::ONE))?;
@@ -71,7 +72,12 @@ impl<'a> Translator<'a> {
         let last = Size::processes_plus(excess.clone()).to_expr(span);
         let within = tree::all((!excess.is_zero()).then(|| tree::named(&binder).infix(Operator::Le, last)), span);
         let faults = self.faults.len();
-        let body = self.given(within.clone(), |this| this.body(word, body))?;
+        // What is learnt about one process is forgotten afterwards.
+        let before = self.store.clone();
+        self.path.push(within.clone());
+        let body = self.body(word, body)?;
+        self.path.pop();
+        self.store = before;
         self.quantify_faults(faults, &binder, goes_on(word, &body));
         Ok(match word {
             "forall" => Value::truth(tree::forall(&[binder], tree::implies(within, body.into_formula()))),

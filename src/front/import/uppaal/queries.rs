@@ -1,16 +1,18 @@
-//! Queries as properties. One that names processes speaks only of systems that have them.
+//! Queries as properties. Among many sizes, one that names processes speaks only of those that have them.
 
 use itertools::Itertools;
 
 use super::ast::{Node, Query};
 use super::faults::absences;
 use super::in_range::Site;
+use super::lets::Lets;
 use super::translator::Translator;
 use crate::base::source::InputError;
 use crate::front::elaborate::elaborate;
 use crate::front::import::{Imported, tree};
 use crate::front::syntax::ast::{Document, Property, Skipped};
 use crate::front::syntax::expr::{Expr, Kind, Name, Operator};
+use crate::front::syntax::temporal::Temporal;
 use crate::logic::Rational;
 use crate::model::{Model, PropertyKind, is_symmetric};
 
@@ -20,7 +22,7 @@ const MOST_GENERALISED: usize = 4;
 /// A query as written, and with quantified processes in place of its fixed ones.
 struct Readings {
     written: Property,
-    general: Property,
+    general: Option<Property>,
 }
 
 impl<'a> Translator<'a> {
@@ -35,6 +37,14 @@ impl<'a> Translator<'a> {
                 Query::Skipped(reason, span) => {
                     self.document.skipped.push(Skipped { name: name(span), reason: reason.clone() })
                 }
+                Query::OnPaths(operator, _, span) if self.reading.has_many_sizes() => {
+                    let reason = format!("`{}` is answered for one size only", operator.symbol());
+                    self.document.skipped.push(Skipped { name: name(span), reason })
+                }
+                Query::OnPaths(operator, operands, span) => match self.on_paths(name(span), *operator, operands) {
+                    Ok(property) => checked.push(Readings { written: property, general: None }),
+                    Err(error) => faulty.push((name(span), error)),
+                },
                 Query::Malformed(error, span) => faulty.push((name(span), error.clone())),
                 Query::Checked(kind, node) => match self.query(name(&node.span), *kind, node) {
                     Ok(readings) => checked.push(readings),
@@ -46,7 +56,8 @@ impl<'a> Translator<'a> {
         let range_check = self.range_check();
         self.dissolve_companions()?;
         let mut document = self.document;
-        document.properties = properties(&document, checked, &mut faulty)?;
+        document.properties = properties(&document, &self.lets, checked, &mut faulty)?;
+        self.lets.attach(&mut document);
         if document.properties.is_empty() && !faulty.is_empty() {
             return Err(faulty.remove(0).1);
         }
@@ -56,16 +67,35 @@ impl<'a> Translator<'a> {
         }
         document.skipped.sort_by_key(|skipped| skipped.name.text.parse::<usize>().ok());
         if let Some(check) = range_check {
-            check.add_to(&mut document);
+            check.add_to(&mut document, &self.lets);
         }
         Ok(document)
     }
 
     fn query(&mut self, name: Name, kind: PropertyKind, node: &'a Node) -> Imported<Readings> {
-        // A query that failed may have left any of these behind.
-        self.writes.clear();
-        self.copies.clear();
-        self.path.clear();
+        let formula = self.state_formula(&name, kind, node)?;
+        let general = self.reading.replication.is_some().then(|| self.generalised(kind, &formula));
+        let general = general.map(|formula| Property { name: name.clone(), kind, formula });
+        let formula = restricted(kind, self.is_large_enough(&Rational::ONE, &formula), formula);
+        Ok(Readings { written: Property { name, kind, formula }, general })
+    }
+
+    /// `-->`, `A<>` or `E[]`. As in the other queries, a state where a formula has no value is not held against it.
+    fn on_paths(&mut self, name: Name, operator: Temporal, nodes: &'a [Node]) -> Imported<Property> {
+        let mut operands = Vec::new();
+        for (position, node) in nodes.iter().enumerate() {
+            let is_sought = operator == Temporal::PossiblyAlways || position + 1 < nodes.len();
+            let kind = if is_sought { PropertyKind::Reachable } else { PropertyKind::Property };
+            let formula = self.state_formula(&name, kind, node)?;
+            operands.push(restricted(kind, self.is_large_enough(&Rational::ONE, &formula), formula));
+        }
+        let formula = Expr::new(Kind::Temporal(operator), operands, &name.span);
+        Ok(Property { name, kind: PropertyKind::Property, formula })
+    }
+
+    /// A formula of the query `name`, about the states in which it has a value.
+    fn state_formula(&mut self, name: &Name, kind: PropertyKind, node: &'a Node) -> Imported<Expr> {
+        self.start_afresh();
         self.faults.clear();
         self.least_size = Rational::ONE;
         let formula = self.formula(node)?;
@@ -77,15 +107,14 @@ impl<'a> Translator<'a> {
             fault.conditions.extend(self.is_large_enough(&Rational::ONE, &formula));
         }
         self.record(&faults, || Site::Query(name.clone()));
-        let general = Property { name: name.clone(), kind, formula: self.generalised(kind, &formula) };
-        let formula = restricted(kind, self.is_large_enough(&Rational::ONE, &formula), formula);
-        Ok(Readings { written: Property { name, kind, formula }, general })
+        Ok(formula)
     }
 
     /// The formula that says that the processes of the present query exist, given that `known` do.
     fn is_large_enough(&self, known: &Rational, formula: &Expr) -> Option<Expr> {
         let least = Expr::number(self.least_size.clone(), &formula.span);
-        (self.least_size > *known).then(|| tree::size(&formula.span).infix(Operator::Ge, least))
+        (self.reading.is_resized() && self.least_size > *known)
+            .then(|| tree::size(&formula.span).infix(Operator::Ge, least))
     }
 
     /// The formula with distinct quantified processes in place of the fixed ones.
@@ -128,11 +157,17 @@ impl<'a> Translator<'a> {
 /// The reading to check of each query. Those that `.rha` cannot say are moved to `faulty`.
 fn properties(
     model: &Document,
+    lets: &Lets,
     checked: Vec<Readings>,
     faulty: &mut Vec<(Name, InputError)>,
 ) -> Imported<Vec<Property>> {
-    let typed = |properties: Vec<Property>| elaborate(&Document { properties, ..model.clone() });
-    let together = typed(checked.iter().map(|readings| readings.general.clone()).collect());
+    let typed = |properties: Vec<Property>| {
+        let mut document = Document { properties, ..model.clone() };
+        lets.attach(&mut document);
+        elaborate(&document)
+    };
+    let together =
+        typed(checked.iter().map(|readings| readings.general.as_ref().unwrap_or(&readings.written).clone()).collect());
     if together.is_err() {
         // A fault of the model itself is no query's.
         typed(Vec::new())?;
@@ -142,11 +177,11 @@ fn properties(
         // Where nothing tells ids apart, what holds of some distinct processes holds of any.
         let generalises =
             |model: &Model, position: usize| model.is_symmetric() && is_symmetric(&model.properties[position].formula);
-        let is_general = match &together {
+        let is_general = |general: &Property| match &together {
             Ok(model) => generalises(model, position),
             Err(_) => typed(vec![general.clone()]).is_ok_and(|model| generalises(&model, 0)),
         };
-        if is_general {
+        if let Some(general) = general.filter(is_general) {
             chosen.push(general);
         } else if together.is_err()
             && let Err(error) = typed(vec![written.clone()])

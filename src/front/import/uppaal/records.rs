@@ -1,4 +1,4 @@
-//! Structs, and arrays as wholes. Each field is a variable of its own, so an array of structs is a struct of arrays.
+//! Structs. Each field is a variable of its own, so an array of structs is a struct of arrays.
 
 use std::rc::Rc;
 
@@ -12,7 +12,7 @@ use super::types::Type;
 use super::value::Value;
 use crate::base::limits::MAX_UNROLLED;
 use crate::base::source::Span;
-use crate::front::import::Imported;
+use crate::front::import::{Imported, tree};
 use crate::front::syntax::expr::Name;
 
 pub type Fields<'a> = Rc<[(&'a Name, Type<'a>)]>;
@@ -61,6 +61,27 @@ impl<'a> Entity<'a> {
         self.rank() > 0 || matches!(self, Self::Record(_))
     }
 
+    /// Its place, or those of all its fields.
+    fn places(&self) -> Vec<&Place> {
+        match self {
+            Self::Place(place) => vec![place],
+            Self::Record(record) => record.fields.iter().flat_map(|(_, field)| field.places()).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Whether it holds a cell for each process.
+    pub fn spans_processes(&self) -> bool {
+        let mut open = self.places().into_iter().flat_map(|place| &place.array.dimensions[place.subscripts.len()..]);
+        open.any(|dimension| matches!(dimension, Dimension::Processes { .. }))
+    }
+
+    /// Our names for the variables that it is a part of.
+    pub fn variable_names(&self) -> Vec<String> {
+        let cells = self.places().into_iter().flat_map(|place| &place.array.cells);
+        cells.filter_map(|cell| tree::referent(&cell.expr)).map(str::to_owned).collect()
+    }
+
     /// The cell or the row at `subscript`. Its rank must not be 0.
     pub fn at(mut self, subscript: &Value) -> Self {
         match &mut self {
@@ -78,9 +99,9 @@ impl<'a> Entity<'a> {
     pub fn map(self, change: &impl Fn(&Value) -> Value) -> Self {
         match self {
             Self::Value(value) => Self::Value(change(&value)),
-            Self::Place(Place { mut array, subscripts, copy }) => {
+            Self::Place(Place { mut array, subscripts }) => {
                 Rc::make_mut(&mut array).cells.iter_mut().for_each(|cell| *cell = change(cell));
-                Self::Place(Place { array, subscripts: subscripts.iter().map(change).collect(), copy })
+                Self::Place(Place { array, subscripts: subscripts.iter().map(change).collect() })
             }
             Self::Record(Record { rank, fields }) => {
                 let fields = fields.into_iter().map(|(name, field)| (name, field.map(change))).collect();
@@ -106,42 +127,9 @@ impl<'a> Translator<'a> {
         }
         Ok(fields)
     }
-
-    /// Each single value in `a`, with what is in the same place of `b`.
-    pub fn paired(&mut self, a: &Entity<'a>, b: &Entity<'a>, span: &Span) -> Imported<Vec<(Entity<'a>, Value)>> {
-        let unlike = || span.error("the two sides do not have the same fields and sizes");
-        let parts = match (a, b) {
-            _ if !a.is_compound() && !b.is_compound() => return Ok(vec![(a.clone(), self.load(b, span)?)]),
-            (Entity::Record(Record { fields: own, .. }), Entity::Record(Record { fields: others, .. })) => {
-                let are_alike = own.iter().map(|(name, _)| &name.text).eq(others.iter().map(|(name, _)| &name.text));
-                if !are_alike {
-                    return Err(unlike());
-                }
-                own.iter().zip(others).map(|((_, a), (_, b))| (a.clone(), b.clone())).collect_vec()
-            }
-            (Entity::Place(own), Entity::Place(other)) if a.rank() == b.rank() => {
-                let own = subscripts(own, span)?;
-                let others = subscripts(other, span)?;
-                if own.len() != others.len() {
-                    return Err(unlike());
-                }
-                own.iter().zip(&others).map(|(j, k)| (a.clone().at(j), b.clone().at(k))).collect_vec()
-            }
-            _ => return Err(unlike()),
-        };
-        parts.iter().map(|(a, b)| self.paired(a, b, span)).flatten_ok().collect()
-    }
 }
 
 /// The fields at every depth.
 fn count(fields: &Fields) -> usize {
     fields.iter().map(|(_, of)| 1 + count(&of.fields)).sum()
-}
-
-/// The values of the next subscript.
-fn subscripts(place: &Place, span: &Span) -> Imported<Vec<Value>> {
-    match &place.array.dimensions[place.subscripts.len()] {
-        Dimension::Fixed(values) => Ok(values.iter().map(|value| Value::number(value.clone(), span)).collect()),
-        _ => Err(span.error("copying or comparing a whole array over the processes is not supported")),
-    }
 }

@@ -11,6 +11,8 @@ use crate::logic::Rational;
 
 /// A `select` over more values than this is a choice, and no longer an edge for each value.
 const MOST_COPIES: usize = 16;
+/// The same in a system as it is written. A copy knows its value, so its loops and subscripts are plain numbers.
+const MOST_COPIES_AS_WRITTEN: usize = 512;
 /// Each selected process that is a mover multiplies the copies of an edge.
 const MOST_MOVERS: usize = 3;
 
@@ -55,7 +57,11 @@ impl<'a> Translator<'a> {
         mut transition: Transition,
         room: usize,
     ) -> Imported<Vec<Selection>> {
-        let most = if self.may_choose(edge) { room.min(MOST_COPIES) } else { room };
+        let most = match self.may_choose(edge) {
+            true if self.reading.is_flat() => room.min(MOST_COPIES_AS_WRITTEN),
+            true => room.min(MOST_COPIES),
+            false => room,
+        };
         if let Some(values) = range.values(most) {
             let copy = |value| Selection { value: Value::number(value, &name.span), transition: transition.clone() };
             return Ok(values.into_iter().map(copy).collect());

@@ -6,8 +6,9 @@
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::arrays::{Writes, content};
+use super::lets::Rewritten;
 use super::parties::{Party, answers, differ, hears};
+use super::store::{Writes, content};
 use super::translator::Translator;
 use crate::front::import::Imported;
 use crate::front::import::tree::{self, Growth};
@@ -50,13 +51,16 @@ pub struct Steps<'t, 'a> {
     /// Free parameters that stand for the integers that edges choose. What holds for all their values holds for every
     /// choice, which `.rha` has no quantifier to say.
     pub witnesses: Vec<Name>,
+    pub highest_priority: u32,
     growth: Growth,
 }
 
 impl<'t, 'a> Steps<'t, 'a> {
     pub fn new(translator: &'t Translator<'a>) -> Self {
+        let edges = translator.document.automata.iter().flat_map(|automaton| &automaton.transitions);
         Self {
             translator,
+            highest_priority: edges.map(|edge| edge.priority).max().unwrap_or(0),
             taken: translator.taken.union(&translator.quantified).cloned().collect(),
             new_names: FxHashMap::default(),
             witnesses: Vec::new(),
@@ -106,7 +110,7 @@ impl<'t, 'a> Steps<'t, 'a> {
         moment: Moment,
     ) -> Imported<Vec<Step>> {
         // Built from the last receiver back, since what a later one reads makes an earlier one matter.
-        let mut read = names_in(formula).collect::<FxHashSet<_>>();
+        let mut read = self.translator.lets.names_in(formula);
         let mut steps = vec![Step::of(Vec::new(), Vec::new())];
         let automata = &self.translator.document.automata;
         let last = match receiver {
@@ -117,10 +121,12 @@ impl<'t, 'a> Steps<'t, 'a> {
             let given = receiver.filter(|receiver| receiver.automaton == automaton);
             let listeners = self.listeners(sender, automaton);
             let writes = listeners.iter().flat_map(|listener| &listener.writes);
-            let written = writes.clone().filter_map(|(cell, _)| tree::referent(cell)).map(str::to_owned).collect_vec();
+            let written =
+                writes.clone().filter_map(|write| tree::referent(&write.cell)).map(str::to_owned).collect_vec();
             let matters = written.iter().any(|name| read.contains(name));
             if matters {
-                read.extend(writes.flat_map(|(cell, value)| names_in(cell).chain(names_in(value))));
+                let parts = writes.flat_map(|write| [&write.cell, &write.value]);
+                read.extend(parts.flat_map(|part| self.translator.lets.names_in(part)));
             }
             let is_replicated = automata[automaton].process.is_some();
             if is_replicated && !(given.is_some() && moment == Moment::DuringEdge) {
@@ -179,7 +185,8 @@ impl<'t, 'a> Steps<'t, 'a> {
         let span = &step.parties[0].enabled.span;
         let mut conditions = step.parties.iter().map(|party| party.enabled.clone()).collect_vec();
         conditions.extend(step.conditions.iter().cloned());
-        conditions.push(self.has_priority(step));
+        conditions.push(self.respects_commitment(step));
+        conditions.push(self.is_not_outranked(step));
         tree::all(conditions, span)
     }
 
@@ -212,24 +219,45 @@ impl<'t, 'a> Steps<'t, 'a> {
         };
         let mut formula = formula.clone();
         for party in step.parties[..updated].iter().rev() {
-            if let Some(cell) = tree::parts(&formula).find(is_unseen) {
+            if !step.unseen_writes.is_empty()
+                && let Some(cell) = self.translator.lets.references([&formula]).iter().find(is_unseen)
+            {
                 return Err(cell.span.error(format!(
                     "on line {}, a range depends on what other processes write as they receive a broadcast",
                     cell.span.line()
                 )));
             }
-            formula = self.through(&party.writes, &formula)?;
+            formula = self.through(&party.writes, &formula, &mut Rewritten::default())?;
         }
         self.growth.admit(formula)
     }
 
-    fn through(&self, writes: &Writes, expr: &Expr) -> Imported<Expr> {
-        let operands: Vec<Expr> = expr.operands.iter().map(|operand| self.through(writes, operand)).try_collect()?;
+    /// `expr` after `writes`, in terms of the state before them.
+    fn through(&self, writes: &Writes, expr: &Expr, done: &mut Rewritten) -> Imported<Expr> {
+        if writes.is_empty() {
+            return Ok(expr.clone());
+        }
+        if let Some(definition) = self.translator.lets.definition(expr) {
+            let name = tree::referent(expr).unwrap_or_default();
+            if !done.contains_key(name) {
+                let after = self.growth.admit(self.through(writes, &definition, done)?)?;
+                let can_be_named = tree::parts(&after).filter_map(tree::referent).all(|name| !self.is_local(name));
+                done.insert(name.to_owned(), if can_be_named { self.translator.lets.name(after) } else { after });
+            }
+            return self.growth.admit(done[name].clone());
+        }
+        let operands: Vec<Expr> =
+            expr.operands.iter().map(|operand| self.through(writes, operand, done)).try_collect()?;
         let expr = Expr::new(expr.kind.clone(), operands, &expr.span);
         match expr.kind {
             Kind::Reference(_) => content(writes, &expr, &self.growth),
             _ => Ok(expr),
         }
+    }
+
+    /// Whether `name` may be that of a process or a choice.
+    fn is_local(&self, name: &str) -> bool {
+        self.translator.quantified.contains(name) || self.taken.contains(name) && !self.translator.taken.contains(name)
     }
 
     /// Counts a formula against the limits on size.
@@ -250,8 +278,4 @@ impl Step {
         step.conditions.push(answers(sender, receiver));
         step
     }
-}
-
-fn names_in(expr: &Expr) -> impl Iterator<Item = String> {
-    tree::parts(expr).filter_map(tree::referent).map(str::to_owned)
 }

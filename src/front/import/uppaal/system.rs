@@ -10,7 +10,8 @@ use super::size::Size;
 use super::translator::{GLOBAL, Translator};
 use crate::base::source::Span;
 use crate::front::import::{Imported, tree};
-use crate::front::syntax::expr::Name;
+use crate::front::syntax::ast::Breadth;
+use crate::front::syntax::expr::{Expr, Name, Operator};
 use crate::logic::Rational;
 use crate::model::Note;
 
@@ -19,7 +20,9 @@ use crate::model::Note;
 pub struct Listed<'a> {
     pub name: &'a Name,
     pub template: &'a Template,
+    /// The one that declares the name. It may be of another, and so on down to the template.
     pub instantiation: Option<&'a Instantiation>,
+    pub priority: u32,
 }
 
 impl<'a> Listed<'a> {
@@ -33,23 +36,31 @@ impl<'a> Listed<'a> {
         if let Some(name) = declared.duplicates_by(|name| &name.text).next() {
             return Err(name.span.error(format!("`{}` is already declared", name.text)));
         }
-        file.system.iter().map(|name| Self::named(file, name)).collect()
+        file.system.iter().zip(&file.process_levels).map(|(name, level)| Self::named(file, name, *level)).collect()
     }
 
-    fn named(file: &'a File, name: &'a Name) -> Imported<Self> {
+    fn named(file: &'a File, name: &'a Name, priority: u32) -> Imported<Self> {
         let instantiation = file.instantiations.iter().find(|one| one.name.text == name.text);
-        let Name { text, span, .. } = instantiation.map_or(name, |one| &one.template);
+        let Name { text, span, .. } = instantiations(file, instantiation).last().map_or(name, |one| &one.template);
         let Some(template) = file.templates.iter().find(|template| template.name.text == *text) else {
             let known = file.templates.iter().map(|template| &template.name.text);
             return Err(span.error(format!("there is no template `{text}`")).suggesting(text, known));
         };
-        Ok(Self { name, template, instantiation })
+        Ok(Self { name, template, instantiation, priority })
     }
 
     /// UPPAAL makes a process for each value of these.
     pub fn open_parameters(self) -> &'a [Variable] {
         self.instantiation.map_or(&self.template.parameters, |one| &one.parameters)
     }
+}
+
+/// `first`, then the one that it instantiates, and so on. Each is declared before the one that uses it.
+pub fn instantiations<'a>(file: &'a File, first: Option<&'a Instantiation>) -> impl Iterator<Item = &'a Instantiation> {
+    std::iter::successors(first, |&outer| {
+        let mut earlier = file.instantiations.iter().take_while(|other| !std::ptr::eq(*other, outer));
+        earlier.find(|other| other.name.text == outer.template.text)
+    })
 }
 
 /// The range that is taken as N.
@@ -70,7 +81,7 @@ impl Replication {
     /// The widest range that a template is instantiated over. Of equals, the first that could not be a companion.
     pub fn find(file: &File) -> Imported<Option<Self>> {
         let listed = Listed::all(file)?;
-        let as_written = Reading::default();
+        let as_written = Reading { breadth: Breadth::Every, ..Reading::default() };
         let mut translator = Translator::new(file, &as_written);
         translator.declare_all(&file.declarations)?;
         let mut candidates = Vec::new();
@@ -95,6 +106,10 @@ impl Replication {
             return Ok(Some(widest.remove(position)));
         }
         Ok(widest.into_iter().next())
+    }
+
+    pub fn has_several(&self) -> bool {
+        self.count > Rational::ONE
     }
 
     /// Whether its template does what a companion cannot. An error in the file is left to a later pass.
@@ -184,6 +199,9 @@ impl<'a> Translator<'a> {
         if !is_id || positions[0] != first || positions.len() == 1 {
             return None;
         }
+        if positions.iter().any(|&position| listed[position].priority != listed[first].priority) {
+            return None;
+        }
         // The N processes receive a broadcast at once, so no other receiver can have its turn between two of them.
         let mut between = (first..*positions.last()?).filter(|position| !positions.contains(position));
         if self.may_update_on_broadcast(listed[first].template)
@@ -200,7 +218,9 @@ impl<'a> Translator<'a> {
 
     /// The `1` of `P1 = P(1)`, in a system of the size that the file has.
     pub fn written_id(&mut self, listed: Listed<'a>) -> Option<Rational> {
-        let instantiation = listed.instantiation.filter(|one| one.parameters.is_empty())?;
+        let instantiation = listed
+            .instantiation
+            .filter(|one| one.parameters.is_empty() && one.template.text == listed.template.name.text)?;
         let [argument] = instantiation.arguments.as_slice() else { return None };
         let id = self.inside(GLOBAL, |this| this.pure(argument)).ok()?.into_number();
         Some(self.size_of(&id)?.at(&self.written_size()))
@@ -216,6 +236,11 @@ impl<'a> Translator<'a> {
     /// How many processes the file has.
     pub fn written_size(&self) -> Rational {
         self.reading.replication.as_ref().map_or(Rational::ONE, |one| one.count.clone())
+    }
+
+    /// The formula that says that N is that many.
+    pub fn has_written_size(&self, span: &Span) -> Expr {
+        tree::size(span).infix(Operator::Eq, Expr::number(self.written_size(), span))
     }
 
     /// The integer just below the first id.

@@ -5,17 +5,20 @@ use std::collections::BTreeSet;
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::arrays::{Place, Writes};
-use super::ast::{File, Function, Template};
-use super::division::Quotients;
+use super::arrays::Place;
+use super::ast::{File, Function, Template, Variable};
 use super::faults::Fault;
-use super::functions::Local;
 use super::in_range::Risk;
 use super::inference::{Evidence, Reading};
+use super::intervals::Interval;
+use super::lets::Lets;
+use super::levels::Levels;
 use super::records::Record;
 use super::size::{Range, Size};
+use super::store::Store;
 use super::types::Type;
 use super::value::Value;
+use crate::base::limits::{MAX_UNROLLED, MAX_UNROLLED_AS_WRITTEN};
 use crate::front::import::Imported;
 use crate::front::import::tree::{self, Growth};
 use crate::front::syntax::ast::Document;
@@ -32,8 +35,6 @@ pub enum Entity<'a> {
     /// A variable, a channel, an array or a part of one.
     Place(Place),
     Record(Record<'a>),
-    /// A variable of a function, by its position in `locals`.
-    Local(usize),
     Type(Type<'a>),
     Function(&'a Function, ScopeId),
 }
@@ -60,12 +61,15 @@ pub struct NamedInstance<'a> {
     pub instance: Instance<'a>,
     /// The id that the name comes with, if it is one of the N processes.
     pub id: Option<Value>,
+    /// The `P` and the `1, 2` of `P(1, 2)`, if it has such a name and exists once.
+    pub arguments: Option<(String, Vec<Rational>)>,
 }
 
 /// Translates by symbolic execution: an expression becomes a term over the state before its edge.
 pub struct Translator<'a> {
     pub file: &'a File,
     pub reading: &'a Reading,
+    pub has_loops: bool,
     pub evidence: Evidence,
     pub document: Document,
     scopes: Vec<Scope<'a>>,
@@ -74,6 +78,8 @@ pub struct Translator<'a> {
     pub owner: Option<usize>,
     /// By the name that a query uses, such as `Gate` or `P(1)`.
     pub instances: IndexMap<String, NamedInstance<'a>>,
+    /// Further names for them, which count unless they are ambiguous.
+    pub aliases: Vec<NamedInstance<'a>>,
     /// The array of locations of each further automaton over the ids.
     pub companions: FxHashMap<usize, Name>,
     /// Our names that mean something everywhere.
@@ -89,17 +95,18 @@ pub struct Translator<'a> {
     pub ranges: FxHashMap<String, Range>,
     /// The least N for which the fixed subscripts read so far are processes.
     pub least_size: Rational,
-    /// The value in the written system of each quotient that depends on N.
-    pub written_quotients: FxHashMap<String, Rational>,
+    /// The values that a variable, a choice or a `let` may have anywhere, if they are the same for every N.
+    pub intervals: FxHashMap<String, Interval>,
+    /// The parameter for a constant, by where it is declared and what it is defined as. Instances share it.
+    pub parameters: FxHashMap<(*const Variable, String), Name>,
+    pub lets: Lets,
+    pub levels: Levels,
     /// Our names for the variables.
     pub variables: FxHashSet<String>,
     /// Our names for the `meta` variables, each with its written name.
     pub meta: FxHashMap<String, String>,
-    /// What the present edge has written.
-    pub writes: Writes,
-    /// The same for each array or field that a function has been passed by value.
-    pub copies: Vec<Writes>,
-    pub locals: Vec<Local<'a>>,
+    /// What the present edge has done so far.
+    pub store: Store,
     /// The guards of the present edge, if they still hold when its updates start.
     pub guards: Vec<Expr>,
     /// The ways in which what has just been translated can be invalid.
@@ -112,8 +119,6 @@ pub struct Translator<'a> {
     pub path: Vec<Expr>,
     /// The functions that are being expanded.
     pub calls: Vec<&'a Function>,
-    /// `None` where nothing can be chosen.
-    pub quotients: Option<Quotients>,
     pub growth: Growth,
     pub depth: usize,
 }
@@ -124,12 +129,14 @@ impl<'a> Translator<'a> {
         Self {
             file,
             reading,
+            has_loops: file.has_loops(),
             evidence: Evidence::default(),
             document: Document::default(),
             scopes: vec![Scope::default()],
             scope: GLOBAL,
             owner: None,
             instances: IndexMap::new(),
+            aliases: Vec::new(),
             companions: FxHashMap::default(),
             taken: automata.map(|name| name.text.as_str()).chain(["N", "q"]).map(str::to_owned).collect(),
             binders: Vec::new(),
@@ -138,22 +145,33 @@ impl<'a> Translator<'a> {
             pinned: BTreeSet::new(),
             ranges: FxHashMap::default(),
             least_size: Rational::ONE,
-            written_quotients: FxHashMap::default(),
+            intervals: FxHashMap::default(),
+            parameters: FxHashMap::default(),
+            lets: Lets::default(),
+            levels: Levels::default(),
             variables: FxHashSet::default(),
             meta: FxHashMap::default(),
-            writes: Vec::new(),
-            copies: Vec::new(),
-            locals: Vec::new(),
+            store: Store::default(),
             guards: Vec::new(),
             faults: Vec::new(),
             risks: Vec::new(),
             error_flags: FxHashMap::default(),
             path: Vec::new(),
             calls: Vec::new(),
-            quotients: None,
             growth: Growth::default(),
             depth: 0,
         }
+    }
+
+    /// How many values of a fixed range are spelled out at most.
+    pub fn most_unrolled(&self) -> usize {
+        if self.reading.is_flat() { MAX_UNROLLED_AS_WRITTEN } else { MAX_UNROLLED }
+    }
+
+    /// Forgets what the last edge, invariant, query or declaration did, or left behind as it failed.
+    pub fn start_afresh(&mut self) {
+        self.store = Store::default();
+        self.path.clear();
     }
 
     /// A new scope that sees the first `inherited` names of `parent`.
@@ -240,6 +258,10 @@ impl<'a> Translator<'a> {
     /// A name for a process or a choice, until the present scope ends.
     pub fn bind(&mut self, wanted: &Name, range: Range) -> Imported<Name> {
         let name = tree::fresh(wanted, |text| self.is_in_use(text));
+        match Interval::of(&range) {
+            Some(interval) => self.intervals.insert(name.text.clone(), interval),
+            None => self.intervals.remove(&name.text),
+        };
         self.ranges.insert(name.text.clone(), range);
         self.quantified.insert(name.text.clone());
         self.binders.push(name.clone());

@@ -45,6 +45,26 @@ impl Type<'_> {
         }
     }
 
+    pub fn is_void(&self) -> bool {
+        matches!(self.written.base, Base::Void)
+    }
+
+    /// How many cells or fields it has with `size` processes. A single value has none.
+    pub fn part_count(&self, size: &Rational) -> usize {
+        match self.dimensions.first() {
+            Some(range) => range.count().at(size).to_i64().map_or(0, |count| count.max(0) as usize),
+            None => self.fields.len(),
+        }
+    }
+
+    /// The type of the cell or the field at `position`.
+    pub fn part(&self, position: usize) -> Self {
+        match self.dimensions.split_first() {
+            Some((_, inner)) => Self { dimensions: inner.to_vec(), ..self.clone() },
+            None => self.fields[position].1.clone(),
+        }
+    }
+
     /// The same with the words that stand before `written`, too.
     fn prefixed(self, written: &ast::Type) -> Self {
         Self {
@@ -77,6 +97,14 @@ impl<'a> Translator<'a> {
         };
         let &ast::Type { constant, urgent, broadcast, meta, .. } = written;
         Ok(Type { written, constant, urgent, broadcast, meta, range, dimensions: Vec::new(), fields })
+    }
+
+    /// How many single values one of this type is made of, at the file's size.
+    pub fn cells_of(&self, of: &Type) -> usize {
+        let of_fields = of.fields.iter().map(|(_, field)| self.cells_of(field)).fold(0, usize::saturating_add);
+        let count =
+            |range: &Range| range.count().at(&self.written_size()).to_i64().map_or(usize::MAX, |it| it.max(1) as usize);
+        of.dimensions.iter().map(count).fold(of_fields.max(1), usize::saturating_mul)
     }
 
     /// The values that a `select`, a quantifier or a subscript runs over.

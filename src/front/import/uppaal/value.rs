@@ -90,3 +90,19 @@ impl Value {
 pub fn id(number: Rational, span: &Span) -> Expr {
     if number.is_zero() { Expr::new(Kind::None, [], span) } else { Expr::number(number, span) }
 }
+
+/// `if test then a else b`, without the cases that make no difference.
+pub fn conditional(test: Expr, a: Expr, b: Expr) -> Expr {
+    let span = test.span.clone();
+    match (&test.kind, &a.kind, &b.kind) {
+        (Kind::Truth(false), ..) => b,
+        (Kind::Truth(true), ..) => a,
+        (_, Kind::Number(x), Kind::Number(y)) if x == y => a,
+        (_, Kind::Truth(x), Kind::Truth(y)) if x == y => a,
+        (_, Kind::Truth(true), Kind::Truth(false)) => test,
+        (_, Kind::Truth(true), _) => test.infix(Operator::Or, b),
+        (_, Kind::Truth(false), _) => tree::all([tree::not(test), b], &span),
+        (_, _, Kind::Truth(false)) => tree::all([test, a], &span),
+        _ => tree::conditional(test, a, b),
+    }
+}

@@ -1,5 +1,6 @@
 //! Constant folding: what a formula comes to with the size and the constants that the file has.
 
+use super::integers::applied;
 use super::operators::holds;
 use super::translator::Translator;
 use crate::front::import::tree;
@@ -12,17 +13,29 @@ impl Translator<'_> {
         truth(&tree::rewrite(formula, &mut |part| self.folded(part)))
     }
 
+    /// `expr` with a number for each constant that does not grow with N.
+    pub fn with_written_constants(&self, expr: &Expr) -> Expr {
+        tree::rewrite(
+            expr,
+            &mut |part| match part.as_name().and_then(|name| self.constants.get(&name.text)?.as_fixed()) {
+                Some(value) => Expr::number(value.clone(), &part.span),
+                None => part,
+            },
+        )
+    }
+
     /// The value of `part`, whose operands are folded already, or else `part` itself.
     fn folded(&self, mut part: Expr) -> Expr {
         let span = part.span.clone();
         let truths: Vec<Option<bool>> = part.operands.iter().map(truth).collect();
-        let known = |name: &Name| match self.constants.get(&name.text) {
-            Some(size) => Some(size.at(&self.written_size())),
-            None => self.written_quotients.get(&name.text).cloned(),
-        };
+        let known = |name: &Name| Some(self.constants.get(&name.text)?.at(&self.written_size()));
         let number = |expr: &Expr| tree::evaluate(expr, &known);
         let decided = match (&part.kind, truths.as_slice()) {
             (Kind::None, _) => return Expr::number(Rational::ZERO, &span),
+            (Kind::Call(function), _) => match number(&part.operands[0]).zip(number(&part.operands[1])) {
+                Some((a, b)) => return applied(&function.text, Expr::number(a, &span), Expr::number(b, &span)),
+                None => None,
+            },
             (Kind::If, [Some(test), ..]) => return part.operands.remove(if *test { 1 } else { 2 }),
             (Kind::Not, [Some(inner)]) => Some(!inner),
             (Kind::Infix(Operator::And), all) if all.contains(&Some(false)) => Some(false),

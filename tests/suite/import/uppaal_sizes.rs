@@ -1,0 +1,102 @@
+//! The written system and every N: which is the question, what is said of the other, and `--set`.
+
+use throng::outcome::Outcome;
+use throng::runs::SavedRuns;
+use throng::{Budget, ProveOptions, Source, Verdict};
+
+use super::Model;
+use super::uppaal::xta;
+use super::uppaal_meaning::{assert_fails, found, model};
+use crate::library::report;
+
+const PETERSON: &str = "typedef int[0, 1] side_t; bool want[2]; side_t turn;
+    process P(const side_t me) { state idle, set, wait, cs; init idle;
+        trans idle -> set { assign want[me] = true; }, set -> wait { assign turn = 1 - me; },
+            wait -> cs { guard !want[1 - me] || turn == me; }, cs -> idle { assign want[me] = false; }; }
+    P0 = P(0); P1 = P(1); system P0, P1;";
+const MUTEX: &str = "A[] forall (i : side_t) forall (j : side_t) P(i).cs && P(j).cs imply i == j";
+
+fn proved(model: &Model) -> Outcome {
+    throng::prove(&model.load().unwrap(), &ProveOptions::default(), &Budget::default()).unwrap()
+}
+
+fn replays(model: &Model, json: &str) -> bool {
+    let saved = SavedRuns::from_source(&Source::new("run.json", json)).unwrap();
+    saved.replay(&model.load().unwrap(), &Budget::default()).unwrap().all_replay()
+}
+
+#[test]
+fn the_written_system_is_the_question_unless_every_n_is() {
+    let peterson = model(PETERSON, MUTEX);
+    assert_eq!(proved(&peterson).verdict("1"), Some(Verdict::Proved));
+    let outcome = proved(&peterson.clone().every_n());
+    assert_eq!(outcome.properties[0].finding.trace().map(|trace| trace.n), Some(3));
+    assert!(replays(&peterson, &throng::report::json(&outcome)));
+    assert_eq!(proved(&peterson.replacing("turn == me", "turn != me")).verdict("1"), Some(Verdict::Violated));
+}
+
+/// The attempt has a second, so on a busy machine it may decide nothing. It must never say the opposite.
+#[test]
+fn the_attempt_for_every_n_is_reported() {
+    let model = xta("", "a -> b { assign n++; }", "", "A[] n >= 0\nA[] n <= 3\nA[] n <= 2").as_written();
+    let outcome = proved(&model);
+    let text = report(&outcome);
+    let says = |line: usize, words: &str| {
+        let line = text.lines().nth(line).unwrap();
+        line.contains(words) || line.contains("not decided for every N")
+    };
+    assert!(says(0, "; and for every N") && says(1, "; but violated for N = 4"), "{text}");
+    assert!(outcome.properties[2].every_n.is_none());
+    assert_eq!(outcome.verdict("2"), Some(Verdict::Proved));
+    let table = xta("const int T[N] = { 1, 2, 3 };", "", "", "A[] n == 0").as_written();
+    assert!(report(&proved(&table)).contains("not tried for every N: a table"));
+}
+
+#[test]
+fn ranges_hold_only_at_the_written_size() {
+    let counted = xta("int[0, 3] k;", "a -> b { assign k++; }", "", "A[] k <= 3");
+    assert_eq!(proved(&counted).properties[0].finding.trace().map(|trace| trace.n), Some(4));
+    assert_eq!(proved(&counted).verdict("in-range"), Some(Verdict::Proved));
+    assert_eq!(proved(&counted.replacing("N = 3", "N = 4")).verdict("in-range"), Some(Verdict::Violated));
+}
+
+#[test]
+fn any_constant_can_be_set() {
+    let sized =
+        xta("const int K = 2; const int T[2] = { 0, 0 }; int a[K];", "", "", "E<> (sum (i : int[1, K]) 1) + T[1] == 3");
+    let sized = sized.as_written();
+    assert_eq!(found(&sized), [false]);
+    assert_eq!(found(&sized.clone().with_value("K", "1 + 2")), [true]);
+    assert_eq!(found(&sized.clone().with_value("T", "{ 0, 1 }")), [true]);
+    assert_fails(&sized.clone().with_value("n", "1"), "no constant named `n`");
+    assert_fails(&sized.with_value("K", "0.5"), "expected an integer");
+
+    let counted = xta("", "a -> b { assign n++; }", "", "E<> n == 4").as_written();
+    assert_eq!(found(&counted), [false]);
+    assert_eq!(found(&counted.clone().with_value("N", "4")), [true]);
+    let unnamed = counted.replacing("const int N = 3; typedef int[0, N - 1]", "typedef int[0, 2]");
+    assert_eq!(found(&unnamed.with_value("N", "4")), [true]);
+}
+
+#[test]
+fn a_constant_of_a_template_is_set_for_all_its_instances() {
+    let text = "int v; process P(const int j) { const int k = 1; state a, b; init a; trans a -> b { assign v += k; }; }
+        process Q() { const int k = 0; state a; init a; } A = P(0); B = P(1); system A, B, Q;";
+    assert_eq!(found(&model(text, "E<> v == 6").with_value("P.k", "3")), [true]);
+    assert_eq!(found(&model(text, "E<> v == 6").with_value("Q.k", "3")), [false]);
+    assert_fails(&model(text, "").with_value("k", "3"), "several templates");
+}
+
+#[test]
+fn a_run_of_the_first_release_replays() {
+    let text = "typedef int[0, 1] id_t; chan go; int n = 5; int[0, 3] k;
+        process P(const id_t id) { state a, b; init a; trans a -> b { sync go!; assign n = n / 2; }; }
+        process G() { state u; init u; trans u -> u { sync go?; assign k = n; }; } system P, G;";
+    let saved = r#"{ "version": 1, "runs": [{ "property": "1", "trace": { "n": 1, "length": 1, "parameters": {},
+        "initial": { "q[1]": "a", "q[G]": "u", "n": "5", "k": "0" },
+        "steps": [{ "transition": "a -> b & G: u -> u", "movers": [1], "choices": { "quotient": "2" },
+            "changes": { "q[1]": "b", "n": "2", "k": "2" } }] } }] }"#;
+    let model = model(text, "A[] k == 0");
+    assert!(replays(&model, saved));
+    assert!(!replays(&model.replacing("n / 2", "n / 3"), saved));
+}
