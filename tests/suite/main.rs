@@ -29,6 +29,7 @@ mod meaning;
 mod mutate;
 mod networks;
 mod outputs;
+mod populations;
 mod priorities;
 mod process;
 mod products;

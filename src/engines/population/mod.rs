@@ -104,7 +104,7 @@ impl<'t> Population<'t> {
 
     pub fn need(task: Task) -> Need {
         let model = task.model();
-        if task.system.coverage().is_none() {
+        if task.system.coverage().is_none() || task.system.instances().next().is_none_or(|n| n > table::LARGEST) {
             return Need::None;
         }
         if counts::are_written(task) || unwritten_facts(model).iter().any(alternates) {
@@ -135,8 +135,7 @@ impl<'t> Population<'t> {
         }
         let guesses = guesses.into_iter().unique().collect_vec();
         guesses.iter().for_each(|guess| debug!("guess: {}", unparse(task.model(), guess)));
-        let small = table.sizes().find(|&n| n >= REFUTING_SIZE).or(table.sizes().last());
-        let unrefuted = small.map_or(Ok(Vec::new()), |n| inductive_on_instance(task, &guesses, n))?;
+        let unrefuted = inductive_on_an_instance(task, &guesses)?;
         let inductive = inductive_among(task, &unrefuted)?;
         info!("{} of {} guesses about counts and neighbours are inductive", inductive.len(), guesses.len());
         self.doubtful = guesses.into_iter().filter(|guess| !inductive.contains(guess)).collect();
@@ -170,8 +169,10 @@ impl<'t> Population<'t> {
     }
 }
 
-/// Houdini on the instance of size `n`, where a counterexample is far cheaper to find than in the all-N query.
-fn inductive_on_instance(task: Task, guesses: &[Term], n: usize) -> Result<Vec<Term>, GaveUp> {
+/// Houdini on a small instance, where a counterexample is far cheaper to find than in the all-N query.
+fn inductive_on_an_instance(task: Task, guesses: &[Term]) -> Result<Vec<Term>, GaveUp> {
+    let sizes = task.system.instances().take(REFUTING_SIZE).collect_vec();
+    let Some(&n) = sizes.iter().find(|&&n| n >= REFUTING_SIZE).or(sizes.last()) else { return Ok(Vec::new()) };
     let formulas = [guesses, &known_formulas(task)].concat();
     let goals = (0..guesses.len()).collect_vec();
     let mut obligations = Obligations::of_instance(task.semantics(), &formulas, &goals, n, task.budget)?;
@@ -201,6 +202,10 @@ fn concludes(task: Task, goal: GoalId, lemmas: &[Term]) -> Result<bool, GaveUp> 
     let known = task.invariant.proofs();
     let is_new = |lemma: &&Term| *lemma != task.formula(goal) && known.iter().all(|it| it.formula() != Some(lemma));
     let candidates = lemmas.iter().filter(is_new).chain([task.formula(goal)]).cloned().collect_vec();
+    let candidates = inductive_on_an_instance(task, &candidates)?;
+    if candidates.last() != Some(task.formula(goal)) {
+        return Ok(false);
+    }
     let conjecture = Conjecture { system: task.system, known: &known, candidates: &candidates, budget: task.budget };
     let Some(support) = conjecture.support_of_last()? else { return Ok(false) };
     super::aside::certifies(task, goal, &support.into_iter().map(|k| candidates[k].clone()).collect_vec())

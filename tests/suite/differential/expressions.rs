@@ -126,6 +126,9 @@ impl Writer {
         }
         let computed = match kind {
             Type::Int | Type::Real if depth > 0 && self.chance(35) => self.sum(kind, depth - 1),
+            Type::Int if self.features.quantifiers && !self.lasting && depth > 0 && self.chance(20) => {
+                Some(self.counted(0))
+            }
             Type::Int | Type::Index | Type::Id if self.features.id_arithmetic && self.chance(30) => self.on_ids(kind),
             Type::Real if self.chance(10) => self.read(Type::Int, depth),
             Type::Id if self.chance(30) => self.read(Type::Index, depth),
@@ -163,8 +166,10 @@ impl Writer {
     fn on_ids(&mut self, kind: Type) -> Option<String> {
         let id = if self.chance(50) { self.process() } else { self.read(Type::Index, 0) };
         let id = id.unwrap_or_else(|| "N".to_owned());
-        match self.random.usize(..7) {
+        match self.random.usize(..9) {
             0 | 1 => Some(format!("({id} + 1)")),
+            7 => Some(format!("{}({id})", self.pick(&["succ", "pred"]))),
+            8 if kind == Type::Int => Some(format!("distance({id}, {})", self.subscript(0))),
             2 => Some(format!("({id} - 1)")),
             3 => Some(self.pick(&["2", "4", "N", "(N - 1)"]).to_owned()),
             _ if kind == Type::Int => Some(id),
@@ -220,9 +225,13 @@ impl Writer {
         (0..8).find_map(attempt).unwrap_or_else(|| "true".to_owned())
     }
 
+    fn counted(&mut self, depth: usize) -> String {
+        self.binding(|this, i| format!("count({i}: {})", this.formula(depth)))
+    }
+
     pub fn count(&mut self, depth: usize) -> String {
-        let counted = self.binding(|this, i| format!("count({i}: {})", this.formula(depth)));
-        format!("{counted} {} {}", self.relation(true), self.pick(&[0, 1, 1, 1, 2]))
+        let limits: &[&str] = if self.lasting { &["0", "1", "1", "2"] } else { &["0", "1", "1", "2", "N", "N - 1"] };
+        format!("{} {} {}", self.counted(depth), self.relation(true), self.pick(limits))
     }
 
     pub fn quantified(&mut self, quantifier: &str, depth: usize) -> String {
