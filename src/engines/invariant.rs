@@ -65,6 +65,11 @@ impl<'n> Invariant<'n> {
         self.state().proofs.clone()
     }
 
+    /// What the proofs say, of goals and of lemmas.
+    pub fn formulas(&self) -> Vec<Term> {
+        self.state().proofs.iter().filter_map(|proof| proof.formula().cloned()).collect()
+    }
+
     pub fn lemmas(&self) -> Vec<Term> {
         self.state().lemmas.clone()
     }

@@ -30,7 +30,9 @@ impl Extremes {
         let member = Term::bound(binder);
         let mut choices = Vec::new();
         for moved in own.clone() {
-            let breaks = negation.replace(&Term::witness(moved), &member);
+            let moved_witness = Term::witness(moved);
+            let of_moved = negation.conjuncts().into_iter().filter(|part| part.contains(|it| *it == moved_witness));
+            let breaks = Term::all(of_moved).replace(&moved_witness, &member);
             let sets = match own.clone().find(|&other| other != moved).map(Term::witness) {
                 // The nearest on either side of another process of the counterexample.
                 Some(fixed) => [breaks.and(&fixed.less(&member)), breaks.and(&member.less(&fixed))],

@@ -120,8 +120,7 @@ impl<'s> Query<'s> {
     fn assert_axioms(&mut self) -> Result<bool, GaveUp> {
         let axioms = self.census.as_mut().map(Census::take_axioms).unwrap_or_default();
         for axiom in &axioms {
-            let ground = self.ground(&axiom.formula)?;
-            self.solver.assert(&ground);
+            self.assert(&axiom.formula)?;
         }
         Ok(!axioms.is_empty())
     }

@@ -7,7 +7,7 @@ use super::script::Script;
 use super::search::Search;
 use crate::base::budget::{Budget, GaveUp};
 use crate::kernel::{Extremes, Sizes};
-use crate::logic::{BinderId, Op, Term};
+use crate::logic::{BinderId, Term};
 
 const HEADING: &str = "AXIOM of induction over the ids: a set of processes that is not empty has a least member, and a\n\
                        greatest. New constants name them.";
@@ -22,8 +22,15 @@ pub fn refute_by_extremes(
     budget: &Budget,
 ) -> Result<bool, GaveUp> {
     'conjuncts: for conjunct in script.expanded(goal).conjuncts() {
-        let witnesses = script.width(&conjunct).map_or(Vec::new(), |width| hints.witnesses_of(&conjunct, width));
-        for extremes in choices(script, &conjunct, &witnesses, hints.new_witnesses(2).start) {
+        let first_free = hints.new_witnesses(2).start;
+        let mut witnesses = Vec::new();
+        let mut choices = Vec::new();
+        for atom in conjunct.collect(|part| part.args().is_empty() && script.width(part).is_some()) {
+            let own = hints.witnesses_of(&atom, script.width(&atom).unwrap_or(0));
+            choices.extend(choices_for(script, &atom, &own, first_free));
+            witnesses.extend(own);
+        }
+        for extremes in choices {
             let mut extended = script.clone();
             extended.section(HEADING);
             witnesses.iter().for_each(|witness| extended.declare_process(witness, "w"));
@@ -48,21 +55,13 @@ pub fn refute_by_extremes(
     Ok(true)
 }
 
-/// The kernel's choices for a counterexample to `conjunct`, whose Skolem constants are `witnesses`.
-fn choices(script: &Script, conjunct: &Term, witnesses: &[Term], first_free: usize) -> Vec<Extremes> {
-    let positions = witnesses.iter().filter_map(|witness| witness.op().as_witness()).collect_vec();
-    let mut choices = Vec::new();
-    if let [first, ..] = positions[..] {
-        let broken = script.expanded(&script.instance(conjunct, witnesses)).not();
-        choices.extend(Extremes::choices(&broken, first..first + positions.len(), first_free));
-    }
-    // The sets that are tests of one process show only in the bodies of the quantifiers.
-    for atom in
-        conjunct.collect(|part| script.width(part).is_some() && !part.contains(|it| matches!(it.op(), Op::Bound(_))))
-    {
-        let width = script.width(&atom).unwrap_or(0) as BinderId;
-        let body = script.expanded(&script.instance(&atom, &(0..width).map(Term::bound).collect_vec()));
-        choices.extend(Extremes::choices_among_tests(&body, first_free));
-    }
+/// The kernel's choices for the quantifier `atom`, whose Skolem constants are `witnesses`, being false or being true.
+fn choices_for(script: &Script, atom: &Term, witnesses: &[Term], first_free: usize) -> Vec<Extremes> {
+    let first = witnesses[0].op().as_witness().expect("a Skolem constant is a witness");
+    let broken = script.expanded(&script.instance(atom, witnesses)).not();
+    let any_ids = (0..witnesses.len() as BinderId).map(Term::bound).collect_vec();
+    let body = script.expanded(&script.instance(atom, &any_ids));
+    let mut choices = Extremes::choices(&broken, first..first + witnesses.len(), first_free);
+    choices.extend(Extremes::choices_among_tests(&body, first_free));
     choices
 }

@@ -35,6 +35,11 @@ pub fn has_counter(model: &Model) -> bool {
     })
 }
 
+pub fn reads_a_counter(model: &Model, fact: &Term) -> bool {
+    let variable = |part: &Term| model.variable(part.as_symbol()?);
+    fact.contains(|part| variable(part).is_some_and(|read| read.sort == Sort::Int && read.role == Role::State))
+}
+
 pub fn guesses(task: Task, table: &Table) -> Result<Vec<Term>, GaveUp> {
     let quantities = quantities(task);
     let columns = quantities.iter().map(|quantity| table.column(quantity)).collect_vec();
@@ -117,7 +122,7 @@ fn equations(task: Task, table: &Table, quantities: &[Term], columns: &[Vec<Rati
     let subjects = [global_subjects(model), subjects_of(model, &Term::bound(OWN))].concat();
     let is_a_case = |test: &&Term| test.atom().1 || test.atom().0.as_symbol().is_some();
     for condition in subjects.iter().flatten().filter(is_a_case) {
-        let is_new = |equation: &Term| !sampled.contains(equation) && super::reads_a_counter(model, equation);
+        let is_new = |equation: &Term| !sampled.contains(equation) && reads_a_counter(model, equation);
         let further = hull_where(condition).equations(quantities).into_iter().filter(is_new);
         equations.extend(further.map(|equation| condition.implies(&equation)));
     }

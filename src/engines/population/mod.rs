@@ -9,6 +9,7 @@ mod affine;
 mod counts;
 mod cubes;
 mod neighbours;
+mod problems;
 mod quorums;
 mod table;
 
@@ -21,9 +22,10 @@ use super::{Engine, Task, Turn};
 use crate::base::budget::GaveUp;
 use crate::front::syntax::unparse;
 use crate::kernel::{Conjecture, Houdini, Obligation, Obligations};
-use crate::logic::{Sort, Term};
-use crate::model::{Model, Role};
+use crate::logic::Term;
+use crate::model::Model;
 use crate::outcome::GoalId;
+use problems::{Problem, simpler_problems};
 use table::Table;
 
 /// Random moves on each instance before the first guesses. Each later round has twice as many.
@@ -59,6 +61,8 @@ pub struct Population<'t> {
 struct Progress {
     /// The facts and the number of proofs with which the goal was last tried by itself.
     tried_with: Option<(Vec<Term>, usize)>,
+    /// The simpler problems that inference has not failed on. `None` until they are made for the present facts.
+    problems: Option<Vec<Problem>>,
     /// How many turns inference last had on it. It starts anew each time, with one more.
     turns: usize,
 }
@@ -79,21 +83,30 @@ impl Engine for Population<'_> {
                 return Ok(Turn::Exhausted);
             }
             progress.tried_with = at_hand;
+            progress.problems = None;
         }
-        let turns = progress.turns + 1;
         if !self.doubtful.is_empty() && self.rounds < ROUNDS {
             self.guess()?;
             return Ok(Turn::MoreToDo);
         }
-        match self.infer(goal, turns)? {
-            Aside::Proved(lemmas) => drop(concludes(task, goal, &[lemmas, self.facts.clone()].concat())?),
-            Aside::Failed => {}
-            Aside::Paused => {
-                self.goals.entry(goal).or_default().turns = turns;
-                return Ok(Turn::MoreToDo);
+        let problems = match &mut progress.problems {
+            Some(problems) => problems,
+            empty => empty.insert(simpler_problems(task, goal, &self.facts)?),
+        };
+        for position in (0..problems.len()).rev() {
+            match problems[position].lemmas(task, goal, progress.turns + 1)? {
+                Aside::Proved(lemmas) if concludes(task, goal, &[&lemmas[..], &self.facts].concat())? => {
+                    problems.clear()
+                }
+                Aside::Paused => continue,
+                Aside::Proved(_) | Aside::Failed => drop(problems.remove(position)),
+            }
+            if problems.is_empty() {
+                break;
             }
         }
-        Ok(Turn::Exhausted)
+        progress.turns += 1;
+        Ok(if problems.is_empty() { Turn::Exhausted } else { Turn::MoreToDo })
     }
 }
 
@@ -143,37 +156,13 @@ impl<'t> Population<'t> {
         self.rounds += 1;
         Ok(())
     }
-
-    /// Lemmas from inference on the simpler problem, and its goal among them.
-    fn infer(&self, goal: GoalId, turns: usize) -> Result<Aside, GaveUp> {
-        let task = self.task;
-        let facts = [&self.facts[..], &known_formulas(task)].concat();
-        let asked = task.formula(goal);
-        let simpler = match neighbours::for_adjacent_pairs(task, asked) {
-            Some(adjacent) => adjacent,
-            None => quorums::goal_with_member(task, asked, &facts)?,
-        };
-        let model = quorums::model_with_members(task, &facts)?;
-        // Counts slow every query, and a goal that names a member of a quorum has had what it needs of them.
-        let is_given = |fact: &Term| !fact.has_count() || simpler == *asked && reads_a_counter(task.model(), fact);
-        let given = facts.into_iter().filter(is_given).collect_vec();
-        let is_news = simpler != *asked || model.is_some() || self.facts.iter().any(|fact| given.contains(fact));
-        if simpler.has_count() || !is_news {
-            return Ok(Aside::Failed);
-        }
-        let model = model.as_ref().unwrap_or(task.model());
-        Ok(match Aside::infer(task, goal, model, &given, std::slice::from_ref(&simpler), turns)? {
-            Aside::Proved(lemmas) if simpler != *asked => Aside::Proved([lemmas, vec![simpler]].concat()),
-            other => other,
-        })
-    }
 }
 
 /// Houdini on a small instance, where a counterexample is far cheaper to find than in the all-N query.
 fn inductive_on_an_instance(task: Task, guesses: &[Term]) -> Result<Vec<Term>, GaveUp> {
     let sizes = task.system.instances().take(REFUTING_SIZE).collect_vec();
     let Some(&n) = sizes.iter().find(|&&n| n >= REFUTING_SIZE).or(sizes.last()) else { return Ok(Vec::new()) };
-    let formulas = [guesses, &known_formulas(task)].concat();
+    let formulas = [guesses, &task.invariant.formulas()].concat();
     let goals = (0..guesses.len()).collect_vec();
     let mut obligations = Obligations::of_instance(task.semantics(), &formulas, &goals, n, task.budget)?;
     let mut houdini = Houdini::new(formulas.len());
@@ -191,10 +180,6 @@ fn inductive_on_an_instance(task: Task, guesses: &[Term]) -> Result<Vec<Term>, G
         }
     }
     Ok(goals.into_iter().filter(|&goal| houdini.is_alive(goal)).map(|goal| guesses[goal].clone()).collect())
-}
-
-fn known_formulas(task: Task) -> Vec<Term> {
-    task.invariant.proofs().iter().filter_map(|proof| proof.formula().cloned()).collect()
 }
 
 /// Hands the kernel those of `lemmas` that `goal` needs, if they are enough.
@@ -226,9 +211,4 @@ fn unwritten_facts(model: &Model) -> Vec<Term> {
 /// Whether `fact` says that some process exists.
 fn alternates(fact: &Term) -> bool {
     fact.contains(|part| matches!(part.atom(), (atom, false) if atom.has_quantifier()))
-}
-
-fn reads_a_counter(model: &Model, fact: &Term) -> bool {
-    let variable = |part: &Term| model.variable(part.as_symbol()?);
-    fact.contains(|part| variable(part).is_some_and(|read| read.sort == Sort::Int && read.role == Role::State))
 }

@@ -78,7 +78,7 @@ fn promised_member(task: Task, premise: &Term, witnesses: usize, facts: &[Term])
     if sets.is_empty() {
         return Ok(None);
     }
-    let mut query = Query::new(task.semantics(), Processes::Window(Window::over(named)), task.budget)?;
+    let mut query = Query::new(task.semantics(), Processes::Window(Window::over(named.clone())), task.budget)?;
     facts.into_iter().chain([premise]).try_for_each(|formula| query.assert(formula))?;
     let mut promised = Term::truth(true);
     for test in sets.iter().cloned().chain(sets.iter().map(Term::not)) {
@@ -88,7 +88,11 @@ fn promised_member(task: Task, premise: &Term, witnesses: usize, facts: &[Term])
             promised = narrower;
         }
     }
-    Ok((!promised.is_true()).then_some(promised))
+    // What a witness of the premise is by itself owes nothing to the counts.
+    let mut plain = Query::empty(task.semantics(), Processes::Window(Window::over(named)), task.budget);
+    plain.assert(&premise.weakened_without(&Term::is_count))?;
+    plain.assert(&Term::forall(&[MEMBER], promised.not()))?;
+    Ok(plain.is_sat(&[])?.then_some(promised))
 }
 
 /// What `count` counts, for each choice among the `named` for the processes that it depends on.

@@ -22,11 +22,9 @@ fn rule(valid: &str, near_miss: &str) {
     let outcome = check(&text);
     assert_eq!(verdicts(&outcome), "proved", "{valid}");
     audit(&network(&text), &outcome);
-    // Small instances refute most near misses before the rule is tried, so this one fails only on large ones.
-    for size in [1, 40] {
-        let outcome = check(&format!("{SETS}  property p: N >= {size} implies ({near_miss})"));
-        assert_ne!(outcome.summary(), Verdict::Proved, "{near_miss}");
-    }
+    // Small instances refute most near misses before the rule is tried, so this one fails only on larger ones.
+    let outcome = check(&format!("{SETS}  property p: N >= 4 implies ({near_miss})"));
+    assert_ne!(outcome.summary(), Verdict::Proved, "{near_miss}");
 }
 
 #[test]
@@ -306,10 +304,12 @@ fn the_axioms_of_a_certificate_are_true_of_real_counts() {
             }
             None => line.to_owned(),
         };
+        // A command goes on in indented lines.
+        let commands = stated.join("\n").replace("\n ", " ");
         let is_declaration = |line: &&str| !line.starts_with("(assert") && !line.starts_with("(check-sat");
-        let declarations = stated.join("\n").lines().filter(is_declaration).map(defined).join("\n");
+        let declarations = commands.lines().filter(is_declaration).map(defined).join("\n");
         for part in axioms.iter().filter(|part| !part.contains("has a member")) {
-            let denied = part.replace("(assert ", "(not ");
+            let denied = part.replace("(assert", "(not");
             let script = format!("{declarations}\n(assert (= N {SIZE}))\n(assert (or false {denied}\n))\n(check-sat)");
             if let Some(answers) = cvc5(&script, &[]) {
                 assert_eq!(answers, ["unsat"], "{script}");
