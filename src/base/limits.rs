@@ -38,5 +38,11 @@ pub const MAX_UNROLLED: usize = 256;
 pub const MAX_UNROLLED_AS_WRITTEN: usize = 4096;
 /// Rounds of a loop whose test is on plain numbers. Those of any other loop are at most `MAX_UNROLLED`.
 pub const MAX_LOOP_ROUNDS: usize = 10_000;
+/// Statements and variables of a Quartz program, once its calls are inlined.
+pub const MAX_STATEMENTS: usize = 20_000;
+/// Sets of labels that the control of a Quartz program can reach.
+pub const MAX_CONTROL_STATES: usize = 1000;
+/// Macro steps between those sets.
+pub const MAX_CONTROL_EDGES: usize = 10_000;
 /// Processes that one relation of the Horn engine speaks of.
 pub const MAX_HORN_WIDTH: usize = 4;

@@ -2,12 +2,12 @@
 
 use itertools::Itertools;
 
-use super::MAX_CONTROL_EDGES;
 use super::claims::Claims;
 use super::machine::{Location, Machine, too_large};
 use super::program::{Storage, Type, Variable, cont};
 use super::queries::label_predicates;
 use super::values::{Before, Values, choice_for};
+use crate::base::limits::MAX_CONTROL_EDGES;
 use crate::front::import::Imported;
 use crate::front::import::tree::{self, implies, is_true, named, note};
 use crate::front::syntax::ast::{self, Document, Flow, Transition, Update, Urgency};

@@ -8,7 +8,7 @@ use super::expressions::renamed;
 use super::program::{Flow, Label, Program, Storage, Timing, cont};
 use super::reaction::{Ending, Reaction};
 use super::values::dependency_order;
-use super::{MAX_CONTROL_EDGES, MAX_CONTROL_STATES};
+use crate::base::limits::{MAX_CONTROL_EDGES, MAX_CONTROL_STATES};
 use crate::base::source::{InputError, Span};
 use crate::front::import::Imported;
 use crate::front::import::tree::{self, named, not};

@@ -28,13 +28,6 @@ use crate::front::syntax::ast::Document;
 use claims::Claims;
 use machine::Machine;
 
-/// Statements and variables of a program, once its calls are inlined.
-const MAX_STATEMENTS: usize = 20_000;
-/// Sets of labels that control can reach.
-const MAX_CONTROL_STATES: usize = 1000;
-/// Macro steps between those sets.
-const MAX_CONTROL_EDGES: usize = 10_000;
-
 /// Translates a `.qrz` file, and `queries` from the program's names into the automaton's. `set` names the macros that
 /// will be given new values.
 pub fn import(source: &Arc<Source>, queries: &mut [Document], set: &[String]) -> Imported<Document> {

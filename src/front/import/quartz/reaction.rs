@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::expressions::renamed;
 use super::machine::too_large;
 use super::program::{Action, Flow, Form, Label, Program, Statement, Timing, Variable, cont};
-use super::{MAX_CONTROL_EDGES, MAX_CONTROL_STATES};
+use crate::base::limits::{MAX_CONTROL_EDGES, MAX_CONTROL_STATES};
 use crate::front::import::Imported;
 use crate::front::import::tree::{self, not};
 use crate::front::syntax::expr::{Expr, Kind, Name};

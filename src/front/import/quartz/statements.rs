@@ -2,11 +2,10 @@
 
 use itertools::Itertools;
 
-use super::MAX_STATEMENTS;
 use super::modules::Reader;
 use super::parse::{Pair, Rule, expression};
 use super::program::{Action, Effect, Flow, Form, Label, Statement, Timing, Type};
-use crate::base::limits::MAX_NESTING;
+use crate::base::limits::{MAX_NESTING, MAX_STATEMENTS};
 use crate::base::source::Span;
 use crate::front::import::Imported;
 use crate::front::import::tree::{is_true, placed};
