@@ -12,6 +12,7 @@ pub mod horn;
 pub mod induction;
 pub mod inference;
 mod invariant;
+mod invisible;
 mod linear;
 mod local_time;
 pub mod paths;

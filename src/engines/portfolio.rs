@@ -9,6 +9,7 @@ use super::dynamics::{Dynamics, Simulation};
 use super::horn::Horn;
 use super::induction::{Induction, prove_plainly};
 use super::inference::{Aids, Inference};
+use super::invisible::Invisible;
 use super::local_time::LocalTimeSearch;
 use super::population::{Need, Population};
 use super::primes::is_long;
@@ -186,6 +187,10 @@ fn lanes(task: Task, options: &ProveOptions) -> Vec<Lane> {
         let population = Stage::new("population", |task| Box::new(Population::new(task))).weighing(MAIN_WEIGHT);
         let starts_after = if need == Need::Sure { Duration::ZERO } else { starts_after };
         lanes.insert(1, Lane { stages: vec![population], starts_after });
+    }
+    if options.engine.has_all_symbolic() && options.prepass && Invisible::suits(task) {
+        let invisible = Stage::new("invisible", |task| Box::new(Invisible::new(task)));
+        lanes.insert(1, beside(vec![invisible.weighing(ZONES_WEIGHT)]));
     }
     if uses_zones(task, options) {
         let symmetry = options.symmetry;

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::components::Components;
 use super::start_box::StartBox;
-use super::starts::{Start, first_starts};
+use super::starts::{Seed, Start, first_starts};
 use crate::base::budget::{Budget, GaveUp};
 use crate::interpreter::{Arbitrary, Instance, Move, Readings, Run, State, Stride, Walker};
 use crate::kernel::System;
@@ -43,12 +43,6 @@ struct Origin {
     step: Move,
     /// The arbitrary values that the step read.
     arbitrary: Readings,
-}
-
-/// Initial states that random changes would seldom find.
-struct Seed {
-    start: Start,
-    condition: Term,
 }
 
 /// Distinct reachable states, each with a run that reaches it. They are the same in every run of the program.
@@ -102,28 +96,18 @@ impl<'m> Samples<'m> {
         self.add(Sample { state, arbitrary, origin: None })
     }
 
-    /// From now on, many walks begin at `start`, or at another initial state that satisfies `condition`.
-    pub fn add_seed(&mut self, start: Start, condition: Term) {
-        const MOVES: usize = 1000;
-        const LENGTH: usize = 100;
-        self.seeds.push(Seed { start, condition });
+    /// Walks for about `moves` moves from the states of `seed`. From now on, many other walks begin there too.
+    pub fn add_seed(&mut self, seed: Seed, moves: usize) {
+        self.seeds.push(seed);
         let mut made = 0;
-        while made < MOVES {
+        while made < moves {
             let start = self.seeded_start(self.seeds.len() - 1);
-            made += 1 + self.walk_from(start, LENGTH);
+            made += 1 + self.walk_from(start, WALK_LENGTH);
         }
     }
 
-    /// The seed at `position`, changed a little.
     fn seeded_start(&mut self, position: usize) -> usize {
-        let Seed { start, condition } = &mut self.seeds[position];
-        for _ in 0..MOST_FIRST_VARIATIONS.min(2 * start.state.len()) {
-            let varied = self.walker.vary_start(start.state.clone(), &start.arbitrary, 1);
-            if self.instance.holds(condition, &varied, &Arbitrary::plain()) {
-                start.state = varied;
-            }
-        }
-        let start = start.clone();
+        let start = self.seeds[position].next_start(&self.instance, &self.walker);
         self.add_start(start)
     }
 

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::bmc::extract::confirmed;
 use crate::base::budget::{Budget, GaveUp};
-use crate::interpreter::{Arbitrary, Instance, Readings, State};
+use crate::interpreter::{Arbitrary, Instance, Readings, State, Walker};
 use crate::kernel::semantics::Semantics;
 use crate::kernel::{Processes, Query, System, initial_states};
 use crate::logic::Term;
@@ -15,6 +15,37 @@ use crate::logic::cube::Cube;
 pub struct Start {
     pub state: State,
     pub arbitrary: Readings,
+}
+
+/// Initial states that random changes would seldom find.
+pub struct Seed {
+    start: Start,
+    /// What they have in common.
+    condition: Term,
+}
+
+impl Seed {
+    /// Another of them or, as often, an initial state that differs from one in a single pointer of the condition.
+    pub fn next_start(&mut self, instance: &Instance, walker: &Walker) -> Start {
+        let Start { state, arbitrary } = &mut self.start;
+        for _ in 0..state.len() / 2 {
+            let varied = walker.vary_start(state.clone(), arbitrary, 1);
+            if instance.holds(&self.condition, &varied, &Arbitrary::plain()) {
+                *state = varied;
+            }
+        }
+        let mut rewired = self.start.clone();
+        let pointers = self.condition.collect(|part| part.as_symbol().is_some());
+        let position = pointers.get(walker.below(2 * pointers.len() + 1)).and_then(|pointer| {
+            let subscripts = pointer.args().iter().filter_map(Term::as_value).cloned().collect_vec();
+            instance.position(pointer.as_symbol()?.id as usize, &subscripts)
+        });
+        if let Some(position) = position {
+            rewired.state[position] = (1 + walker.below(instance.n) as i64).into();
+        }
+        let is_initial = instance.check_initial(&rewired.state, &Arbitrary::known(rewired.arbitrary.clone())).is_ok();
+        if is_initial { rewired } else { self.start.clone() }
+    }
 }
 
 pub struct Starts<'s> {
@@ -37,12 +68,13 @@ impl<'s> Starts<'s> {
         Ok(Some(Start { state: run.start, arbitrary: run.arbitrary.into_iter().next().unwrap_or_default() }))
     }
 
-    /// One in `cube`, and the cube's literals with the ids of the processes that satisfy it.
-    pub fn within(&mut self, cube: &Cube) -> Result<Option<(Start, Term)>, GaveUp> {
+    /// Those in which some fixed processes satisfy `cube`.
+    pub fn within(&mut self, cube: &Cube) -> Result<Option<Seed>, GaveUp> {
         let Some(start) = self.satisfying(&cube.literals)? else { return Ok(None) };
         let id_of = |slot: Term| Term::number(self.query.solver.model().value(&slot)).into_id_if_whole();
         let ids = (0..cube.width).map(Term::slot).map(id_of).collect_vec();
-        Ok(Some((start, Term::all(cube.literals.iter().map(|literal| literal.fill_slots(&ids))))))
+        let condition = Term::all(cube.literals.iter().map(|literal| literal.fill_slots(&ids)));
+        Ok(Some(Seed { start, condition }))
     }
 }
 

@@ -76,7 +76,10 @@ impl<'t> Bounds<'t> {
                 return Ok(());
             }
         }
-        if let Some(needed) = needed_for(context.abstraction, context.invariants, &roots, MAX_PRUNED)? {
+        context.abstraction.effort = Some(EFFORT);
+        let needed = needed_for(context.abstraction, context.invariants, &roots, MAX_PRUNED);
+        context.abstraction.effort = None;
+        if let Some(needed) = needed? {
             info!("{} lemmas for `{}` go to the kernel", needed.len(), task.goal(goal).name);
             task.invariant.certify(task, goal, &needed.iter().map(Cube::denial).collect_vec())?;
         }

@@ -26,6 +26,8 @@ const NARROW: usize = 2;
 
 /// With fewer members than this, a lemma for each costs less than a wrong guess about all.
 const LARGE_ENUM: usize = 16;
+/// With wiring, lemmas are about more processes, and there would be one for each combination of their members.
+const LARGE_ENUM_WITH_WIRING: usize = 8;
 /// Without processes an enum often has a member for each automaton, and a lemma is repeated for each of those too.
 const LARGE_ENUM_WITHOUT_PROCESSES: usize = 4;
 
@@ -197,7 +199,11 @@ impl Brab {
         let Context { abstraction, sampled, aids, invariants } = context;
         let denied = self.nodes.iter().filter(|node| node.alive).map(|node| &node.lemma).chain(invariants.iter());
         let cube = &with_outsiders_excluded(cube, denied.map(|lemma| &*lemma.cube));
-        let large_enum = if abstraction.has_processes() { LARGE_ENUM } else { LARGE_ENUM_WITHOUT_PROCESSES };
+        let large_enum = match abstraction.has_processes() {
+            true if sampled.is_seeded() => LARGE_ENUM_WITH_WIRING,
+            true => LARGE_ENUM,
+            false => LARGE_ENUM_WITHOUT_PROCESSES,
+        };
         let mut accept = |guess: &Cube| Ok(!self.is_refuted(guess) && !abstraction.meets_start(guess)?);
         let mut guess = None;
         if aids.control_flow && cube.literals.iter().any(is_numeric) {

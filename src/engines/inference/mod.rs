@@ -23,6 +23,7 @@ mod plan;
 mod predecessors;
 mod prune;
 mod sampled;
+mod sampled_instance;
 mod scope;
 mod shared;
 mod truth_table;

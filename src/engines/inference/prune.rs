@@ -30,7 +30,11 @@ pub fn needed_for(
     for candidate in (roots.len()..pool.len()).rev() {
         if kept.len() <= most && kept.contains(&candidate) {
             let fewer = kept.iter().copied().filter(|&k| k != candidate).collect_vec();
-            kept = pruning.closure(&fewer)?.unwrap_or(kept);
+            match pruning.closure(&fewer) {
+                Ok(Some(enough)) => kept = enough,
+                Ok(None) | Err(GaveUp::Undecided) => {}
+                Err(reason) => return Err(reason),
+            }
         }
     }
     Ok(Some(kept[roots.len()..].iter().map(|&k| (*pool[k].cube).clone()).collect()))

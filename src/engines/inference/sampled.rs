@@ -6,23 +6,19 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
 
 use super::mirrors::Mirrors;
-use super::truth_table::{Bits, TruthTable, WORD, first_set};
+use super::sampled_instance::SampledInstance;
+use super::truth_table::Bits;
 use super::wiring::Wiring;
 use crate::base::budget::{Budget, GaveUp};
 use crate::engines::sampling::Samples;
-use crate::engines::starts::Starts;
 use crate::engines::symmetry::Symmetries;
 use crate::interpreter::Run;
 use crate::kernel::System;
 use crate::kernel::semantics::StepKind;
 use crate::logic::Term;
 use crate::logic::cube::{Cube, slots_of};
-
-/// Cells of all the samples of one instance: about 100 MB.
-const MAX_CELLS: usize = 3_000_000;
 
 /// Reachable states of several instances.
 pub struct SampledStates<'i> {
@@ -43,18 +39,6 @@ pub struct SampledStates<'i> {
     budget: &'i Budget,
 }
 
-struct SampledInstance<'i> {
-    table: TruthTable<'i>,
-    /// The random moves that it has had.
-    moves: usize,
-    /// For each property, the number of samples in which it has been seen to hold.
-    inspected: FxHashMap<Term, usize>,
-    /// Made when it is first needed.
-    starts: Option<Starts<'i>>,
-    /// How many of the seeds it has been given.
-    seeded: usize,
-}
-
 /// One of the [`SampledStates`].
 #[derive(Clone, Copy)]
 pub struct SampleId {
@@ -66,43 +50,6 @@ pub struct SampleId {
 struct Placement {
     instance: usize,
     processes: Vec<Term>,
-}
-
-impl<'i> SampledInstance<'i> {
-    fn starts(&mut self, system: &'i System<'i>, budget: &Budget) -> Result<&mut Starts<'i>, GaveUp> {
-        let n = self.n();
-        match &mut self.starts {
-            Some(starts) => Ok(starts),
-            empty => Ok(empty.insert(Starts::new(&system.semantics, n, budget)?)),
-        }
-    }
-
-    fn n(&self) -> usize {
-        self.table.samples.instance.n
-    }
-
-    fn is_full(&self) -> bool {
-        self.table.len() * self.table.samples.instance.cell_count() > MAX_CELLS
-    }
-
-    /// The first sample in which `cube` holds of `processes`.
-    fn sample_in(&mut self, cube: &Cube, processes: &[Term]) -> Option<usize> {
-        let mut common = vec![u64::MAX; self.table.len().div_ceil(WORD)];
-        let mut bits = Bits::new();
-        for literal in &cube.literals {
-            bits.clear();
-            self.table.append_truth(&literal.fill_slots(processes), &mut bits);
-            let mut left = 0;
-            for (word, other) in common.iter_mut().zip(&bits) {
-                *word &= other;
-                left |= *word;
-            }
-            if left == 0 {
-                return None;
-            }
-        }
-        first_set(&common)
-    }
 }
 
 impl<'i> SampledStates<'i> {
@@ -131,14 +78,7 @@ impl<'i> SampledStates<'i> {
         while self.instances.iter().all(|instance| instance.n() < n) {
             let Some(&size) = self.waiting.front() else { break };
             if let Some(samples) = Samples::new(self.system, size, self.budget)? {
-                let table = TruthTable::new(samples);
-                self.instances.push(SampledInstance {
-                    table,
-                    moves: 0,
-                    inspected: FxHashMap::default(),
-                    starts: None,
-                    seeded: 0,
-                });
+                self.instances.push(SampledInstance::new(samples));
             }
             self.waiting.pop_front();
             self.catch_up()?;
@@ -158,24 +98,28 @@ impl<'i> SampledStates<'i> {
 
     /// Adds an initial state in `cube`, on the smallest instance that is wide enough, if that has one.
     pub fn start_in(&mut self, cube: &Cube) -> Result<Option<SampleId>, GaveUp> {
-        let fits = |instance: &SampledInstance| instance.n() >= cube.width && self.counts(instance.n());
+        let fits = |instance: &SampledInstance| instance.n() >= cube.width && self.counts(instance);
         let Some(position) = self.instances.iter().position(fits) else { return Ok(None) };
         let instance = &mut self.instances[position];
-        let start = instance.starts(self.system, self.budget)?.within(cube)?;
-        Ok(start.map(|(start, _)| SampleId { instance: position, sample: instance.table.samples.add_start(start) }))
+        let start = instance.starts(self.system, self.budget)?.satisfying(&cube.literals)?;
+        Ok(start.map(|start| SampleId { instance: position, sample: instance.table.samples.add_start(start) }))
+    }
+
+    pub fn is_seeded(&self) -> bool {
+        !self.seeds.is_empty()
     }
 
     pub fn samples(&self) -> impl Iterator<Item = &Samples<'i>> {
         self.instances.iter().map(|instance| &instance.table.samples)
     }
 
-    fn counts(&self, n: usize) -> bool {
-        self.only.is_none_or(|only| only == n)
+    fn counts(&self, instance: &SampledInstance) -> bool {
+        self.only.is_none_or(|only| only == instance.n())
     }
 
     /// The most processes that a cube can have for the samples to say anything of it.
     pub fn max_width(&self) -> usize {
-        self.instances.iter().map(SampledInstance::n).filter(|&n| self.counts(n)).max().unwrap_or(0)
+        self.instances.iter().filter(|instance| self.counts(instance)).map(SampledInstance::n).max().unwrap_or(0)
     }
 
     /// Walks on each instance until it has had `moves` random moves.
@@ -184,24 +128,9 @@ impl<'i> SampledStates<'i> {
         self.catch_up()
     }
 
-    /// Walks in stretches, so that a turn that is cut off loses little.
     fn catch_up(&mut self) -> Result<(), GaveUp> {
-        const STRETCH: usize = 200;
         for instance in &mut self.instances {
-            while let Some(seed) = self.seeds.get(instance.seeded) {
-                if seed.width == instance.n()
-                    && !instance.is_full()
-                    && let Some((start, condition)) = instance.starts(self.system, self.budget)?.within(seed)?
-                {
-                    instance.table.samples.add_seed(start, condition);
-                }
-                instance.seeded += 1;
-            }
-            while instance.moves < self.moves && !instance.is_full() {
-                let stretch = STRETCH.min(self.moves - instance.moves);
-                instance.table.samples.grow(stretch, self.budget)?;
-                instance.moves += stretch;
-            }
+            instance.catch_up(self.system, &self.seeds, self.moves, self.budget)?;
         }
         Ok(())
     }
@@ -209,11 +138,10 @@ impl<'i> SampledStates<'i> {
     /// Each way to place `width` slots in each instance that counts.
     fn placements(&self, width: usize) -> Vec<Placement> {
         let mut placements = Vec::new();
-        for (instance, n) in self.instances.iter().map(SampledInstance::n).enumerate() {
-            if self.counts(n) {
-                let choices = (1..=n).map(Term::id).permutations(width);
-                placements.extend(choices.map(|processes| Placement { instance, processes }));
-            }
+        let counting = self.instances.iter().enumerate().filter(|(_, instance)| self.counts(instance));
+        for (position, instance) in counting {
+            let choices = (1..=instance.n()).map(Term::id).permutations(width);
+            placements.extend(choices.map(|processes| Placement { instance: position, processes }));
         }
         placements
     }
@@ -275,20 +203,9 @@ impl<'i> SampledStates<'i> {
         }
     }
 
-    /// A run to a sample in which `property` is false. It looks again only once there are new samples.
+    /// A run to a sample in which `property` is false.
     pub fn violation(&mut self, property: &Term) -> Option<Run> {
-        for instance in &mut self.instances {
-            let count = instance.table.len();
-            let first = instance.inspected.insert(property.clone(), count).unwrap_or(0);
-            let broken = match self.system.coverage() {
-                Some(_) => (first..count).find(|&sample| !instance.table.samples.satisfies(sample, property)),
-                None if first < count => first_set(&instance.table.truth(&property.not())),
-                None => None,
-            };
-            if let Some(sample) = broken {
-                return Some(instance.table.samples.run_to(sample));
-            }
-        }
-        None
+        let has_processes = self.system.coverage().is_some();
+        self.instances.iter_mut().find_map(|instance| instance.violation(property, has_processes))
     }
 }

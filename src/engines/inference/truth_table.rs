@@ -4,12 +4,15 @@ use rustc_hash::FxHashMap;
 
 use crate::engines::sampling::Samples;
 use crate::interpreter::Arbitrary;
-use crate::logic::{Op, Sort, Term};
+use crate::logic::{Linear, Op, Rational, Relation, Sort, Term};
 
 /// One bit for each sample.
 pub type Bits = Vec<u64>;
 
 pub const WORD: usize = u64::BITS as usize;
+
+/// Random reals are mostly whole multiples of one over this.
+const SCALE: i64 = 960;
 
 /// The first sample whose bit is set.
 pub fn first_set(bits: &Bits) -> Option<usize> {
@@ -20,7 +23,8 @@ pub fn first_set(bits: &Bits) -> Option<usize> {
 /// Samples, with a column of bits for each atom that has been asked about. Columns catch up when they are read.
 pub struct TruthTable<'i> {
     pub samples: Samples<'i>,
-    /// For each cell that holds small whole numbers, its value in each sample. Equations on these are quick.
+    /// For each cell that holds small whole numbers, its value in each sample; for a real, `SCALE` times that.
+    /// Comparisons of these are quick.
     codes: Vec<Option<Vec<i32>>>,
     columns: FxHashMap<Term, Column>,
 }
@@ -40,7 +44,7 @@ enum Operand<'a> {
 
 impl<'i> TruthTable<'i> {
     pub fn new(samples: Samples<'i>) -> Self {
-        let codes = samples.instance.cell_variables().map(|variable| (variable.sort != Sort::Real).then(Vec::new));
+        let codes = samples.instance.cell_variables().map(|_| Some(Vec::new()));
         Self { codes: codes.collect(), samples, columns: FxHashMap::default() }
     }
 
@@ -93,14 +97,32 @@ impl<'i> TruthTable<'i> {
 
     fn update_codes(&mut self) {
         let done = self.codes.iter().flatten().next().map_or(self.len(), Vec::len);
-        for sample in &self.samples.found[done..] {
-            for (column, value) in self.codes.iter_mut().zip(&sample.state) {
-                match (&mut *column, value.to_i64().and_then(|value| i32::try_from(value).ok())) {
-                    (Some(codes), Some(code)) => codes.push(code),
-                    _ => *column = None,
+        let variables = self.samples.instance.cell_variables();
+        for (position, (column, variable)) in self.codes.iter_mut().zip(variables).enumerate() {
+            let scale = Rational::from(if variable.sort == Sort::Real { SCALE } else { 1 });
+            for sample in &self.samples.found[done..] {
+                let Some(codes) = column else { break };
+                let value = &sample.state[position];
+                let whole = if variable.sort == Sort::Real { (value * &scale).to_i64() } else { value.to_i64() };
+                match whole.and_then(|whole| i32::try_from(whole).ok()) {
+                    Some(code) => codes.push(code),
+                    None => *column = None,
                 }
             }
         }
+    }
+
+    /// `SCALE` times the value of `sum` in the samples from `first` on, if all its terms have codes.
+    fn scaled_values(&self, sum: &Term, first: usize) -> Option<Vec<i128>> {
+        let Linear { terms, constant } = Linear::of(sum);
+        let mut values = vec![i128::from((&constant * &SCALE.into()).to_i64()?); self.len() - first];
+        for (term, coefficient) in &terms {
+            let Operand::Codes(codes) = self.operand(term)? else { return None };
+            let weight =
+                i128::from(coefficient.to_i64()?) * i128::from(if term.sort() == Sort::Real { 1 } else { SCALE });
+            values.iter_mut().zip(&codes[first..]).for_each(|(value, code)| *value += weight * i128::from(*code));
+        }
+        Some(values)
     }
 
     fn operand(&self, term: &Term) -> Option<Operand<'_>> {
@@ -115,6 +137,17 @@ impl<'i> TruthTable<'i> {
 
     /// The truth of a ground atom in the samples from `first` on, which starts a word.
     fn evaluate(&self, atom: &Term, first: usize) -> Bits {
+        let compared = match (atom.op(), atom.args()) {
+            (Op::Compare(relation), [sum]) => self.scaled_values(sum, first).zip(Some(*relation)),
+            (Op::Less, [a, b]) => self.scaled_values(&a.minus(b), first).zip(Some(Relation::Lt)),
+            (Op::Value(_), _) => {
+                Some((vec![0; self.len() - first], if atom.is_true() { Relation::Eq } else { Relation::Ne }))
+            }
+            _ => None,
+        };
+        if let Some((values, relation)) = compared {
+            return self.pack(first, |k| relation.admits(values[k - first].cmp(&0)));
+        }
         let sides = match (atom.op(), atom.args()) {
             (Op::Eq, [a, b]) => self.operand(a).zip(self.operand(b)),
             (Op::Read(_), _) => self.operand(atom).zip(Some(Operand::Fixed(1))),

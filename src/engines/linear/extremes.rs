@@ -10,6 +10,7 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
 
 use super::envelope::Point;
 use super::template::Template;
@@ -34,6 +35,8 @@ struct Record {
     /// The values of the template's numbers there.
     numbers: Rc<[Rational]>,
     rises: u32,
+    /// The first few distinct values that were seen.
+    values: SmallVec<[f64; 3]>,
 }
 
 /// A state that has set a record. The queue has one reference to it, and each record that it still holds another.
@@ -83,16 +86,33 @@ impl Table {
         let records = self.records.entry(Niche { region, features, is_after_delay }).or_default();
         let mut is_promising = false;
         for (position, direction) in directions.iter().enumerate() {
-            let value = direction.weights.iter().map(|(number, weight)| rough[*number] * weight).sum();
-            let new = |rises| Record { value, holder: holder.clone(), numbers: numbers.clone(), rises };
-            match records.get_mut(position) {
-                Some(record) if value <= record.value + TOLERANCE || record.rises > MAX_RISES => continue,
-                Some(record) => *record = new(record.rises + u32::from(record.holder.is_expanded.get())),
-                None => records.push(new(0)),
+            let value: f64 = direction.weights.iter().map(|(number, weight)| rough[*number] * weight).sum();
+            let Some(record) = records.get_mut(position) else {
+                let values = SmallVec::from_slice(&[value]);
+                records.push(Record { value, holder: holder.clone(), numbers: numbers.clone(), rises: 0, values });
+                is_promising = true;
+                continue;
+            };
+            if record.values.len() < 3 && record.values.iter().all(|seen| (seen - value).abs() > TOLERANCE) {
+                record.values.push(value);
             }
-            is_promising = true;
+            if value > record.value + TOLERANCE && record.rises <= MAX_RISES {
+                record.rises += u32::from(record.holder.is_expanded.get());
+                record.value = value;
+                record.holder = holder.clone();
+                record.numbers = numbers.clone();
+                is_promising = true;
+            }
         }
         is_promising
+    }
+
+    /// The regions in which the direction at `position` takes at most two values for each value of the features.
+    pub fn two_valued(&self, position: usize) -> Vec<Row> {
+        let has_more = |records: &Vec<Record>| records[position].values.len() > 2;
+        let others = self.records.iter().filter(|(_, records)| has_more(records)).map(|(niche, _)| niche.region);
+        let others = others.unique().collect_vec();
+        self.records.keys().map(|niche| niche.region).unique().filter(|region| !others.contains(region)).collect()
     }
 
     /// For each region that was seen, how far the direction at `position` goes.

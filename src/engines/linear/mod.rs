@@ -8,26 +8,25 @@
 //! 2. `extremes` runs small instances, and finds how far each *direction*, such as `w[i] - y`, goes in each region for
 //!    each value of the *features*: the ids, the global pointers, N and the parameters.
 //! 3. `envelope` lays a plane over those values, as a function of the features.
-//! 4. Each plane is then claimed for as many regions as it holds in.
+//! 4. `claims` states each plane for as many regions as it holds in.
 
+mod claims;
 mod envelope;
 mod extremes;
 mod template;
 
 use std::rc::Rc;
 
-use indexmap::IndexSet;
 use itertools::Itertools;
 
 use super::starts::{Start, Starts};
-use super::views::Row;
 use crate::base::budget::{Budget, GaveUp};
 use crate::interpreter::{Instance, Walker};
 use crate::kernel::System;
+use crate::logic::Term;
 use crate::logic::cube::Cube;
-use crate::logic::{Linear, Relation, Term};
-use envelope::{Plane, Point, envelope};
-use extremes::{Explorer, Reach, Table};
+use claims::claims;
+use extremes::{Explorer, Table};
 pub use template::ties_numbers_to_ids;
 use template::{Shape, Template, marker_bounds, parameters};
 
@@ -73,11 +72,8 @@ pub fn guesses(system: &System, round: usize, budget: &Budget) -> Result<Vec<Cub
     }
     let mut cubes = marker_bounds(model);
     for table in &tables {
-        for cube in bounds_of(table, budget)? {
-            if cubes.len() < MAX_GUESSES
-                && !cube.literals.iter().any(Term::is_false)
-                && !cubes.iter().any(|earlier| earlier.covers(&cube))
-            {
+        for cube in claims(table, budget)? {
+            if cubes.len() < MAX_GUESSES && !cubes.iter().any(|earlier| earlier.covers(&cube)) {
                 cubes.push(cube);
             }
         }
@@ -115,43 +111,4 @@ fn varied_starts(system: &System, walker: &Walker, n: usize, budget: &Budget) ->
         }
     }
     Ok(starts)
-}
-
-/// For each direction and each plane over it, the cubes of the states beyond the plane.
-fn bounds_of(table: &Table, budget: &Budget) -> Result<Vec<Cube>, GaveUp> {
-    let Template { atoms, features, directions, order, .. } = &table.template;
-    let mut cubes = Vec::new();
-    for (position, direction) in directions.iter().enumerate() {
-        budget.check()?;
-        let regions = table.reaches(position);
-        let mut planes = IndexSet::new();
-        for (row, reach) in &regions {
-            if let Reach::Points(points) = reach
-                && table.template.is_wanted(direction, *row)
-            {
-                planes.extend(envelope(points).into_iter().map(|plane| (plane, *row)));
-            }
-        }
-        // A plane that fits many regions is claimed for all of them at once.
-        let mut claims: Vec<(Plane, Row, Row)> = Vec::new();
-        for (plane, row) in planes {
-            if claims.iter().any(|(known, other, bits)| *known == plane && (other ^ row) & bits == 0) {
-                continue;
-            }
-            let is_under = |points: &[Point]| points.iter().all(|point| point.value <= plane.at(&point.features));
-            let beyond =
-                regions.iter().filter(|(_, reach)| !matches!(reach, Reach::Points(points) if is_under(points)));
-            let bits = atoms.separate(row, &beyond.map(|(other, _)| *other).collect_vec());
-            let mut excess =
-                direction.expression.clone().plus_scaled(&Linear::number(plane.offset.clone()), &(-1).into());
-            for (feature, slope) in features.iter().zip(&plane.slopes) {
-                excess = excess.plus_scaled(&Linear::of(feature), &-slope);
-            }
-            let exceeds = excess.negated().compare(Relation::Lt);
-            cubes.push(Cube::new(atoms.literals(row, bits).into_iter().chain([exceeds, order.clone()])));
-            claims.push((plane, row, bits));
-        }
-    }
-    cubes.sort_by_key(|cube| (cube.width, cube.literals.len()));
-    Ok(cubes)
 }

@@ -35,6 +35,7 @@ pub struct Template {
     pub features: Vec<Term>,
     /// The cells that directions are made of.
     pub numbers: Vec<Term>,
+    /// Each at an even position is followed by its negation.
     pub directions: Vec<Direction>,
     /// For each slot, the atoms that say that a global points at it.
     pointed_at: Vec<Row>,

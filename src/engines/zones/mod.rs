@@ -6,7 +6,6 @@ mod timing;
 
 use tracing::info;
 
-#[expect(unused_imports, reason = "it is for the engines that guess from states")]
 pub use reachable::Reachable;
 
 use super::{Engine, Task, Turn};

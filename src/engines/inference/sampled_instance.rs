@@ -1,0 +1,114 @@
+//! The samples of one instance.
+
+use rustc_hash::FxHashMap;
+
+use super::truth_table::{Bits, TruthTable, WORD, first_set};
+use crate::base::budget::{Budget, GaveUp};
+use crate::engines::sampling::Samples;
+use crate::engines::starts::Starts;
+use crate::interpreter::Run;
+use crate::kernel::System;
+use crate::logic::Term;
+use crate::logic::cube::Cube;
+
+/// Cells of all the samples of one instance: about 100 MB.
+const MAX_CELLS: usize = 3_000_000;
+
+const FIRST_SEED_MOVES: usize = 4000;
+const SEED_MOVES: usize = 500;
+
+pub struct SampledInstance<'i> {
+    pub table: TruthTable<'i>,
+    /// The random moves that it has had.
+    moves: usize,
+    /// For each property, the number of samples in which it has been seen to hold.
+    inspected: FxHashMap<Term, usize>,
+    /// Made when it is first needed.
+    starts: Option<Starts<'i>>,
+    /// How many of the seeds it has been given.
+    seeded: usize,
+}
+
+impl<'i> SampledInstance<'i> {
+    pub fn new(samples: Samples<'i>) -> Self {
+        let table = TruthTable::new(samples);
+        Self { table, moves: 0, inspected: FxHashMap::default(), starts: None, seeded: 0 }
+    }
+
+    pub fn starts(&mut self, system: &'i System<'i>, budget: &Budget) -> Result<&mut Starts<'i>, GaveUp> {
+        let n = self.n();
+        match &mut self.starts {
+            Some(starts) => Ok(starts),
+            empty => Ok(empty.insert(Starts::new(&system.semantics, n, budget)?)),
+        }
+    }
+
+    pub fn n(&self) -> usize {
+        self.table.samples.instance.n
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.table.len() * self.table.samples.instance.cell_count() > MAX_CELLS
+    }
+
+    /// The first sample in which `cube` holds of `processes`.
+    pub fn sample_in(&mut self, cube: &Cube, processes: &[Term]) -> Option<usize> {
+        let mut common = vec![u64::MAX; self.table.len().div_ceil(WORD)];
+        let mut bits = Bits::new();
+        for literal in &cube.literals {
+            bits.clear();
+            self.table.append_truth(&literal.fill_slots(processes), &mut bits);
+            let mut left = 0;
+            for (word, other) in common.iter_mut().zip(&bits) {
+                *word &= other;
+                left |= *word;
+            }
+            if left == 0 {
+                return None;
+            }
+        }
+        first_set(&common)
+    }
+
+    /// Takes up the `seeds` that are new and of its width, and the first if it is narrower. Then it walks until it has had `moves`. It walks in stretches,
+    /// so that a turn that is cut off loses little.
+    pub fn catch_up(
+        &mut self,
+        system: &'i System<'i>,
+        seeds: &[Cube],
+        moves: usize,
+        budget: &Budget,
+    ) -> Result<(), GaveUp> {
+        const STRETCH: usize = 200;
+        while let Some(seed) = seeds.get(self.seeded).filter(|_| !self.is_full()) {
+            if (seed.width == self.n() || self.seeded == 0 && seed.width < self.n())
+                && let Some(seed) = self.starts(system, budget)?.within(seed)?
+            {
+                // The first is that of the goal.
+                let moves = if self.seeded == 0 { FIRST_SEED_MOVES } else { SEED_MOVES };
+                self.table.samples.add_seed(seed, moves);
+            }
+            self.seeded += 1;
+        }
+        while self.moves < moves && !self.is_full() {
+            let stretch = STRETCH.min(moves - self.moves);
+            self.table.samples.grow(stretch, budget)?;
+            self.moves += stretch;
+        }
+        Ok(())
+    }
+
+    /// A run to a sample in which `property` is false. It looks again only once there are new samples.
+    pub fn violation(&mut self, property: &Term, has_processes: bool) -> Option<Run> {
+        let count = self.table.len();
+        let first = self.inspected.insert(property.clone(), count).unwrap_or(0);
+        let broken = if has_processes {
+            (first..count).find(|&sample| !self.table.samples.satisfies(sample, property))
+        } else if first < count {
+            first_set(&self.table.truth(&property.not()))
+        } else {
+            None
+        };
+        broken.map(|sample| self.table.samples.run_to(sample))
+    }
+}
