@@ -17,8 +17,8 @@ use crate::base::budget::GaveUp;
 use crate::engines::Task;
 use crate::engines::linear::{ROUNDS, guesses, ties_numbers_to_ids};
 use crate::front::syntax::unparse;
-use crate::logic::Sort;
 use crate::logic::cube::Cube;
+use crate::logic::{Sort, Term};
 use crate::model::{Role, Variable};
 use crate::outcome::GoalId;
 
@@ -32,6 +32,8 @@ const EFFORT: u32 = 200_000;
 pub struct Bounds<'t> {
     task: Task<'t>,
     first_turn: u32,
+    /// A goal or an assumption bounds a real by N, so the first round goes before all else.
+    is_urgent: bool,
     /// Where the guesses are sifted.
     sifted_in: Scope,
     /// Of the scopes whose lemmas hold for every size.
@@ -52,7 +54,19 @@ impl<'t> Bounds<'t> {
         let sifted_in = if scopes.contains(&Scope::PointedAt) { Scope::PointedAt } else { Scope::NoOthers };
         let crowd = scopes.iter().copied().find(|scope| matches!(scope, Scope::Crowd(_)));
         let first_turn = if crowd.is_some() || ties_numbers_to_ids(model) { EARLY } else { LATE };
-        Some(Self { task, first_turn, sifted_in, finest: crowd.unwrap_or(sifted_in), rounds_done: 0, unfinished: None })
+        let has_n_and_real = |part: &Term| part.sort() == Sort::Real && part.has_size() && part.has_numeric_read();
+        let assumptions = model.assumptions.iter().map(|fact| &fact.formula);
+        let is_urgent =
+            task.goals.iter().map(|goal| &goal.formula).chain(assumptions).any(|it| it.contains(has_n_and_real));
+        Some(Self {
+            task,
+            first_turn,
+            is_urgent,
+            sifted_in,
+            finest: crowd.unwrap_or(sifted_in),
+            rounds_done: 0,
+            unfinished: None,
+        })
     }
 
     /// Whether it is time for `round` on a goal that has had so many `turns`, or has failed in all scopes but instances.
@@ -60,7 +74,7 @@ impl<'t> Bounds<'t> {
         let is_likely = self.first_turn == EARLY;
         let is_wanted =
             round < self.rounds_done || turns >= self.first_turn + round as u32 / 2 || has_failed && is_likely;
-        round < ROUNDS && is_wanted
+        round < ROUNDS && is_wanted || round == 0 && self.is_urgent
     }
 
     /// Learns the bounds of `round`, unless another goal has, and posts `goal` if it follows.
