@@ -8,6 +8,7 @@
 mod affine;
 mod counts;
 mod cubes;
+mod facts;
 mod neighbours;
 mod problems;
 mod quorums;
@@ -15,24 +16,15 @@ mod table;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use tracing::{debug, info};
 
-use super::aside::{Aside, inductive_among};
+use super::aside::{Aside, certifies};
 use super::{Engine, Task, Turn};
 use crate::base::budget::GaveUp;
-use crate::front::syntax::unparse;
-use crate::kernel::{Conjecture, Houdini, Obligation, Obligations};
+use crate::kernel::Conjecture;
 use crate::logic::Term;
-use crate::model::Model;
 use crate::outcome::GoalId;
+use facts::{Facts, inductive_on_an_instance, unwritten_facts};
 use problems::{Problem, simpler_problems};
-use table::Table;
-
-/// Random moves on each instance before the first guesses. Each later round has twice as many.
-const FIRST_MOVES: usize = 400;
-const ROUNDS: u32 = 4;
-/// Most guesses that are not inductive fail with this many processes.
-const REFUTING_SIZE: usize = 3;
 
 /// Whether a model and its goals have anything for [`Population`], and how much.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -47,12 +39,7 @@ pub enum Need {
 /// The engine that guesses those lemmas.
 pub struct Population<'t> {
     task: Task<'t>,
-    table: Option<Table<'t>>,
-    /// The inductive guesses of the latest round.
-    facts: Vec<Term>,
-    /// The others. Runs that break them make the next round's guesses better.
-    doubtful: Vec<Term>,
-    rounds: u32,
+    facts: Facts<'t>,
     goals: FxHashMap<GoalId, Progress>,
 }
 
@@ -70,40 +57,36 @@ struct Progress {
 impl Engine for Population<'_> {
     fn turn(&mut self, goal: GoalId) -> Result<Turn, GaveUp> {
         let task = self.task;
-        if self.rounds == 0 {
-            self.guess()?;
-        }
-        if self.table.as_ref().is_none_or(|table| !table.holds(task.formula(goal))) {
+        if !self.facts.hold_with(task.formula(goal))? {
             return Ok(Turn::Exhausted);
         }
-        let at_hand = Some((self.facts.clone(), task.invariant.proofs().len()));
+        let at_hand = Some((self.facts.inductive.clone(), task.invariant.proofs().len()));
         let progress = self.goals.entry(goal).or_default();
         if progress.tried_with != at_hand {
-            if concludes(task, goal, &self.facts)? {
+            if concludes(task, goal, &self.facts.inductive)? {
                 return Ok(Turn::Exhausted);
             }
             progress.tried_with = at_hand;
             progress.problems = None;
         }
-        if !self.doubtful.is_empty() && self.rounds < ROUNDS {
-            self.guess()?;
+        if self.facts.may_grow() {
+            self.facts.guess()?;
             return Ok(Turn::MoreToDo);
         }
         let problems = match &mut progress.problems {
             Some(problems) => problems,
-            empty => empty.insert(simpler_problems(task, goal, &self.facts)?),
+            empty => empty.insert(simpler_problems(task, goal, &self.facts.inductive)?),
         };
         for position in (0..problems.len()).rev() {
             match problems[position].lemmas(task, goal, progress.turns + 1)? {
-                Aside::Proved(lemmas) if concludes(task, goal, &[&lemmas[..], &self.facts].concat())? => {
-                    problems.clear()
-                }
                 Aside::Paused => continue,
-                Aside::Proved(_) | Aside::Failed => drop(problems.remove(position)),
-            }
-            if problems.is_empty() {
-                break;
-            }
+                Aside::Proved(lemmas)
+                    if concludes(task, goal, &[lemmas.as_slice(), &self.facts.inductive].concat())? =>
+                {
+                    return Ok(Turn::Exhausted);
+                }
+                Aside::Proved(_) | Aside::Failed => problems.remove(position),
+            };
         }
         progress.turns += 1;
         Ok(if problems.is_empty() { Turn::Exhausted } else { Turn::MoreToDo })
@@ -112,7 +95,7 @@ impl Engine for Population<'_> {
 
 impl<'t> Population<'t> {
     pub fn new(task: Task<'t>) -> Self {
-        Self { task, table: None, facts: Vec::new(), doubtful: Vec::new(), rounds: 0, goals: FxHashMap::default() }
+        Self { task, facts: Facts::new(task), goals: FxHashMap::default() }
     }
 
     pub fn need(task: Task) -> Need {
@@ -125,61 +108,6 @@ impl<'t> Population<'t> {
         }
         if counts::has_counter(model) || neighbours::are_read(task) { Need::Possible } else { Need::None }
     }
-
-    /// One more round of samples, guesses and Houdini.
-    fn guess(&mut self) -> Result<(), GaveUp> {
-        let task = self.task;
-        let table = match &mut self.table {
-            Some(table) => table,
-            empty => empty.insert(Table::new(task)?),
-        };
-        table.grow_to(FIRST_MOVES << self.rounds, task.budget)?;
-        table.add_runs_against(task, &self.doubtful)?;
-        if self.rounds > 0 && self.doubtful.iter().all(|guess| table.holds(guess)) {
-            self.doubtful.clear();
-            return Ok(());
-        }
-        let mut guesses = self.facts.clone();
-        if counts::are_written(task) || counts::has_counter(task.model()) {
-            guesses.extend(counts::guesses(task, table)?);
-        }
-        if neighbours::are_read(task) {
-            guesses.extend(neighbours::guesses(task.model(), table));
-        }
-        let guesses = guesses.into_iter().unique().collect_vec();
-        guesses.iter().for_each(|guess| debug!("guess: {}", unparse(task.model(), guess)));
-        let unrefuted = inductive_on_an_instance(task, &guesses)?;
-        let inductive = inductive_among(task, &unrefuted)?;
-        info!("{} of {} guesses about counts and neighbours are inductive", inductive.len(), guesses.len());
-        self.doubtful = guesses.into_iter().filter(|guess| !inductive.contains(guess)).collect();
-        self.facts = inductive.into_iter().chain(unwritten_facts(task.model())).unique().collect();
-        self.rounds += 1;
-        Ok(())
-    }
-}
-
-/// Houdini on a small instance, where a counterexample is far cheaper to find than in the all-N query.
-fn inductive_on_an_instance(task: Task, guesses: &[Term]) -> Result<Vec<Term>, GaveUp> {
-    let sizes = task.system.instances().take(REFUTING_SIZE).collect_vec();
-    let Some(&n) = sizes.iter().find(|&&n| n >= REFUTING_SIZE).or(sizes.last()) else { return Ok(Vec::new()) };
-    let formulas = [guesses, &task.invariant.formulas()].concat();
-    let goals = (0..guesses.len()).collect_vec();
-    let mut obligations = Obligations::of_instance(task.semantics(), &formulas, &goals, n, task.budget)?;
-    let mut houdini = Houdini::new(formulas.len());
-    (guesses.len()..formulas.len()).for_each(|proved| houdini.keep(proved, Vec::new()));
-    for &goal in &goals {
-        if obligations.prove(Obligation::Initiation, goal)?.is_none() {
-            houdini.drop(goal);
-        }
-    }
-    loop {
-        let Some(goal) = houdini.pending().next_back() else { break };
-        match obligations.prove(Obligation::Consecution(&houdini.alive()), goal)? {
-            Some(needs) => houdini.keep(goal, needs),
-            None => houdini.drop(goal),
-        }
-    }
-    Ok(goals.into_iter().filter(|&goal| houdini.is_alive(goal)).map(|goal| guesses[goal].clone()).collect())
 }
 
 /// Hands the kernel those of `lemmas` that `goal` needs, if they are enough.
@@ -193,19 +121,7 @@ fn concludes(task: Task, goal: GoalId, lemmas: &[Term]) -> Result<bool, GaveUp> 
     }
     let conjecture = Conjecture { system: task.system, known: &known, candidates: &candidates, budget: task.budget };
     let Some(support) = conjecture.support_of_last()? else { return Ok(false) };
-    super::aside::certifies(task, goal, &support.into_iter().map(|k| candidates[k].clone()).collect_vec())
-}
-
-/// The initial conditions on variables that no step writes.
-fn unwritten_facts(model: &Model) -> Vec<Term> {
-    let updates = model.transitions.iter().flat_map(|transition| &transition.updates);
-    let written = updates.map(|update| update.variable).unique().collect_vec();
-    let may_change = |part: &Term| {
-        let Some(variable) = part.as_symbol().and_then(|symbol| model.variable(symbol)) else { return false };
-        variable.continuous || written.contains(&variable.id) || !part.args().iter().all(Term::names_a_process)
-    };
-    let conjuncts = model.initial.iter().flat_map(|fact| fact.formula.conjuncts());
-    conjuncts.filter(|conjunct| conjunct.has_read() && !conjunct.contains(may_change)).collect()
+    certifies(task, goal, &support.into_iter().map(|k| candidates[k].clone()).collect_vec())
 }
 
 /// Whether `fact` says that some process exists.

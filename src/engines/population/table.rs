@@ -13,7 +13,7 @@ use crate::model::{OWN, Property};
 
 const SIZES: usize = 3;
 /// Larger instances than this are too dear to sample.
-pub const LARGEST: usize = 12;
+pub const LARGEST: usize = 40;
 /// Moves between two looks at the clock, so that a turn that is cut off loses little.
 const STRETCH: usize = 200;
 /// The runs that a solver is asked for are this short, and it gets this much for each.
