@@ -121,7 +121,7 @@ impl<'s> Diagram<'s> {
     fn answer(&self, obligations: &mut Obligations, alternatives: &[Term]) -> Result<usize, GaveUp> {
         let ids = (1..=self.n).map(Term::id).collect_vec();
         for (k, alternative) in alternatives.iter().enumerate() {
-            let alternative = alternative.fill_slots(&ids);
+            let alternative = obligations.query.ground(&alternative.fill_slots(&ids))?;
             obligations.assumptions.push(alternative);
             if obligations.query.is_sat(&obligations.assumptions)? {
                 return Ok(k);

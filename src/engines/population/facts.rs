@@ -18,6 +18,8 @@ const FIRST_MOVES: usize = 400;
 const ROUNDS: u32 = 4;
 /// Most guesses that are not inductive fail with this many processes.
 const REFUTING_SIZE: usize = 3;
+/// With more than this, a solver takes longer over the sums than over the regions.
+const LARGEST_REFUTING: usize = 6;
 
 pub struct Facts<'t> {
     task: Task<'t>,
@@ -98,6 +100,9 @@ impl<'t> Facts<'t> {
 pub fn inductive_on_an_instance(task: Task, guesses: &[Term]) -> Result<Vec<Term>, GaveUp> {
     let sizes = task.system.instances().take(REFUTING_SIZE).collect_vec();
     let Some(&n) = sizes.iter().find(|&&n| n >= REFUTING_SIZE).or(sizes.last()) else { return Ok(Vec::new()) };
+    if n > LARGEST_REFUTING {
+        return Ok(guesses.to_vec());
+    }
     let formulas = [guesses, &task.invariant.formulas()].concat();
     let goals = (0..guesses.len()).collect_vec();
     let mut obligations = Obligations::of_instance(task.semantics(), &formulas, &goals, n, task.budget)?;

@@ -319,3 +319,24 @@ fn the_axioms_of_a_certificate_are_true_of_real_counts() {
     }
     assert!(checked >= 2);
 }
+
+#[test]
+fn every_command_takes_a_model_that_counts() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("semaphore.rha");
+    std::fs::write(&path, format!("assume N >= 2\n{}", without_lemmas(&case_study("semaphore")))).unwrap();
+    let commands: [(&[&str], &str); 5] = [
+        (&["explore"], "count("),
+        (&["synth", "--for", "K"], "exact"),
+        (&["simulate", "--n", "3"], "acquire"),
+        (&["export", "--format", "horn"], "(check-sat)"),
+        (&["prove", "--set", "N=30"], "proved for N = 30"),
+    ];
+    for (arguments, expected) in commands {
+        let mut command = assert_cmd::Command::new(env!("CARGO_BIN_EXE_throng"));
+        let output =
+            command.arg(arguments[0]).arg(&path).args(&arguments[1..]).write_stdin("show\nquit\n").output().unwrap();
+        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        assert!(out.contains(expected) && !err.contains("internal"), "{arguments:?}: {out}{err}");
+    }
+}
