@@ -53,7 +53,7 @@ pub fn prove(network: &Network, options: &ProveOptions, budget: &Budget) -> Resu
 }
 
 /// `prove`, in the network's own reading of its file alone.
-fn prove_as_read(network: &Network, options: &ProveOptions, budget: &Budget) -> Result<Outcome, Error> {
+pub(super) fn prove_as_read(network: &Network, options: &ProveOptions, budget: &Budget) -> Result<Outcome, Error> {
     let options = *options;
     let plan = Plan::new(network, Aim::Prove, move |task, is_enough| {
         begin(task)?;

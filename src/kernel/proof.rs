@@ -42,7 +42,7 @@ pub enum Method {
         /// The lemmas that were inferred for this property.
         lemmas: usize,
     },
-    /// For a response with no bound: induction shows that it comes within one, which is among the lemmas.
+    /// For a response with no bound: induction shows that it comes within one, which a lemma or another property states.
     Bounded,
     /// An exploration of all the states of the one size that the model has.
     Zones {

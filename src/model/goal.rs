@@ -1,9 +1,9 @@
 //! What a property claims: something of every reachable state, or of what follows one.
 
-use super::{Binder, Fact, Model, VariableId};
+use super::{Binder, Fact, Model, Property, VariableId};
 use crate::logic::Term;
 
-/// The kind of claim that a [`Property`](super::Property) makes, and so what its `formula` means.
+/// The kind of claim that a [`Property`] makes, and so what its `formula` means.
 ///
 /// The engines for safety take only [`Goal::Invariant`]. Every other formula reads variables that are no part of the
 /// state, which this model has as inputs that no step chooses.
@@ -105,6 +105,16 @@ impl Response {
         self.premise.iter().chain([&self.response]).chain(self.bound()).map(|fact| &fact.formula)
     }
 
+    /// Whether `other` has the same premise and the same response, but for the names of their processes.
+    pub fn has_same_wait(&self, other: &Self) -> bool {
+        let binders: Vec<_> = other.binders.iter().map(|binder| binder.id).collect();
+        let processes: Vec<_> = self.binders.iter().map(|binder| Term::bound(binder.id)).collect();
+        let is_same = |own: &Fact, its: &Fact| own.formula == its.formula.bind(&binders, &processes);
+        binders.len() == processes.len()
+            && self.premise.as_ref().zip(other.premise.as_ref()).is_some_and(|(own, its)| is_same(own, its))
+            && is_same(&self.response, &other.response)
+    }
+
     /// The observer's formula that says that no wait lasts longer than `bound`, or with none, that there is no wait.
     pub fn waits_at_most(&self, model: &Model, bound: Option<&Term>) -> Term {
         let subscripts = self.binders.iter().map(|binder| Term::bound(binder.id));
@@ -120,6 +130,12 @@ impl Model {
     pub fn stuck(&self, term: &Term) -> Option<Stuck> {
         let read = term.as_symbol()?.id as VariableId;
         self.stuck_variables.iter().find(|(_, variable)| *variable == read).map(|(stuck, _)| *stuck)
+    }
+
+    /// The response whose observer the lemma called `name` reads, if it reads one.
+    pub fn observer_in(&self, name: &str) -> Option<&Property> {
+        let lemma = self.properties.iter().find(|it| it.name == name && matches!(it.goal, Goal::Observed))?;
+        self.properties.iter().find(|it| it.goal.response().is_some_and(|it| it.observer.is_read_by(&lemma.formula)))
     }
 
     pub fn reads_stuck(&self, term: &Term) -> bool {

@@ -47,13 +47,16 @@ pub(super) fn evidence(property: &PropertyOutcome) -> Option<String> {
 
 /// What is false in the last state, or what never comes true. Lines after the first are indented.
 pub(super) fn blame(blame: &Blame) -> String {
-    let whom = if blame.processes.is_empty() { String::new() } else { format!(" for {}", blamed_processes(blame)) };
-    let mut lines = vec![match &blame.unanswered {
-        Some(wait) => unanswered(blame, wait, &whom),
-        None => format!("Now `{}` ({}) is {}{whom}.", blame.conjunct, blame.place, blamed_value(blame)),
-    }];
+    let is_false =
+        || format!("Now `{}` ({}) is {}{}.", blame.conjunct, blame.place, blamed_value(blame), for_whom(blame));
+    let mut lines = vec![unanswered(blame).unwrap_or_else(is_false)];
     lines.extend(blame.standstill.iter().flat_map(standstill));
     lines.join("\n  ")
+}
+
+/// As in ` for i = 1`, if any process is blamed.
+pub(super) fn for_whom(blame: &Blame) -> String {
+    if blame.processes.is_empty() { String::new() } else { format!(" for {}", blamed_processes(blame)) }
 }
 
 /// Completes "the blamed text is ...".

@@ -40,7 +40,7 @@ impl Display for Method {
             Self::Cutoff { bound } => write!(out, "inductive for each N <= {bound}, and the cutoff theorem applies"),
             Self::WithLemmas { lemmas: 0 } => write!(out, "inductive, with what else is proved"),
             Self::WithLemmas { lemmas } => write!(out, "inductive with {}", count(lemmas, "inferred lemma")),
-            Self::Bounded => write!(out, "it comes within a bound, which a lemma states"),
+            Self::Bounded => write!(out, "it comes within a bound that is proved"),
             Self::Zones { states, has_clocks } => {
                 write!(out, "a full search, of {}", count(states, if has_clocks { "zone" } else { "state" }))
             }

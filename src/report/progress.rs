@@ -2,9 +2,10 @@
 
 use itertools::Itertools;
 
+use super::evidence::for_whom;
 use crate::base::wording::count;
 use crate::interpreter::trace::{Action, Ending, Step, Tail, Trace};
-use crate::outcome::{Blame, Blocked, Quotation, Standstill, Unanswered};
+use crate::outcome::{Blame, Blocked, Quotation, Standstill};
 
 /// JSON has them all.
 const MOST_BLOCKED_SHOWN: usize = 30;
@@ -37,17 +38,19 @@ pub(super) fn marks(trace: &Trace, position: usize) -> Vec<&'static str> {
     (since == position).then_some("the wait begins").into_iter().chain(of_tail).collect()
 }
 
-/// The sentence that says which response does not come. `whom` names the processes, with a space in front.
-pub(super) fn unanswered(blame: &Blame, wait: &Unanswered, whom: &str) -> String {
+/// The sentence that says which response does not come.
+pub(super) fn unanswered(blame: &Blame) -> Option<String> {
+    let wait = blame.unanswered.as_ref()?;
+    let whom = for_whom(blame);
     let opening = match &wait.premise {
         Some(premise) => format!("When the wait begins, `{premise}` holds{whom}. From then on"),
         None => format!("From the start{whom}"),
     };
     let how_long = match &wait.bound {
-        Some(bound) => format!("until the bound of {bound} is over: {} has passed", wait.waited),
+        Some(bound) => format!("throughout the bound of {bound}, and the run goes on to {}", wait.waited),
         None => "for ever".to_owned(),
     };
-    format!("{opening}, `{}` ({}) stays {} {how_long}.", blame.conjunct, blame.place, blame.value)
+    Some(format!("{opening}, `{}` ({}) stays {} {how_long}.", blame.conjunct, blame.place, blame.value))
 }
 
 /// What blocks each transition and time, a line for each.

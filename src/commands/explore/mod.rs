@@ -110,7 +110,9 @@ impl Session {
     /// session's own: they can be forgotten, and they are saved with the new ones.
     pub fn start(network: &Network, resumed: &[Arc<Source>], budget: &Budget) -> Result<Self, Error> {
         let is_resumed = |span: &Span| resumed.iter().any(|source| Arc::ptr_eq(source, span.source()));
-        let claims = network.document.properties.iter().filter(|claim| claim.kind != PropertyKind::Reachable);
+        let written = network.document.properties.iter().zip(&network.model.properties);
+        let invariants = written.filter(|(_, typed)| typed.goal.is_invariant()).map(|(claim, _)| claim);
+        let claims = invariants.filter(|claim| claim.kind != PropertyKind::Reachable);
         let (lemmas, fixed): (Vec<_>, Vec<_>) =
             claims.cloned().partition(|claim| claim.kind == PropertyKind::Lemma && is_resumed(&claim.name.span));
         let mut property_names = network.property_names.clone();
@@ -205,6 +207,9 @@ impl Stage {
     /// Checks the network's properties together with `lemmas`.
     fn of(network: &Network, lemmas: Vec<Property>, budget: &Budget) -> Result<Self, Error> {
         let network = network.with_properties([&network.document.properties[..], &lemmas].concat())?;
+        if let Some(claim) = network.model.properties.iter().find(|claim| !claim.goal.is_invariant()) {
+            return Err(claim.span.error("`explore` takes no claim about progress").into());
+        }
         let outcome = check(&network, &CheckOptions::default(), budget)?;
         let counterexample = diagram::smallest(&network.model, &outcome, budget)?;
         Ok(Self { lemmas, outcome: Arc::new(outcome), counterexample })

@@ -130,7 +130,11 @@ pub fn mutate(network: &Network, options: &MutateOptions, budget: &Budget) -> Re
     let started = Instant::now();
     let outcome = verify_original(network, options, budget)?;
     let names = network.properties().map(|(name, _)| name.to_owned());
-    let (judges, ignored): (Vec<_>, Vec<_>) = names.partition(|name| outcome.verdict(name) == Some(Verdict::Proved));
+    let is_proved = |name: &str| outcome.verdict(name) == Some(Verdict::Proved);
+    // A lemma about the wait for a response cannot be stated without it.
+    let is_judge =
+        |name: &String| is_proved(name) && network.model.observer_in(name).is_none_or(|it| is_proved(&it.name));
+    let (judges, ignored): (Vec<_>, Vec<_>) = names.partition(is_judge);
     if judges.is_empty() && budget.check().is_ok() {
         let error = InputError::new("no property is proved of the model itself, so none can judge its variants");
         let help = if options.prove { "`throng prove` says why" } else { "if they need lemmas, add `--prove`" };
@@ -180,7 +184,7 @@ fn prove_options() -> ProveOptions {
 
 fn verify_original(network: &Network, options: &MutateOptions, budget: &Budget) -> Result<Outcome, Error> {
     if options.prove {
-        verify::prove(network, &prove_options(), budget)
+        verify::prove_as_read(network, &prove_options(), budget)
     } else {
         verify::check(network, &CheckOptions { sanity: Sanity::Off, ..CheckOptions::default() }, budget)
     }
@@ -234,7 +238,9 @@ impl From<Outcome> for Fate {
                 Finding::Violated { trace, .. } if only_lemmas || property.kind != PropertyKind::Lemma => {
                     return Self::Caught { property: property.name, trace };
                 }
-                Finding::Violated { .. } | Finding::NotInductive { .. } => broken.push(property.name),
+                Finding::Violated { .. } | Finding::Refuted { .. } | Finding::NotInductive { .. } => {
+                    broken.push(property.name)
+                }
                 Finding::Unknown { reason } => doubt = doubt.or(Some(reason)),
                 _ => {}
             }

@@ -12,7 +12,7 @@ use crate::base::error::Error;
 use crate::engines::vacuity::Sanity;
 use crate::front::network::Network;
 use crate::kernel::progress::with_stuck_expanded;
-use crate::model::{Goal, Model, Property, Runs};
+use crate::model::{Goal, Model, Property, Response, Runs};
 use crate::outcome::{Board, Cause, GoalId, Outcome, Verdict};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,10 +75,11 @@ impl Jobs {
 
     /// The goals that read the observer of `response`.
     pub fn lemmas_of(&self, response: GoalId) -> Vec<GoalId> {
-        let observer = self.property(response).goal.response().map(|response| response.observer);
-        let reads_it = |lemma: &Property| observer.is_some_and(|observer| observer.is_read_by(&lemma.formula));
-        let lemmas = self.board.goals().filter(|&goal| matches!(self.property(goal).goal, Goal::Observed));
-        lemmas.filter(|&goal| reads_it(self.property(goal))).collect()
+        let owner = |lemma: GoalId| self.network.model.observer_in(&self.property(lemma).name);
+        self.board
+            .goals()
+            .filter(|&lemma| owner(lemma).is_some_and(|it| it.name == self.property(response).name))
+            .collect()
     }
 
     /// The goals to which `job` may give a verdict.
@@ -100,24 +101,36 @@ impl Jobs {
         }
     }
 
+    /// The responses with no bound that were asked for, and that follow from `goal` if that has one.
+    pub fn followers(&self, goal: GoalId) -> Vec<GoalId> {
+        let Some(own) = self.property(goal).goal.response().filter(|_| self.has_bound(goal)) else { return Vec::new() };
+        let follows = |other: &Response| matches!(other.runs, Runs::Divergent) && own.has_same_wait(other);
+        self.board
+            .goals()
+            .filter(|&it| self.is_asked(it) && self.property(it).goal.response().is_some_and(follows))
+            .collect()
+    }
+
     fn has_bound(&self, goal: GoalId) -> bool {
         self.property(goal).goal.response().is_some_and(|response| response.bound().is_some())
     }
 
-    /// The searches for long loops come last, as a bound often makes them needless.
+    /// A written bound often makes a guessed one needless, and either the search for long loops.
     pub fn list(&self) -> Vec<Job> {
         let mut jobs = vec![Job::States, Job::AsWritten];
+        let mut bounds = Vec::new();
         let mut loops = Vec::new();
         for goal in self.board.goals().filter(|&goal| self.is_observable(goal)) {
-            if self.is_asked(goal) || self.lemmas_of(goal).into_iter().any(|lemma| self.is_asked(lemma)) {
+            let served = [vec![goal], self.lemmas_of(goal), self.followers(goal)].concat();
+            if served.into_iter().any(|goal| self.is_asked(goal)) {
                 jobs.push(Job::Observer(goal));
             }
             if self.is_asked(goal) && !self.has_bound(goal) {
-                jobs.extend((self.plan.aim != Aim::Search).then_some(Job::Bound(goal)));
+                bounds.extend((self.plan.aim != Aim::Search).then_some(Job::Bound(goal)));
                 loops.push(Job::Loop(goal));
             }
         }
-        jobs.into_iter().chain(loops).filter(|&job| !self.goals_of(job).is_empty()).collect()
+        jobs.into_iter().chain(bounds).chain(loops).filter(|&job| !self.goals_of(job).is_empty()).collect()
     }
 
     pub fn budget_of(&self, job: Job) -> Budget {
@@ -144,10 +157,13 @@ impl Jobs {
             Job::Bound(goal) => Wait::new(self, goal).try_bounds(budget)?,
             Job::Loop(goal) => Wait::new(self, goal).look_for_loop(self.plan.loops, budget)?,
         }
-        for goal in self.goals_of(job) {
+        let goals = self.goals_of(job);
+        for goal in goals.iter().flat_map(|&goal| self.followers(goal)).chain(goals.clone()) {
             match self.board.verdict(goal) {
                 Verdict::Unknown => {}
-                verdict if self.plan.is_last_straw(self.property(goal).kind, verdict) => self.budget.cancel(),
+                verdict if self.is_asked(goal) && self.plan.is_last_straw(self.property(goal).kind, verdict) => {
+                    self.budget.cancel()
+                }
                 _ => self.budgets[goal.0].cancel(),
             }
         }

@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 
-pub(super) use unobserved::watched_transitions;
+pub(super) use unobserved::{model_of_runs, watched_transitions};
 
 use super::verify;
 use crate::base::budget::{Budget, GaveUp};
@@ -29,7 +29,7 @@ use crate::outcome::{Board, Cause, Outcome, Verdict};
 use jobs::{Job, Jobs};
 
 /// With more jobs than threads, each gets this long at first, so that a hard one starves none.
-const FIRST_SLICE: Duration = Duration::from_secs(1);
+const FIRST_SLICE: Duration = Duration::from_secs(4);
 /// A job starts afresh in each round. With this growth, that costs a third more at most.
 const SLICE_GROWTH: u32 = 4;
 

@@ -1,11 +1,14 @@
 //! From a run of an observed model to the run of the model itself, and back.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 
+use crate::front::network::Network;
 use crate::interpreter::Instance;
 use crate::interpreter::trace::{Action, Ending, Step, Tail, Trace};
-use crate::kernel::progress::watch_name;
-use crate::model::{Model, Property};
+use crate::kernel::progress::{Observed, watch_name};
+use crate::model::{Goal, Model, Property};
 
 fn transition_of(step: &Step) -> Option<&String> {
     match &step.action {
@@ -59,4 +62,15 @@ pub fn watched_transitions(model: &Model, trace: &Trace) -> Vec<usize> {
         }
         None => positions(&trace.steps),
     }
+}
+
+/// The model of which the runs against `property` are runs. For a lemma about an observer, that has the observer.
+pub fn model_of_runs(network: &Network, property: Option<&str>) -> Arc<Model> {
+    let plain = &network.model;
+    let Some(observed) = property.and_then(|name| Observed::new(plain, plain.observer_in(name)?)) else {
+        return plain.clone();
+    };
+    let lemmas = plain.properties.iter().filter(|lemma| Some(lemma.name.as_str()) == property);
+    let goals = lemmas.map(|lemma| Property { goal: Goal::Invariant, ..lemma.clone() }).collect();
+    observed.with_goals(goals).model().clone()
 }

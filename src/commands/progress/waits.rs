@@ -71,7 +71,9 @@ impl Wait {
                 _ => adopt(&self.jobs.board, goal, entry)?,
             }
         }
-        adopt_lemmas(&self.jobs.board, &self.jobs.network, &outcome.lemmas);
+        if goals.iter().any(|&goal| self.jobs.board.verdict(goal).is_proof()) {
+            adopt_lemmas(&self.jobs.board, &self.jobs.network, &outcome.lemmas);
+        }
         Ok(())
     }
 
@@ -193,13 +195,15 @@ impl Wait {
     /// Posts the response as proved if one of `bounds` is, and then looks for signs that this is hollow.
     fn conclude(&self, task: Task, observed: &Observed, bounds: &[Term]) -> Result<(), GaveUp> {
         let entries = task.board.edit(|outcome| outcome.properties.clone());
-        let concluded = entries.iter().zip(bounds).find_map(|(entry, bound)| {
-            Some((observed.conclude(task.system, entry.finding.proof()?, bound)?, entry.cutoff.clone()))
-        });
-        let Some((proof, cutoff)) = concluded.filter(|_| self.is_open()) else { return Ok(()) };
+        let proved = entries.iter().zip(bounds).find_map(|(entry, bound)| Some((entry, entry.finding.proof()?, bound)));
+        let Some((entry, proof, bound)) = proved.filter(|_| self.is_open()) else { return Ok(()) };
         let board = &self.jobs.board;
-        board.post_proof(self.goal, proof)?;
-        board.edit(|outcome| outcome.properties[self.goal.0].cutoff = cutoff);
+        for goal in self.jobs.followers(self.goal).into_iter().chain([self.goal]) {
+            let claim = self.jobs.property(goal).goal.response();
+            let Some(proof) = claim.and_then(|it| observed.conclude(it, task.system, proof, bound)) else { continue };
+            board.post_proof(goal, proof)?;
+            board.edit(|outcome| outcome.properties[goal.0].cutoff = entry.cutoff.clone());
+        }
         let warning = hollow::warning_for(task, &self.jobs.network.model, self.property(), self.jobs.plan.sanity)?;
         if let Some(warning) = warning {
             board.edit(|outcome| outcome.warnings.push(warning));

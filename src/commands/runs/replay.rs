@@ -9,6 +9,7 @@ use super::{SavedRun, SavedRuns};
 use crate::base::budget::{Budget, GaveUp};
 use crate::base::error::Error;
 use crate::base::source::Source;
+use crate::commands::progress::model_of_runs;
 use crate::families::Family;
 use crate::front::network::Network;
 use crate::front::syntax::expr::{Expr, Name, Operator};
@@ -61,7 +62,7 @@ impl SavedRuns {
         self.replay_by(budget, move |run, budget| {
             let rule = |network: &Network, trace: &Trace| {
                 let (network, trace) = pin_parameters(network, trace);
-                audit(&network.model, &trace, run.property.as_deref(), budget)
+                audit(&model_of_runs(&network, run.property.as_deref()), &trace, run.property.as_deref(), budget)
             };
             let ruling = rule(&network, &run.trace)?;
             if matches!(ruling, Ruling::Refused(_)) && network.document.breadth.is_some() {

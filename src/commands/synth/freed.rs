@@ -12,10 +12,11 @@ use crate::commands::progress::{Aim, Plan, keep_to_invariants};
 use crate::engines::portfolio::{self, ProveOptions};
 use crate::front::network::{Network, unknown};
 use crate::front::syntax::ast::{Document, Property};
-use crate::front::syntax::expr::{Expr, Operator};
+use crate::front::syntax::expr::{Expr, Kind, Operator};
 use crate::front::syntax::parse_formula;
+use crate::front::syntax::temporal::Temporal;
 use crate::logic::{Sort, Term};
-use crate::model::{PropertyKind, Role, Variable};
+use crate::model::{Model, PropertyKind, Role, Variable};
 use crate::outcome::{Coverage, Finding, Outcome, Remark};
 
 /// The model that conditions are tried on.
@@ -24,9 +25,14 @@ pub struct Freed {
     pub network: Network,
     /// The number of its properties.
     pub goals: usize,
+    /// The parameters that a condition is about.
     pub names: Vec<String>,
-    /// The term that reads each freed parameter.
+    /// How many of them were asked for. The rest are the open ones, on which a response time may depend.
+    pub asked: usize,
+    /// The term that reads each.
     pub parameters: Vec<Term>,
+    /// The first of those that were asked for that is part of a bound after `within`.
+    pub response_time: Option<Term>,
     /// That the parameters have the values that they had.
     pub as_written: Term,
     pub notes: Vec<Remark>,
@@ -48,10 +54,10 @@ pub enum Attempt {
 
 impl Freed {
     pub fn new(original: &Network, names: &[&str]) -> Result<Self, InputError> {
-        let names = names.iter().map(|name| name.trim().to_owned()).unique().collect_vec();
+        let mut names = names.iter().map(|name| name.trim().to_owned()).unique().collect_vec();
         let of_kind = |kind| original.document.properties.iter().filter(move |property| property.kind == kind);
         let mut document = (*original.document).clone();
-        document.properties = of_kind(PropertyKind::Property).cloned().collect();
+        document.properties = of_kind(PropertyKind::Property).filter(|it| !claims_a_run(it)).cloned().collect();
         let definitions = definitions(&document, &names)?;
         let goals = document.properties.len();
         if goals == 0 {
@@ -60,12 +66,23 @@ impl Freed {
         }
         let bare = without_values(&document, &names).map_err(|error| blame(&document, &names, error))?;
         let variable = |name: &String| bare.model.variables.iter().find(|variable| variable.name == *name);
-        let parameters = names.iter().filter_map(variable).map(read_of).try_collect()?;
+        let mut parameters: Vec<Term> = names.iter().filter_map(variable).map(read_of).try_collect()?;
+        let asked = names.len();
+        let response_time = parameters.iter().find(|parameter| is_in_a_bound(&bare.model, parameter)).cloned();
+        if response_time.is_some() {
+            let open = bare.document.parameters.iter().map(|parameter| &parameter.name.text).filter_map(variable);
+            for other in open.filter(|other| !names.contains(&other.name)).collect_vec() {
+                if let Ok(read) = read_of(other) {
+                    names.push(other.name.clone());
+                    parameters.push(read);
+                }
+            }
+        }
 
         let mut properties = document.properties;
         let mut notes = bare.model.notes.iter().map(Remark::from).collect_vec();
         for lemma in of_kind(PropertyKind::Lemma) {
-            match bare.with_properties(vec![lemma.clone()]) {
+            match bare.formulas_of(vec![lemma.clone()]) {
                 Ok(_) => properties.push(lemma.clone()),
                 Err(error) => notes.push(Remark {
                     text: format!("the lemma `{}` is left out: {}", lemma.name.text, error.message()),
@@ -80,7 +97,7 @@ impl Freed {
         };
         let as_written = Term::all(definitions.into_iter().filter_map(as_term));
         let network = Network { property_names: original.property_names.clone(), ..bare.with_properties(properties)? };
-        Ok(Self { network, goals, names, parameters, as_written, notes })
+        Ok(Self { network, goals, names, asked, parameters, response_time, as_written, notes })
     }
 
     /// The parameters that have no value and were not freed.
@@ -113,6 +130,16 @@ impl Freed {
         }
         Ok(open.map_or(Attempt::Proved { lemmas: outcome.lemmas, sizes: outcome.sizes }, Attempt::Open))
     }
+}
+
+/// Like a `reachable` query, `E[]` holds for some values as soon as it does for one.
+fn claims_a_run(property: &Property) -> bool {
+    matches!(property.formula.kind, Kind::Temporal(Temporal::PossiblyAlways))
+}
+
+fn is_in_a_bound(model: &Model, parameter: &Term) -> bool {
+    let mut bounds = model.properties.iter().filter_map(|property| property.goal.response()?.bound());
+    bounds.any(|bound| bound.formula.contains(|part| part == parameter))
 }
 
 /// `prove`, stopped once the first `goals` properties are settled or one of them is broken.

@@ -24,6 +24,7 @@
 //! ```
 
 mod freed;
+mod growth;
 mod refine;
 mod regions;
 mod retreat;
@@ -41,7 +42,7 @@ use crate::interpreter::trace::Trace;
 use crate::outcome::{Coverage, Remark, Verdict};
 
 /// What is known of the values of some parameters. Conditions are `.rha` formulas over those alone,
-/// and leave out what the model's assumptions say already.
+/// and leave out what the model's assumptions say already. One on a response time may use N and all open parameters.
 #[derive(Clone, Debug, Serialize)]
 pub struct Synthesis {
     /// The parameters that were freed.

@@ -2,10 +2,11 @@
 
 use itertools::Itertools;
 
-use super::Synthesis;
 use super::freed::{Attempt, Freed};
+use super::growth::UnsafeBySize;
 use super::regions::Region;
 use super::space::Space;
+use super::{Refutation, Synthesis};
 use crate::base::budget::{Budget, GaveUp};
 use crate::base::error::Error;
 use crate::kernel::Sizes;
@@ -14,7 +15,7 @@ use crate::logic::Term;
 use crate::outcome::{Coverage, Remark, Verdict};
 
 /// Runs to learn from, before the border is taken to be out of reach.
-const MAX_RUNS: usize = 24;
+pub const MAX_RUNS: usize = 24;
 /// The part of the time that goes to the exact condition. The rest is kept for a sufficient one.
 const EXACT_SHARE: f64 = 2.0 / 3.0;
 /// Small sizes at which an initial state is looked for.
@@ -36,17 +37,18 @@ pub struct Refinement<'a> {
     pub budget: &'a Budget,
     /// The values that are ruled out.
     regions: Vec<Region>,
+    pub by_size: UnsafeBySize,
     /// The values that are proved safe.
     pub safe: Term,
     /// True at every moment, so that it can be returned at any.
-    result: Synthesis,
+    pub result: Synthesis,
 }
 
 impl<'a> Refinement<'a> {
     pub fn new(freed: &'a Freed, budget: &'a Budget) -> Self {
         let assumptions = &freed.network.document.assumptions;
         let result = Synthesis {
-            parameters: freed.names.clone(),
+            parameters: freed.names[..freed.asked].to_vec(),
             verdict: Verdict::Unknown,
             condition: None,
             sizes: None,
@@ -60,8 +62,16 @@ impl<'a> Refinement<'a> {
             notes: freed.notes.clone(),
             seconds: 0.0,
         };
-        let space = Space::new(&freed.network.model, budget);
-        Self { freed, space, budget, regions: Vec::new(), safe: Term::truth(false), result }
+        let space = Space::new(&freed.network.model, freed.response_time.clone(), budget);
+        Self {
+            freed,
+            space,
+            budget,
+            regions: Vec::new(),
+            by_size: UnsafeBySize::default(),
+            safe: Term::truth(false),
+            result,
+        }
     }
 
     pub fn run(mut self) -> Result<Synthesis, Error> {
@@ -122,8 +132,10 @@ impl<'a> Refinement<'a> {
                     return Ok(());
                 }
                 Attempt::Broken(run) => {
-                    self.result.runs.push(*run);
-                    self.learn_from_last_run(budget)?;
+                    self.learn_from(*run, budget)?;
+                    if self.extrapolate(budget)? {
+                        return Ok(());
+                    }
                 }
             }
         }
@@ -131,15 +143,23 @@ impl<'a> Refinement<'a> {
         Ok(())
     }
 
-    fn learn_from_last_run(&mut self, budget: &Budget) -> Result<(), Stop> {
-        let trace = &self.result.runs[self.result.runs.len() - 1].trace;
-        let point = self.freed.point_of(trace);
-        let mut status = Ok(());
-        match self.freed.regions_like(trace, &self.ruled_out(), budget) {
-            Ok(regions) => self.regions.extend(regions),
-            // The point is still learnt.
-            Err(reason) => status = Err(reason.into()),
+    /// Rules out the values that have a run like `run`.
+    pub fn learn_from(&mut self, run: Refutation, budget: &Budget) -> Result<(), Stop> {
+        let n = run.trace.n;
+        let point = self.freed.point_of(&run.trace);
+        // A response time has a border for each size.
+        let known = if self.freed.response_time.is_some() { self.by_size.at(n) } else { self.ruled_out() };
+        let found = self.freed.regions_like(&run, &known, budget);
+        self.result.runs.push(run);
+        // After a failure the point is still learnt.
+        let status = found.as_ref().map(|_| ()).map_err(|reason| reason.clone().into());
+        for region in found.unwrap_or_default() {
+            if region.certain {
+                self.by_size.add(n, &region.formula);
+            }
+            self.regions.push(region);
         }
+        self.by_size.add(n, &point);
         // A run may need more delays in a row than an unrolling has, and it must not be found again.
         if !self.space.excludes(&[point.clone(), self.known_unsafe().not()])? {
             self.regions.push(Region { formula: point, certain: true });
@@ -166,7 +186,8 @@ impl<'a> Refinement<'a> {
         self.result.lemmas = lemmas;
         self.result.sizes = sizes;
         self.safe = safe;
-        self.result.exact = self.space.excludes(&[self.safe.not(), self.known_unsafe().not()])?;
+        let known = if self.safe.has_size() { self.by_size.formula() } else { self.known_unsafe() };
+        self.result.exact = self.space.excludes(&[self.safe.not(), known.not()])?;
         Ok(())
     }
 

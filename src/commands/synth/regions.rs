@@ -1,14 +1,17 @@
 //! From one run to all the values of the parameters that have a run like it.
 
+use super::Refutation;
 use super::freed::Freed;
 use crate::base::budget::{Budget, GaveUp};
+use crate::commands::progress::watched_transitions;
 use crate::engines::bmc::Unrolling;
-use crate::interpreter::trace::{Action, Trace};
+use crate::interpreter::trace::{Action, Tail, Trace};
+use crate::kernel::progress::{Observed, StuckFormulas, with_stuck_expanded};
 use crate::kernel::semantics::Semantics;
 use crate::kernel::{Processes, initial_states};
 use crate::logic::shadow::shadow;
 use crate::logic::{Inexact, Sort, Term};
-use crate::model::is_symmetric;
+use crate::model::{Goal, is_symmetric};
 use crate::solver::Solver;
 
 /// Exact pieces for one sequence of transitions. Beyond this, pinned integers or powers are taken to be the cause.
@@ -22,23 +25,48 @@ pub struct Region {
 }
 
 impl Freed {
-    /// The values, outside `known`, for which the transitions of `trace`, taken in that order by any
+    /// The values, outside `known`, for which the transitions of `run`, taken in that order by any
     /// of as many processes and with any delays, break a property.
-    pub fn regions_like(&self, trace: &Trace, known: &Term, budget: &Budget) -> Result<Vec<Region>, GaveUp> {
-        let model = &self.network.model;
-        let safe = Term::all(model.properties[..self.goals].iter().map(|property| property.formula.clone()));
+    pub fn regions_like(&self, run: &Refutation, known: &Term, budget: &Budget) -> Result<Vec<Region>, GaveUp> {
+        let plain = with_stuck_expanded(&self.network.model, budget);
+        let broken = plain.properties.iter().find(|property| property.name == run.property);
+        let broken = broken.expect("the run is one of this model");
+        let observed = Observed::new(&plain, broken);
+        let model = observed.as_ref().map_or(&plain, |observed| observed.model());
+        let invariants = plain.properties[..self.goals].iter().filter(|property| property.goal.is_invariant());
+        let safe = match &broken.goal {
+            Goal::Invariant => Term::all(invariants.map(|property| property.formula.clone())),
+            Goal::Response(_) if observed.is_some() => broken.formula.clone(),
+            _ => return Ok(Vec::new()),
+        };
+
         let semantics = &Semantics::new(model);
-        let mut transitions = Vec::new();
-        for step in &trace.steps {
-            if let Action::Transition { transition, .. } = &step.action {
-                let position = model.transitions.iter().position(|known| known.name == *transition);
-                transitions.push(position.expect("the run is one of this model"));
-            }
-        }
+        let trace = &run.trace;
         let symmetric = model.is_symmetric() && is_symmetric(&safe);
-        let mut unrolling = Unrolling::along(semantics, trace.n, symmetric, &transitions, budget)?;
-        let broken = unrolling.at_end(&safe.not())?;
-        unrolling.query.solver.assert(&broken);
+        let mut unrolling =
+            Unrolling::along(semantics, trace.n, symmetric, &watched_transitions(model, trace), budget)?;
+        // For a response with no bound, `safe` says that no wait is pending.
+        let mut conditions = vec![unrolling.at_end(&safe.not())?];
+        match (trace.ending.map(|ending| ending.tail), broken.goal.response()) {
+            (Some(Tail::Waits), _) => {
+                let can_wait = StuckFormulas::new(semantics, budget).can_wait_for_ever();
+                conditions.push(unrolling.at_end(&can_wait.unwrap_or(Term::truth(false)))?);
+            }
+            (Some(Tail::Loop { from }), Some(response)) => {
+                // The observer's step comes before the loop.
+                let start =
+                    1 + trace.steps[..from].iter().filter(|it| !matches!(it.action, Action::Delay { .. })).count();
+                let waited = model.variables[response.observer.waited].read([]);
+                for cell in semantics.cells(trace.n) {
+                    let before = semantics.shifted(&cell, start as u32);
+                    let after = unrolling.at_end(&cell)?;
+                    conditions.push(if cell == waited { before.less(&after) } else { before.equals(&after) });
+                }
+            }
+            (Some(Tail::Stuck), _) => return Ok(Vec::new()),
+            _ => {}
+        }
+        unrolling.query.solver.assert(&Term::all(conditions));
         self.regions(&mut unrolling.query.solver, known, budget)
     }
 

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::base::budget::{Budget, GaveUp};
 use crate::base::minimise::minimal_subset;
-use crate::front::syntax::expr::Expr;
+use crate::front::syntax::expr::{Expr, Operator};
 use crate::front::syntax::unparse;
 use crate::kernel::semantics::legal_facts;
 use crate::logic::cube::as_bounds;
@@ -17,10 +17,12 @@ pub struct Space<'m> {
     model: &'m Model,
     /// Has the assumptions without quantifiers. Leaving the others out only makes it simplify less.
     solver: Solver,
+    /// The parameter that a bound is written for, as in `W >= A + 1`.
+    subject: Option<Term>,
 }
 
 impl<'m> Space<'m> {
-    pub fn new(model: &'m Model, budget: &Budget) -> Self {
+    pub fn new(model: &'m Model, subject: Option<Term>, budget: &Budget) -> Self {
         let varies = |part: &Term| {
             let variable = part.as_symbol().and_then(|symbol| model.variable(symbol));
             variable.is_some_and(|variable| variable.role != Role::Constant)
@@ -31,7 +33,7 @@ impl<'m> Space<'m> {
                 solver.assert(&fact);
             }
         }
-        Self { model, solver }
+        Self { model, solver, subject }
     }
 
     /// Whether no allowed values are in all of `sets`.
@@ -43,15 +45,31 @@ impl<'m> Space<'m> {
     pub fn written(&mut self, set: &Term) -> Result<String, GaveUp> {
         let inside = self.cover(set)?;
         let outside = self.cover(&set.not())?;
-        let expr = |formula: &Term| unparse(self.model, &with_strict_bounds(formula));
+        let expr = |formula: &Term| {
+            self.solved_for_subject(formula).unwrap_or_else(|| unparse(self.model, &with_strict_bounds(formula)))
+        };
         let span = expr(&Term::truth(true)).span;
         let alternatives = Expr::any(inside.iter().map(expr), &span).to_string();
         let requirements = Expr::all(outside.iter().map(|cube| expr(&cube.not())), &span).to_string();
         Ok(if requirements.len() < alternatives.len() { requirements } else { alternatives })
     }
 
+    /// `formula` as a lower bound on the subject, if it is one.
+    fn solved_for_subject(&self, formula: &Term) -> Option<Expr> {
+        let subject = self.subject.as_ref()?;
+        let Constraint { expression, relation } = Constraint::of(formula)?;
+        let operator = match relation {
+            _ if expression.coefficient(subject)?.sign().is_gt() => return None,
+            Relation::Le => Operator::Ge,
+            Relation::Lt => Operator::Gt,
+            Relation::Eq | Relation::Ne => return None,
+        };
+        let bound = expression.solved_for(subject)?.to_term();
+        Some(unparse(self.model, subject).infix(operator, unparse(self.model, &bound)))
+    }
+
     /// Conjunctions that make up `set`. None can be left out, and none can lose a literal.
-    fn cover(&mut self, set: &Term) -> Result<Vec<Term>, GaveUp> {
+    pub fn cover(&mut self, set: &Term) -> Result<Vec<Term>, GaveUp> {
         let atoms = atoms_of(set);
         let mut cubes = Vec::new();
         let outside_of = |cubes: &[Term]| cubes.iter().map(Term::not).chain([set.clone()]).collect_vec();
@@ -74,7 +92,9 @@ impl<'m> Space<'m> {
 
 /// Tests whose truths decide `set`, with two bounds for each equation of numbers.
 pub fn atoms_of(set: &Term) -> Vec<Term> {
-    let is_atom = |part: &Term| part.sort() == Sort::Bool && matches!(part.op(), Op::Compare(_) | Op::Eq | Op::Read(_));
+    let is_atom = |part: &Term| {
+        part.sort() == Sort::Bool && matches!(part.op(), Op::Compare(_) | Op::Eq | Op::Less | Op::Read(_))
+    };
     let split = set.collect(is_atom).into_iter().flat_map(|atom| match atom.op() {
         Op::Compare(Relation::Eq) => as_bounds(atom),
         _ => vec![atom],

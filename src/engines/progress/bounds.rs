@@ -4,39 +4,23 @@ use itertools::Itertools;
 
 use crate::kernel::progress::Observed;
 use crate::logic::{Constraint, Linear, Op, Rational, Term};
-use crate::model::{Model, Response};
+use crate::model::{Goal, Model};
 
 /// Each round of guesses is this many times the one before.
 const GROWTH: i64 = 8;
 
-/// The bounds that `plain` itself offers: in lemmas about the observer, and in claims of the same response.
+/// The bounds that the lemmas of `plain` put on the observer's clock.
 pub fn stated_bounds(plain: &Model, observed: &Observed) -> Vec<Term> {
     let response = observed.response();
     let waited = plain.variables[response.observer.waited].read([]);
-    let own_processes = response.binders.iter().map(|binder| Term::bound(binder.id)).collect_vec();
+    let processes = response.binders.iter().map(|binder| Term::bound(binder.id)).collect_vec();
     let mut bounds = Vec::new();
-    for property in &plain.properties {
-        match property.goal.response() {
-            Some(other) => bounds.extend(bound_of_same(other, response, &own_processes)),
-            None => {
-                let comparisons = property.formula.collect(|part| matches!(part.op(), Op::Compare(_)));
-                let solved = comparisons.iter().filter_map(|it| Constraint::of(it)?.expression.solved_for(&waited));
-                bounds.extend(solved.filter_map(|bound| in_terms_of(&bound.to_term(), &own_processes)));
-            }
-        }
+    for lemma in plain.properties.iter().filter(|property| matches!(property.goal, Goal::Observed)) {
+        let comparisons = lemma.formula.collect(|part| matches!(part.op(), Op::Compare(_)));
+        let solved = comparisons.iter().filter_map(|it| Constraint::of(it)?.expression.solved_for(&waited));
+        bounds.extend(solved.filter_map(|bound| in_terms_of(&bound.to_term(), &processes)));
     }
     bounds.into_iter().filter(|bound| observed.is_fixed(bound)).unique().collect()
-}
-
-/// The bound of `other`, said of `processes`, if it has the premise and the response of `own`.
-fn bound_of_same(other: &Response, own: &Response, processes: &[Term]) -> Option<Term> {
-    let binders = other.binders.iter().map(|binder| binder.id).collect_vec();
-    if binders.len() != processes.len() {
-        return None;
-    }
-    let renamed = |term: &Term| term.bind(&binders, processes);
-    let is_same = other.terms().take(2).map(renamed).eq(own.terms().cloned());
-    other.bound().filter(|_| is_same).map(|bound| renamed(&bound.formula))
 }
 
 /// A lemma has binders of its own. They are taken to stand for `processes`, in order.

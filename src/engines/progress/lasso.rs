@@ -24,6 +24,8 @@ pub struct Lasso {
 struct Reliance {
     matters: Term,
     comparison: Constraint,
+    /// It is part of a guard, so it is not asked of the last frame.
+    is_guard: bool,
 }
 
 /// The lassos of one instance, a length at a time.
@@ -63,13 +65,14 @@ impl<'s> LassoSearch<'s> {
             (cell, is_written)
         };
 
-        let mut demands = semantics.legal.iter().cloned().chain([running(model)]).collect_vec();
+        let mut demands = semantics.legal.iter().cloned().chain([running(model)]).map(|it| (it, false)).collect_vec();
         for (position, step) in choice.steps.iter().enumerate() {
-            demands.extend(step.guard.conjuncts().iter().map(|guard| choice.selects(position).implies(guard)));
+            demands.extend(step.guard.conjuncts().iter().map(|guard| (choice.selects(position).implies(guard), true)));
         }
         let mut reliances = Vec::new();
-        for demand in demands.iter().filter(|demand| demand.has_numeric_read()) {
-            reliances.extend(unrolling.query.ground(demand)?.conjuncts().iter().flat_map(reliances_of));
+        for (demand, is_guard) in demands.iter().filter(|(demand, _)| demand.has_numeric_read()) {
+            let clauses = unrolling.query.ground(demand)?.conjuncts();
+            reliances.extend(clauses.iter().flat_map(|clause| reliances_of(clause, *is_guard)));
         }
         let cells = own.into_iter().map(with_writers).collect();
         Ok(Self { semantics, unrolling, waited, is_pending: Term::any(flags), cells, reliances })
@@ -127,14 +130,13 @@ impl<'s> LassoSearch<'s> {
                 conditions.push(returns);
             }
         }
-        for Reliance { matters, comparison } in &self.reliances {
+        for Reliance { matters, comparison, is_guard } in &self.reliances {
             let of_state = |(term, _): &(Term, _)| !term.contains(|part| semantics.is_input(part));
             let terms = comparison.expression.terms.iter().filter(|it| of_state(it)).cloned().collect();
             let value = Linear { terms, ..comparison.expression.clone() }.to_term();
             let drift = self.unrolling.at_end(&value)?.minus(&at_start(&value));
             let is_harmless = never_falsifies(&at_start(&value), &drift, comparison.relation);
-            // No transition is chosen in the last frame.
-            let end = if matters.contains(|part| semantics.is_input(part)) { depth } else { depth + 1 };
+            let end = if *is_guard { depth } else { depth + 1 };
             conditions.push(in_some_frame(matters, end).implies(&is_harmless));
         }
         Ok(Term::all(conditions))
@@ -142,11 +144,11 @@ impl<'s> LassoSearch<'s> {
 }
 
 /// The comparisons in a ground `clause`. They matter where its other cases are false.
-fn reliances_of(clause: &Term) -> Vec<Reliance> {
+fn reliances_of(clause: &Term, is_guard: bool) -> Vec<Reliance> {
     let cases = if *clause.op() == Op::Or { clause.args() } else { std::slice::from_ref(clause) };
     let matters = Term::any(cases.iter().filter(|case| !case.has_numeric_read()).cloned()).not();
     let comparisons = clause.literals(&Term::has_numeric_read).into_iter().filter_map(|it| Constraint::of(&it));
-    comparisons.map(|comparison| Reliance { matters: matters.clone(), comparison }).collect()
+    comparisons.map(|comparison| Reliance { matters: matters.clone(), comparison, is_guard }).collect()
 }
 
 /// That `value relation 0`, if it is true, stays so however often `drift` is added.

@@ -12,7 +12,7 @@ use crate::base::budget::Budget;
 use crate::logic::{BinderId, Constraint, Op, Relation, Sort, Symbol, Term};
 
 /// No engine gets through a formula that is heavier than this.
-pub const MAX_WEIGHT: usize = 200_000;
+pub const MAX_WEIGHT: usize = 50_000;
 /// An integer between two numbers that are at most this far apart is tried at each value.
 const MAX_RANGE: i64 = 64;
 
@@ -150,20 +150,42 @@ impl<'a> Eliminator<'a> {
                     Some(with(Term::none()).or(&Term::exists(&[process], with(Term::bound(process)))))
                 }
                 (Sort::Int, Some(values)) => Some(Term::any(values.map(Term::int).map(with))),
-                (Sort::Int | Sort::Real, _) => self.at_some_test_point(unknown, core),
+                (Sort::Int | Sort::Real, _) => self.at_some_test_point(unknown, core, &Term::truth(true)),
                 (Sort::Id | Sort::Data(_), _) => None,
             }
         })
     }
 
-    fn at_some_test_point(&self, unknown: &Term, formula: &Term) -> Option<Term> {
+    /// That `formula` and `limit` hold for some `duration`. Where `limit` holds must be an interval that starts with 0.
+    ///
+    /// It is then enough to try the moments at which `formula` becomes true.
+    pub fn for_some_moment(&self, duration: &Term, formula: &Term, limit: &Term) -> Option<Term> {
+        let zero = Term::int(0);
+        let limit = self.renamed_apart(&with_plain_comparisons(limit, duration))?;
+        self.at_some_test_point(duration, &zero.at_most(duration).and(formula), &duration.equals(&zero).or(&limit))
+    }
+
+    /// That `formula` and `rest` hold at one of the test points of `formula`.
+    fn at_some_test_point(&self, unknown: &Term, formula: &Term, rest: &Term) -> Option<Term> {
         let formula = self.renamed_apart(&with_plain_comparisons(formula, unknown))?;
-        let mut cases = Vec::new();
+        // Points that differ only in the names of their processes become one.
+        let mut fresh = Vec::new();
+        let mut points = Vec::new();
         for point in test_points(&formula, unknown)? {
             let inner = point.binders().into_iter().filter(|&binder| !formula.mentions_binder(binder)).collect_vec();
-            let fresh = inner.iter().map(|_| self.fresh_binder()).collect_vec();
-            let point = point.bind(&inner, &fresh.iter().map(|&binder| Term::bound(binder)).collect_vec());
-            cases.push(Term::exists(&fresh, point.tried_in(&formula, unknown)?));
+            fresh.resize_with(fresh.len().max(inner.len()), || self.fresh_binder());
+            points.push(point.bind(&inner, &fresh.iter().map(|&binder| Term::bound(binder)).collect_vec()));
+        }
+        let whole = formula.and(rest);
+        let mut cases = Vec::new();
+        let mut weight = 0;
+        for point in points.into_iter().unique() {
+            let case = Term::exists(&fresh, point.tried_in(&whole, unknown)?);
+            weight += case.weight();
+            if weight > MAX_WEIGHT {
+                return None;
+            }
+            cases.push(case);
         }
         Some(Term::any(cases))
     }

@@ -48,15 +48,17 @@ impl Observed {
         self.response.waits_at_most(&self.model, Some(bound))
     }
 
-    /// The proof of the response, if `proof` shows of `system`, whose model is this one, that it comes within `bound`.
+    /// The proof of `claim`, if that is about this wait, and `proof` shows of this model that it ends within `bound`.
     ///
     /// A bound that no step changes is passed in every run in which time diverges. So any such bound proves a response
     /// over those runs. It says nothing of maximal paths, which may end or take no time.
-    pub fn conclude(&self, system: &System, proof: &Proof, bound: &Term) -> Option<Proof> {
+    pub fn conclude(&self, claim: &Response, system: &System, proof: &Proof, bound: &Term) -> Option<Proof> {
         let is_bound_proved = proof.invariant_of(system.id()) == Some(&self.waits_at_most(bound));
-        let is_observed = std::ptr::eq(system.model(), &*self.model);
-        let method = match &self.response.runs {
-            Runs::Within(written) if written.formula == *bound => proof.method(),
+        let is_observed = std::ptr::eq(system.model(), &*self.model) && self.response.has_same_wait(claim);
+        // A written bound is part of its observer, and only that observer sees a response that comes just too late.
+        let written = self.response.bound().map(|own| &own.formula);
+        let method = match &claim.runs {
+            Runs::Within(claimed) if written == Some(bound) && claimed.formula == *bound => proof.method(),
             Runs::Divergent if self.is_fixed(bound) => Method::Bounded,
             _ => return None,
         };

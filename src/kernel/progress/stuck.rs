@@ -9,7 +9,7 @@ use super::elimination::{Eliminator, MAX_WEIGHT};
 use crate::base::budget::Budget;
 use crate::kernel::semantics::{Choice, Semantics, Step, StepKind};
 use crate::logic::{Frame, Op, Sort, Term};
-use crate::model::{FIRST_WRITTEN_BINDER, Goal, Model, OWN, Stuck};
+use crate::model::{FIRST_WRITTEN_BINDER, Goal, Model, Stuck};
 
 /// `model` with each claim about being stuck as an invariant, where the words in it have a formula.
 ///
@@ -97,12 +97,16 @@ impl<'s> StuckFormulas<'s> {
     }
 
     pub fn timelock_given(&self, deadlock: &Term) -> Option<Term> {
+        Some(deadlock.and(&self.can_wait_for_ever()?.not()))
+    }
+
+    /// That time can pass without bound, with no transition.
+    pub fn can_wait_for_ever(&self) -> Option<Term> {
         if self.semantics.delays.is_empty() {
-            return Some(deadlock.and(&running(self.semantics.model).not()));
+            return Some(running(self.semantics.model));
         }
-        let AnyDelay { duration, is_possible, .. } = self.any_delay()?;
-        let can_last = self.for_some_inputs(is_possible, Some(&duration))?;
-        Some(deadlock.and(&self.eliminator.for_all_large(&duration, &can_last)?.not()))
+        let delay = self.any_delay()?;
+        self.eliminator.for_all_large(&delay.duration, &self.can_last(&delay)?)
     }
 
     /// That `step`, whose movers are slots, can be taken with some choices.
@@ -142,9 +146,21 @@ impl<'s> StuckFormulas<'s> {
     fn after_some_delay(&self, delay: &AnyDelay, formula: &Term) -> Option<Term> {
         let (moving, fixed): (Vec<_>, Vec<_>) =
             formula.conjuncts().into_iter().partition(|conjunct| self.semantics.model.reads_continuous(conjunct));
-        let later = delay.is_possible.and(&delay.step.after(&Term::all(moving)));
-        let later = self.for_some_inputs(self.for_some_inputs(later, Some(&delay.duration))?, None)?;
-        Some(Term::all(fixed).and(&self.without_legal_facts(&later)))
+        let later = delay.step.after(&Term::all(moving));
+        let duration = &delay.duration;
+        let at_some_moment = if later.contains(|part| self.semantics.is_input(part) && part != duration) {
+            let for_some_gains = self.for_some_inputs(delay.is_possible.and(&later), Some(duration))?;
+            self.for_some_inputs(for_some_gains, None)?
+        } else {
+            // Whatever lasts some time can also last less.
+            self.eliminator.for_some_moment(duration, &later, &self.can_last(delay)?)?
+        };
+        Some(Term::all(fixed).and(&at_some_moment))
+    }
+
+    /// That some delay has the duration of `delay`.
+    fn can_last(&self, delay: &AnyDelay) -> Option<Term> {
+        self.for_some_inputs(delay.is_possible.clone(), Some(&delay.duration))
     }
 
     fn any_delay(&self) -> Option<AnyDelay<'s>> {
@@ -178,18 +194,6 @@ impl<'s> StuckFormulas<'s> {
             }
             [] => None,
         }
-    }
-
-    /// A delay of no time leaves the universal facts as they are, under other binders, and they hold in every state.
-    fn without_legal_facts(&self, formula: &Term) -> Term {
-        formula.rewrite(&mut |part| match part.op() {
-            _ if !part.has_quantifier() => Some(part.clone()),
-            Op::Forall(binder) if part.free_binders().is_empty() => {
-                let standard = Term::forall(&[OWN], part.args()[0].bind(&[*binder], &[Term::bound(OWN)]));
-                self.semantics.legal.contains(&standard).then(|| Term::truth(true))
-            }
-            _ => None,
-        })
     }
 }
 

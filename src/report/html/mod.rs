@@ -12,6 +12,7 @@ use minijinja::{Value, context};
 use super::batch::batch_summary;
 use super::evidence::{blamed_processes, blamed_value, evidence};
 use super::instance::instance_svg;
+use super::progress::{marks, standstill, unanswered};
 use super::text::summary;
 use crate::base::template::render;
 use crate::commands::batch::{BatchResults, Status};
@@ -119,12 +120,14 @@ fn run(trace: &Trace, broken: Option<&Blame>, outline: &Outline) -> Option<Value
         states.push(context! { caption, through_none => assignments(through_none), time, picture });
     }
     let last_transition = (0..scene.states.len()).rev().find_map(|state| scene.transition_into(state));
-    let marks = Marks { scene: Some(&scene), transition: broken.and(last_transition), location: None };
+    // No one step is to blame for a response that stays away.
+    let culprit = broken.and(last_transition).filter(|_| trace.ending.is_none());
+    let marks = Marks { scene: Some(&scene), transition: culprit, location: None };
     Some(context! {
         parameters => assignments(&trace.parameters),
         broken => broken.map(blame),
         states,
-        timeline => timeline::timeline(&scene),
+        timeline => timeline::timeline(&scene, trace.ending),
         automata => drawings(outline, marks),
         // Drawn by a template that escapes, too.
         instance => instance_svg(trace).map(Value::from_safe_string),
@@ -143,6 +146,9 @@ fn captions(trace: &Trace) -> Vec<String> {
                 captions.push(format!("Step {taken} of {}, {}", trace.length, step.title()));
             }
         }
+    }
+    for (position, caption) in captions.iter_mut().enumerate() {
+        caption.extend(marks(trace, position).into_iter().map(|mark| format!("; {mark}")));
     }
     captions
 }
@@ -175,5 +181,7 @@ fn blame(blame: &Blame) -> Value {
         value => blamed_value(blame),
         place => blame.place.to_string(),
         processes => blamed_processes(blame),
+        unanswered => unanswered(blame),
+        standstill => blame.standstill.as_ref().map(standstill),
     }
 }

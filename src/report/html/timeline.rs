@@ -6,7 +6,7 @@ use minijinja::{Value, context};
 use super::scene::{CHARACTER_WIDTH, Cell, Scene, clipped};
 use crate::front::outline::Shape;
 use crate::interpreter::APPROXIMATELY;
-use crate::interpreter::trace::Action;
+use crate::interpreter::trace::{Action, Ending, Tail};
 use crate::logic::Rational;
 
 /// Room for the names of lanes and plots.
@@ -56,7 +56,7 @@ pub fn times(scene: &Scene) -> Vec<Rational> {
 }
 
 /// All that the template needs to draw the timeline of `scene`.
-pub fn timeline(scene: &Scene) -> Value {
+pub fn timeline(scene: &Scene, ending: Option<Ending>) -> Value {
     let durations = times(scene).iter().tuple_windows().map(|(from, to)| to - from).collect_vec();
     let timeline = Timeline { scene, xs: positions(&durations) };
     let mut lanes = Vec::new();
@@ -76,6 +76,7 @@ pub fn timeline(scene: &Scene) -> Value {
         columns => timeline.columns(),
         lanes,
         plots => timeline.plots(),
+        stretches => ending.map(|ending| timeline.stretches(ending)).unwrap_or_default(),
     }
 }
 
@@ -124,6 +125,20 @@ impl Timeline<'_> {
             columns.push(context! { left, right, is_delay, label, tip => step.title() });
         }
         columns
+    }
+
+    /// The wait for a response, and the part of it that goes on for ever. Both last to the end.
+    fn stretches(&self, Ending { since, tail }: Ending) -> Vec<Value> {
+        let last = self.xs.len() - 1;
+        let stretch = |kind: &str, from: usize, label: &str| {
+            context! { kind, label, left => self.xs[from.min(last)], right => self.xs[last] }
+        };
+        let endless = match tail {
+            Tail::Loop { from } => Some(stretch("loop", from, "for ever")),
+            Tail::Waits => Some(stretch("endless", last.saturating_sub(1), "for ever")),
+            Tail::Overdue | Tail::Stuck => None,
+        };
+        [stretch("wait", since, "no response")].into_iter().chain(endless).collect()
     }
 
     /// A bar for each stretch in which `cell` keeps its value, and a tick for each step that the process takes part in.
