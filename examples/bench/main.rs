@@ -5,6 +5,7 @@ mod measure;
 mod peers;
 mod scale;
 mod spaceex;
+mod tchecker;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -23,6 +24,7 @@ enum Part {
     Scale,
     Cubicle,
     Spaceex,
+    Tchecker,
 }
 
 #[derive(Parser)]
@@ -38,7 +40,7 @@ struct Arguments {
     /// Prints a SpaceEx model as a PHAVerLite script [default: ../shared/tools/spaceex-to-phaver]
     #[arg(long)]
     converter: Option<PathBuf>,
-    /// Take only the SpaceEx models with this in their names
+    /// Take only the SpaceEx and timed models with this in their names
     #[arg(long, default_value = "", hide_default_value = true)]
     only: String,
     #[arg(long, hide = true)]
@@ -99,6 +101,9 @@ fn main() -> Result<ExitCode> {
     if wanted(Part::Spaceex) && (corpus.is_dir() || !parts.is_empty()) {
         let converter = converter.unwrap_or_else(|| root().join("../shared/tools/spaceex-to-phaver"));
         spaceex::run(&mut bench, &corpus, &converter, &only)?;
+    }
+    if wanted(Part::Tchecker) {
+        tchecker::run(&mut bench, &only)?;
     }
     Ok(if bench.misses == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -13,6 +13,7 @@ use wait4::Wait4;
 const RUNS: usize = 7;
 const SECONDS_OF_REPEATS: f64 = 2.0;
 
+#[derive(Clone)]
 pub struct Measurement {
     pub seconds: f64,
     pub cpu_seconds: f64,

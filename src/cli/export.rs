@@ -22,6 +22,8 @@ enum Format {
     Pnml,
     /// Horn clauses for a relational invariant, in the form of CHC-COMP
     Horn,
+    /// The one size that the model has, for TChecker
+    Tchecker,
 }
 
 #[derive(Args)]
@@ -58,6 +60,7 @@ impl Export {
             Format::Horn => self.input.network(budget)?.to_horn(self.k, budget)?,
             _ if self.k.is_some() => bail!("`--k` goes with `--format horn`"),
             Format::Rha => self.input.network(budget)?.to_rha(),
+            Format::Tchecker => self.input.network(budget)?.to_tchecker(budget)?,
             Format::Dot => report::dot(&(&self.input.network(budget)?).into()),
             Format::Pnml => match self.input.problem(budget)? {
                 Problem::Family(family) => family.to_pnml(budget)?,

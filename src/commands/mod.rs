@@ -12,4 +12,5 @@ pub mod problem;
 mod progress;
 pub mod runs;
 pub mod synth;
+mod tchecker;
 pub mod verify;

@@ -12,7 +12,7 @@ use crate::base::budget::Budget;
 use crate::base::error::{Error, Halt};
 use crate::base::source::InputError;
 use crate::engines::bmc::{self, Bounds, SearchOptions};
-use crate::engines::portfolio::{self, ProveOptions};
+use crate::engines::portfolio::{self, ProveEngine, ProveOptions};
 use crate::engines::vacuity::{Sanity, Seen};
 use crate::engines::{Invariant, Task, induction};
 use crate::front::network::Network;
@@ -57,10 +57,12 @@ pub(super) fn prove_as_read(network: &Network, options: &ProveOptions, budget: &
     let options = *options;
     let plan = Plan::new(network, Aim::Prove, move |task, is_enough| {
         begin(task)?;
+        portfolio::explore_for_progress(task, &options)?;
         keep_to_invariants(task);
         Ok(portfolio::prove(task, &options, is_enough)?)
     });
-    verify(network, &Plan { sanity: options.sanity, ..plan }, budget)
+    let observes = options.engine != ProveEngine::Zones;
+    verify(network, &Plan { sanity: options.sanity, observes, ..plan }, budget)
 }
 
 /// Looks for a shortest run that breaks each property. It never proves: finding none is `unknown`.

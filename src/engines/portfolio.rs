@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::Task;
 use super::bmc::{BugSearch, Sizes};
 use super::dynamics::{Dynamics, Simulation};
 use super::horn::Horn;
@@ -16,6 +15,7 @@ use super::primes::is_long;
 use super::scheduler::{Lane, Stage, schedule};
 use super::vacuity::Sanity;
 use super::zones::Zones;
+use super::{Task, Turn};
 use crate::base::budget::GaveUp;
 use crate::outcome::Board;
 
@@ -23,6 +23,8 @@ use crate::outcome::Board;
 const HEAD_START: Duration = Duration::from_millis(100);
 /// The same where the search in local time has looked for the plainest bugs already.
 const HEAD_START_AFTER_PLANNING: Duration = Duration::from_millis(250);
+/// Most explorations that end at all take less than this.
+const HEAD_START_OF_ZONES: Duration = Duration::from_secs(1);
 /// The first engine's share of a thread, where the others have 1.
 const MAIN_WEIGHT: u32 = 3;
 /// Where zones apply at all, they mostly end first.
@@ -89,8 +91,10 @@ pub fn prove(task: Task, options: &ProveOptions, is_enough: &(dyn Fn(&Board) -> 
         return Zones::alone(task, options.symmetry).decide(&task.board.open());
     }
     let zones_come_first = task.model().transitions.len() > MANY_TRANSITIONS;
-    if uses_zones(task, options) && zones_come_first {
-        Zones::beside_others(task, options.symmetry).try_briefly()?;
+    let try_zones = || Zones::beside_others(task, options.symmetry).try_briefly().map(|turn| turn == Turn::MoreToDo);
+    let mut has_zones = uses_zones(task, options);
+    if has_zones && zones_come_first {
+        has_zones = try_zones()?;
     }
     if is_enough(task.board) {
         return Ok(());
@@ -103,13 +107,13 @@ pub fn prove(task: Task, options: &ProveOptions, is_enough: &(dyn Fn(&Board) -> 
     if !is_one_long_goal || options.engine == ProveEngine::Horn {
         prove_plainly(task)?;
     }
-    if uses_zones(task, options) && !zones_come_first {
-        Zones::beside_others(task, options.symmetry).try_briefly()?;
+    if has_zones && !zones_come_first {
+        has_zones = try_zones()?;
     }
     if is_enough(task.board) {
         return Ok(());
     }
-    let lanes = if task.model().is_curved() { lanes_for_curves() } else { lanes(task, options) };
+    let lanes = if task.model().is_curved() { lanes_for_curves() } else { lanes(task, options, has_zones) };
     schedule(task, &lanes, is_enough)
 }
 
@@ -141,7 +145,7 @@ fn suits_local_time(task: Task) -> bool {
     task.system.coverage().is_none() && !task.model().is_curved()
 }
 
-fn lanes(task: Task, options: &ProveOptions) -> Vec<Lane> {
+fn lanes(task: Task, options: &ProveOptions, has_zones: bool) -> Vec<Lane> {
     let threads = task.budget.jobs();
     let has_processes = task.system.coverage().is_some();
     let aids = Aids { prepass: options.prepass, control_flow: options.control_flow, ..Aids::default() };
@@ -153,7 +157,8 @@ fn lanes(task: Task, options: &ProveOptions) -> Vec<Lane> {
         let sizes = sizes.clone();
         Stage::new("bmc", move |task| Box::new(BugSearch::new(task, sizes.clone()))).in_reserve()
     };
-    let starts_after = if suits_local_time(task) { HEAD_START_AFTER_PLANNING } else { HEAD_START };
+    let head_start = if suits_local_time(task) { HEAD_START_AFTER_PLANNING } else { HEAD_START };
+    let starts_after = if has_zones { HEAD_START_OF_ZONES } else { head_start };
     let beside = |stages| Lane { stages, starts_after };
 
     // What inference has proved of one goal may make another inductive, so induction has a second go after it.
@@ -180,7 +185,7 @@ fn lanes(task: Task, options: &ProveOptions) -> Vec<Lane> {
     lanes.retain(|lane| !lane.stages.is_empty());
     if suits_local_time(task) {
         let local_time = Stage::new("local time", |task| Box::new(LocalTimeSearch::new(task)));
-        lanes.insert(1, beside(vec![local_time.weighing(MAIN_WEIGHT).in_reserve()]));
+        lanes.insert(1, Lane { stages: vec![local_time.weighing(MAIN_WEIGHT).in_reserve()], starts_after: head_start });
     }
     let need = if options.engine.has_all_symbolic() { Population::need(task) } else { Need::None };
     if need != Need::None {
@@ -188,14 +193,16 @@ fn lanes(task: Task, options: &ProveOptions) -> Vec<Lane> {
         let starts_after = if need == Need::Sure { Duration::ZERO } else { starts_after };
         lanes.insert(1, Lane { stages: vec![population], starts_after });
     }
-    if options.engine.has_all_symbolic() && options.prepass && Invisible::suits(task) {
+    // It would explore the same states again.
+    if options.engine.has_all_symbolic() && options.prepass && !has_zones && Invisible::suits(task) {
         let invisible = Stage::new("invisible", |task| Box::new(Invisible::new(task)));
         lanes.insert(1, beside(vec![invisible.weighing(ZONES_WEIGHT)]));
     }
-    if uses_zones(task, options) {
+    if has_zones {
         let symmetry = options.symmetry;
         let zones = Stage::new("zones", move |task| Box::new(Zones::beside_others(task, symmetry)));
-        lanes.insert(1, Lane { stages: vec![zones.weighing(ZONES_WEIGHT).in_reserve()], starts_after: HEAD_START });
+        let starts_after = if threads > 1 { Duration::ZERO } else { HEAD_START };
+        lanes.insert(1, Lane { stages: vec![zones.weighing(ZONES_WEIGHT).in_reserve()], starts_after });
     }
     while has_processes && lanes.len() < threads.min(MOST_LANES) {
         lanes.push(beside(vec![search()]));

@@ -14,6 +14,7 @@ use crate::base::source::{Place, Span};
 use crate::interpreter::trace::{Sizes, Step, Trace, Values, size_text};
 pub use crate::interpreter::{Blame, Blocked, Quotation, Standstill, Unanswered};
 pub use crate::kernel::nets::NoProof;
+pub use crate::kernel::zones::Unfit;
 pub use crate::kernel::{Cost, Coverage, Cutoff, Method, Obstacle, Proof};
 pub use crate::model::KindSizes;
 use crate::model::{Note, PropertyKind};

@@ -12,7 +12,7 @@ use super::{Engine, Task, Turn};
 use crate::base::budget::{Budget, GaveUp};
 use crate::interpreter::Instance;
 use crate::interpreter::trace::{Ending, Tail};
-use crate::kernel::zones::{Answer, End, Path, Prover, Reduction, Stop};
+use crate::kernel::zones::{Answer, End, Path, Precision, Prover, Reduction, Stop, Unfit};
 use crate::model::{Goal, Runs};
 use crate::outcome::{Cause, GoalId};
 
@@ -21,13 +21,17 @@ const FIRST_QUOTA: usize = 256;
 const LAST_QUOTA: usize = 1 << 14;
 /// What [`Zones::try_briefly`] may store, and how many more states each transition of the model buys it: the larger the
 /// model, the longer the symbolic engines take to start.
-const BRIEF_STATES: usize = 500;
+const BRIEF_STATES: usize = 1500;
 const BRIEF_STATES_PER_TRANSITION: usize = 50;
+const BRIEF_QUOTA: usize = 32;
+const BRIEF_BREADTH: usize = 4000;
 
 pub struct Zones<'t> {
     task: Task<'t>,
     /// Beside other engines it has only a part of the memory, so that they can go on when that is used up.
     budget: Budget,
+    /// Beside other engines, it leaves them one.
+    threads: usize,
     is_alone: bool,
     reduction: Reduction,
     round: Option<Round<'t>>,
@@ -61,7 +65,7 @@ impl<'t> Zones<'t> {
     /// It takes up all the open goals.
     pub fn beside_others(task: Task<'t>, symmetry: bool) -> Self {
         let budget = task.budget.clone().with_memory(task.budget.memory() / 2);
-        Self { budget, is_alone: false, ..Self::alone(task, symmetry) }
+        Self { budget, threads: (task.budget.jobs() - 1).max(1), is_alone: false, ..Self::alone(task, symmetry) }
     }
 
     /// The same where no other engine runs, so that it says why it leaves a goal open.
@@ -69,7 +73,16 @@ impl<'t> Zones<'t> {
         let mut queued = task.board.open();
         queued.retain(|&goal| !matches!(task.goal(goal).goal, Goal::Observed));
         let reduction = Reduction { symmetry, ..Reduction::default() };
-        Self { task, budget: task.budget.clone(), is_alone: true, reduction, round: None, queued, quota: FIRST_QUOTA }
+        Self {
+            task,
+            budget: task.budget.clone(),
+            threads: task.budget.jobs(),
+            is_alone: true,
+            reduction,
+            round: None,
+            queued,
+            quota: FIRST_QUOTA,
+        }
     }
 
     /// Works until it is done with `goals`. The others gain from the same exploration.
@@ -80,14 +93,18 @@ impl<'t> Zones<'t> {
         Ok(())
     }
 
-    /// Settles what a small exploration does.
-    pub fn try_briefly(mut self) -> Result<(), GaveUp> {
+    /// Settles what a small exploration does, and says whether a larger one may settle more.
+    pub fn try_briefly(mut self) -> Result<Turn, GaveUp> {
         let most = BRIEF_STATES + BRIEF_STATES_PER_TRANSITION * self.task.model().transitions.len();
+        self.reduction.breadth = BRIEF_BREADTH;
         while self.round.as_ref().map_or(!self.queued.is_empty(), |round| round.prover.states() < most) {
-            self.quota = FIRST_QUOTA;
-            self.advance()?;
+            self.quota = BRIEF_QUOTA;
+            match self.work() {
+                Err(Stop::Unfit(Unfit::LargeInstance)) => return Ok(Turn::MoreToDo),
+                result => self.conclude(result)?,
+            }
         }
-        Ok(())
+        Ok(if self.round.is_some() { Turn::MoreToDo } else { Turn::Exhausted })
     }
 
     fn has(&self, goal: GoalId) -> bool {
@@ -96,7 +113,13 @@ impl<'t> Zones<'t> {
     }
 
     fn advance(&mut self) -> Result<(), GaveUp> {
-        let cause = match self.work() {
+        let result = self.work();
+        self.conclude(result)
+    }
+
+    /// Gives up all goals if `result` says that zones cannot go on.
+    fn conclude(&mut self, result: Result<(), Stop>) -> Result<(), GaveUp> {
+        let cause = match result {
             Ok(()) => return Ok(()),
             Err(Stop::Unfit(reason)) => Cause::NoZones(reason),
             Err(Stop::GaveUp(GaveUp::OutOfMemory)) if !self.is_alone => Cause::MemoryLimit,
@@ -133,10 +156,11 @@ impl<'t> Zones<'t> {
                 round.prover.forget(position);
             }
         }
-        let answers = round.prover.advance(self.quota, self.budget.jobs(), &self.budget);
+        let answers = round.prover.advance(self.quota, self.threads, &self.budget);
         self.quota = LAST_QUOTA.min(2 * self.quota);
         let states = round.prover.states();
-        self.budget.report(|| format!("zones: {states} states"));
+        let finer = if self.reduction.precision > Precision::LowerUpper { "finer " } else { "" };
+        self.budget.report(|| format!("{finer}zones: {states} states"));
         for &goal in round.goals.iter().flatten() {
             task.board.reason(goal, |reason| reason.established.states = reason.established.states.max(Some(states)));
         }
@@ -181,7 +205,7 @@ impl<'t> Zones<'t> {
         let Some(timed) = timing::time(layout, path, must_diverge, budget)? else { return Ok(false) };
         let instance = Instance::new(layout.model, layout.n);
         let violation = match path.wait {
-            // A search that is breadth first leaves little to shorten.
+            // Shortening takes quadratic time, and a search that is mostly breadth first leaves little to do.
             None => match instance.violation_by(&timed.run, property)? {
                 Some(violation) => Ok(violation),
                 None => instance.violation(&timed.run, property, budget),
@@ -202,3 +226,6 @@ impl<'t> Zones<'t> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -11,7 +11,7 @@ use crate::model::Model;
 /// States that are expanded between two looks at the cap.
 const QUOTA: usize = 64;
 
-/// Symbolic states, in the order of their distance from the start. Renamings of one are mostly left out.
+/// Symbolic states, roughly in the order of their distance from the start. Renamings of one are mostly left out.
 pub struct Reachable<'m> {
     graph: Graph<'m>,
     search: Search,

@@ -277,10 +277,10 @@ impl Zone {
 
 /// Whether the first matrix is nowhere tighter than the second.
 #[inline]
-pub fn includes(outer: &[Bound], inner: &[Bound]) -> bool {
+pub fn includes<T: Ord>(outer: &[T], inner: &[T]) -> bool {
     // A block has no branches, so it is compared in vector registers.
     const BLOCK: usize = 16;
-    let within = |outer: &[Bound], inner: &[Bound]| outer.iter().zip(inner).fold(true, |all, (a, b)| all & (a >= b));
+    let within = |outer: &[T], inner: &[T]| outer.iter().zip(inner).fold(true, |all, (a, b)| all & (a >= b));
     let (outer_blocks, outer_rest) = outer.as_chunks::<BLOCK>();
     let (inner_blocks, inner_rest) = inner.as_chunks::<BLOCK>();
     outer_blocks.iter().zip(inner_blocks).all(|(outer, inner)| within(outer, inner)) && within(outer_rest, inner_rest)

@@ -1,11 +1,11 @@
 //! The zone graph of one instance.
 
-use super::Stop;
 use super::alike::classes;
 use super::bounds::{ClockBounds, Precision};
 use super::dbm::{Clock, Zone};
 use super::program::{Program, Question};
 use super::symmetry::Symmetry;
+use super::{Stop, Unfit};
 use crate::base::budget::Budget;
 use crate::model::Model;
 
@@ -14,11 +14,13 @@ use crate::model::Model;
 pub struct Reduction {
     pub precision: Precision,
     pub symmetry: bool,
+    /// The most steps of the instance, and the most ways to evaluate one guard in one state or at the start.
+    pub breadth: usize,
 }
 
 impl Default for Reduction {
     fn default() -> Self {
-        Self { precision: Precision::LowerUpper, symmetry: true }
+        Self { precision: Precision::LowerUpper, breadth: 1 << 22, symmetry: true }
     }
 }
 
@@ -26,7 +28,9 @@ pub struct Graph<'m> {
     pub program: Program<'m>,
     pub bounds: ClockBounds,
     pub symmetry: Symmetry,
-    precision: Precision,
+    pub reduction: Reduction,
+    /// It is looked at where one state has very many successors.
+    pub budget: Budget,
 }
 
 /// A node of the graph: the cells, with any of the clock values in the zone.
@@ -45,12 +49,16 @@ impl<'m> Graph<'m> {
         reduction: Reduction,
         budget: &Budget,
     ) -> Result<Self, Stop> {
+        let steps = model.transitions.iter().map(|transition| n.saturating_pow(transition.movers.len() as u32));
+        if steps.fold(0, usize::saturating_add) > reduction.breadth {
+            return Err(Unfit::LargeInstance.into());
+        }
         let program = Program::new(model, n, questions, budget)?;
         let formulas = questions.iter().map(|question| &question.formula);
         let classes = if reduction.symmetry { classes(&program.layout, formulas) } else { Vec::new() };
         let symmetry = Symmetry::new(&program.layout, classes);
         let bounds = ClockBounds::new(&program, reduction.precision, Vec::new());
-        Ok(Self { program, bounds, symmetry, precision: reduction.precision })
+        Ok(Self { program, bounds, symmetry, reduction, budget: budget.clone() })
     }
 
     /// Allows for comparing `clock` with terms up to `value`. The states that were found before are of no use after.
@@ -65,7 +73,7 @@ impl<'m> Graph<'m> {
                 *own = ceiling.max(*own);
             }
         }
-        self.bounds = ClockBounds::new(&self.program, self.precision, ceilings);
+        self.bounds = ClockBounds::new(&self.program, self.reduction.precision, ceilings);
     }
 
     /// A clock that the model does not have, with which a wait is timed.

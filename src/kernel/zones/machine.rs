@@ -10,11 +10,13 @@ use super::dbm::{Constraint, Zone, bound};
 use super::graph::Graph;
 use super::program::{Guard, Limit};
 use super::{Stop, Unfit};
+use crate::base::budget::GaveUp;
 use crate::logic::Sort;
 use crate::model::VariableId;
 
 /// The most values that one choice is tried with.
 const MAX_OPTIONS: i64 = 1 << 16;
+const WAYS_BETWEEN_CHECKS: usize = 1024;
 
 /// What a [`Node::Choice`] has given.
 #[derive(Clone, Debug)]
@@ -56,7 +58,8 @@ pub struct Machine<'g> {
     trail: Vec<Decision>,
     /// How many decisions the present way has taken.
     depth: usize,
-    is_first_way: bool,
+    /// How many ways have been tried since the last restart.
+    ways: usize,
     limits: &'g [Limit],
     /// The choices of the present way.
     pub readings: Vec<Reading>,
@@ -82,7 +85,7 @@ impl<'g> Machine<'g> {
             is_cut: false,
             trail: Vec::new(),
             depth: 0,
-            is_first_way: true,
+            ways: 0,
             limits: &[],
             readings: Vec::new(),
             constraints: Vec::new(),
@@ -109,7 +112,7 @@ impl<'g> Machine<'g> {
     #[inline]
     pub fn restart(&mut self) {
         self.trail.clear();
-        self.is_first_way = true;
+        self.ways = 0;
     }
 
     #[inline]
@@ -124,7 +127,11 @@ impl<'g> Machine<'g> {
     /// Finds another way for `guard` to hold. What is evaluated before the next call belongs to that way.
     pub fn next_way(&mut self, guard: &'g Guard) -> Result<bool, Stop> {
         self.limits = &guard.limits;
-        while std::mem::take(&mut self.is_first_way) || self.backtrack() {
+        while self.ways == 0 || self.backtrack() {
+            self.ways += 1;
+            if self.ways.is_multiple_of(WAYS_BETWEEN_CHECKS) {
+                self.check_limits()?;
+            }
             self.start_way();
             let holds = guard.conjuncts.iter().all(|&conjunct| self.holds(conjunct))
                 && guard.clocks.iter().all(|&comparison| self.require(comparison));
@@ -134,6 +141,16 @@ impl<'g> Machine<'g> {
             }
         }
         Ok(false)
+    }
+
+    #[cold]
+    fn check_limits(&self) -> Result<(), Stop> {
+        match self.graph.budget.check() {
+            _ if self.ways > self.graph.reduction.breadth => Err(Unfit::LargeInstance.into()),
+            // The work on one state cannot be taken up again, so it runs past the end of a turn.
+            Ok(()) | Err(GaveUp::Preempted) => Ok(()),
+            Err(reason) => Err(reason.into()),
+        }
     }
 
     #[inline]

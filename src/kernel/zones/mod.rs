@@ -12,6 +12,7 @@
 //! | `uses`, `bounds` | What may be forgotten of a zone. No proof rests on these |
 //! | `alike`, `symmetry` | Which processes may be renamed, and their standard order |
 //! | `store`, `search` | Reachability |
+//! | `walks` | Random walks, for deep states. No proof rests on these either |
 //! | `stuck`, `chase` | Deadlocks, and runs that never respond |
 //! | `path`, `prover` | From those to paths and proofs |
 
@@ -37,6 +38,7 @@ mod stuck;
 mod symmetry;
 mod translate;
 mod uses;
+mod walks;
 
 pub use bounds::Precision;
 pub use graph::{Graph, Reduction, State};

@@ -14,7 +14,6 @@ use crate::base::budget::{Budget, GaveUp};
 use crate::logic::{BinderId, Rational, Sort, Term};
 use crate::model::{Model, OWN, Transition, Update};
 
-const MAX_STEPS: usize = 1_000_000;
 const MAX_SITES: usize = 100_000;
 const MAX_CLOCKS: usize = 1000;
 const MAX_SCALE: i64 = 1 << 24;
@@ -134,8 +133,7 @@ impl<'m> Program<'m> {
     pub fn new(model: &'m Model, n: usize, questions: &[Question], budget: &Budget) -> Result<Self, Stop> {
         require_clocks(model)?;
         let sites = model.variables.iter().map(|variable| n.saturating_pow(variable.rank as u32));
-        let steps = model.transitions.iter().map(|transition| n.saturating_pow(transition.movers.len() as u32));
-        if sites.fold(0, usize::saturating_add) > MAX_SITES || steps.fold(0, usize::saturating_add) > MAX_STEPS {
+        if sites.fold(0, usize::saturating_add) > MAX_SITES {
             return Err(Unfit::LargeInstance.into());
         }
         let mut scale = 1;

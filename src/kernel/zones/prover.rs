@@ -9,14 +9,19 @@ use super::path::{End, Path, Tracer};
 use super::program::Question;
 use super::search::{Search, Sighting};
 use super::stepper::Stepper;
+use super::walks::Walks;
 use super::{Precision, Stop, Unfit};
 use crate::base::budget::Budget;
 use crate::kernel::{Method, Proof, System};
 use crate::logic::Term;
-use crate::model::{self, Goal, Model, Property, Response};
+use crate::model::{self, Goal, Model, Property, PropertyKind, Response};
 
 /// The most ways to pick the processes of one response.
 const MAX_WAITS: usize = 4096;
+/// A search that ends sooner gives shorter runs than walks would.
+const STATES_BEFORE_WALKS: usize = 50_000;
+/// Where only invariants are open, which mostly hold, the walks get one step for so many states.
+const STATES_FOR_A_STEP: usize = 32;
 
 pub enum Answer {
     Proved(Proof),
@@ -33,6 +38,7 @@ pub struct Prover<'s> {
     claims: Vec<Option<Claim>>,
     /// It is made when it is first needed.
     search: Option<Search>,
+    walks: Option<Walks>,
     /// The property whose last wait is being looked into.
     chase: Option<(usize, Chase)>,
     /// The states of the chases that have ended.
@@ -82,7 +88,7 @@ impl<'s> Prover<'s> {
             (claim, _) => claim,
         };
         let claims = claims.into_iter().zip(&properties).map(timed).map(Some).collect();
-        Ok(Self { system, properties, graph, claims, search: None, chase: None, chased: 0 })
+        Ok(Self { system, properties, graph, claims, search: None, walks: None, chase: None, chased: 0 })
     }
 
     pub fn layout(&self) -> &Layout<'s> {
@@ -157,16 +163,34 @@ impl<'s> Prover<'s> {
                 },
             }
         }
-        let search = self.search.as_mut().expect("it was just made");
-        match ready {
+        match ready.map(|(property, wait)| (property, wait.clone())) {
             _ if !answers.is_empty() => {}
-            None => search.advance(&self.graph, quota, threads, budget)?,
+            None => self.explore(quota, threads, budget)?,
             Some((property, wait)) => {
-                self.chase.get_or_insert_with(|| (property, Chase::new(&self.graph, search, wait.clone(), true)));
+                let search = self.search.as_ref().expect("it was just made");
+                self.chase.get_or_insert_with(|| (property, Chase::new(&self.graph, search, wait, true)));
                 answers.extend(self.chase(quota, budget)?);
             }
         }
         Ok(answers)
+    }
+
+    /// Goes on with the search, and once that is large, gives random walks their share.
+    fn explore(&mut self, quota: usize, threads: usize, budget: &Budget) -> Result<(), Stop> {
+        let Some(search) = &mut self.search else { return Ok(()) };
+        search.advance(&self.graph, quota, threads, budget)?;
+        let states = search.store.added();
+        if states < STATES_BEFORE_WALKS || search.is_complete() || search.watched.is_empty() {
+            return Ok(());
+        }
+        let mut goals = self.properties.iter().zip(&self.claims);
+        let expects_a_run = goals.any(|(property, claim)| claim.is_some() && property.kind == PropertyKind::Reachable);
+        let steps = if expects_a_run { states } else { states / STATES_FOR_A_STEP };
+        let walks = self.walks.get_or_insert_with(|| Walks::new(&self.graph));
+        if let Some((formula, sighting)) = walks.go(&self.graph, &search.watched, steps, budget)? {
+            search.note(formula, sighting);
+        }
+        Ok(())
     }
 
     fn chase(&mut self, quota: usize, budget: &Budget) -> Result<Option<(usize, Answer)>, Stop> {
@@ -192,14 +216,14 @@ impl<'s> Prover<'s> {
 
     fn answer(&self, formula: usize, sighting: &Sighting) -> Result<Answer, Stop> {
         let search = self.search.as_ref().expect("a sighting comes from a search");
-        match sighting {
-            Sighting::Unfit(reason) => Ok(Answer::Unfit(reason.clone())),
-            Sighting::At(state) => {
-                let mut tracer = Tracer::along(Stepper::new(&self.graph), &search.ordinals(*state))?;
-                tracer.stepper.meets(&self.graph.program.formulas[formula], None)?;
-                Ok(Answer::Path(Path { hops: tracer.observe(), wait: None }))
-            }
-        }
+        let ordinals = match sighting {
+            Sighting::Unfit(reason) => return Ok(Answer::Unfit(reason.clone())),
+            Sighting::At(state) => &search.ordinals(*state),
+            Sighting::After(ordinals) => ordinals,
+        };
+        let mut tracer = Tracer::along(Stepper::new(&self.graph), ordinals)?;
+        tracer.stepper.meets(&self.graph.program.formulas[formula], None)?;
+        Ok(Answer::Path(Path { hops: tracer.observe(), wait: None }))
     }
 
     fn proof(&self, property: usize) -> Answer {

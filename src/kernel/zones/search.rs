@@ -1,4 +1,7 @@
-//! The search of the zone graph, breadth first and with subsumption.
+//! The search of the zone graph, with subsumption.
+//!
+//! It is breadth first, except that a state which covers an expanded one does not wait for the next level. Its successors
+//! then cover those of the smaller one before they multiply, much as in the ranking of Herbreteau and Tran.
 //!
 //! When it ends, each successor of a kept state is covered by a kept state, and so the kept states hold every reachable
 //! one, up to a renaming. Threads only compute successors: one of them adds those to the store, in a fixed order.
@@ -21,7 +24,6 @@ use crate::base::threads::STACK_BYTES;
 const BATCH: usize = 1024;
 /// The same with one thread, where a small batch wastes less on states that are about to be covered.
 const LONE_BATCH: usize = 16;
-const MAX_INITIAL_STATES: usize = 1 << 22;
 const NO_PARENT: StateId = StateId::MAX;
 
 /// A state is the successor with this number of its parent.
@@ -35,6 +37,8 @@ struct Origin {
 pub enum Sighting {
     /// It holds somewhere in this state.
     At(StateId),
+    /// It holds at the end of the path with these ordinals.
+    After(Vec<u32>),
     Unfit(Unfit),
 }
 
@@ -42,9 +46,12 @@ pub enum Sighting {
 pub struct Search {
     pub store: Store,
     origins: Vec<Origin>,
-    waiting: VecDeque<StateId>,
-    /// Some states have left `waiting`, and their successors are not in the store.
+    /// The states of this level of the search that are yet to be expanded, and those of the next.
+    level: VecDeque<StateId>,
+    next_level: VecDeque<StateId>,
+    /// Some states have left `level`, and their successors are not in the store.
     has_lost_states: bool,
+    expanded: FixedBitSet,
     /// The discrete states of which the formulas that read no clock have been asked.
     asked: FixedBitSet,
     /// The formulas that no state has met so far, by their positions in the program.
@@ -83,26 +90,33 @@ impl Search {
             harvest.add(origin, &stepper.next, None);
             search.absorb(&mut harvest);
             origin.ordinal += 1;
-            if origin.ordinal as usize > MAX_INITIAL_STATES { Err(Unfit::LargeInstance.into()) } else { Ok(()) }
+            Ok(())
         })?;
         Ok(search)
     }
 
     pub fn is_complete(&self) -> bool {
-        self.waiting.is_empty() && !self.has_lost_states
+        self.waiting() == 0 && !self.has_lost_states
+    }
+
+    fn waiting(&self) -> usize {
+        self.level.len() + self.next_level.len()
     }
 
     /// Expands about `quota` states, or fewer if there is a sighting. After an error but the budget's it is of no use.
     pub fn advance(&mut self, graph: &Graph, quota: usize, threads: usize, budget: &Budget) -> Result<(), Stop> {
         let mut workers = vec![Worker::new(graph)];
         let mut jobs = Vec::new();
-        let mut expanded = 0;
-        while expanded < quota && !self.waiting.is_empty() && self.sightings.is_empty() {
+        let mut done = 0;
+        while done < quota && self.waiting() > 0 && self.sightings.is_empty() {
             budget.check()?;
             if self.store.added() > NO_PARENT as usize / 2 {
                 return Err(GaveUp::OutOfMemory.into());
             }
-            let busy = threads.min(self.waiting.len() / (BATCH / 2)).max(1);
+            if self.level.is_empty() {
+                std::mem::swap(&mut self.level, &mut self.next_level);
+            }
+            let busy = threads.min(self.level.len() / (BATCH / 2)).max(1);
             self.take_jobs(if busy == 1 { LONE_BATCH } else { busy * BATCH }, &mut jobs);
             workers.resize_with(busy.max(workers.len()), || Worker::new(graph));
             let result = match busy {
@@ -111,7 +125,7 @@ impl Search {
             };
             result.inspect_err(|_| self.has_lost_states = true)?;
             workers.iter_mut().for_each(|worker| self.absorb(&mut worker.harvest));
-            expanded += jobs.len();
+            done += jobs.len();
         }
         Ok(())
     }
@@ -119,10 +133,12 @@ impl Search {
     fn take_jobs(&mut self, count: usize, jobs: &mut Vec<Job>) {
         jobs.clear();
         self.asked.grow(self.store.discrete_states().next_power_of_two());
+        self.expanded.grow(self.store.added().next_power_of_two());
         while jobs.len() < count
-            && let Some(id) = self.waiting.pop_front()
+            && let Some(id) = self.level.pop_front()
         {
             if !self.store.is_covered(id) {
+                self.expanded.insert(id as usize);
                 jobs.push(Job { id, is_new_discrete_state: !self.asked.put(self.store.discrete_state(id)) });
             }
         }
@@ -147,18 +163,29 @@ impl Search {
 
     fn absorb(&mut self, harvest: &mut Harvest) {
         for (origin, key, matrix) in harvest.successors.drain(..) {
-            if let Some(id) = self.store.add(&harvest.keys[key], &harvest.matrices[matrix], |_| {}) {
+            // The successors of what has covered the parent will cover this one.
+            if origin.parent != NO_PARENT && self.store.is_covered(origin.parent) {
+                continue;
+            }
+            let mut is_urgent = false;
+            let note = |covered| is_urgent |= covered != origin.parent && self.expanded.contains(covered as usize);
+            if let Some(id) = self.store.add(&harvest.keys[key], &harvest.matrices[matrix], note) {
                 self.origins.push(origin);
-                self.waiting.push_back(id);
+                if is_urgent { self.level.push_back(id) } else { self.next_level.push_back(id) }
             }
         }
         harvest.keys.clear();
         harvest.matrices.clear();
         for (formula, sighting) in harvest.sightings.drain(..) {
-            if let Some(position) = self.watched.iter().position(|&watched| watched == formula) {
-                self.watched.remove(position);
-                self.sightings.push((formula, sighting));
-            }
+            self.note(formula, sighting);
+        }
+    }
+
+    /// Stops watching for `formula`, and keeps the sighting if it is the first.
+    pub fn note(&mut self, formula: usize, sighting: Sighting) {
+        if let Some(position) = self.watched.iter().position(|&watched| watched == formula) {
+            self.watched.remove(position);
+            self.sightings.push((formula, sighting));
         }
     }
 
@@ -169,8 +196,9 @@ impl Search {
 
     /// Gives a state that is not covered.
     pub fn read(&self, id: StateId, stepper: &mut Stepper, state: &mut State) {
-        self.store.read(id, &mut state.cells, &mut state.zone.bounds);
+        self.store.read_cells(id, &mut state.cells);
         stepper.tracked(&state.cells, &mut state.zone.clocks);
+        self.store.read_matrix(id, state.zone.clocks.len().pow(2), &mut state.zone.bounds);
     }
 
     /// Which initial state leads to `id`, which of its successors, and so on.

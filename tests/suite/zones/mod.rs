@@ -1,5 +1,6 @@
 //! The zone engine.
 
+mod grid;
 mod random;
 mod safety;
 

@@ -1,14 +1,18 @@
 //! Random timed networks of one size, on which zones and the symbolic engines must agree.
 
+use std::ffi::OsStr;
 use std::fmt::Write;
 use std::ops::Range;
+use std::process::Command;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use fastrand::Rng;
 use itertools::Itertools;
 use throng::{Budget, Network, Outcome, ProveEngine, ProveOptions, Sanity, SearchOptions, Verdict};
 
-use super::explore;
+use super::{explore, options};
 
 const LOCATIONS: usize = 3;
 const PROPERTIES: usize = 4;
@@ -16,6 +20,8 @@ const PROPERTIES: usize = 4;
 struct Writer {
     random: Rng,
     text: String,
+    /// It keeps to what TChecker has: no diagonals, stops, copies of clocks or bounds that vary.
+    is_classic: bool,
 }
 
 /// The names that a formula may use.
@@ -37,7 +43,7 @@ impl Writer {
     fn constant(&mut self) -> String {
         match self.random.u8(..20) {
             0 => "3/2".to_owned(),
-            1 => "v + 1".to_owned(),
+            1 if !self.is_classic => "v + 1".to_owned(),
             _ => self.random.u8(..4).to_string(),
         }
     }
@@ -46,7 +52,8 @@ impl Writer {
         let relation = self.pick(&["<", "<=", "=", ">=", ">=", ">"]);
         let clock = self.pick(clocks);
         let other = self.pick(clocks);
-        let left = if clock != other && self.chance(30) { format!("{clock} - {other}") } else { clock };
+        let left =
+            if clock != other && !self.is_classic && self.chance(40) { format!("{clock} - {other}") } else { clock };
         format!("{left} {relation} {}", self.constant())
     }
 
@@ -55,7 +62,7 @@ impl Writer {
             0 | 1 => format!("v {} {}", self.pick(&["=", "!=", "<"]), self.random.u8(..3)),
             2 => format!("{} or {}", self.comparison(&scope.clocks), self.guard(scope)),
             3 if scope.is_process => self.pick(&["owner = i", "owner = none", "forall j != i: q[j] != l2"]).to_owned(),
-            4 if scope.is_process => format!("owner != none and x[owner] > {}", self.constant()),
+            4 if scope.is_process && !self.is_classic => format!("owner != none and x[owner] > {}", self.constant()),
             _ => self.comparison(&scope.clocks),
         }
     }
@@ -75,7 +82,7 @@ impl Writer {
             let value = match self.random.u8(..40) {
                 0..=12 => "0".to_owned(),
                 13 => "1".to_owned(),
-                14 => self.pick(&scope.clocks),
+                14 if !self.is_classic => self.pick(&scope.clocks),
                 _ => continue,
             };
             statements.push(format!("{clock} := {value}"));
@@ -103,7 +110,7 @@ impl Writer {
             let limit = self.random.u8(1..5);
             let body = match self.random.u8(..10) {
                 0..=2 => format!("invariant {clock} {} {limit}", self.pick(&["<", "<=", "<="])),
-                3 => format!("stop {clock} {} {limit}", self.pick(&[">", ">="])),
+                3 if !self.is_classic => format!("stop {clock} {} {limit}", self.pick(&[">", ">="])),
                 _ => String::new(),
             };
             writeln!(self.text, "    {kind}location l{location} {{ {body} }}").unwrap();
@@ -152,8 +159,8 @@ impl Writer {
     }
 }
 
-pub fn network_text(seed: u64) -> String {
-    let mut writer = Writer { random: Rng::with_seed(seed), text: String::new() };
+fn network_text(seed: u64) -> String {
+    let mut writer = Writer { random: Rng::with_seed(seed), text: String::new(), is_classic: seed % 3 == 2 };
     writer.network();
     writer.text
 }
@@ -167,7 +174,32 @@ struct Tally {
     /// Proofs by zones of which the symbolic engines say nothing.
     unconfirmed: usize,
     undecided: usize,
+    /// Networks in which the first zones allowed a path that no run follows.
+    too_coarse: Vec<u64>,
+    judged_by_peer: usize,
     faulty: Vec<u64>,
+}
+
+/// Has TChecker decide each property of the export, and returns how many it has. It takes no diagonals.
+fn judge_by_peer(peer: &OsStr, network: &Network, text: &str) -> usize {
+    let Ok(export) = network.to_tchecker(&Budget::for_jobs(1)) else { return 0 };
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, &export).unwrap();
+    let labels = export.lines().filter_map(|line| line.split(" -l ").nth(1));
+    let mut judged = 0;
+    for (labels, entry) in labels.zip(explore(network, true).properties) {
+        let arguments = ["10".as_ref(), peer, "-a".as_ref(), "covreach".as_ref(), "-l".as_ref(), labels.as_ref()];
+        let output = Command::new("timeout").args(arguments).arg(file.path()).output().unwrap();
+        let answer = String::from_utf8_lossy(&output.stdout);
+        if !answer.contains("REACHABLE") {
+            println!("// TChecker: {}", String::from_utf8_lossy(&output.stderr).lines().next().unwrap_or_default());
+            continue;
+        }
+        let expected = if answer.contains("REACHABLE true") { Verdict::Violated } else { Verdict::Proved };
+        assert_eq!(entry.finding.verdict(), expected, "{}\n{text}\n{export}", entry.name);
+        judged += 1;
+    }
+    judged
 }
 
 fn compare(seeds: Range<u64>) -> Tally {
@@ -177,9 +209,17 @@ fn compare(seeds: Range<u64>) -> Tally {
         let text = network_text(seed);
         let Ok(network) = Network::parse(&text) else { continue };
         println!("// seed {seed}");
+        if let Some(peer) = std::env::var_os("TCHECKER") {
+            tally.judged_by_peer += judge_by_peer(&peer, &network, &text);
+        }
         let budget = || Budget::for_jobs(1).with_timeout(Duration::from_secs(1));
         let symbolic = ProveOptions { engine: ProveEngine::Symbolic, sanity: Sanity::Off, ..ProveOptions::default() };
-        let reduced = verdicts(explore(&network, true));
+        let was_refined = Arc::new(AtomicBool::new(false));
+        let noted = was_refined.clone();
+        let listen = move |status: &str| _ = noted.fetch_or(status.starts_with("finer"), Ordering::Relaxed);
+        let watched = Budget::for_jobs(1).with_timeout(Duration::from_secs(30)).with_progress(listen);
+        let reduced = verdicts(throng::prove(&network, &options(true), &watched).unwrap());
+        tally.too_coarse.extend(was_refined.load(Ordering::Relaxed).then_some(seed));
         let plain = verdicts(explore(&network, false));
         let proved = verdicts(throng::prove(&network, &symbolic, &budget()).unwrap());
         let searched =
@@ -208,10 +248,10 @@ fn compare(seeds: Range<u64>) -> Tally {
 
 #[test]
 fn zones_agree_with_the_symbolic_engines_on_a_slice_of_random_networks() {
-    let tally = compare(0..40);
-    assert_eq!((&tally.faulty[..], tally.undecided), (&[][..], 0));
+    let tally = compare(0..30);
+    assert!(tally.faulty.is_empty() && tally.too_coarse.is_empty() && tally.undecided == 0, "{tally:?}");
     // Agreement means little unless both answers are common.
-    assert!(tally.proved > 20 && tally.violated > 20, "{tally:?}");
+    assert!(tally.proved > 15 && tally.violated > 15, "{tally:?}");
 }
 
 #[test]

@@ -1,0 +1,60 @@
+//! What no input can show: a planted fault, and the states that other engines get.
+
+use itertools::Itertools;
+
+use super::Reachable;
+use super::timing::time;
+use crate::base::budget::Budget;
+use crate::front::network::Network;
+use crate::interpreter::Instance;
+use crate::kernel::System;
+use crate::kernel::zones::{Answer, Precision, Prover, Reduction};
+
+const FISCHER: &str = "global id: index = none
+    automaton p(i) {
+        var x: clock = 0
+        initial location idle  location ask { invariant x <= 2 }  location wait  location crit
+        transition idle -> ask { when id = none; x := 0 }
+        transition ask -> wait { id := i; x := 0 }
+        transition wait -> crit { when x > 2 and id = i }
+    }
+    property mutex: forall i, j != i: not (q[i] = crit and q[j] = crit)";
+
+#[test]
+fn a_planted_extrapolation_that_is_too_coarse_gives_a_path_that_no_run_follows() {
+    let budget = &Budget::for_jobs(1);
+    let model = &Network::parse(&format!("assume N = 2 {FISCHER}")).unwrap().model;
+    let system = &System::new(model, budget).unwrap();
+    for precision in [Precision::Planted, Precision::LowerUpper] {
+        let reduction = Reduction { precision, ..Reduction::default() };
+        let mut prover = Prover::new(system, model.properties.iter().collect(), reduction, budget).unwrap();
+        let (_, answer) = std::iter::repeat_with(|| prover.advance(100, 1, budget).unwrap()).flatten().next().unwrap();
+        match answer {
+            Answer::Path(path) => {
+                assert_eq!(precision, Precision::Planted);
+                assert!(time(prover.layout(), &path, false, budget).unwrap().is_none());
+            }
+            answer => assert!(matches!(answer, Answer::Proved(_)) && precision == Precision::LowerUpper),
+        }
+    }
+}
+
+#[test]
+fn the_reachable_states_are_listed_once_up_to_renaming_and_each_has_a_run() {
+    let budget = &Budget::for_jobs(1);
+    // Each process may point to any other, once. On 3 nodes there are 7 such graphs.
+    let text = "automaton p(i) { var next: index = none  initial location a
+        transition a with j { when next[i] = none; next[i] := j } }";
+    let model = &Network::parse(text).unwrap().model;
+    let reachable = Reachable::explore(model, 3, 1000, budget).unwrap().unwrap();
+    let pointers = |state: &[_]| state.iter().filter(|&cell| *cell != crate::logic::Rational::ZERO).count();
+    let counts = reachable.states().map(|(state, _)| pointers(&state)).collect_vec();
+    assert!(reachable.is_complete());
+    // The cycle of three has two renamings that colours cannot tell apart.
+    assert!((7..=8).contains(&counts.len()), "{counts:?}");
+    for (position, count) in counts.into_iter().enumerate() {
+        let run = reachable.run_to(position, budget).unwrap().unwrap();
+        let replayed = Instance::new(model, 3).replay(&run, None).unwrap();
+        assert_eq!(pointers(replayed.states().last().unwrap()), count);
+    }
+}
