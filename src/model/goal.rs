@@ -18,6 +18,17 @@ pub enum Goal {
     Observed,
     /// A claim about runs. The formula is about its observer, and is enough for a response over divergent runs.
     Response(Box<Response>),
+    /// No claim, but a question for values. The formula is `true`.
+    Extremes(Box<Extremes>),
+}
+
+/// How great or how small some numbers get, in the reachable states that meet a condition.
+#[derive(Clone, Debug)]
+pub struct Extremes {
+    /// Otherwise they are infima.
+    pub are_suprema: bool,
+    pub condition: Fact,
+    pub measured: Vec<Fact>,
 }
 
 /// The two state formulas that say that a network is stuck.
@@ -82,6 +93,15 @@ pub struct Observer {
 impl Goal {
     pub fn is_invariant(&self) -> bool {
         matches!(self, Self::Invariant)
+    }
+
+    /// The terms that it has besides the formula of its property.
+    pub fn terms(&self) -> Vec<&Term> {
+        match self {
+            Self::Response(response) => response.terms().collect(),
+            Self::Extremes(it) => it.measured.iter().chain([&it.condition]).map(|fact| &fact.formula).collect(),
+            Self::Invariant | Self::Stuck | Self::Observed => Vec::new(),
+        }
     }
 
     pub fn response(&self) -> Option<&Response> {

@@ -9,7 +9,7 @@ mod transition;
 mod variable;
 
 pub use flow::Flow;
-pub use goal::{Goal, Observer, Response, Runs, Stuck};
+pub use goal::{Extremes, Goal, Observer, Response, Runs, Stuck};
 pub use kinds::{KindId, KindSizes, Kinds, ProcessKind, Signature, Split, as_kindless, describe_sizes, kindless};
 pub use transition::{Edge, Receiver, Transition, Update, apply_updates, value_after};
 pub use variable::{Floor, Rate, Role, Variable, VariableId, admits};
@@ -191,9 +191,9 @@ impl Model {
         let assumptions = self.assumptions.iter().flat_map(|assumption| assumption.formula.conjuncts());
         // An assumption about N alone only picks among sizes that are all alike.
         let mut of_constants = assumptions.filter(|conjunct| conjunct.has_read() || conjunct.has_quantifier());
-        let responses = self.properties.iter().filter_map(|property| property.goal.response());
+        let of_goals = self.properties.iter().flat_map(|property| property.goal.terms());
         let properties = self.properties.iter().map(|property| &property.formula);
-        let properties = properties.chain(responses.flat_map(Response::terms));
+        let properties = properties.chain(of_goals);
         self.variables.iter().any(|variable| variable.rank > 0 || variable.sort.is_id())
             || self.transitions.iter().any(|transition| !transition.movers.is_empty())
             || of_constants.any(|conjunct| is_about_processes(&conjunct))

@@ -14,7 +14,7 @@ use crate::base::source::{Place, Span};
 use crate::interpreter::trace::{Sizes, Step, Trace, Values, size_text};
 pub use crate::interpreter::{Blame, Blocked, Quotation, Standstill, Unanswered};
 pub use crate::kernel::nets::NoProof;
-pub use crate::kernel::zones::Unfit;
+pub use crate::kernel::zones::{Extreme, Unfit};
 pub use crate::kernel::{Cost, Coverage, Cutoff, Method, Obstacle, Proof};
 pub use crate::model::KindSizes;
 use crate::model::{Note, PropertyKind};
@@ -184,6 +184,27 @@ pub enum Finding {
         #[serde(flatten)]
         method: Proof,
     },
+    /// For `sup` and `inf`. Its verdict is `proved`.
+    #[serde(rename = "proved")]
+    Measured {
+        /// One for each expression.
+        values: Vec<Measured>,
+        /// What the proof that no state goes further rests on.
+        #[serde(flatten)]
+        method: Proof,
+    },
+}
+
+/// How far one number goes. It displays as in `x <= 5`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Measured {
+    /// As written.
+    pub expression: String,
+    /// Otherwise it is the infimum.
+    pub is_supremum: bool,
+    /// The answer.
+    pub extreme: Extreme,
 }
 
 /// A verdict without its evidence.
@@ -223,7 +244,7 @@ impl Finding {
     /// The verdict alone.
     pub fn verdict(&self) -> Verdict {
         match self {
-            Self::Proved { .. } | Self::Witnessed { .. } => Verdict::Proved,
+            Self::Proved { .. } | Self::Witnessed { .. } | Self::Measured { .. } => Verdict::Proved,
             Self::Violated { .. } | Self::Refuted { .. } => Verdict::Violated,
             Self::NotInductive { .. } => Verdict::NotInductive,
             Self::Unknown { .. } => Verdict::Unknown,
@@ -254,6 +275,7 @@ impl Finding {
     pub fn proof(&self) -> Option<&Proof> {
         match self {
             Self::Proved { method } | Self::Unreachable { method } | Self::Refuted { method } => Some(method),
+            Self::Measured { method, .. } => Some(method),
             _ => None,
         }
     }

@@ -69,6 +69,8 @@ pub enum Cause {
     NoZones(Unfit),
     /// The zones allow a bad path, and no run was found that follows it.
     CoarseZones,
+    /// For `sup` or `inf`: a clock goes further than it was followed.
+    NoExtreme,
     /// A query of an imported file that throng cannot answer, with the importer's explanation.
     Skipped(String),
     /// The folded nets of a grammar do not prove it.
@@ -179,6 +181,7 @@ impl Cause {
             Self::NoBound => "no-bound",
             Self::NoEngine => "no-engine",
             Self::NoZones(_) => "no-zones",
+            Self::NoExtreme => "no-extreme",
             Self::CoarseZones => "coarse-zones",
             Self::Skipped(_) => "skipped",
             Self::Nets(NoProof::TooManySummaries) => "nets-too-large",

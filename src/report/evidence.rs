@@ -17,6 +17,7 @@ impl Finding {
             Self::Violated { trace, .. } | Self::Reached { trace } | Self::Witnessed { trace } => {
                 format!("{}{}", extent(trace), with_size(trace.size()))
             }
+            Self::Measured { values, method } => format!("{}; {method}", values.iter().format(", ")),
             Self::Refuted { method } => format!("there is no such run: {method}"),
             Self::NotInductive { counterexample } => {
                 let size = with_size(counterexample.size());

@@ -7,7 +7,7 @@ use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
 use crate::base::wording::count;
-use crate::outcome::{Coverage, Cutoff, Method, Obstacle, Proof};
+use crate::outcome::{Coverage, Cutoff, Extreme, Measured, Method, Obstacle, Proof};
 
 impl Method {
     /// Its name in JSON, which no release changes.
@@ -64,6 +64,35 @@ impl Serialize for Proof {
         let mut fields = serializer.serialize_map(None)?;
         fields.serialize_entry("method", &self.to_string())?;
         fields.serialize_entry("code", self.method().code())?;
+        fields.end()
+    }
+}
+
+impl Display for Measured {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        let Self { expression, is_supremum, extreme } = self;
+        let side = if *is_supremum { '<' } else { '>' };
+        match extreme {
+            Extreme::Attained(value) => write!(out, "{expression} {side}= {value}"),
+            Extreme::Approached(value) => write!(out, "{expression} {side} {value}"),
+            Extreme::Unbounded => write!(out, "{expression} is unbounded"),
+            Extreme::Empty => write!(out, "{expression} has no value, as no state meets the condition"),
+        }
+    }
+}
+
+impl Serialize for Measured {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (code, value) = match &self.extreme {
+            Extreme::Attained(value) => ("attained", Some(value)),
+            Extreme::Approached(value) => ("approached", Some(value)),
+            Extreme::Unbounded => ("unbounded", None),
+            Extreme::Empty => ("empty", None),
+        };
+        let mut fields = serializer.serialize_map(None)?;
+        fields.serialize_entry("expression", &self.expression)?;
+        fields.serialize_entry(if self.is_supremum { "sup" } else { "inf" }, &value)?;
+        fields.serialize_entry("code", code)?;
         fields.end()
     }
 }

@@ -72,6 +72,7 @@ impl Display for Cause {
             Self::NoBound => write!(out, "no bound on the wait was proved, and no endless wait was found"),
             Self::NoEngine => write!(out, "no engine here decides a claim of this kind about this model"),
             Self::NoZones(reason) => write!(out, "zones do not apply: {reason}"),
+            Self::NoExtreme => write!(out, "no bound was found that a run reaches, and there may be none"),
             Self::CoarseZones => write!(out, "the zones allow a bad path, and no run was found that follows it"),
             Self::Skipped(why) => write!(out, "it is skipped: {why}"),
             Self::Nets(obstacle) => out.write_str(match obstacle {
@@ -204,7 +205,7 @@ impl Reason {
             Cause::LemmaTooWide(_) | Cause::LemmasUnconfirmed => "add a lemma, or fix the size with `--set N=...`",
             Cause::NoBound => "let `prove` try a bound that you state with `within`, or raise `--depth` for `search`",
             Cause::NoZones(Unfit::OpenSize) => "fix the size with `--set N=...`",
-            Cause::NoZones(_) | Cause::CoarseZones => return None,
+            Cause::NoZones(_) | Cause::CoarseZones | Cause::NoExtreme => return None,
             Cause::Nets(_) => "raise `--max-n` for `search`, to tell a bug from a false alarm",
             Cause::Inductive | Cause::NotOnThisRun | Cause::NoEngine | Cause::Skipped(_) => return None,
         })

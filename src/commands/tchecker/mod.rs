@@ -1,7 +1,7 @@
 //! One instance of a model in the file format of TChecker.
 //!
 //! Each automaton, and each copy of a replicated one, is a process with its own locations, and each bound on a clock
-//! stands with the process that resets the clock. So TChecker's analyses work as well as on a file written for it.
+//! stands with the process that declares the clock. So TChecker's analyses work as well as on a file written for it.
 
 mod expressions;
 mod moves;

@@ -55,8 +55,6 @@ struct File<'m> {
     program: Program<'m>,
     printer: Printer,
     processes: Vec<Process>,
-    /// For each clock, the automata that take part in every move that sets it.
-    owners: BTreeMap<Clock, BTreeSet<Cell>>,
     moves: Vec<Vec<Edge>>,
     /// What holds in every state, and what lets time pass.
     constraints: Vec<String>,
@@ -76,15 +74,8 @@ pub fn write(
     let mut names = Names::default();
     let printer = Printer::new(&program.layout, &mut names);
     let processes = processes(&program, committed, &mut names);
-    let mut file = File {
-        program,
-        printer,
-        processes,
-        owners: BTreeMap::new(),
-        moves: Vec::new(),
-        constraints: Vec::new(),
-        running: Vec::new(),
-    };
+    let mut file =
+        File { program, printer, processes, moves: Vec::new(), constraints: Vec::new(), running: Vec::new() };
     file.add_demands()?;
     let mut all = Vec::new();
     for step in std::mem::take(&mut file.program.steps) {
@@ -92,7 +83,6 @@ pub fn write(
         let draft = file.draft(&step, !committed.is_empty())?;
         all.extend(moves(&mut file.program.circuit, &file.program.layout, draft)?);
     }
-    all.iter().for_each(|each| file.note_owners(each));
     all.iter().try_for_each(|each| file.add(each, None))?;
 
     let mut text = String::new();
@@ -205,13 +195,15 @@ impl File<'_> {
         })
     }
 
-    fn note_owners(&mut self, each: &Move) {
-        for write in &each.writes {
-            if let Target::Clock { clock, .. } = write.target {
-                let parties = each.parties.keys().copied().collect();
-                self.owners.entry(clock).and_modify(|owners| *owners = &*owners & &parties).or_insert(parties);
-            }
-        }
+    /// Whether `clock` is declared in the automaton, or in the copy of one, whose location `cell` holds.
+    fn owns(&self, cell: Cell, clock: Clock) -> bool {
+        let layout = &self.program.layout;
+        let location = layout.site_of_cell(cell);
+        let clock = layout.site_of_clock(clock);
+        let mut automata = layout.model.automata.iter().filter(|automaton| automaton.location == location.variable);
+        let name = &layout.variable_of(clock).name;
+        location.subscripts.first() == clock.subscripts.first()
+            && automata.any(|automaton| automaton.replicated || name.starts_with(&format!("{}.", automaton.name)))
     }
 
     /// Returns the labels to search for. `labels` gains those of the host.
@@ -291,8 +283,9 @@ impl File<'_> {
             edges.push(Edge { process: HOST.to_owned(), source: "idle".to_owned(), target, ..Edge::default() });
         }
         let circuit = &self.program.circuit;
-        let owner =
-            |clock| each.parties.keys().position(|cell| self.owners.get(&clock).is_some_and(|it| it.contains(cell)));
+        let clocks = 1..=self.program.layout.clocks.len() as Clock;
+        let owners = clocks.map(|clock| each.parties.keys().position(|&cell| self.owns(cell, clock))).collect_vec();
+        let owner = |clock: Clock| owners[clock as usize - 1];
         for &guard in &each.guards {
             let edge =
                 if let Node::Clocks { left, right, .. } = circuit[guard] { owner(left.max(right)) } else { None };

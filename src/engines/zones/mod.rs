@@ -1,9 +1,9 @@
 //! The zone engine, for a model of one size. `kernel::zones` explores; this times its paths and posts what it finds.
 
-#[allow(dead_code, reason = "it is for the engines that guess from states")]
 mod reachable;
 mod timing;
 
+use itertools::Itertools;
 use tracing::info;
 
 pub use reachable::Reachable;
@@ -12,9 +12,11 @@ use super::{Engine, Task, Turn};
 use crate::base::budget::{Budget, GaveUp};
 use crate::interpreter::Instance;
 use crate::interpreter::trace::{Ending, Tail};
-use crate::kernel::zones::{Answer, End, Path, Precision, Prover, Reduction, Stop, Unfit};
-use crate::model::{Goal, Runs};
-use crate::outcome::{Cause, GoalId};
+use crate::kernel::Proof;
+use crate::kernel::zones::{Answer, End, Extreme, Layout, Path, Precision, Prover, Reduction, Stop, Unfit};
+use crate::logic::{Rational, Term};
+use crate::model::{Fact, Goal, Property, Runs};
+use crate::outcome::{Cause, GoalId, Measured};
 
 /// States that are expanded in one turn, at first and at most.
 const FIRST_QUOTA: usize = 256;
@@ -33,10 +35,11 @@ pub struct Zones<'t> {
     /// Beside other engines, it leaves them one.
     threads: usize,
     is_alone: bool,
+    /// That of the round.
     reduction: Reduction,
     round: Option<Round<'t>>,
-    /// The goals of the next round.
-    queued: Vec<GoalId>,
+    /// The goals of later rounds. Those with the same reduction share one.
+    queued: Vec<(GoalId, Reduction)>,
     quota: usize,
 }
 
@@ -70,9 +73,9 @@ impl<'t> Zones<'t> {
 
     /// The same where no other engine runs, so that it says why it leaves a goal open.
     pub fn alone(task: Task<'t>, symmetry: bool) -> Self {
-        let mut queued = task.board.open();
-        queued.retain(|&goal| !matches!(task.goal(goal).goal, Goal::Observed));
         let reduction = Reduction { symmetry, ..Reduction::default() };
+        let goals = task.board.open().into_iter().filter(|&goal| !matches!(task.goal(goal).goal, Goal::Observed));
+        let queued = goals.map(|goal| (goal, reduction)).collect();
         Self {
             task,
             budget: task.budget.clone(),
@@ -96,7 +99,7 @@ impl<'t> Zones<'t> {
     /// Settles what a small exploration does, and says whether a larger one may settle more.
     pub fn try_briefly(mut self) -> Result<Turn, GaveUp> {
         let most = BRIEF_STATES + BRIEF_STATES_PER_TRANSITION * self.task.model().transitions.len();
-        self.reduction.breadth = BRIEF_BREADTH;
+        self.queued.iter_mut().for_each(|(_, reduction)| reduction.breadth = BRIEF_BREADTH);
         while self.round.as_ref().map_or(!self.queued.is_empty(), |round| round.prover.states() < most) {
             self.quota = BRIEF_QUOTA;
             match self.work() {
@@ -109,7 +112,7 @@ impl<'t> Zones<'t> {
 
     fn has(&self, goal: GoalId) -> bool {
         let is_in_round = self.round.as_ref().is_some_and(|round| round.goals.contains(&Some(goal)));
-        (is_in_round || self.queued.contains(&goal)) && self.task.board.is_open(goal)
+        (is_in_round || self.queued.iter().any(|(own, _)| *own == goal)) && self.task.board.is_open(goal)
     }
 
     fn advance(&mut self) -> Result<(), GaveUp> {
@@ -128,7 +131,7 @@ impl<'t> Zones<'t> {
         };
         info!("zones end: {cause:?}");
         let in_round = self.round.take().into_iter().flat_map(|round| round.goals).flatten();
-        for goal in in_round.chain(std::mem::take(&mut self.queued)) {
+        for goal in in_round.chain(std::mem::take(&mut self.queued).into_iter().map(|(goal, _)| goal)) {
             self.leave_open(goal, cause.clone());
         }
         Ok(())
@@ -145,10 +148,14 @@ impl<'t> Zones<'t> {
         let round = match &mut self.round {
             Some(round) => round,
             empty => {
-                let properties = self.queued.iter().map(|&goal| task.goal(goal)).collect();
+                self.reduction = self.queued[0].1;
+                let is_next = |(_, reduction): &(GoalId, Reduction)| *reduction == self.reduction;
+                let goals = self.queued.iter().filter(|it| is_next(it)).map(|(goal, _)| *goal).collect_vec();
+                let properties = goals.iter().map(|&goal| task.goal(goal)).collect();
                 let prover = Prover::new(task.system, properties, self.reduction, &self.budget)?;
-                info!("zones: the instance is compiled, at precision {:?}", self.reduction.precision);
-                empty.insert(Round { prover, goals: self.queued.drain(..).map(Some).collect() })
+                info!("zones: the instance is compiled, with {:?}", self.reduction);
+                self.queued.retain(|it| !is_next(it));
+                empty.insert(Round { prover, goals: goals.into_iter().map(Some).collect() })
             }
         };
         for (position, goal) in round.goals.iter_mut().enumerate() {
@@ -171,35 +178,70 @@ impl<'t> Zones<'t> {
         }
         if self.round.take_if(|round| round.prover.is_done()).is_some() {
             info!("zones: {states} states");
-            self.reduction.precision = self.reduction.precision.finer().unwrap_or(self.reduction.precision);
         }
         Ok(())
     }
 
     fn post(&mut self, goal: GoalId, answer: Answer) -> Result<(), GaveUp> {
-        match answer {
+        // The prover does not answer again, so the end of a turn may not cut this short.
+        self.task.budget.start_turn(None);
+        let is_settled = match answer {
             // It is not given to `Invariant`, as `check` could not repeat a proof that assumed it.
-            Answer::Proved(proof) => self.task.board.post_proof(goal, proof)?,
-            Answer::Unfit(reason) => self.leave_open(goal, Cause::NoZones(reason)),
-            Answer::Path(path) => {
-                // The prover does not give the path again, so the end of a turn may not cut this short.
-                self.task.budget.start_turn(None);
-                if !self.post_path(goal, &path)? {
-                    info!("zones: no run follows the path against `{}`", self.task.goal(goal).name);
-                    match self.reduction.precision.finer() {
-                        Some(_) => self.queued.push(goal),
-                        None => self.leave_open(goal, Cause::CoarseZones),
-                    }
-                }
+            Answer::Proved(proof) => return self.task.board.post_proof(goal, proof),
+            Answer::Unfit(reason) => {
+                self.leave_open(goal, Cause::NoZones(reason));
+                return Ok(());
+            }
+            Answer::Path(path) => self.post_path(goal, &path)?,
+            Answer::Extremes(proof, extremes) => self.post_extremes(goal, proof, extremes)?,
+            Answer::TooCoarse => false,
+        };
+        if !is_settled {
+            info!("zones: they are too coarse for `{}`", self.task.goal(goal).name);
+            let measures = matches!(self.task.goal(goal).goal, Goal::Extremes(_));
+            match self.reduction.finer(measures) {
+                Some(finer) => self.queued.push((goal, finer)),
+                None => self.leave_open(goal, if measures { Cause::NoExtreme } else { Cause::CoarseZones }),
             }
         }
         Ok(())
     }
 
+    fn layout(&self) -> &Layout<'t> {
+        self.round.as_ref().expect("an answer comes from a round").prover.layout()
+    }
+
+    /// `false` unless the interpreter confirms, for each of `found`, a run that goes as far.
+    fn post_extremes(&self, goal: GoalId, proof: Proof, found: Vec<(Extreme, Option<Path>)>) -> Result<bool, GaveUp> {
+        let Goal::Extremes(asked) = &self.task.goal(goal).goal else { unreachable!("only that has such an answer") };
+        let layout = self.layout();
+        let unit = Term::number(&Rational::ONE / &layout.scale.into());
+        let mut values = Vec::new();
+        for (Fact { formula: number, span }, (extreme, path)) in asked.measured.iter().zip(found) {
+            let goes_as_far = match &extreme {
+                Extreme::Attained(value) => number.equals(&Term::number(value.clone())),
+                Extreme::Approached(value) if asked.are_suprema => {
+                    Term::number(value.clone()).less(&number.plus(&unit))
+                }
+                Extreme::Approached(value) => number.minus(&unit).less(&Term::number(value.clone())),
+                Extreme::Unbounded | Extreme::Empty => Term::truth(true),
+            };
+            if let Some(path) = path {
+                let Some(timed) = timing::time(layout, &path, false, self.task.budget)? else { return Ok(false) };
+                let falls_short = Property::unwritten(asked.condition.formula.and(&goes_as_far).not(), span);
+                if Instance::new(layout.model, layout.n).violation_by(&timed.run, &falls_short)?.is_none() {
+                    return Ok(false);
+                }
+            }
+            values.push(Measured { expression: span.excerpt(), is_supremum: asked.are_suprema, extreme });
+        }
+        self.task.board.post_values(goal, proof, values).map(|()| true)
+    }
+
     /// `false` if no run follows `path`.
     fn post_path(&self, goal: GoalId, path: &Path) -> Result<bool, GaveUp> {
         let Task { board, budget, .. } = self.task;
-        let layout = self.round.as_ref().expect("a path comes from a round").prover.layout();
+        let layout = self.layout();
         let property = self.task.goal(goal);
         let must_diverge = property.goal.response().is_some_and(|response| matches!(response.runs, Runs::Divergent));
         let Some(timed) = timing::time(layout, path, must_diverge, budget)? else { return Ok(false) };

@@ -8,7 +8,7 @@ use crate::front::syntax::ast::{self, Document};
 use crate::front::syntax::expr::{Expr, Kind, Name};
 use crate::front::syntax::temporal::{SUPPORTED_FORM, Temporal};
 use crate::logic::{Sort, Term};
-use crate::model::{Binder, Fact, Goal, Observer, Property, PropertyKind, Response, Role, Runs, Stuck};
+use crate::model::{Binder, Extremes, Fact, Goal, Observer, Property, PropertyKind, Response, Role, Runs, Stuck};
 
 impl<'a> Elaborator<'a> {
     /// Declares the observer of each claim about runs, so that lemmas can speak of it wherever they stand.
@@ -114,6 +114,34 @@ impl<'a> Elaborator<'a> {
             span: written.name.span.clone(),
             goal: Goal::Response(Box::new(response)),
             ..Property::unwritten(formula, &claim.span)
+        })
+    }
+
+    /// The property `written`, which is a `sup` or an `inf`.
+    pub(super) fn extremes(&mut self, written: &'a ast::Property) -> Checked<Property> {
+        let Expr { kind: Kind::Temporal(operator), operands, span, .. } = &written.formula else {
+            unreachable!("it measures")
+        };
+        if written.kind != PropertyKind::Property {
+            return Err(span.error(format!("`{}` stands only in a `property`", operator.symbol())));
+        }
+        let condition = self.fact(&operands[0])?;
+        let mut measured = Vec::new();
+        for expr in &operands[1..] {
+            let number = self.numeric(expr)?;
+            measured.push(Fact { formula: self.encoded(number, &expr.span)?, span: expr.span.clone() });
+        }
+        for fact in measured.iter().chain([&condition]) {
+            if !self.goal_of(&fact.formula, &fact.span)?.is_invariant() {
+                return Err(fact.span.error(format!("`{}` speaks only of the model's variables", operator.symbol())));
+            }
+        }
+        let extremes = Extremes { are_suprema: *operator == Temporal::Supremum, condition, measured };
+        Ok(Property {
+            name: written.name.text.clone(),
+            span: written.name.span.clone(),
+            goal: Goal::Extremes(Box::new(extremes)),
+            ..Property::unwritten(Term::truth(true), span)
         })
     }
 

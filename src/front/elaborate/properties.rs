@@ -17,6 +17,11 @@ impl<'a> Elaborator<'a> {
                 self.model.properties.push(property);
                 continue;
             }
+            if matches!(written.formula.kind, Kind::Temporal(operator) if operator.measures()) {
+                let property = self.extremes(written)?;
+                self.model.properties.push(property);
+                continue;
+            }
             let mut conjuncts = Vec::new();
             let formula = match (written.kind, written.region()) {
                 (_, Some(region)) => {

@@ -7,9 +7,9 @@ use pest::Parser;
 use pest::error::InputLocation;
 
 use super::ast::*;
-use super::expr::{Expr, Name};
+use super::expr::{Expr, Kind, Name};
 use super::pest_support::{Children, syntax_error};
-use super::temporal::foreign_operator_near;
+use super::temporal::{Temporal, foreign_operator_near};
 use crate::base::source::{InputError, Source, Span};
 use crate::model::PropertyKind;
 
@@ -208,7 +208,21 @@ impl Reader<'_> {
             (_, true) => PropertyKind::Reachable,
             _ => PropertyKind::Property,
         };
-        Ok(Property { name: self.name(&pair.required(Rule::label)), kind, formula: self.only_expr(pair)? })
+        let formula = match pair.all(Rule::extremes).next() {
+            Some(extremes) => self.extremes(&extremes)?,
+            None => self.only_expr(pair)?,
+        };
+        Ok(Property { name: self.name(&pair.required(Rule::label)), kind, formula })
+    }
+
+    fn extremes(self, pair: &Pair) -> Parsed<Expr> {
+        let span = self.span(pair);
+        let operator = if pair.has(Rule::supremum) { Temporal::Supremum } else { Temporal::Infimum };
+        let condition = match pair.all(Rule::restriction).next() {
+            Some(restriction) => self.only_expr(&restriction)?,
+            None => Expr::new(Kind::Truth(true), [], &span),
+        };
+        Ok(Expr::new(Kind::Temporal(operator), [vec![condition], self.exprs(pair, 0)?].concat(), &span))
     }
 
     fn variables(self, pair: &Pair) -> Parsed<Vec<Variable>> {

@@ -4,6 +4,8 @@
 
 use std::fmt::{Formatter, Result as Written};
 
+use itertools::Itertools;
+
 use super::ast::Property;
 use super::expr::{Expr, Kind, Operator};
 use super::parse::Rule;
@@ -22,6 +24,10 @@ pub enum Temporal {
     Inevitably,
     /// UPPAAL's `E[] a`.
     PossiblyAlways,
+    /// UPPAAL's `sup{a}: x, y`. The first operand is the condition, which is `true` if none is written.
+    Supremum,
+    /// The same for `inf`.
+    Infimum,
 }
 
 /// What an error about a claim on runs offers in its place.
@@ -48,6 +54,8 @@ impl Temporal {
             Self::LeadsToOnAllPaths => "-->",
             Self::Inevitably => "A<>",
             Self::PossiblyAlways => "E[]",
+            Self::Supremum => "sup",
+            Self::Infimum => "inf",
         }
     }
 
@@ -56,8 +64,17 @@ impl Temporal {
         matches!(self, Self::LeadsTo | Self::LeadsToOnAllPaths)
     }
 
+    /// Whether it asks for values, and claims nothing.
+    pub fn measures(self) -> bool {
+        matches!(self, Self::Supremum | Self::Infimum)
+    }
+
     pub(super) fn write(self, operands: &[Expr], out: &mut Formatter<'_>) -> Written {
         let mut operands = operands.iter().map(|operand| operand.at(OPEN_ENDED + 1));
+        if self.measures() {
+            let condition = operands.next().unwrap_or_default();
+            return write!(out, "{}{{{condition}}}: {}", self.symbol(), operands.format(", "));
+        }
         if self.has_premise() {
             write!(out, "{} ", operands.next().unwrap_or_default())?;
         }
@@ -136,7 +153,7 @@ impl Expr {
     /// The claim about runs that this is, under any universal quantifiers.
     pub fn temporal_claim(&self) -> Option<&Expr> {
         match self.kind {
-            Kind::Temporal(_) => Some(self),
+            Kind::Temporal(operator) if !operator.measures() => Some(self),
             Kind::Forall(_) => self.operands[0].temporal_claim(),
             _ => None,
         }

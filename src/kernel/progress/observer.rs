@@ -85,7 +85,7 @@ pub fn with_observers(plain: &Model) -> Model {
         let is_invariant = match &property.goal {
             Goal::Response(response) => add_observer(&mut model, property).is_some() && response.bound().is_some(),
             Goal::Invariant | Goal::Observed => true,
-            Goal::Stuck => false,
+            Goal::Stuck | Goal::Extremes(_) => false,
         };
         model.properties.extend(is_invariant.then(|| Property { goal: Goal::Invariant, ..property.clone() }));
     }

@@ -9,18 +9,34 @@ use super::{Stop, Unfit};
 use crate::base::budget::Budget;
 use crate::model::Model;
 
+const FIRST_HORIZON: i64 = 32;
+const HORIZON_GROWTH: i64 = 8;
+const LAST_HORIZON: i64 = 1 << 17;
+
 /// How the graph is kept small.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Reduction {
     pub precision: Precision,
     pub symmetry: bool,
+    /// A clock that is measured is followed up to this.
+    pub horizon: i64,
     /// The most steps of the instance, and the most ways to evaluate one guard in one state or at the start.
     pub breadth: usize,
 }
 
 impl Default for Reduction {
     fn default() -> Self {
-        Self { precision: Precision::LowerUpper, breadth: 1 << 22, symmetry: true }
+        Self { precision: Precision::LowerUpper, breadth: 1 << 22, symmetry: true, horizon: FIRST_HORIZON }
+    }
+}
+
+impl Reduction {
+    /// The next to try where this one is too coarse. Only a measure gains from a further horizon.
+    pub fn finer(self, measures: bool) -> Option<Self> {
+        if measures && self.horizon < LAST_HORIZON {
+            return Some(Self { horizon: self.horizon * HORIZON_GROWTH, ..self });
+        }
+        Some(Self { precision: self.precision.finer().filter(|_| !measures)?, ..self })
     }
 }
 

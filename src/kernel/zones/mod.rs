@@ -13,7 +13,7 @@
 //! | `alike`, `symmetry` | Which processes may be renamed, and their standard order |
 //! | `store`, `search` | Reachability |
 //! | `walks` | Random walks, for deep states. No proof rests on these either |
-//! | `stuck`, `chase` | Deadlocks, and runs that never respond |
+//! | `stuck`, `chase`, `extremes` | Deadlocks, runs that never respond, and `sup` and `inf` |
 //! | `path`, `prover` | From those to paths and proofs |
 
 mod alike;
@@ -22,6 +22,7 @@ mod chase;
 pub mod circuit;
 mod conditions;
 pub mod dbm;
+mod extremes;
 mod graph;
 mod index;
 mod layout;
@@ -41,6 +42,7 @@ mod uses;
 mod walks;
 
 pub use bounds::Precision;
+pub use extremes::Extreme;
 pub use graph::{Graph, Reduction, State};
 pub use layout::{Layout, Place};
 pub use path::{Action, End, Hop, Path, Tracer};

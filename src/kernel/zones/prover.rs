@@ -3,8 +3,9 @@
 use itertools::Itertools;
 
 use super::chase::{Chase, Runs, Wait};
+use super::extremes::{Extreme, Measure, Quantity, measure};
 use super::graph::{Graph, Reduction};
-use super::layout::{Layout, tuples};
+use super::layout::{Layout, Place, tuples};
 use super::path::{End, Path, Tracer};
 use super::program::Question;
 use super::search::{Search, Sighting};
@@ -14,7 +15,7 @@ use super::{Precision, Stop, Unfit};
 use crate::base::budget::Budget;
 use crate::kernel::{Method, Proof, System};
 use crate::logic::Term;
-use crate::model::{self, Goal, Model, Property, PropertyKind, Response};
+use crate::model::{self, Extremes, Fact, Goal, Model, Property, PropertyKind, Response};
 
 /// The most ways to pick the processes of one response.
 const MAX_WAITS: usize = 4096;
@@ -27,6 +28,10 @@ pub enum Answer {
     Proved(Proof),
     /// It breaks the property, if some run follows it.
     Path(Path),
+    /// No state goes beyond these. Each is the best such bound if some run follows its path.
+    Extremes(Proof, Vec<(Extreme, Option<Path>)>),
+    /// The zones have forgotten what is asked for.
+    TooCoarse,
     Unfit(Unfit),
 }
 
@@ -50,6 +55,7 @@ enum Claim {
     Never(usize),
     /// No run makes one of these last for ever. Those that are done with are removed.
     Ends(Vec<Wait>),
+    Measures(Vec<Measure>),
     Unfit(Unfit),
 }
 
@@ -79,6 +85,7 @@ impl<'s> Prover<'s> {
                 Goal::Invariant | Goal::Stuck => {
                     Claim::Never(ask(&mut questions, state_formula(model, property).not().into()))
                 }
+                Goal::Extremes(extremes) => measures(model, n, extremes, reduction.horizon, &mut questions),
                 Goal::Observed => unreachable!("no state has a value for an observer"),
             });
         }
@@ -153,11 +160,17 @@ impl<'s> Prover<'s> {
                 Claim::Unfit(reason) => answers.push((property, Answer::Unfit(reason.clone()))),
                 Claim::Never(formula) => match sightings.iter().find(|(sighted, _)| sighted == formula) {
                     Some((_, sighting)) => answers.push((property, self.answer(*formula, sighting)?)),
-                    None if is_complete && unmet.contains(formula) => answers.push((property, self.proof(property))),
+                    None if is_complete && unmet.contains(formula) => {
+                        answers.push((property, Answer::Proved(self.proof(property))))
+                    }
                     None => {}
                 },
+                Claim::Measures(measures) if is_complete => {
+                    answers.push((property, self.measure(property, measures, budget)?))
+                }
+                Claim::Measures(_) => {}
                 Claim::Ends(waits) => match waits.last() {
-                    None => answers.push((property, self.proof(property))),
+                    None => answers.push((property, Answer::Proved(self.proof(property)))),
                     Some(wait) if is_complete || wait.premise.is_none() => _ = ready.get_or_insert((property, wait)),
                     Some(_) => {}
                 },
@@ -226,13 +239,25 @@ impl<'s> Prover<'s> {
         Ok(Answer::Path(Path { hops: tracer.observe(), wait: None }))
     }
 
-    fn proof(&self, property: usize) -> Answer {
+    fn measure(&self, property: usize, measures: &[Measure], budget: &Budget) -> Result<Answer, Stop> {
+        let search = self.search.as_ref().expect("the search is complete");
+        let found: Result<Option<Vec<_>>, Stop> =
+            measures.iter().map(|&it| measure(&self.graph, search, it, budget)).collect();
+        match found {
+            Ok(Some(extremes)) => Ok(Answer::Extremes(self.proof(property), extremes)),
+            Ok(None) => Ok(Answer::TooCoarse),
+            Err(Stop::Unfit(reason)) => Ok(Answer::Unfit(reason)),
+            Err(stop) => Err(stop),
+        }
+    }
+
+    fn proof(&self, property: usize) -> Proof {
         let method = Method::Zones { states: self.states(), has_clocks: !self.layout().clocks.is_empty() };
         let property = self.properties[property];
-        Answer::Proved(match property.goal {
-            Goal::Response(_) => Proof::of_query(method),
+        match property.goal {
+            Goal::Response(_) | Goal::Extremes(_) => Proof::of_query(method),
             _ => Proof::of_invariant(self.system.id(), &property.formula, method),
-        })
+        }
     }
 }
 
@@ -248,6 +273,28 @@ fn state_formula(model: &Model, property: &Property) -> Term {
 fn ask(questions: &mut Vec<Question>, question: Question) -> usize {
     questions.push(question);
     questions.len() - 1
+}
+
+fn measures(model: &Model, n: usize, extremes: &Extremes, horizon: i64, questions: &mut Vec<Question>) -> Claim {
+    let layout = Layout::new(model, n, 1, |_| None);
+    let is_supremum = extremes.are_suprema;
+    let condition = ask(questions, extremes.condition.formula.clone().into());
+    let mut measures = Vec::new();
+    for Fact { formula: number, .. } in &extremes.measured {
+        let subscripts: Option<Vec<i64>> = number.args().iter().map(|it| it.as_value()?.to_i64()).collect();
+        let place =
+            model.moving(number).zip(subscripts).and_then(|(clock, subscripts)| layout.place(clock.id, &subscripts));
+        let quantity = if let Some(Place::Clock(clock)) = place {
+            // No state is asked this. It only keeps the zones from forgetting the clock.
+            let is_beyond = Term::int(horizon).less(number);
+            ask(questions, extremes.condition.formula.and(&is_beyond.with_sign(is_supremum)).into());
+            Quantity::Clock(clock)
+        } else {
+            Quantity::Number(ask(questions, number.clone().into()))
+        };
+        measures.push(Measure { condition, quantity, is_supremum });
+    }
+    Claim::Measures(measures)
 }
 
 /// The bound of a wait, if it has one, is the question after its silence.

@@ -1,7 +1,8 @@
 //! The search of the zone graph, with subsumption.
 //!
-//! It is breadth first, except that a state which covers an expanded one does not wait for the next level. Its successors
-//! then cover those of the smaller one before they multiply, much as in the ranking of Herbreteau and Tran.
+//! It is breadth first. That can expand exponentially many states which are covered later. Once most are, a state that
+//! covers an expanded one does not wait for the next level: its successors then cover those of the smaller one before
+//! they multiply, much as in the ranking of Herbreteau and Tran.
 //!
 //! When it ends, each successor of a kept state is covered by a kept state, and so the kept states hold every reachable
 //! one, up to a renaming. Threads only compute successors: one of them adds those to the store, in a fixed order.
@@ -24,6 +25,8 @@ use crate::base::threads::STACK_BYTES;
 const BATCH: usize = 1024;
 /// The same with one thread, where a small batch wastes less on states that are about to be covered.
 const LONE_BATCH: usize = 16;
+/// States that are added for each that is kept, before the order of the search changes.
+const MOST_WASTE: usize = 3;
 const NO_PARENT: StateId = StateId::MAX;
 
 /// A state is the successor with this number of its parent.
@@ -52,6 +55,8 @@ pub struct Search {
     /// Some states have left `level`, and their successors are not in the store.
     has_lost_states: bool,
     expanded: FixedBitSet,
+    /// Breadth first has proved wasteful.
+    hurries: bool,
     /// The discrete states of which the formulas that read no clock have been asked.
     asked: FixedBitSet,
     /// The formulas that no state has met so far, by their positions in the program.
@@ -115,6 +120,7 @@ impl Search {
             }
             if self.level.is_empty() {
                 std::mem::swap(&mut self.level, &mut self.next_level);
+                self.hurries |= self.store.added() > MOST_WASTE * self.store.kept();
             }
             let busy = threads.min(self.level.len() / (BATCH / 2)).max(1);
             self.take_jobs(if busy == 1 { LONE_BATCH } else { busy * BATCH }, &mut jobs);
@@ -171,7 +177,7 @@ impl Search {
             let note = |covered| is_urgent |= covered != origin.parent && self.expanded.contains(covered as usize);
             if let Some(id) = self.store.add(&harvest.keys[key], &harvest.matrices[matrix], note) {
                 self.origins.push(origin);
-                if is_urgent { self.level.push_back(id) } else { self.next_level.push_back(id) }
+                if is_urgent && self.hurries { self.level.push_back(id) } else { self.next_level.push_back(id) }
             }
         }
         harvest.keys.clear();

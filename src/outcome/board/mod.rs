@@ -6,14 +6,14 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use super::{Cause, FailedStep, Finding, Outcome, PropertyOutcome, Reason, Remark, Verdict};
+use super::{Cause, FailedStep, Finding, Measured, Outcome, PropertyOutcome, Reason, Remark, Verdict};
 use crate::base::budget::{Budget, GaveUp};
 use crate::base::error::{Error, Halt};
 use crate::base::threads::supervise;
 use crate::interpreter::Violation;
 use crate::kernel::Proof;
 use crate::logic::Term;
-use crate::model::{Model, Property, PropertyKind};
+use crate::model::{Goal, Model, Property, PropertyKind};
 
 /// A property that engines work on, by its position on the board.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -51,7 +51,10 @@ impl Board {
             ..PropertyOutcome::open(&goal.name, goal.kind, &goal.span)
         };
         let board = Self::new(Outcome { properties: goals.iter().map(open).collect(), ..Outcome::default() });
-        let formula = |goal: &Property| goal.goal.response().is_none().then(|| goal.formula.clone());
+        let formula = |goal: &Property| match goal.goal {
+            Goal::Response(_) | Goal::Extremes(_) => None,
+            _ => Some(goal.formula.clone()),
+        };
         let is_denial = |id: &GoalId| goals[id.0].goal.response().is_some_and(|response| response.is_denied);
         Self {
             formulas: goals.iter().map(formula).collect(),
@@ -84,6 +87,11 @@ impl Board {
             _ if self.denials.contains(&goal) => Finding::Refuted { method: proof },
             _ => Finding::Proved { method: proof },
         })
+    }
+
+    /// `proof` says that no state goes beyond `values`. The caller has replayed a run that gets to each.
+    pub fn post_values(&self, goal: GoalId, proof: Proof, values: Vec<Measured>) -> Result<(), GaveUp> {
+        self.settle(goal, |_| Finding::Measured { values, method: proof })
     }
 
     pub fn post_violation(&self, goal: GoalId, violation: Violation) -> Result<(), GaveUp> {

@@ -1,6 +1,8 @@
 //! The zone engine.
 
+mod export;
 mod grid;
+mod progress;
 mod random;
 mod safety;
 
