@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::coverage::Coverage;
 use super::cutoff::{Obstacle, SmallModel, Sweep};
-use super::obligations::Obligation;
+use super::obligations::{Obligation, Obligations};
 use super::proof::{Method, Proof};
 use super::semantics::StepKind;
 use super::system::System;
@@ -43,8 +43,7 @@ pub struct Cost {
 }
 
 /// News of one candidate. It is sent as soon as it is known, so that a time-out loses none.
-#[derive(Debug)]
-pub enum Event {
+pub enum Event<'e, 's> {
     Proved(Proof),
     /// It is false in an initial state with `n` processes.
     FalseInitially {
@@ -54,6 +53,8 @@ pub enum Event {
     NotInductive {
         n: usize,
         assumed: Vec<usize>,
+        /// The obligations of that instance, if the procedure has them at hand.
+        instance: Option<&'e mut Obligations<'s>>,
     },
     Undecided(Doubt),
     /// The all-N query does not show this stage. One of the four above may follow.
@@ -79,9 +80,14 @@ pub(super) enum Decision {
 }
 
 /// A way to decide obligations.
-pub(super) trait Procedure {
+pub(super) trait Procedure<'s> {
     /// One decision for each of `goals`. Some goal must not be postponed.
     fn decide(&mut self, obligation: Obligation, goals: &[usize]) -> Result<Vec<Decision>, GaveUp>;
+
+    /// The obligations for `n` processes, if it has kept them. They spare a listener from stating them again.
+    fn instance_of(&mut self, _n: usize) -> Option<&mut Obligations<'s>> {
+        None
+    }
 }
 
 /// What the procedures work on. Goals are positions in `formulas`.

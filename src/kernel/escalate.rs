@@ -41,7 +41,11 @@ impl Round<'_> {
     }
 }
 
-impl Procedure for Escalation<'_> {
+impl<'s> Procedure<'s> for Escalation<'s> {
+    fn instance_of(&mut self, n: usize) -> Option<&mut Obligations<'s>> {
+        self.small.get_mut(self.context.system.sizes.allowed().position(|size| size == n)?)
+    }
+
     fn decide(&mut self, obligation: Obligation, goals: &[usize]) -> Result<Vec<Decision>, GaveUp> {
         let mut round = Round { obligation, goals, decisions: goals.iter().map(|_| None).collect() };
         self.try_first_window(&mut round)?;

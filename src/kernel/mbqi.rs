@@ -35,7 +35,7 @@ struct Tally {
     has_undecided_query: bool,
 }
 
-impl Procedure for Mbqi<'_> {
+impl Procedure<'_> for Mbqi<'_> {
     fn decide(&mut self, obligation: Obligation, goals: &[usize]) -> Result<Vec<Decision>, GaveUp> {
         let context = &self.0;
         let sweeps = context.sweeps(obligation, goals);

@@ -180,6 +180,10 @@ impl<'s> Obligations<'s> {
         Statement::of_choice(semantics, choice, formulas, goals).solve(Processes::Exactly(n), budget)
     }
 
+    pub fn semantics(&self) -> &'s Semantics<'s> {
+        self.statement.semantics
+    }
+
     /// The steps that consecution is about.
     pub fn choice(&self) -> &Choice<'s> {
         &self.statement.choice

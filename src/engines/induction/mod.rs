@@ -105,9 +105,9 @@ impl<'t> Check<'t> {
         let explains = self.aim == Aim::Explain && task.goal(goal).kind != PropertyKind::Reachable;
         match event {
             Event::Proved(proof) => task.invariant.post(task, goal, proof)?,
-            Event::FalseInitially { n } => self.show(candidate, n, Obligation::Initiation)?,
-            Event::NotInductive { n, assumed } if explains => {
-                match self.show(candidate, n, Obligation::Consecution(&assumed)) {
+            Event::FalseInitially { n } => self.show(candidate, n, Obligation::Initiation, None)?,
+            Event::NotInductive { n, assumed, instance } if explains => {
+                match self.show(candidate, n, Obligation::Consecution(&assumed), instance) {
                     Err(GaveUp::Spurious) => {
                         task.board.reason(goal, |reason| reason.cause = Cause::CoarseFlows);
                         task.board.give_up(goal);
@@ -149,15 +149,24 @@ impl<'t> Check<'t> {
         });
     }
 
-    /// Solves the exact instance again, which is also a second opinion, and has the interpreter confirm the result.
-    fn show(&self, candidate: usize, n: usize, obligation: Obligation) -> Result<(), GaveUp> {
+    /// Solves the obligation of the exact instance again, and has the interpreter confirm the result.
+    fn show(
+        &self,
+        candidate: usize,
+        n: usize,
+        obligation: Obligation,
+        instance: Option<&mut Obligations>,
+    ) -> Result<(), GaveUp> {
         let task = self.task;
         let goal = self.goals[candidate];
-        let mut exact = Obligations::of_instance(task.semantics(), &self.candidates, &[candidate], n, task.budget)?;
+        let Some(exact) = instance else {
+            let mut exact = Obligations::of_instance(task.semantics(), &self.candidates, &[candidate], n, task.budget)?;
+            return self.show(candidate, n, obligation, Some(&mut exact));
+        };
         if exact.prove(obligation, candidate)?.is_some() {
             return Err(GaveUp::Internal(format!("two queries disagree on an obligation for N = {n}")));
         }
-        let counterexample = Counterexample { semantics: task.semantics(), obligations: &mut exact, n };
+        let counterexample = Counterexample { semantics: exact.semantics(), obligations: exact, n };
         match obligation {
             Obligation::Initiation => task.post_run(goal, &counterexample.initial_state(task.goal(goal))?),
             Obligation::Consecution(assumed) => {

@@ -170,7 +170,7 @@ mod tests {
 
     fn planes_over(value: impl Fn(i64, i64) -> i64) -> Vec<Vec<i64>> {
         // The third feature depends on the others.
-        let point = |(a, b)| Point {
+        let point = |(a, b): (i64, i64)| Point {
             features: vec![Rational::from(a), Rational::from(b), (a + b).into()],
             value: value(a, b).into(),
         };

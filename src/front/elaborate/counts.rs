@@ -17,7 +17,9 @@ impl Elaborator<'_> {
     pub(super) fn spelled_out(&mut self, count: &Term, operator: Operator, limit: &Term) -> Option<Term> {
         let Op::Count(binder) = *count.op() else { return None };
         let body = &count.args()[0];
-        let limit = usize::try_from(limit.as_value()?.to_i64()?).ok()?;
+        let Ok(limit) = usize::try_from(limit.as_value()?.to_i64()?) else {
+            return Some(Term::truth(matches!(operator, Operator::Ge | Operator::Gt | Operator::Ne)));
+        };
         let named = limit + usize::from(!matches!(operator, Operator::Ge | Operator::Lt));
         // Only this form of a count that time can change may stand in an invariant.
         let is_wanted = named <= MOST_NAMED || self.model.reads_continuous(body);

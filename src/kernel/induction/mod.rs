@@ -289,19 +289,19 @@ impl Induction<'_> {
                     }
                     Decision::Fails { n } => {
                         sifting.houdini.drop(goal);
-                        self.context.tell(goal, self.failure(n, &assumed, &sifting.doubted))?;
+                        let event = match sifting.doubted.as_slice() {
+                            [] => {
+                                let assumed = assumed.iter().copied().filter(|&k| k < self.first_known).collect();
+                                Event::NotInductive { n, assumed, instance: procedure.instance_of(n) }
+                            }
+                            doubted => Event::Undecided(Doubt::NeedsUndecided(doubted.to_vec())),
+                        };
+                        self.context.tell(goal, event)?;
                     }
                     Decision::Postponed => {}
                 }
             }
         }
-    }
-
-    fn failure(&self, n: usize, assumed: &[usize], doubted: &[usize]) -> Event {
-        if !doubted.is_empty() {
-            return Event::Undecided(Doubt::NeedsUndecided(doubted.to_vec()));
-        }
-        Event::NotInductive { n, assumed: assumed.iter().copied().filter(|&k| k < self.first_known).collect() }
     }
 }
 

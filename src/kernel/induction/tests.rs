@@ -48,7 +48,7 @@ struct Scripted {
     doubts_initiation: bool,
 }
 
-impl Procedure for Scripted {
+impl Procedure<'_> for Scripted {
     fn decide(&mut self, obligation: Obligation, goals: &[usize]) -> Result<Vec<Decision>, GaveUp> {
         let holds = |needs| Decision::Holds { needs, method: Method::OneQuery { every_n: true } };
         let is_initiation = matches!(obligation, Obligation::Initiation);
@@ -70,22 +70,18 @@ fn nothing_is_proved_from_a_candidate_in_doubt_and_nothing_refuted_for_want_of_i
     let formulas = formulas(&network);
     for doubts_initiation in [true, false] {
         let events = Mutex::new(Vec::new());
-        let listener = |goal, event| {
-            events.lock().unwrap().push((goal, event));
+        let listener = |goal: usize, event: Event<'_, '_>| {
+            let heard = match event {
+                Event::Undecided(doubt) => format!("{doubt:?}"),
+                Event::Proved(_) => "Proved".to_owned(),
+                _ => "something else".to_owned(),
+            };
+            events.lock().unwrap().push(format!("{goal} {heard}"));
             Ok(())
         };
         let conjecture = Conjecture { system: &system, known: &[], candidates: &formulas, budget: &budget };
         let mut procedure = Scripted { doubts_initiation };
         conjecture.induction(&formulas, &listener).by(&mut procedure).unwrap();
-        let events = events.into_inner().unwrap();
-        let expected = matches!(
-            &events[..],
-            [
-                (1, Event::Undecided(Doubt::SolverUndecided)),
-                (0, Event::Undecided(Doubt::NeedsUndecided(needed))),
-                (2, Event::Proved(_)),
-            ] if needed == &[1]
-        );
-        assert!(expected, "{events:?}");
+        assert_eq!(events.into_inner().unwrap(), ["1 SolverUndecided", "0 NeedsUndecided([1])", "2 Proved"]);
     }
 }

@@ -203,7 +203,9 @@ fn a_count_that_time_changes_is_refused_where_it_would_have_to_be_watched() {
     for place in ["constraint count(j: x[j] > 1) <= K", "stop count(j: x[j] > 1) > K", "flow y' = count(j: x[j] > 1)"] {
         assert!(Network::parse(&text(place)).is_err(), "{place}");
     }
-    assert!(Network::parse(&text("constraint count(j: x[j] > 1) <= 7")).is_ok());
+    for place in ["count(j: x[j] > 1) <= 7", "count(j: x[j] > 1) > -1", "count(j: x[1] > 1) <= 2"] {
+        assert!(Network::parse(&text(&format!("constraint {place}"))).is_ok(), "{place}");
+    }
 }
 
 const READERS: &str = "global readers: int = 0  global writing: bool = false

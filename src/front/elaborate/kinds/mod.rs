@@ -260,7 +260,8 @@ impl<'a> Elaborator<'a> {
     /// A written count.
     pub fn written_count(&self, binder: BinderId, body: Term) -> Term {
         if !self.model.kinds.are_several() {
-            return Term::count(binder, body);
+            // It stays a count even if `body` ignores the binder, so that a small threshold is spelled out.
+            return Term::raw(Op::Count(binder), Sort::Int, [body]);
         }
         // A count whose body ignores its binder becomes N, so the body says `binder = binder` until it is encoded.
         let mention = Term::raw(Op::Eq, Sort::Bool, [Term::bound(binder), Term::bound(binder)]);
