@@ -180,7 +180,7 @@ impl Term {
         let mut contents = match op {
             Op::Bound(_) => HAS_BOUND,
             Op::Forall(_) => HAS_QUANTIFIER,
-            Op::Count(_) => HAS_QUANTIFIER | HAS_COUNT,
+            Op::Count(_) => HAS_BOUND | HAS_QUANTIFIER | HAS_COUNT,
             Op::Read(_) if matches!(sort, Sort::Int | Sort::Real) => HAS_READ | HAS_NUMERIC_READ,
             Op::Read(_) => HAS_READ,
             Op::Slot(_) | Op::Witness(_) => HAS_NAMED,

@@ -99,7 +99,7 @@ fn bytes_that_are_not_utf8_matter_only_outside_comments() {
 fn with_every_query_skipped_the_report_says_why() {
     let folder = Folder::new();
     let model = folder.write("m.xta", "process P() { state a; init a; } system P;");
-    let ran = throng(&["check", &model, "--queries", &folder.write("m.q", "A[] not deadlock")]);
+    let ran = throng(&["check", &model, "--queries", &folder.write("m.q", "Pr[<=5](<> P.a)")]);
     assert!(ran.exit == 4 && ran.out.contains("1  unknown  it is skipped: "), "{}", ran.out);
 }
 

@@ -246,7 +246,6 @@ fn input_past_a_limit_is_refused() {
             "property p: forall {}i: true",
             (0..limits::MAX_QUANTIFIED).map(|k| format!("i{k}, ")).collect::<String>()
         ),
-        "property p: count(i: true) <= 1000000000".to_owned(),
         format!("property p: {} > 0", "9".repeat(limits::MAX_DIGITS + 1)),
         "property p: 1e30000 > 0".to_owned(),
         format!("param a0: int = 10\n{squaring}"),

@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::script::Script;
 use crate::kernel::{AxiomKind, Census};
+use crate::logic::smtlib::comment;
 use crate::logic::{Frame, Term};
 
 const HEADINGS: [(AxiomKind, &str); 3] = [
@@ -59,13 +60,14 @@ impl CountAxioms {
         self.formulas().chain(regions)
     }
 
-    /// Declares the symbols among `mentioned`, and states the axioms. Returns how to put a formula in those names.
-    pub fn write(&self, script: &mut Script, mentioned: &FxHashSet<Term>) -> impl Fn(&Term) -> Term + use<> {
+    /// Declares the symbols among `mentioned`. Returns how to put a formula in those names.
+    pub fn declare(&self, script: &mut Script, mentioned: &FxHashSet<Term>) -> impl Fn(&Term) -> Term + use<> {
         let mut symbols: IndexSet<&Term> = mentioned.iter().filter(|term| is_of_a_census(term)).collect();
         // A count may be about a member, so those come first.
         symbols.sort_by_key(|&symbol| (self.meanings.contains_key(symbol), symbol));
         if !symbols.is_empty() {
-            script.section("Regions: sets of the processes that have no name here.");
+            script.text +=
+                &comment("Regions are sets of the processes that have no name here, and members lie in them.");
         }
         let mut functions = FxHashMap::default();
         for symbol in symbols {
@@ -74,7 +76,10 @@ impl CountAxioms {
                 None => script.declare_member(symbol),
             }
         }
-        let named = move |formula: &Term| formula.rewrite(&mut |part| functions.get(part).cloned());
+        move |formula: &Term| formula.rewrite(&mut |part| functions.get(part).cloned())
+    }
+
+    pub fn write(&self, script: &mut Script, named: impl Fn(&Term) -> Term) {
         for (kind, heading) in HEADINGS {
             let axioms = self.needed.iter().filter(|(_, own)| **own == kind).map(|(axiom, _)| named(axiom));
             let axioms = axioms.filter(|axiom| !axiom.is_true()).unique().collect_vec();
@@ -83,7 +88,6 @@ impl CountAxioms {
             }
             axioms.iter().for_each(|axiom| script.assert(axiom));
         }
-        named
     }
 }
 

@@ -92,16 +92,18 @@ impl Hints {
         for hint in self.needed.iter().chain(&self.types).chain(self.counts.mentioned()) {
             hint.visit(&mut mentioned, &mut |_| {});
         }
+        for witness in self.witnesses.values().flatten().filter(|witness| mentioned.contains(witness)) {
+            script.declare_process(witness, "w");
+        }
+        // A quantified formula may be about the member of a region.
+        let named = self.counts.declare(script, &mentioned);
         for (atom, witnesses) in &self.witnesses {
-            for witness in witnesses.iter().filter(|witness| mentioned.contains(witness)) {
-                script.declare_process(witness, "w");
-            }
             let hint = script.instance(atom, witnesses).implies(atom);
             if self.needed.shift_remove(&hint) {
-                script.assert(&hint);
+                script.assert(&named(&hint));
             }
         }
-        let named = self.counts.write(script, &mentioned);
+        self.counts.write(script, &named);
         if self.needed.is_empty() && self.types.is_empty() {
             return;
         }

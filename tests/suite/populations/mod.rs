@@ -76,6 +76,10 @@ fn counts_split_over_cases_and_may_hold_quantifiers_and_counts() {
         "count(j: a[j] or b[j]) = count(j: a[j]) + count(j: b[j])",
     );
     rule("count(j: forall k: v[k] < v[j]) + K = K", "count(j: forall k: v[k] <= v[j]) + K = K");
+    rule(
+        "count(j: exists k: v[k] < v[j]) > K implies exists j, k: v[k] < v[j]",
+        "count(j: exists k: v[k] <= v[j]) > K implies exists j, k: v[k] < v[j]",
+    );
     rule("count(j: count(k: v[k] = v[j]) > N) + K = K", "count(j: count(k: v[k] = v[j]) >= N) + K = K");
 }
 
