@@ -88,11 +88,22 @@ impl<'i> Walker<'i> {
         }
     }
 
+    /// The cells of `start` that runs show, and whose variables have no plain initial value.
+    fn free_positions(&self, start: &[Rational]) -> Vec<usize> {
+        let given = &self.instance.model.kinds.given;
+        let shown = self.instance.shown_positions(start).into_iter();
+        shown.filter(|&position| !given.contains(&self.variables[position].id)).collect()
+    }
+
     /// Another initial state, found by changing `start` here and there.
     pub fn vary_start(&self, mut start: State, arbitrary: &Readings, attempts: usize) -> State {
         let recorded = |reading: &Reading| arbitrary.get(reading).cloned();
-        for _ in 0..if start.is_empty() { 0 } else { attempts } {
-            let position = self.below(start.len());
+        // With several kinds most cells are idle, and picking among them all would seldom change one.
+        let free = self.instance.model.kinds.are_several().then(|| self.free_positions(&start));
+        let choices = free.as_ref().map_or(start.len(), Vec::len);
+        for _ in 0..if choices == 0 { 0 } else { attempts } {
+            let choice = self.below(choices);
+            let position = free.as_ref().map_or(choice, |free| free[choice]);
             let variable = self.variables[position];
             let old = start[position].clone();
             let new = self.value(variable, &start);

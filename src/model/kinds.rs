@@ -22,6 +22,8 @@ pub struct Kinds {
     pub signatures: FxHashMap<VariableId, Signature>,
     /// The kind of each written binder and mover.
     pub ranges: FxHashMap<BinderId, KindId>,
+    /// The variables that are declared with a plain value, or an only initial location, to start with.
+    pub given: Vec<VariableId>,
     /// The assumptions rule out some sizes that lie within the bounds of each kind.
     pub are_sizes_tied: bool,
 }

@@ -13,6 +13,8 @@ const EDGES_PER_MOVE: usize = 60;
 /// Instances with more cells than this are not sampled.
 const MAX_SAMPLED_CELLS: usize = 2000;
 const SIZES_SAMPLED: usize = 4;
+/// Processes beyond one of each kind in the first sample. A few of one kind can do little without a few of another.
+const SPARE_WITH_KINDS: usize = 3;
 /// Sizes that are proved or refuted one by one, when nothing holds for all.
 const INSTANCES_TRIED: usize = 4;
 const MAX_CROWD: usize = 8;
@@ -32,7 +34,9 @@ pub(super) fn sampled_sizes(task: Task) -> Vec<usize> {
     let samples_one = system.sizes.largest.is_some() || system.coverage().is_none();
     let cells =
         |n: usize| task.model().variables.iter().map(|variable| n.saturating_pow(variable.rank as u32)).sum::<usize>();
-    let sizes = system.instances().filter(|&n| n > 1 || samples_one).take(SIZES_SAMPLED);
+    let kinds = &task.model().kinds;
+    let least = if kinds.are_several() { kinds.all.len() + SPARE_WITH_KINDS } else { 2 };
+    let sizes = system.instances().filter(|&n| n >= least || samples_one).take(SIZES_SAMPLED);
     sizes.filter(|&n| cells(n) <= MAX_SAMPLED_CELLS).collect()
 }
 

@@ -18,6 +18,10 @@ impl Wiring {
         for update in model.transitions.iter().flat_map(|transition| &transition.updates) {
             is_fixed[update.variable] = false;
         }
+        // The samples have each split of the processes among the kinds anyway.
+        for last in model.kinds.all.iter().filter_map(|kind| kind.last.as_symbol()) {
+            is_fixed[last.id as usize] = false;
+        }
         Self { is_fixed }
     }
 

@@ -266,6 +266,7 @@ impl<'a> Elaborator<'a> {
         let cell = self.model.variables[id].read(self.scope.own.clone().into_iter().chain(written));
         let value = self.typed(expr, cell.sort())?;
         self.require_kind(self.model.kinds.target(id), &value, &expr.span)?;
+        self.note_given(id, value.as_value().is_some());
         let span = declared.name.span.to(&expr.span);
         let fact = Fact { formula: self.encoded(cell.equals(&value).closed(), &span)?, span };
         if role == Role::Constant {

@@ -54,6 +54,7 @@ impl<'a> Elaborator<'a> {
             });
         }
         let first = automaton.locations.iter().find(|location| location.initial).expect("checked when it was declared");
+        self.note_given(self.model.automata[position].location, starts.len() == 1);
         let formula = self.encoded(Term::any(starts).closed(), &first.name.span)?;
         self.model.initial.push(Fact { formula, span: first.name.span.clone() });
         Ok(defaults)

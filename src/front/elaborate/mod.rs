@@ -63,6 +63,7 @@ pub fn elaborate(document: &Document) -> Checked<Model> {
     elaborator.restrict_kinds(document)?;
     elaborator.transitions(document)?;
     elaborator.properties(document)?;
+    elaborator.count_kinds(document);
     Ok(elaborator.model)
 }
 

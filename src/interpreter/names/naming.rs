@@ -62,14 +62,24 @@ impl<'m> Instance<'m> {
         Ok(Naming { model: self.model, split })
     }
 
+    /// The positions in `state` of the cells that runs show.
+    pub fn shown_positions(&self, state: &[Rational]) -> Vec<usize> {
+        let naming = self.naming(state);
+        self.cell_ids().positions(|(variable, ids)| naming.unshown_value(variable, &ids).is_none()).collect()
+    }
+
+    /// The variable and the subscripts of each cell of a state.
+    fn cell_ids(&self) -> impl Iterator<Item = (&'m Variable, Vec<i64>)> {
+        let in_state = self.model.variables.iter().filter(|variable| !self.positions(variable.id).is_empty());
+        in_state.flat_map(|variable| self.tuples(variable.rank).map(move |ids| (variable, ids)))
+    }
+
     /// The cells of a state, in order.
     pub fn cells(&self, naming: &Naming<'m>) -> Vec<Cell<'m>> {
         let mut cells = Vec::new();
-        for variable in self.model.variables.iter().filter(|variable| !self.positions(variable.id).is_empty()) {
-            for ids in self.tuples(variable.rank) {
-                let name = naming.cell(variable, &ids.iter().map(|&id| id.into()).collect_vec());
-                cells.push(Cell { name, variable, unshown: naming.unshown_value(variable, &ids) });
-            }
+        for (variable, ids) in self.cell_ids() {
+            let name = naming.cell(variable, &ids.iter().map(|&id| id.into()).collect_vec());
+            cells.push(Cell { name, variable, unshown: naming.unshown_value(variable, &ids) });
         }
         cells
     }

@@ -213,6 +213,13 @@ impl<'a> Elaborator<'a> {
         }
     }
 
+    /// Records that `variable` can start with just one value, if that is so.
+    pub fn note_given(&mut self, variable: VariableId, is_given: bool) {
+        if is_given && self.model.kinds.are_several() {
+            self.model.kinds.given.push(variable);
+        }
+    }
+
     /// Brings processes into scope.
     pub fn bind(&mut self, names: impl IntoIterator<Item = &'a Name> + Clone) -> Checked<Vec<Binder>> {
         self.bind_with_own(None, None, names)
@@ -327,12 +334,14 @@ impl<'a> Elaborator<'a> {
             let fact = |formula: Term| (!formula.is_true()).then(|| Fact { formula, span: variable.span.clone() });
             let typed = fact(self.well_typed(&variable));
             let idle = fact(self.pins_idle_cells(&variable));
-            match variable.role {
-                Role::Constant => self.model.assumptions.extend(typed.into_iter().chain(idle)),
-                // An idle clock runs on, so that all cells of a clock have one rate.
-                _ if variable.continuous => self.model.initial.extend(idle),
-                _ => self.model.constraints.extend(typed.into_iter().chain(idle)),
+            if variable.role == Role::Constant {
+                self.model.assumptions.extend(typed.into_iter().chain(idle));
+                continue;
             }
+            // An idle clock runs on, so that all cells of a clock have one rate. Of other idle cells, the constraint
+            // spares inference a lemma, and the initial condition spares enumeration their other values.
+            self.model.constraints.extend(typed.into_iter().chain(idle.clone().filter(|_| !variable.continuous)));
+            self.model.initial.extend(idle);
         }
         Ok(())
     }

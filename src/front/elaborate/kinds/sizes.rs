@@ -3,7 +3,7 @@
 use crate::front::elaborate::{Checked, Elaborator};
 use crate::front::syntax::ast::Document;
 use crate::logic::{Constraint, Rational, Relation, Term};
-use crate::model::{Fact, Kinds};
+use crate::model::{Fact, Kinds, Model};
 
 /// `coefficients[0] * size of kind 0 + ... + constant <= 0`.
 struct Bound {
@@ -33,8 +33,11 @@ impl<'a> Elaborator<'a> {
         }
 
         let mut formulas = Vec::new();
+        let mut known_last = Some(0);
         for (kind, own) in kinds.all.iter().enumerate() {
             formulas.push((own.automaton, kinds.offset(kind).less(&own.last)));
+            known_last = known_last.filter(|_| own.greatest == Some(own.least)).map(|before| before + own.least);
+            formulas.extend(known_last.map(|last| (own.automaton, own.last.equals(&Term::id(last)))));
         }
         // Engines take their sizes from what is assumed of N alone.
         let last = kinds.all[kinds.all.len() - 1].automaton;
@@ -50,6 +53,20 @@ impl<'a> Elaborator<'a> {
         };
         self.model.assumptions.splice(..0, formulas.into_iter().map(fact));
         Ok(())
+    }
+
+    /// Says how many ids each range has, if the model counts. The engines do not work that out from the order on ids.
+    pub fn count_kinds(&mut self, document: &Document) {
+        let properties = self.model.properties.iter().map(|property| &property.formula);
+        if !self.model.kinds.are_several() || !self.model.terms().chain(properties).any(Term::has_count) {
+            return;
+        }
+        let binder = self.fresh_binder();
+        let Model { kinds, assumptions, .. } = &mut self.model;
+        for (kind, own) in kinds.all.iter().enumerate() {
+            let formula = Term::count(binder, kinds.contains(kind, &Term::bound(binder))).equals(&kinds.size(kind));
+            assumptions.push(Fact { formula, span: document.automata[own.automaton].name.span.clone() });
+        }
     }
 }
 
