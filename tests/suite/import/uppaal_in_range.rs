@@ -131,6 +131,16 @@ fn the_receivers_of_a_broadcast_update_in_turn() {
     assert_stops(&alone, 0, "k = 2", "k = 1");
 }
 
+/// Each guard reads `k` as it was before the sender and the earlier receivers changed it.
+#[test]
+fn many_receivers_need_no_case_for_each_set_of_them() {
+    let text = "broadcast chan go; int[0, 24] k;
+        process S() { state a, b; init a; trans a -> b { sync go!; assign k++; }; }
+        process R(const int[1, 24] id) { state a, b; init a; trans a -> b { guard k == 0 && id > 0; sync go?; assign k++; }; }
+        system S, R;";
+    assert_stops(&model(text, ""), 0, "id > 0", "id > 1");
+}
+
 #[test]
 fn what_other_processes_write_as_they_receive_is_not_guessed() {
     let text = "typedef int[0, 1] id_t; broadcast chan go; int t[id_t]; int[0, 1] k;

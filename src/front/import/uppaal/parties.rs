@@ -5,10 +5,10 @@ use std::rc::Rc;
 use itertools::Itertools;
 
 use super::steps::{EdgeOf, Steps};
-use super::store::{Write, Writes};
-use crate::front::import::tree;
+use super::store::{Write, Writes, content};
+use crate::front::import::{Imported, tree};
 use crate::front::syntax::ast::Sync;
-use crate::front::syntax::expr::{Expr, Name, Operator};
+use crate::front::syntax::expr::{Expr, Kind, Name, Operator};
 
 /// One edge of a step, with names of its own for its processes and choices.
 #[derive(Clone)]
@@ -22,8 +22,11 @@ pub struct Party {
     pub enabled: Expr,
     pub leaves_committed: bool,
     pub priority: u32,
+    /// It stands for an automaton that may or may not receive a broadcast, and is only its writes.
+    pub is_optional: bool,
     pub sync: Option<Sync>,
     pub writes: Writes,
+    source: String,
     /// The edge's names, and what the party has in their place.
     written_names: Vec<Name>,
     new_names: Vec<Expr>,
@@ -80,9 +83,45 @@ impl Steps<'_, '_> {
             sync: transition.sync.clone().map(|sync| Sync { subscript: sync.subscript.as_ref().map(rename), ..sync }),
             writes: writes.map(|(cell, value)| Rc::new(Write { cell: rename(cell), value: rename(value) })).collect(),
             priority: transition.priority,
+            is_optional: false,
+            source: source.text.clone(),
             written_names,
             new_names,
         }
+    }
+
+    /// All `listeners` of an automaton that exists once as one party, each of whose writes depends on which receives.
+    ///
+    /// That spares a case for each set of receivers. It is `None` if two could receive at once, or one has a binder.
+    pub fn optional_party(&mut self, sender: &Party, listeners: &[Party]) -> Imported<Option<Party>> {
+        let span = &sender.enabled.span;
+        let mut writes = Writes::new();
+        if !listeners.iter().map(|listener| &listener.source).all_unique() {
+            return Ok(None);
+        }
+        for listener in listeners {
+            // No other definition has this form, so the name is used for the guard alone.
+            let both = [Expr::truth(true, span), hears(sender, std::slice::from_ref(listener))];
+            let receives = self.shared(Expr::new(Kind::Infix(Operator::And), both, span));
+            let is_plain = listener.own.is_none() && listener.writes.iter().all(|write| write.cell.operands.is_empty());
+            let Some(name) = tree::referent(&receives).filter(|_| is_plain) else { return Ok(None) };
+            self.guards.insert(name.to_owned());
+            for write in &listener.writes {
+                let otherwise = content(&writes, &write.cell, &self.growth)?;
+                let value = self.shared(tree::conditional(receives.clone(), write.value.clone(), otherwise));
+                writes.push(Rc::new(Write { cell: write.cell.clone(), value }));
+            }
+        }
+        let enabled = Expr::truth(true, span);
+        let optional = |first: &Party| Party {
+            enabled,
+            leaves_committed: false,
+            priority: 0,
+            is_optional: true,
+            writes,
+            ..first.clone()
+        };
+        Ok(listeners.first().map(optional))
     }
 
     fn new_name(&mut self, written: &Name, receives: bool, is_process: bool) -> Name {

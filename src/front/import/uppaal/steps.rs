@@ -51,8 +51,10 @@ pub struct Steps<'t, 'a> {
     /// Free parameters that stand for the integers that edges choose. What holds for all their values holds for every
     /// choice, which `.rha` has no quantifier to say.
     pub witnesses: Vec<Name>,
+    /// The `let`s that are guards. They read the state before a step, wherever in it they are used.
+    pub guards: FxHashSet<String>,
     pub highest_priority: u32,
-    growth: Growth,
+    pub growth: Growth,
 }
 
 impl<'t, 'a> Steps<'t, 'a> {
@@ -64,6 +66,7 @@ impl<'t, 'a> Steps<'t, 'a> {
             taken: translator.taken.union(&translator.quantified).cloned().collect(),
             new_names: FxHashMap::default(),
             witnesses: Vec::new(),
+            guards: FxHashSet::default(),
             growth: Growth::default(),
         }
     }
@@ -134,6 +137,8 @@ impl<'t, 'a> Steps<'t, 'a> {
             }
             if let Some(given) = given {
                 steps = steps.iter().map(|step| step.after_receiver(sender, given)).collect();
+            } else if matters && let Some(optional) = self.optional_party(sender, &listeners)? {
+                steps.iter_mut().for_each(|step| step.parties.insert(0, optional.clone()));
             } else if matters && !is_replicated {
                 let deaf = tree::not(hears(sender, &listeners));
                 let mut cases = Vec::new();
@@ -171,7 +176,7 @@ impl<'t, 'a> Steps<'t, 'a> {
             hears = tree::substitute(&hears, &[own], &Vec::from_iter(process.map(tree::named)));
         }
         let mut conditions = vec![tree::not(hears)];
-        for party in step.parties.iter().filter(|party| party.automaton == automaton) {
+        for party in step.parties.iter().filter(|party| party.automaton == automaton && !party.is_optional) {
             conditions.push(match party.own.as_ref().zip(process) {
                 Some((own, process)) => differ(own, process),
                 None => Expr::truth(false, span),
@@ -234,15 +239,14 @@ impl<'t, 'a> Steps<'t, 'a> {
 
     /// `expr` after `writes`, in terms of the state before them.
     fn through(&self, writes: &Writes, expr: &Expr, done: &mut Rewritten) -> Imported<Expr> {
-        if writes.is_empty() {
+        if writes.is_empty() || tree::referent(expr).is_some_and(|name| self.guards.contains(name)) {
             return Ok(expr.clone());
         }
         if let Some(definition) = self.translator.lets.definition(expr) {
             let name = tree::referent(expr).unwrap_or_default();
             if !done.contains_key(name) {
                 let after = self.growth.admit(self.through(writes, &definition, done)?)?;
-                let can_be_named = tree::parts(&after).filter_map(tree::referent).all(|name| !self.is_local(name));
-                done.insert(name.to_owned(), if can_be_named { self.translator.lets.name(after) } else { after });
+                done.insert(name.to_owned(), self.shared(after));
             }
             return self.growth.admit(done[name].clone());
         }
@@ -255,9 +259,11 @@ impl<'t, 'a> Steps<'t, 'a> {
         }
     }
 
-    /// Whether `name` may be that of a process or a choice.
-    fn is_local(&self, name: &str) -> bool {
-        self.translator.quantified.contains(name) || self.taken.contains(name) && !self.translator.taken.contains(name)
+    /// A name for `expr`, unless it mentions a process or a choice.
+    pub fn shared(&self, expr: Expr) -> Expr {
+        let Translator { quantified, taken, lets, .. } = self.translator;
+        let is_local = |name: &str| quantified.contains(name) || self.taken.contains(name) && !taken.contains(name);
+        if tree::parts(&expr).filter_map(tree::referent).any(is_local) { expr } else { lets.name(expr) }
     }
 
     /// Counts a formula against the limits on size.
