@@ -254,3 +254,15 @@ fn a_grammar_has_no_certificate() {
     let (exit, output) = certify("case-studies/grammars/star.gram", tempfile::tempdir().unwrap().path(), &[]);
     assert!(exit == 2 && output.contains("has no certificate"), "{output}");
 }
+
+/// As a tree, the value of `m30` has more than 3^30 nodes.
+#[test]
+fn shared_values_and_integer_functions_are_certified() {
+    let lets = (1..=30).map(|k| format!("let m{k} = if m{0} < {k} then {k} else m{0}", k - 1)).join("\n");
+    let (outcome, _) = audit_all_proved(&format!(
+        "global a: int = 0  global c: int = 0  global r: int = 30  let m0 = a  {lets}
+         transition step {{ r := m30  a := any  c := c + 4 }}
+         property high: r >= 30  property even: div(c, 2) * 2 = c and bitand(c, 3) = 0"
+    ));
+    assert_eq!(outcome.summary(), Verdict::Proved);
+}

@@ -6,7 +6,12 @@ mod sexp;
 pub use names::Names;
 pub use sexp::Sexp;
 
+use rustc_hash::FxHashMap;
+
 use crate::logic::{Constraint, IntegerOp, Linear, Op, Rational, Relation, Sort, Term};
+
+/// A term that weighs more is printed with `let`, since it may be an unrolled loop that no disk could hold as a tree.
+const LARGEST_TREE: usize = 100_000;
 
 /// `text` as comment lines, whatever characters it holds.
 pub fn comment(text: &str) -> String {
@@ -30,10 +35,31 @@ pub trait Vocabulary {
 
 /// `term`, which holds no quantifier.
 pub fn print(term: &Term, vocabulary: &impl Vocabulary) -> Sexp {
-    Printer(vocabulary).term(term)
+    print_as(term, term.sort(), vocabulary)
 }
 
-struct Printer<'a, V>(&'a V);
+/// `term` as a value of `sort`.
+pub fn print_as(term: &Term, sort: Sort, vocabulary: &impl Vocabulary) -> Sexp {
+    let mut printer = Printer { vocabulary, bound: FxHashMap::default() };
+    let mut bindings = Vec::new();
+    if term.weight() > LARGEST_TREE {
+        for part in
+            term.collect(|part| part.is_heavy() && matches!(part.op(), Op::Ite | Op::And | Op::Or | Op::Integer(_)))
+        {
+            let name = format!("?{}", bindings.len());
+            bindings.push(Sexp::list([Sexp::apply(&name, [printer.term(&part)])]));
+            printer.bound.insert(part, name);
+        }
+    }
+    let body = printer.converted(term, sort);
+    bindings.into_iter().rfold(body, |body, binding| Sexp::apply("let", [binding, body]))
+}
+
+struct Printer<'a, V> {
+    vocabulary: &'a V,
+    /// The parts that a `let` has named.
+    bound: FxHashMap<Term, String>,
+}
 
 impl<V: Vocabulary> Printer<'_, V> {
     fn apply<'t>(&self, function: &str, args: impl IntoIterator<Item = &'t Term>) -> Sexp {
@@ -43,7 +69,10 @@ impl<V: Vocabulary> Printer<'_, V> {
     /// A negation is folded into its comparison.
     fn term(&self, term: &Term) -> Sexp {
         let args = term.args();
-        if let Some(name) = self.0.name(term) {
+        if let Some(name) = self.bound.get(term) {
+            return Sexp::atom(name);
+        }
+        if let Some(name) = self.vocabulary.name(term) {
             return self.apply(name, args);
         }
         match (term.op(), term.atom().0.op()) {
@@ -136,11 +165,6 @@ impl<V: Vocabulary> Printer<'_, V> {
         }
         Sexp::joined("+", summands)
     }
-}
-
-/// `term` as a value of `sort`.
-pub fn print_as(term: &Term, sort: Sort, vocabulary: &impl Vocabulary) -> Sexp {
-    Printer(vocabulary).converted(term, sort)
 }
 
 /// The standard has no literals for fractions or for negative numbers.

@@ -8,6 +8,7 @@ use super::Model;
 use super::uppaal::xta;
 use super::uppaal_meaning::{assert_fails, found, model};
 use crate::library::report;
+use crate::process::{Folder, throng};
 
 const PETERSON: &str = "typedef int[0, 1] side_t; bool want[2]; side_t turn;
     process P(const side_t me) { state idle, set, wait, cs; init idle;
@@ -50,6 +51,7 @@ fn the_attempt_for_every_n_is_reported() {
     assert_eq!(outcome.verdict("2"), Some(Verdict::Proved));
     let table = xta("const int T[N] = { 1, 2, 3 };", "", "", "A[] n == 0").as_written();
     assert!(report(&proved(&table)).contains("not tried for every N: a table"));
+    assert!(table.every_n().load().unwrap_err().help().unwrap().contains("no `--every-n`"));
 }
 
 #[test]
@@ -99,4 +101,16 @@ fn a_run_of_the_first_release_replays() {
     let model = model(text, "A[] k == 0");
     assert!(replays(&model, saved));
     assert!(!replays(&model.replacing("n / 2", "n / 3"), saved));
+}
+
+#[test]
+fn the_command_line_and_a_batch_job_ask_for_every_n() {
+    let folder = Folder::new();
+    let model = folder.write("m.xta", PETERSON);
+    let queries = folder.write("m.q", MUTEX);
+    assert_eq!(throng(&["prove", &model, "--queries", &queries]).exit, 0);
+    assert_eq!(throng(&["prove", &model, "--queries", &queries, "--every-n"]).exit, 1);
+    let job = "[[job]]\nmodel = 'm.xta'\nqueries = 'm.q'\ncommand = 'prove'\n";
+    let every = format!("{job}name = 'every'\nevery-n = true\nexpect.1 = {{ verdict = 'violated', n = 3 }}");
+    assert_eq!(throng(&["batch", &folder.write("jobs.toml", &format!("{job}{every}"))]).exit, 0);
 }

@@ -41,6 +41,7 @@ impl<'a> Translator<'a> {
             self.document.automata[automaton].locations.push(location);
         }
         for edge in &template.edges {
+            self.start_afresh();
             let sources = vec![template.location(&edge.source)];
             let target = Some(template.location(&edge.target));
             let transition =
@@ -124,7 +125,7 @@ impl<'a> Translator<'a> {
             guards,
             syncs,
             guard_faults,
-            writes: std::mem::take(&mut self.store.writes),
+            writes: std::mem::take(&mut self.store).writes,
             update_faults: self.take_faults(),
             is_dead,
         })

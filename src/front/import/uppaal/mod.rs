@@ -60,7 +60,7 @@ use std::sync::Arc;
 use super::text::Text;
 use super::xml::Element;
 use super::{Imported, tree};
-use crate::base::source::{Source, Span};
+use crate::base::source::{InputError, Source, Span};
 use crate::front::elaborate::elaborate;
 use crate::front::syntax::ast::{Breadth, Document};
 use crate::front::syntax::expr::Operator;
@@ -123,9 +123,12 @@ fn import(
     let mut document = match breadth {
         Breadth::Written if size.is_none() => match symmetric(&file) {
             Some(document) => document,
-            None => Translator::new(&file, &reading).model()?.with_queries()?,
+            None => flat(&file)?,
         },
-        Breadth::Written | Breadth::Every => replicated(&file, Replication::find(&file)?, reading)?,
+        Breadth::Written | Breadth::Every => {
+            let document = Replication::find(&file).and_then(|replication| replicated(&file, replication, reading));
+            document.map_err(|error| if flat(&file).is_ok() { only_as_written(error) } else { error })?
+        }
         Breadth::EveryUnasked | Breadth::WrittenAmongEvery => match Replication::find(&file)? {
             Some(replication) if size.is_none() => replicated(&file, Some(replication), reading)?,
             // There is no such reading.
@@ -138,6 +141,16 @@ fn import(
     document.breadth = Some(breadth);
     document.notes.extend(notes.into_inner());
     Ok(document)
+}
+
+fn flat(file: &File) -> Imported<Document> {
+    Translator::new(file, &Reading::default()).model()?.with_queries()
+}
+
+/// `error`, with the hint that the written system does not have it.
+fn only_as_written(error: InputError) -> InputError {
+    let help = error.help().map(|help| format!("{help}; ")).unwrap_or_default();
+    error.with_help(format!("{help}this file can be read only at its written size, with no `--every-n`"))
 }
 
 fn replicated(file: &File, replication: Option<Replication>, reading: Reading) -> Imported<Document> {
