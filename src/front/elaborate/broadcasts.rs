@@ -15,6 +15,9 @@ impl<'a> Elaborator<'a> {
         let mut joined = sender.clone();
         for alternatives in receivers.chunk_by(|one, next| one.automaton == next.automaton) {
             self.add_listener(&mut joined, sender, alternatives)?;
+            // Where automata count as they receive, each value shares the one before it, as an unrolled loop does.
+            self.shares_terms |=
+                joined.transition.updates.iter().any(|it| it.value.is_heavy() && !it.value.has_bound());
             self.spend_on(&joined.transition)?;
         }
         Ok(joined)

@@ -75,7 +75,7 @@ impl<'a> Elaborator<'a> {
 
     /// What `term` counts as against the limit on expansion.
     pub(super) fn cost(&self, term: &Term) -> usize {
-        if self.has_lets { term.weight().min(MAX_SHARED_COST + term.args().len()) } else { term.weight() }
+        if self.shares_terms { term.weight().min(MAX_SHARED_COST + term.args().len()) } else { term.weight() }
     }
 
     /// Counts `size` against the limit on what a model may expand to.

@@ -53,7 +53,7 @@ pub fn elaborate(document: &Document) -> Checked<Model> {
         is_in_properties: false,
         next_binder: FIRST_WRITTEN_BINDER,
         contenders: None,
-        has_lets: !document.lets.is_empty(),
+        shares_terms: !document.lets.is_empty(),
         work: 0,
         depth: 0,
     };
@@ -91,7 +91,8 @@ struct Elaborator<'a> {
     next_binder: BinderId,
     /// Known once the transitions are read.
     contenders: Option<Contenders>,
-    has_lets: bool,
+    /// Whether terms may weigh far more than the work that they took.
+    shares_terms: bool,
     /// The size of all that has been expanded so far.
     work: usize,
     /// How many expressions are being read, one inside another.

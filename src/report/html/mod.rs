@@ -77,7 +77,7 @@ fn model(outcome: &Outcome, outline: Option<&Outline>) -> Value {
             name => property.name,
             formula => outline.and_then(|outline| outline.formulas.get(&property.name)),
             verdict => property.finding.verdict(),
-            gist => property.finding.gist(),
+            gist => property.finding.gist() + &super::text::other_sizes(property),
             advice,
             cutoff => property.cutoff,
             text => evidence(property),

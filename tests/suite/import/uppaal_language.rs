@@ -104,7 +104,7 @@ fn a_function_has_arrays_structs_and_types_of_its_own() {
 
 #[test]
 fn integers_divide_shift_and_mask_as_in_c() {
-    let values = "int p = -7, k = 2, w = 12;";
+    let values = "int p = -7; int[0, 7] k = 2; int[0, 15] w = 12;";
     assert_gives(values, "n = p / k, m = p % k", "n == -3 && m == -1");
     assert_gives(values, "n = w / -k, m = w % p", "n == -6 && m == 5");
     assert_gives(values, "n = w << k, m = p >> 1", "n == 48 && m == -4");
