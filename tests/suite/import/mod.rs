@@ -55,7 +55,7 @@ impl Model {
         self
     }
 
-    fn as_written(mut self) -> Self {
+    fn written(mut self) -> Self {
         self.changes.every_n = false;
         self
     }

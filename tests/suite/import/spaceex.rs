@@ -252,7 +252,7 @@ fn what_initially_does_not_place_starts_anywhere() {
 }
 
 #[test]
-fn numbers_and_operators_are_read_as_written() {
+fn numbers_and_operators_are_read_written() {
     let top = base("top", "x", "x' == 00", "");
     for value in [".5", "5e-1", "00.50", "2^-1", "2^(-1)", "1 - 1/4 - 0.25", "-2^2 + 4.5", "+1/2 /* half */"] {
         let wrong = format!("x < {value} || x > {value}");

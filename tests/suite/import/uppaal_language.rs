@@ -50,7 +50,7 @@ fn a_loop_is_bounded_by_an_array_or_by_the_values_that_steer_it() {
 fn a_loop_that_never_ends_is_a_range_error() {
     let with = |next: &str| {
         let chase = format!("int[-1, 2] next[3] = {next}; void f() {{ int p; while (p != -1) p = next[p]; }}");
-        xta(&chase, "", "u -> v { assign f(); }", "E<> G.v").as_written()
+        xta(&chase, "", "u -> v { assign f(); }", "E<> G.v").written()
     };
     assert_eq!(verdict(&with("{ 1, 2, 0 }"), "in-range"), Some(Verdict::Violated));
     assert_eq!(verdict(&with("{ 1, 2, -1 }"), "in-range"), Some(Verdict::Proved));
@@ -59,7 +59,7 @@ fn a_loop_that_never_ends_is_a_range_error() {
 
 #[test]
 fn a_loop_with_no_small_bound_is_refused() {
-    let with = |body: &str| xta(&format!("void f() {{ {body} }}"), "", "u -> v { assign f(); }", "").as_written();
+    let with = |body: &str| xta(&format!("void f() {{ {body} }}"), "", "u -> v { assign f(); }", "").written();
     with("while (n > 0) n--;").assert_refused("more than the limit of 256 times", "while");
     with("int i; while (i < 30000) i++;").assert_refused("more than the limit of 10000 times", "while");
 }
@@ -69,7 +69,7 @@ fn sorting_grows_with_its_steps_and_not_with_its_paths() {
     let sort = "int a[8] = { 5, 3, 8, 1, 9, 2, 7, 4 };
         void sort() { int i, j; for (i = 0; i < 8; i++) for (j = 0; j < 7 - i; j++)
             if (a[j] > a[j + 1]) { int t = a[j]; a[j] = a[j + 1]; a[j + 1] = t; } }";
-    let model = xta(sort, "", "u -> v { assign sort(); }", "E<> a[0] == 1 && a[3] == 4 && a[7] == 9").as_written();
+    let model = xta(sort, "", "u -> v { assign sort(); }", "E<> a[0] == 1 && a[3] == 4 && a[7] == 9").written();
     assert!(model.rha().len() < 10_000);
     assert_eq!(verdict(&model, "1"), Some(Verdict::Reached));
 }
@@ -81,7 +81,7 @@ fn a_queue_keeps_its_order() {
         void pop() { int i = 0; m = list[0]; len--; while (i < len) { list[i] = list[i + 1]; i++; } list[i] = 0; }";
     let gate = "u -> u { select e : id_t; sync join[e]?; assign push(e); }, u -> v { guard len == 2; assign pop(); }";
     let queries = "E<> G.v && m == 2 && list[0] == 1\nE<> G.v && m == list[0]";
-    let model = xta(queue, "a -> b { sync join[id]!; }", gate, queries).as_written();
+    let model = xta(queue, "a -> b { sync join[id]!; }", gate, queries).written();
     assert_eq!(found(&model), [true, false]);
     assert_eq!(verdict(&model, "in-range"), Some(Verdict::Proved));
     assert_eq!(verdict(&model.replacing("a -> b", "a -> a"), "in-range"), Some(Verdict::Violated));
@@ -119,7 +119,7 @@ fn integers_divide_shift_and_mask_as_in_c() {
         "u -> v { sync go!; assign n = 7; }",
         "E<> P(1).mine % 2 == 1\nE<> P(1).mine / 2 == 2",
     );
-    assert_eq!(found(&anywhere.replacing("clock x;", "int mine;").as_written()), [true, false]);
+    assert_eq!(found(&anywhere.replacing("clock x;", "int mine;").written()), [true, false]);
 }
 
 const RIVALS: &str = "chan low, high[2]; int[0, 1] k; ORDER
@@ -159,7 +159,7 @@ fn a_step_that_is_outranked_has_no_range_error() {
 fn a_receiver_of_a_broadcast_selects() {
     let hearing = "u -> v { select e : id_t, k : int[1, 2]; sync go[e]?; assign n = e, m = k; }";
     let queries = "E<> n == 2 && m == 2\nE<> n == 2 && P(2).a\nE<> G.u && P(1).b";
-    let model = xta("broadcast chan go[N];", "a -> b { sync go[id]!; }", hearing, queries).as_written();
+    let model = xta("broadcast chan go[N];", "a -> b { sync go[id]!; }", hearing, queries).written();
     assert_eq!(found(&model), [true, false, false]);
 }
 
@@ -185,7 +185,7 @@ fn templates_take_tables_variables_and_other_instances() {
 
 #[test]
 fn a_query_may_name_a_process_by_the_state() {
-    let with = |query| xta("", "a -> b { assign n = id + 1; }", "", query).as_written();
+    let with = |query| xta("", "a -> b { assign n = id + 1; }", "", query).written();
     assert_eq!(found(&with("E<> n == 2 && P(n - 1).b\nE<> n > 0 && P(n - 1).a")), [true, false]);
     assert_eq!(verdict(&with("A[] P(n).a || true"), "in-range"), Some(Verdict::Violated));
     assert_fails(&with("A[] P(3).a"), "no process `P(3)`");
@@ -195,7 +195,7 @@ fn a_query_may_name_a_process_by_the_state() {
 fn queries_about_paths_and_deadlock_are_translated() {
     let queries = "G.u --> G.v\nn-->m\nA<> G.v\nE[] G.u\nA[] not deadlock\nE<> deadlock && G.v\nPr[<=1](<> G.v)";
     let model = xta("", "", "", queries);
-    model.clone().as_written().assert_exports(&[
+    model.clone().written().assert_exports(&[
         "property 1: q[G] = u --> q[G] = v",
         "property 2: n != 0 --> m != 0",
         "property 3: A<> q[G] = v",
@@ -206,4 +206,21 @@ fn queries_about_paths_and_deadlock_are_translated() {
     ]);
     model.assert_exports(&["query 1 is skipped: `-->` is answered for one size", "property 5: not deadlock"]);
     xta("", "a -> b { guard deadlock; }", "", "").assert_refused("only a query", "deadlock");
+}
+
+#[test]
+fn queries_about_paths_and_extremes_are_answered() {
+    let text = "int t[2] = { 4, 7 }; int[0, 2] k;
+        process P() { clock x; state a { x <= 5 }, b; init a;
+            trans a -> a { guard k < 2 && x >= 2; assign k++, x = 0; }, a -> b { guard x > 3; }; } system P;";
+    let queries = "P.a --> P.b\nA<> k == 2\nE[] k == 0\nsup{P.a}: P.x, k\ninf{k == 1 && P.b}: P.x, t[k]";
+    let report = |model: &Model| {
+        let outcome = throng::prove(&model.load().unwrap(), &ProveOptions::default(), &Budget::default()).unwrap();
+        crate::library::report(&outcome).lines().take(5).map(str::to_owned).collect::<Vec<_>>()
+    };
+    let lines = report(&model(text, queries));
+    for (line, words) in lines.iter().zip(["proved", "violated", "proved", "P.x <= 5, k <= 2", "P.x > 3, t[k] >= 7"]) {
+        assert!(line.contains(words), "{line}");
+    }
+    assert!(report(&model(text, queries).replacing("a { x <= 5 }", "a"))[0].contains("violated"));
 }

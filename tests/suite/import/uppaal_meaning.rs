@@ -102,7 +102,7 @@ fn an_array_or_a_struct_with_no_ampersand_is_copied() {
     let model = xta(over_ids, "a -> b { assign f(id, g); }", "", "E<> n == 1\nE<> n > 1");
     model.assert_refused("passed by value here and changes", "f(id, g)");
     assert_eq!(found(&model.replacing("g[i] = 9; c[i]++; n = c[i]", "n = c[i] + 1")), [true, false]);
-    assert_eq!(found(&model.as_written()), [true, false]);
+    assert_eq!(found(&model.written()), [true, false]);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use super::uppaal_meaning::{found, model};
 
 /// The system as it is written.
 pub fn xta(declarations: &str, edges: &str, single_edges: &str, queries: &str) -> Model {
-    super::uppaal::xta(declarations, edges, single_edges, queries).as_written()
+    super::uppaal::xta(declarations, edges, single_edges, queries).written()
 }
 
 #[test]

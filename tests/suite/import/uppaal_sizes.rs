@@ -39,7 +39,7 @@ fn the_written_system_is_the_question_unless_every_n_is() {
 /// The attempt has a second, so on a busy machine it may decide nothing. It must never say the opposite.
 #[test]
 fn the_attempt_for_every_n_is_reported() {
-    let model = xta("", "a -> b { assign n++; }", "", "A[] n >= 0\nA[] n <= 3\nA[] n <= 2").as_written();
+    let model = xta("", "a -> b { assign n++; }", "", "A[] n >= 0\nA[] n <= 3\nA[] n <= 2").written();
     let outcome = proved(&model);
     let text = report(&outcome);
     let says = |line: usize, words: &str| {
@@ -49,7 +49,7 @@ fn the_attempt_for_every_n_is_reported() {
     assert!(says(0, "; and for every N") && says(1, "; but violated for N = 4"), "{text}");
     assert!(outcome.properties[2].every_n.is_none());
     assert_eq!(outcome.verdict("2"), Some(Verdict::Proved));
-    let table = xta("const int T[N] = { 1, 2, 3 };", "", "", "A[] n == 0").as_written();
+    let table = xta("const int T[N] = { 1, 2, 3 };", "", "", "A[] n == 0").written();
     assert!(report(&proved(&table)).contains("not tried for every N: a table"));
     assert!(table.every_n().load().unwrap_err().help().unwrap().contains("no `--every-n`"));
 }
@@ -59,6 +59,9 @@ fn ranges_hold_only_at_the_written_size() {
     let counted = xta("int[0, 3] k;", "a -> b { assign k++; }", "", "A[] k <= 3");
     assert_eq!(proved(&counted).properties[0].finding.trace().map(|trace| trace.n), Some(4));
     assert_eq!(proved(&counted).verdict("in-range"), Some(Verdict::Proved));
+    let with_loop =
+        xta("int[0, 3] k; void f() { for (j : int[0, 1]) m = j; }", "a -> b { assign k++, f(); }", "", "E<> k > 3");
+    assert_eq!(proved(&with_loop).verdict("1"), Some(Verdict::Reached));
     assert_eq!(proved(&counted.replacing("N = 3", "N = 4")).verdict("in-range"), Some(Verdict::Violated));
 }
 
@@ -66,14 +69,14 @@ fn ranges_hold_only_at_the_written_size() {
 fn any_constant_can_be_set() {
     let sized =
         xta("const int K = 2; const int T[2] = { 0, 0 }; int a[K];", "", "", "E<> (sum (i : int[1, K]) 1) + T[1] == 3");
-    let sized = sized.as_written();
+    let sized = sized.written();
     assert_eq!(found(&sized), [false]);
     assert_eq!(found(&sized.clone().with_value("K", "1 + 2")), [true]);
     assert_eq!(found(&sized.clone().with_value("T", "{ 0, 1 }")), [true]);
     assert_fails(&sized.clone().with_value("n", "1"), "no constant named `n`");
     assert_fails(&sized.with_value("K", "0.5"), "expected an integer");
 
-    let counted = xta("", "a -> b { assign n++; }", "", "E<> n == 4").as_written();
+    let counted = xta("", "a -> b { assign n++; }", "", "E<> n == 4").written();
     assert_eq!(found(&counted), [false]);
     assert_eq!(found(&counted.clone().with_value("N", "4")), [true]);
     let unnamed = counted.replacing("const int N = 3; typedef int[0, N - 1]", "typedef int[0, 2]");

@@ -245,8 +245,8 @@ pub struct Instantiation {
 pub enum Query {
     /// `A[]` or `E<>`.
     Checked(PropertyKind, Node),
-    /// `-->`, `A<>` or `E[]`, with its operands.
-    OnPaths(Temporal, Vec<Node>, Span),
+    /// `-->`, `A<>` or `E[]` with its operands; or `sup` or `inf` with its condition and what it measures.
+    OfOneSize(Temporal, Vec<Node>, Span),
     /// With the reason.
     Skipped(String, Span),
     Malformed(InputError, Span),

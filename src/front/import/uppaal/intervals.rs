@@ -121,7 +121,7 @@ impl Translator<'_> {
 
     /// Whether the analysis is in use. For every N it would rely on ranges that hold only at the file's size.
     pub fn has_intervals(&self) -> bool {
-        self.reading.is_flat() || self.has_loops
+        self.reading.is_flat() || self.has_loops && !self.reading.has_many_sizes()
     }
 
     /// `None` for a clock, an id, a constant that can still be set, and all that depends on one.

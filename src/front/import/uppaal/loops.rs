@@ -72,7 +72,12 @@ impl<'a> Translator<'a> {
             if unrolling.exits.len() > MAX_UNROLLED || round >= MAX_LOOP_ROUNDS {
                 let most = if round < MAX_LOOP_ROUNDS { MAX_UNROLLED } else { MAX_LOOP_ROUNDS };
                 let error = written.span.error(format!("this loop may go round more than the limit of {most} times"));
-                return Err(error.with_help("give the variables in its condition small ranges, such as `int[0, 8]`"));
+                let help = if self.has_intervals() {
+                    "give the variables in its condition small ranges, such as `int[0, 8]`"
+                } else {
+                    "for every N, only plain numbers can bound a loop"
+                };
+                return Err(error.with_help(help));
             }
             self.run_round(written, frame, &mut unrolling)?;
         }
@@ -124,7 +129,7 @@ impl<'a> Translator<'a> {
     /// Whether a run that has been at all of `heads` has been in the same state at two, as far as the loop can tell.
     fn must_repeat(&mut self, written: &'a Loop, frame: &Frame<'a>, heads: &[Store]) -> Imported<bool> {
         let last = &heads[heads.len() - 1];
-        if last.is_dead || last.writes.iter().any(|write| !write.cell.operands.is_empty()) {
+        if !self.has_intervals() || last.is_dead || last.writes.iter().any(|write| !write.cell.operands.is_empty()) {
             return Ok(false);
         }
         let mut changing: IndexMap<Slot, Option<Interval>> = IndexMap::new();

@@ -1,6 +1,6 @@
 //! UPPAAL's text to its syntax tree: the queries.
 
-use super::ast::Query;
+use super::ast::{Form, Node, Query};
 use super::parse::{Reader, Rule};
 use crate::front::import::Imported;
 use crate::front::import::text::Text;
@@ -23,9 +23,14 @@ impl Reader<'_> {
         Ok(Some(match first.as_rule() {
             Rule::always => Query::Checked(PropertyKind::Property, operands.remove(0)),
             Rule::sometime => Query::Checked(PropertyKind::Reachable, operands.remove(0)),
-            Rule::inevitably => Query::OnPaths(Temporal::Inevitably, operands, span),
-            Rule::possibly_always => Query::OnPaths(Temporal::PossiblyAlways, operands, span),
-            Rule::expr => Query::OnPaths(Temporal::LeadsToOnAllPaths, operands, span),
+            Rule::inevitably => Query::OfOneSize(Temporal::Inevitably, operands, span),
+            Rule::possibly_always => Query::OfOneSize(Temporal::PossiblyAlways, operands, span),
+            Rule::expr => Query::OfOneSize(Temporal::LeadsToOnAllPaths, operands, span),
+            Rule::extremum => {
+                let operator = if first.as_str().starts_with("sup") { Temporal::Supremum } else { Temporal::Infimum };
+                let condition = self.nodes(&first)?.pop().unwrap_or_else(|| Node::new(Form::Truth(true), [], &span));
+                Query::OfOneSize(operator, [vec![condition], self.listed(&first)?].concat(), span)
+            }
             _ => Query::Skipped(format!("a `{}` query is not supported", span.excerpt()), span),
         }))
     }

@@ -37,11 +37,11 @@ impl<'a> Translator<'a> {
                 Query::Skipped(reason, span) => {
                     self.document.skipped.push(Skipped { name: name(span), reason: reason.clone() })
                 }
-                Query::OnPaths(operator, _, span) if self.reading.has_many_sizes() => {
+                Query::OfOneSize(operator, _, span) if self.reading.has_many_sizes() => {
                     let reason = format!("`{}` is answered for one size only", operator.symbol());
                     self.document.skipped.push(Skipped { name: name(span), reason })
                 }
-                Query::OnPaths(operator, operands, span) => match self.on_paths(name(span), *operator, operands) {
+                Query::OfOneSize(operator, operands, span) => match self.of_one_size(name(span), *operator, operands) {
                     Ok(property) => checked.push(Readings { written: property, general: None }),
                     Err(error) => faulty.push((name(span), error)),
                 },
@@ -80,34 +80,63 @@ impl<'a> Translator<'a> {
         Ok(Readings { written: Property { name, kind, formula }, general })
     }
 
-    /// `-->`, `A<>` or `E[]`. As in the other queries, a state where a formula has no value is not held against it.
-    fn on_paths(&mut self, name: Name, operator: Temporal, nodes: &'a [Node]) -> Imported<Property> {
+    /// As in the other queries, a state where an operand has no value is not held against it.
+    fn of_one_size(&mut self, name: Name, operator: Temporal, nodes: &'a [Node]) -> Imported<Property> {
         let mut operands = Vec::new();
-        for (position, node) in nodes.iter().enumerate() {
-            let is_sought = operator == Temporal::PossiblyAlways || position + 1 < nodes.len();
-            let kind = if is_sought { PropertyKind::Reachable } else { PropertyKind::Property };
-            let formula = self.state_formula(&name, kind, node)?;
-            operands.push(restricted(kind, self.is_large_enough(&Rational::ONE, &formula), formula));
+        if matches!(operator, Temporal::Supremum | Temporal::Infimum) {
+            operands = self.extremes(&name, nodes)?;
+        } else {
+            for (position, node) in nodes.iter().enumerate() {
+                let is_sought = operator == Temporal::PossiblyAlways || position + 1 < nodes.len();
+                let kind = if is_sought { PropertyKind::Reachable } else { PropertyKind::Property };
+                let formula = self.state_formula(&name, kind, node)?;
+                operands.push(restricted(kind, self.is_large_enough(&Rational::ONE, &formula), formula));
+            }
         }
         let formula = Expr::new(Kind::Temporal(operator), operands, &name.span);
         Ok(Property { name, kind: PropertyKind::Property, formula })
     }
 
+    /// The condition of a `sup` or an `inf`, and then the numbers, which are evaluated only where it holds.
+    fn extremes(&mut self, name: &Name, nodes: &'a [Node]) -> Imported<Vec<Expr>> {
+        self.start_query();
+        let condition = self.formula(&nodes[0])?;
+        self.pass_test(condition.clone());
+        let mut operands = vec![condition];
+        for node in &nodes[1..] {
+            operands.push(self.pure(node)?.into_number());
+        }
+        let mut conditions = self.finish_query(name, &operands)?;
+        conditions.extend(self.is_large_enough(&Rational::ONE, &operands[0]));
+        operands[0] = restricted(PropertyKind::Reachable, conditions, operands[0].clone());
+        Ok(operands)
+    }
+
     /// A formula of the query `name`, about the states in which it has a value.
     fn state_formula(&mut self, name: &Name, kind: PropertyKind, node: &'a Node) -> Imported<Expr> {
+        self.start_query();
+        let formula = self.formula(node)?;
+        let conditions = self.finish_query(name, std::slice::from_ref(&formula))?;
+        Ok(restricted(kind, conditions, formula))
+    }
+
+    fn start_query(&mut self) {
         self.start_afresh();
         self.faults.clear();
         self.least_size = Rational::ONE;
-        let formula = self.formula(node)?;
-        self.check_meta_reads(&formula, |_| false)?;
+    }
+
+    /// Checks what has been translated of the query `name`, and gives the conditions under which it has a value.
+    fn finish_query(&mut self, name: &Name, translated: &[Expr]) -> Imported<Vec<Expr>> {
+        translated.iter().try_for_each(|expr| self.check_meta_reads(expr, |_| false))?;
         self.check_constant_faults()?;
         let mut faults = self.take_faults();
-        let formula = restricted(kind, absences(&faults, &[]), formula);
+        let conditions = absences(&faults, &[]);
         for fault in &mut faults {
-            fault.conditions.extend(self.is_large_enough(&Rational::ONE, &formula));
+            fault.conditions.extend(self.is_large_enough(&Rational::ONE, &translated[0]));
         }
         self.record(&faults, || Site::Query(name.clone()));
-        Ok(formula)
+        Ok(conditions)
     }
 
     /// The formula that says that the processes of the present query exist, given that `known` do.
