@@ -6,6 +6,8 @@
 mod hollow;
 mod jobs;
 mod ledger;
+#[cfg(test)]
+mod tests;
 mod unobserved;
 mod waits;
 

@@ -114,7 +114,10 @@ impl<'s> StuckFormulas<'s> {
         let choice = Choice::new(self.semantics, vec![step]);
         let arrival = self.semantics.legal.iter().map(|fact| stays_true(&choice, fact, &[]));
         let possible = Term::all([choice.guard()].into_iter().chain(arrival));
-        self.for_some_inputs(self.for_some_reads_through_none(possible)?, None)
+        // The guard gives the cells of a chosen array their type, but not what is read from it through `none`.
+        let chosen = possible.collect(|part| self.semantics.is_input(part));
+        let typed = Term::all(chosen.iter().filter_map(|read| self.semantics.floor_through_none(read)));
+        self.for_some_inputs(self.for_some_reads_through_none(possible.and(&typed))?, None)
     }
 
     /// After a transition, what is read through `none` is arbitrary. An `index` has just that one way to miss a cell.

@@ -1,6 +1,8 @@
 //! Deadlock, timelock and response.
 
 mod commands;
+mod generator;
+mod random;
 mod response;
 mod saved;
 mod stuck;

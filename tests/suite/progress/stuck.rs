@@ -69,11 +69,17 @@ fn a_step_needs_a_choice_and_a_legal_state_afterwards() {
         ("choose k: real; when 1 < k < 2", false),
         ("choose k: bool; when k; n := if k then 0 else -1", false),
         ("choose k: bool; when not k; n := if k then 0 else -1", true),
+        ("choose d[j]: nat; when d[nobody] < 1", false),
+        ("choose d[j]: nat; when d[nobody] < 0", true),
         ("n := n - 1", true),
         ("n := n + 5", false),
         ("n := n + 6", true),
     ] {
-        assert_start(&machine("global n: nat = 0\nconstraint n <= 5", "", step), deadlock, false);
+        assert_start(
+            &machine("global n: nat = 0\nglobal nobody: index = none\nconstraint n <= 5", "", step),
+            deadlock,
+            false,
+        );
     }
 }
 
