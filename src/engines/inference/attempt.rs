@@ -12,8 +12,6 @@ use crate::logic::cube::Cube;
 const DISCRETE_PREPASS_FACTOR: usize = 16;
 /// So it does without processes, where the cubes of PDR speak of every automaton.
 const NETWORK_PREPASS_FACTOR: usize = 3;
-/// And with wiring, which makes the cubes of PDR wide.
-const WIRED_PREPASS_FACTOR: usize = 4;
 const PDR_FACTOR: usize = 2;
 /// Without processes each query is about the whole network, so fewer lemmas are pruned one by one.
 const MAX_PRUNED_IN_NETWORK: usize = 16;
@@ -92,7 +90,6 @@ impl<'s> Attempt<'s> {
         if let Some(brab) = &mut self.brab {
             let factor = match has_numbers {
                 false => DISCRETE_PREPASS_FACTOR,
-                true if context.sampled.is_seeded() => WIRED_PREPASS_FACTOR,
                 true if context.abstraction.has_processes() => 1,
                 true => NETWORK_PREPASS_FACTOR,
             };

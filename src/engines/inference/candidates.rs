@@ -13,7 +13,8 @@ use crate::model::{Model, Role};
 const MAX_SUBSETS: usize = 6000;
 /// With more literals than this, their cubes are not enumerated.
 const MAX_VOCABULARY: usize = 70;
-/// A guess about this many processes keeps their wiring. The samples have too few wirings to show that it can go.
+/// A guess about this many processes keeps their wiring, and the processes that it leads to. The samples have too few
+/// wirings to show that any of it can go.
 const LEAST_WIRED: u32 = 3;
 
 /// Whether a cube that no sample meets will do as a guess.
@@ -100,8 +101,9 @@ pub fn smallest_unmet(sampled: &mut SampledStates, cube: &Cube, accept: &mut Acc
     let literals = [consequences(cube), cube.literals.clone()].concat();
     let by_width = (0..1u32 << cube.width).into_group_map_by(|slots| slots.count_ones() as usize);
     for width in 0..=cube.width.min(max_width) {
-        let mut parts =
-            by_width[&width].iter().map(|&slots| Projection::keeping_wiring(sampled, &literals, slots)).collect_vec();
+        let mut choices = by_width[&width].clone();
+        choices.retain(|&slots| slots.count_ones() < LEAST_WIRED || sampled.wiring.is_closed(cube, slots));
+        let mut parts = choices.iter().map(|&slots| Projection::keeping_wiring(sampled, &literals, slots)).collect_vec();
         parts.retain(|part| max_width > 0 && !part.is_met(&(0..part.literals.len()).collect_vec()));
         let most = parts.iter().map(|part| part.literals.len()).max().unwrap_or(0);
         for size in (1..=most).take_while(|&size| subsets(most, size) <= MAX_SUBSETS) {

@@ -3,7 +3,8 @@
 //! A cube may need its processes wired up in one way, and random initial states seldom are. So samples are seeded with
 //! the wiring of the cubes that come up, and a guess about several processes keeps their wiring.
 
-use crate::logic::Term;
+use crate::logic::cube::{Cube, slots_of};
+use crate::logic::{Op, Term};
 use crate::model::{Model, Role};
 
 pub struct Wiring {
@@ -23,6 +24,17 @@ impl Wiring {
             is_fixed[last.id as usize] = false;
         }
         Self { is_fixed }
+    }
+
+    /// Whether `cube` has none of the `slots`, given as bits, point at one of its other slots.
+    pub fn is_closed(&self, cube: &Cube, slots: u32) -> bool {
+        let leads_out = |literal: &Term| match (literal.op(), literal.args()) {
+            (Op::Eq, [pointer, target]) if matches!(target.op(), Op::Slot(_)) => {
+                slots_of(pointer) & !slots == 0 && slots_of(target) & slots == 0
+            }
+            _ => false,
+        };
+        !cube.literals.iter().any(|literal| leads_out(literal) && self.includes(literal))
     }
 
     /// Whether `literal` is about pointers of processes that no step changes.
