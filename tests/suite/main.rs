@@ -18,6 +18,7 @@ mod flows_random;
 mod horn;
 mod html;
 mod import;
+mod inference;
 mod inputs;
 mod integers;
 mod kinds;

@@ -103,7 +103,8 @@ pub fn smallest_unmet(sampled: &mut SampledStates, cube: &Cube, accept: &mut Acc
     for width in 0..=cube.width.min(max_width) {
         let mut choices = by_width[&width].clone();
         choices.retain(|&slots| slots.count_ones() < LEAST_WIRED || sampled.wiring.is_closed(cube, slots));
-        let mut parts = choices.iter().map(|&slots| Projection::keeping_wiring(sampled, &literals, slots)).collect_vec();
+        let mut parts =
+            choices.iter().map(|&slots| Projection::keeping_wiring(sampled, &literals, slots)).collect_vec();
         parts.retain(|part| max_width > 0 && !part.is_met(&(0..part.literals.len()).collect_vec()));
         let most = parts.iter().map(|part| part.literals.len()).max().unwrap_or(0);
         for size in (1..=most).take_while(|&size| subsets(most, size) <= MAX_SUBSETS) {

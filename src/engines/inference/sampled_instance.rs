@@ -85,11 +85,7 @@ impl<'i> SampledInstance<'i> {
                 && let Some(seed) = self.starts(system, budget)?.within(seed)?
             {
                 // The first is that of the goal.
-                let moves = if self.seeded == 0 {
-                    FIRST_SEED_MOVES
-                } else {
-                    SEED_MOVES
-                };
+                let moves = if self.seeded == 0 { FIRST_SEED_MOVES } else { SEED_MOVES };
                 self.table.samples.add_seed(seed, moves);
             }
             self.seeded += 1;

@@ -8,6 +8,8 @@
 
 mod learner;
 mod oracle;
+#[cfg(test)]
+mod tests;
 
 use itertools::Itertools;
 use tracing::info;
