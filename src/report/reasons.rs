@@ -95,7 +95,9 @@ impl Display for Unfit {
             Self::Rate(name) => write!(out, "`{name}` has a rate other than 1 and 0"),
             Self::UseOfClock(name) => write!(out, "`{name}` is used otherwise than a clock can be"),
             Self::NegativeClock(name) => write!(out, "`{name}` may be below 0"),
-            Self::ThroughNone(name) => write!(out, "an invariant, a stop or a response reads `{name}` through `none`"),
+            Self::ThroughNone(name) => {
+                write!(out, "an invariant, a stop, a response or a deadlock reads `{name}` through `none`")
+            }
             Self::NotConvex => write!(out, "an invariant, a stop or a response leaves a choice among bounds on clocks"),
             Self::Stopwatch => write!(out, "a clock stands still, and the property is about progress"),
             Self::OpenBound => write!(out, "the time for the response is not one number"),

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use super::Refusal;
 use crate::kernel::zones::circuit::{Cell, Circuit, FALSE, Node, NodeId, TRUE};
 use crate::kernel::zones::{Layout, Target, Write};
+use crate::model::Role;
 
 /// The most moves of one step. A broadcast has one for each set of receivers.
 const MAX_MOVES: usize = 10_000;
@@ -149,6 +150,6 @@ fn with_write(circuit: &mut Circuit, layout: &Layout, mut draft: Draft, write: W
 
 /// The choices in `nodes`, but for the reads through `none`.
 pub fn choices(circuit: &Circuit, layout: &Layout, nodes: impl IntoIterator<Item = NodeId>) -> Vec<NodeId> {
-    let is_input = |node: &NodeId| matches!(circuit[*node], Node::Choice { variable, .. } if layout.model.variables[variable].role == crate::model::Role::Input);
+    let is_input = |node: &NodeId| matches!(circuit[*node], Node::Choice { variable, .. } if layout.model.variables[variable].role == Role::Input);
     circuit.below(nodes).into_iter().filter(is_input).collect_vec()
 }

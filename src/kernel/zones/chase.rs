@@ -14,7 +14,7 @@ use super::conditions::Conditions;
 use super::dbm::{Constraint, ORIGIN, bound};
 use super::graph::{Graph, State};
 use super::layout::Process;
-use super::path::{End, Path, Tracer};
+use super::path::{End, Hop, Path, Tracer};
 use super::search::Search;
 use super::stepper::{Confinement, Expansion, Stepper};
 use super::store::{StateId, Store, pack};
@@ -202,8 +202,15 @@ impl Chase {
     fn ending(&self, stepper: &mut Stepper) -> Result<Option<End>, Stop> {
         let graph = stepper.graph;
         if let Runs::Longer(time) = self.wait.runs {
-            let is_late = Constraint { left: ORIGIN, right: graph.timer(), bound: bound(-time, false) };
-            return Ok(stepper.before.narrow(&[is_late]).then_some(End::Overdue));
+            // A response that comes just after the bound is late too, so it is enough that time can pass from there.
+            let mut here = Conditions::default();
+            here.read(&graph.program, &mut stepper.before, None)?;
+            let is_due = Constraint { left: ORIGIN, right: graph.timer(), bound: bound(-time, true) };
+            let goes_on = here.to_wait_a_little().map(|limits| [limits, vec![is_due]].concat());
+            let is_late = stepper.before.narrow(&[is_past(graph, time)])
+                || goes_on.is_some_and(|limits| stepper.before.narrow(&limits));
+            stepper.conditions = here;
+            return Ok(is_late.then_some(End::Overdue));
         }
         let silence = stepper.confinement.formula;
         let mut here = Conditions::default();
@@ -280,8 +287,20 @@ impl Chase {
             return Ok(Path { hops: tracer.hops, wait: Some((since, End::Loop { from: since + from })) });
         }
         self.ending(&mut tracer.stepper)?;
-        Ok(Path { hops: tracer.observe(), wait: Some((since, end)) })
+        let last = tracer.stepper.conditions.clone();
+        let mut hops = tracer.observe();
+        if let (Runs::Longer(time), Some(due)) = (self.wait.runs, hops.last_mut()) {
+            let overdue = Hop { guard: vec![is_past(graph, time)], ..due.clone() };
+            due.conditions = last;
+            hops.push(overdue);
+        }
+        Ok(Path { hops, wait: Some((since, end)) })
     }
+}
+
+/// That the timer is beyond `time`.
+fn is_past(graph: &Graph, time: i32) -> Constraint {
+    Constraint { left: ORIGIN, right: graph.timer(), bound: bound(-time, false) }
 }
 
 /// The first comes last, to be taken first.

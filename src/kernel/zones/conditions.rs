@@ -1,7 +1,9 @@
 //! What the discrete part of a state asks of the clocks: its invariant, and how time passes.
 
+use smallvec::SmallVec;
+
 use super::circuit::{Node, NodeId};
-use super::dbm::{AT_MOST_ZERO, Clock, Constraint, Zone};
+use super::dbm::{AT_MOST_ZERO, Clock, Constraint, ORIGIN, Zone};
 use super::machine::Machine;
 use super::program::Program;
 use super::{Stop, Unfit};
@@ -21,7 +23,7 @@ pub struct Conditions {
 impl Conditions {
     /// Reads them from the cells of `machine`, with `extra` as one more invariant. `false` if no clock values will do.
     pub fn read(&mut self, program: &Program, machine: &mut Machine, extra: Option<NodeId>) -> Result<bool, Stop> {
-        let mut applying: smallvec::SmallVec<[u32; 32]> = smallvec::SmallVec::new();
+        let mut applying: SmallVec<[u32; 32]> = SmallVec::new();
         program.demand_index.visit(&machine.cells, &mut |&demand| applying.push(demand));
         let demands = applying.iter().map(|&demand| &program.demands[demand as usize]);
 
@@ -86,18 +88,28 @@ impl Conditions {
 
     /// What is left of one of `running` at the last moment of a delay.
     pub fn at_end(&self, limit: Constraint) -> Constraint {
-        let is_approached = self.moves(limit.left) && !self.moves(limit.right);
-        if is_approached { Constraint { bound: limit.bound | 1, ..limit } } else { limit }
+        if self.is_approached(&limit) { Constraint { bound: limit.bound | 1, ..limit } } else { limit }
+    }
+
+    /// Where some time can pass. `None` if that is nowhere.
+    pub fn to_wait_a_little(&self) -> Option<Vec<Constraint>> {
+        let with_room =
+            |limit: &Constraint| Constraint { bound: limit.bound & !i32::from(self.is_approached(limit)), ..*limit };
+        self.can_wait.then(|| self.invariant.iter().chain(&self.running).map(with_room).collect())
+    }
+
+    /// Whether enough time makes `limit` false.
+    fn is_approached(&self, limit: &Constraint) -> bool {
+        self.moves(limit.left) && !self.moves(limit.right)
     }
 
     fn moves(&self, clock: Clock) -> bool {
-        clock != super::dbm::ORIGIN && !self.stopped.contains(&clock)
+        clock != ORIGIN && !self.stopped.contains(&clock)
     }
 
     /// Whether time passes for ever from where `running` holds.
     pub fn allow_endless_delay(&self) -> bool {
-        let ends_it = |limit: &Constraint| self.moves(limit.left) && !self.moves(limit.right);
-        self.can_wait && !self.invariant.iter().chain(&self.running).any(ends_it)
+        self.can_wait && !self.invariant.iter().chain(&self.running).any(|limit| self.is_approached(limit))
     }
 }
 

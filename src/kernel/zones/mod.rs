@@ -68,7 +68,7 @@ pub enum Unfit {
     UseOfClock(String),
     /// This clock may be below 0.
     NegativeClock(String),
-    /// An invariant or a stop reads this array through `none`.
+    /// This array is read through `none` by an invariant, a stop or a response, or where that decides a deadlock.
     ThroughNone(String),
     /// The clock values that an invariant, a stop or a response allows are no convex set.
     NotConvex,

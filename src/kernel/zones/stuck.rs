@@ -9,6 +9,7 @@ use super::machine::Escapes;
 use super::program::Formula;
 use super::stepper::Stepper;
 use super::{Stop, Unfit};
+use crate::model::Role;
 
 impl<'g> Stepper<'g> {
     /// Whether `formula` holds somewhere in the state that is left. If so, `before` says where.
@@ -73,14 +74,23 @@ impl<'g> Stepper<'g> {
         }
         self.before.whole = future;
         self.before.was_blind = false;
+        let variables = &self.graph.program.layout.model.variables;
+        let mut through_none = None;
         self.each_step(|stepper| {
-            if stepper.conditions.read(&stepper.graph.program, &mut stepper.after, None)? {
+            // What a read through `none` gives is not the step's to choose, so the step may or may not be enabled.
+            let mut read = stepper.before.readings.iter().map(|reading| &variables[reading.variable]);
+            if let Some(variable) = read.find(|variable| variable.role != Role::Input) {
+                through_none = Some(variable);
+            } else if stepper.conditions.read(&stepper.graph.program, &mut stepper.after, None)? {
                 let needed: Vec<Constraint> =
                     stepper.conditions.invariant.iter().map(|&it| before_resets(it, &stepper.resets)).collect();
                 finder.add(stepper.before.zone(), &needed);
             }
             Ok(!finder.is_complete)
         })?;
+        if let Some(variable) = through_none.filter(|_| !finder.is_complete) {
+            return Err(Unfit::ThroughNone(variable.name.clone()).into());
+        }
         let is_untracked = |limit: &Constraint| zone.difference(limit.left, limit.right).is_none();
         if finder.is_blind || self.before.was_blind || here.invariant.iter().chain(&here.running).any(is_untracked) {
             return Ok(None);

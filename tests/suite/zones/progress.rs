@@ -66,6 +66,22 @@ fn a_response_is_watched_while_time_passes() {
 }
 
 #[test]
+fn a_response_that_comes_just_after_the_bound_is_late() {
+    let claims = "global x: clock = 0
+        property open: x = 0 leadsto x > 3 within 3  property closed: x = 0 leadsto x >= 3 within 3";
+    assert_eq!(verdicts(claims), "violated proved");
+    assert_eq!(verdicts(&format!("constraint x <= 3  {claims}")), "proved proved");
+}
+
+#[test]
+fn a_read_through_none_is_no_way_out_of_a_deadlock() {
+    let text = "assume N = 1  global p: index = none  global flag[i]: bool = true
+        transition t() { when flag[p] }  property d: not deadlock";
+    assert_ne!(verdicts(text), "proved");
+    assert_eq!(verdicts(&format!("{text} transition u() {{}}")), "proved");
+}
+
+#[test]
 fn a_loop_among_alike_processes_is_found_with_their_own_names() {
     let text = "assume N = 3
         global owner: index = none  global t: clock = 0  constraint t <= 2

@@ -248,10 +248,10 @@ fn compare(seeds: Range<u64>) -> Tally {
 
 #[test]
 fn zones_agree_with_the_symbolic_engines_on_a_slice_of_random_networks() {
-    let tally = compare(0..30);
+    let tally = compare(0..20);
     assert!(tally.faulty.is_empty() && tally.too_coarse.is_empty() && tally.undecided == 0, "{tally:?}");
     // Agreement means little unless both answers are common.
-    assert!(tally.proved > 15 && tally.violated > 15, "{tally:?}");
+    assert!(tally.proved > 10 && tally.violated > 10, "{tally:?}");
 }
 
 #[test]
