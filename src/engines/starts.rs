@@ -83,7 +83,7 @@ pub fn first_start(system: &System, instance: &Instance, budget: &Budget) -> Res
     Ok(first_starts(system, instance, 1, budget)?.pop())
 }
 
-/// The same, but with several kinds one for each of the `most` most even splits of the processes.
+/// One initial state or, with several kinds, one for each of the `most` most even splits of the processes.
 pub fn first_starts(system: &System, instance: &Instance, most: usize, budget: &Budget) -> Result<Vec<Start>, GaveUp> {
     if let Some(values) = system.plain_start() {
         let state: State = instance.cell_variables().map(|variable| values[variable.id].clone()).collect();

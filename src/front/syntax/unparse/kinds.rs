@@ -3,6 +3,8 @@
 //! A quantifier becomes one for each kind. Knowing the kind of a binder settles its comparisons with the ends of the
 //! ranges, and which cells are idle, so that most cases vanish. The result is read back before anything rests on it.
 
+use std::cmp::Ordering;
+
 use itertools::Itertools;
 
 use crate::logic::{BinderId, Frame, Linear, Op, Sort, Symbol, Term};
@@ -36,6 +38,12 @@ pub(super) fn sized_kind(model: &Model, symbol: Symbol) -> Option<KindId> {
 struct Process {
     kind: KindId,
     number: Term,
+}
+
+impl Process {
+    fn none(kind: KindId) -> Self {
+        Self { kind, number: Term::none() }
+    }
 }
 
 struct Decoder<'m> {
@@ -130,8 +138,8 @@ impl Decoder<'_> {
         let is_equation = *atom.op() == Op::Eq;
         let (a, b) = match (self.process(a), self.process(b)) {
             (Some(a), Some(b)) => (a, b),
-            (Some(a), None) if b.is_false() => (Process { kind: a.kind, number: a.number }, self.none(a.kind)),
-            (None, Some(b)) if a.is_false() => (self.none(b.kind), b),
+            (Some(a @ Process { kind, .. }), None) if b.is_false() => (a, Process::none(kind)),
+            (None, Some(b)) if a.is_false() => (Process::none(b.kind), b),
             _ => return self.relation_of_values(atom, a, b),
         };
         let [a_is_none, b_is_none] = [&a, &b].map(|process| self.is_none(process));
@@ -141,18 +149,14 @@ impl Decoder<'_> {
             }
             _ if is_equation => a.number.equals(&b.number),
             _ if a_is_none.is_true() || b_is_none.is_true() => b_is_none.not(),
-            std::cmp::Ordering::Less => b_is_none.not(),
-            std::cmp::Ordering::Greater => a_is_none.and(&b_is_none.not()),
-            std::cmp::Ordering::Equal if self.is_last(&a) => Term::truth(false),
-            std::cmp::Ordering::Equal => a.number.less(&b.number),
+            Ordering::Less => b_is_none.not(),
+            Ordering::Greater => a_is_none.and(&b_is_none.not()),
+            Ordering::Equal if self.is_last(&a) => Term::truth(false),
+            Ordering::Equal => a.number.less(&b.number),
         }
     }
 
-    fn none(&self, kind: KindId) -> Process {
-        Process { kind, number: Term::none() }
-    }
-
-    /// The same, where the sides are not two processes.
+    /// `atom`, which is `a = b` or `a < b` for sides that are not two processes.
     fn relation_of_values(&mut self, atom: &Term, a: &Term, b: &Term) -> Term {
         let sides = [self.term(a), self.term(b)];
         if let Some(idle) = self.model.kinds.idle_location(a.sort())
@@ -161,10 +165,9 @@ impl Decoder<'_> {
             return Term::truth(sides[0] == sides[1]);
         }
         let compared = atom.with_args(sides);
-        match (compared.atom(), compared.atom().0.op()) {
-            ((atom, positive), Op::Compare(relation)) => {
-                self.unmixed(&atom.args()[0], None).compare(*relation).with_sign(positive)
-            }
+        let (atom, positive) = compared.atom();
+        match atom.op() {
+            Op::Compare(relation) => self.unmixed(&atom.args()[0], None).compare(*relation).with_sign(positive),
             _ => compared,
         }
     }
