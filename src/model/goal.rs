@@ -141,7 +141,10 @@ impl Response {
         let pending = model.variables[self.observer.pending].read(subscripts);
         let waited = model.variables[self.observer.waited].read([]);
         let is_early = bound.map_or(Term::truth(false), |bound| waited.at_most(bound));
-        pending.implies(&is_early).closed()
+        // No wait is timed for a process of the wrong kind, and no lemma could say so.
+        let kinds = model.kinds.subscripts(self.observer.pending).iter().zip(pending.args());
+        let in_range = Term::all(kinds.map(|(&kind, process)| model.kinds.contains(kind, process)));
+        in_range.and(&pending).implies(&is_early).closed()
     }
 }
 

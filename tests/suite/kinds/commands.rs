@@ -172,3 +172,11 @@ fn progress_is_claimed_of_one_kind() {
     assert_eq!(found, ["proved", "violated", "violated", "proved"]);
     assert_shows(&folder.throng("replay lease.rha run.json --queries claims.rha"), 0, &["for w = worker "]);
 }
+
+#[test]
+fn a_bound_on_a_wait_is_proved_for_all_sizes() {
+    let claim = "property ends: forall w in worker: q[w] = busy leadsto q[w] = idle within 4";
+    let text = LEASE.replace("property kept", "// kept") + claim;
+    assert_eq!(verdicts(&prove(&text)), "proved");
+    assert_eq!(verdicts(&prove(&text.replace("within 4", "within 3.9"))), "violated 2/1");
+}
