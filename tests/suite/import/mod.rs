@@ -33,11 +33,13 @@ struct Model {
     name: &'static str,
     text: String,
     changes: Changes,
+    /// The most steps in a run that is looked for.
+    depth: usize,
 }
 
 impl Model {
     fn new(name: &'static str, text: impl Into<String>) -> Self {
-        Self { name, text: text.into(), changes: Changes::default() }
+        Self { name, text: text.into(), changes: Changes::default(), depth: 6 }
     }
 
     fn with_queries(mut self, name: &str, text: &str) -> Self {
@@ -100,7 +102,7 @@ impl Model {
     #[track_caller]
     fn runs(&self) -> Vec<Option<(usize, usize)>> {
         self.answer(|network| {
-            let options = SearchOptions { max_n: Some(self.most_processes()), depth: 6 };
+            let options = SearchOptions { max_n: Some(self.most_processes()), depth: self.depth };
             let outcome = throng::search(network, &options, &Budget::default()).unwrap();
             answered(&outcome).map(|one| one.finding.trace().map(|trace| (trace.n, trace.length))).collect()
         })

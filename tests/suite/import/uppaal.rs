@@ -52,7 +52,7 @@ pub fn xta(declarations: &str, edges: &str, single_edges: &str, queries: &str) -
 /// Whether the query's state is reached by one step with these updates, in the system as written.
 pub fn reaches(declarations: &str, updates: &str, state: &str) -> bool {
     let model = xta(declarations, "", &format!("u -> v {{ assign {updates}; }}"), &format!("E<> G.v && {state}"));
-    found(&model.written())[0]
+    found(&Model { depth: 1, ..model.written() })[0]
 }
 
 #[test]

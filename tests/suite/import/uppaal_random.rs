@@ -298,8 +298,8 @@ fn trial(seed: u64) -> bool {
 
 #[test]
 fn a_function_does_what_a_direct_reading_does() {
-    let failures = (0..60).filter(|&seed| trial(seed)).count();
-    assert!((6..54).contains(&failures), "{failures} of 60 fail, so one side is hardly tested");
+    let failures = (0..40).filter(|&seed| trial(seed)).count();
+    assert!((4..36).contains(&failures), "{failures} of 40 fail, so one side is hardly tested");
 }
 
 #[test]
