@@ -17,7 +17,7 @@ use super::output::print_result;
 pub struct Simulate {
     #[command(flatten)]
     input: Input,
-    /// The number of processes, of all kinds together [default: 3, or 2 of each of several kinds]
+    /// The number of processes, of all kinds together [default: 3, or 2 of each of several kinds, or the nearest allowed]
     #[arg(long)]
     n: Option<usize>,
     /// The most discrete steps

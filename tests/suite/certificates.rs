@@ -266,3 +266,17 @@ fn shared_values_and_integer_functions_are_certified() {
     ));
     assert_eq!(outcome.summary(), Verdict::Proved);
 }
+
+#[test]
+fn a_lemma_about_the_observer_of_a_broken_response_costs_no_other_proof_its_certificate() {
+    let network = library::network(
+        "automaton p(i) { var x: clock = 0  initial location a { invariant x <= 3 }  location b  transition a -> b }
+         property soon: forall i: q[i] = a leadsto q[i] = b within 2
+         property positive: forall i: x[i] >= 0
+         lemma watched: forall i: soon.pending[i] implies soon.waited <= x[i]",
+    );
+    let outcome = throng::prove(&network, &ProveOptions::default(), &Budget::default()).unwrap();
+    assert_eq!(library::verdicts(&outcome).matches("proved").count(), 2);
+    let certificate = Certificate::new(&network, &outcome, &Budget::default()).unwrap();
+    assert!(certificate.statement[1].text.contains("positive") && !certificate.statement[1].text.contains("soon"));
+}

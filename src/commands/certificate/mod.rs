@@ -14,6 +14,7 @@ use crate::base::budget::{Budget, GaveUp};
 use crate::base::source::InputError;
 use crate::base::threads::on_deep_stack;
 use crate::front::network::Network;
+use crate::front::syntax::expr::{Expr, Kind};
 use crate::kernel::Sizes;
 use crate::kernel::progress::{with_observers, with_stuck_expanded};
 use crate::kernel::semantics::Semantics;
@@ -84,12 +85,19 @@ impl Certificate {
             let mut document = (*network.document).clone();
             let is_proved = |name: &str| matches!(outcome.verdict(name), Some(verdict) if verdict.is_proof());
             document.properties.retain(|property| is_proved(&property.name.text));
+            let helpers = network.helpers.iter().filter(|helper| outcome.helpers.contains(&helper.name.text));
+            let mut support = helpers.cloned().collect_vec();
+            support.extend(Network::parse_lemmas("<lemmas>", &outcome.lemmas)?);
+            // The observer of a response goes with it, and so does what is said of the observer.
+            let responses = network.model.properties.iter().filter(|property| property.goal.response().is_some());
+            for dropped in responses.filter(|response| !is_proved(&response.name)) {
+                document.properties.retain(|property| !reads_observer(&property.formula, &dropped.name));
+                support.retain(|property| !reads_observer(&property.formula, &dropped.name));
+            }
             if document.properties.is_empty() {
                 return Err(NoCertificate::NothingProved);
             }
-            let helpers = network.helpers.iter().filter(|helper| outcome.helpers.contains(&helper.name.text));
-            document.properties.extend(helpers.cloned());
-            document.properties.extend(Network::parse_lemmas("<lemmas>", &outcome.lemmas)?);
+            document.properties.extend(support);
             let obligations = obligations(&Network::from_document(document.clone())?, outcome.sizes.as_ref(), budget)?;
 
             let invariant = document.properties.drain(..).map(|property| format!("{property}\n")).join("");
@@ -104,6 +112,12 @@ impl Certificate {
         let joined = (!text.is_empty()).then(|| File { name: "obligations.smt2".to_owned(), text });
         Self { obligations: joined.into_iter().collect(), ..self }
     }
+}
+
+fn reads_observer(formula: &Expr, response: &str) -> bool {
+    let is_ghost = |name: &str| ["pending", "waited"].iter().any(|ghost| name == format!("{response}.{ghost}"));
+    matches!(&formula.kind, Kind::Reference(name) if is_ghost(&name.text))
+        || formula.operands.iter().any(|operand| reads_observer(operand, response))
 }
 
 fn statement(part: &str, text: &str) -> File {

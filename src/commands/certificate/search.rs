@@ -176,6 +176,7 @@ impl<'a, 's> Search<'a, 's> {
                 let meaning = self.script.as_count(&count).expect("it is a count");
                 let symbol = census.without_counts(&meaning);
                 self.hints.counts.learn_count(&symbol, &count);
+                self.hints.counts.learn_regions(&census);
                 self.offer_axiom(AxiomKind::Sum, count.equals(&symbol))?;
                 for axiom in census.take_axioms() {
                     self.offer_axiom(axiom.kind, axiom.formula)?;
@@ -183,7 +184,6 @@ impl<'a, 's> Search<'a, 's> {
                 self.offer_instances(window)?;
                 counted += 1;
             }
-            self.hints.counts.learn_regions(&census);
             let assumed = self.flags.values().chain(self.axioms.iter().map(|(.., flag)| flag)).cloned().collect_vec();
             if !self.query.is_sat(&assumed)? {
                 return Ok(true);
@@ -196,6 +196,7 @@ impl<'a, 's> Search<'a, 's> {
             if new_members.is_empty() {
                 return Ok(false);
             }
+            self.hints.counts.learn_regions(&census);
             census.is_settled = true;
             for axiom in census.take_axioms() {
                 self.offer_axiom(axiom.kind, axiom.formula)?;

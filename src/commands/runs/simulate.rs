@@ -9,10 +9,12 @@ use crate::base::budget::{Budget, GaveUp};
 use crate::base::error::{Error, Halt};
 use crate::base::limits::{MAX_PROCESSES, MAX_RUN_VALUES};
 use crate::base::source::InputError;
+use crate::base::threads::on_deep_stack;
 use crate::engines::bmc::Unrolling;
 use crate::front::network::Network;
 use crate::interpreter::trace::Trace;
 use crate::interpreter::{Arbitrary, Enclosure, Instance, Move, Replayed, Run, State, Stride, Walker};
+use crate::kernel::Sizes;
 use crate::kernel::semantics::Semantics;
 use crate::model::{Model, ProcessKind, PropertyKind};
 use crate::outcome::{Board, Cause, Outcome};
@@ -34,11 +36,13 @@ pub struct SimulateOptions {
 }
 
 impl SimulateOptions {
-    /// A number of processes that shows something: three or, with several kinds, two of each where that is allowed.
+    /// A number of processes that shows something: three or, with several kinds, two of each. Else the nearest allowed.
     pub fn usual_size(network: &Network) -> usize {
         let kinds = &network.model.kinds;
         let size = |kind: &ProcessKind| kind.greatest.unwrap_or(2).min(2).max(kind.least);
-        if kinds.are_several() { kinds.all.iter().map(size).sum() } else { 3 }
+        let wanted = if kinds.are_several() { kinds.all.iter().map(size).sum() } else { 3 };
+        let sizes = on_deep_stack(|| Sizes::of(&Semantics::new(&network.model), &Budget::default())).ok();
+        sizes.and_then(|sizes| sizes.allowed().min_by_key(|n| n.abs_diff(wanted))).unwrap_or(wanted)
     }
 }
 

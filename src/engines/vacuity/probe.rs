@@ -8,10 +8,11 @@ use super::Audit;
 use super::seen::{Seen, Walks};
 use crate::base::budget::GaveUp;
 use crate::base::source::Span;
+use crate::engines::Task;
+use crate::engines::aside::infer_for;
 use crate::engines::bmc::{Bounds, search};
 use crate::engines::induction::prove_plainly;
 use crate::engines::inference::{Aids, Inference};
-use crate::engines::{Engine, Task, Turn};
 use crate::kernel::semantics::{Choice, Semantics, Step};
 use crate::kernel::{Processes, Query, Window, ground_ids, skolemize};
 use crate::logic::{Frame, Op, Term};
@@ -53,11 +54,7 @@ pub(super) fn findings(audit: &Audit, targets: Vec<(Term, &Span)>) -> Result<Vec
     let aids = Aids { first_allowance: FIRST_ALLOWANCE, shortens_runs: false, ..Aids::default() };
     let mut inference = Inference::new(task, aids);
     for goal in board.open().into_iter().take(plan.inferred) {
-        for _ in 0..plan.turns {
-            if !board.is_open(goal) || inference.turn(goal)? == Turn::Exhausted {
-                break;
-            }
-        }
+        infer_for(&mut inference, board, goal, plan.turns)?;
     }
     // What follows a dead part in a chain is often plain once that part is known to be dead.
     if !board.open().is_empty() && task.invariant.proofs().len() > audit.task.invariant.proofs().len() {

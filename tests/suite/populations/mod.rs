@@ -334,7 +334,7 @@ fn every_command_takes_a_model_that_counts() {
     let commands: [(&[&str], &str); 5] = [
         (&["explore"], "count("),
         (&["synth", "--for", "K"], "exact"),
-        (&["simulate", "--n", "3"], "acquire"),
+        (&["simulate", "--set", "N=5"], "N = 5"),
         (&["export", "--format", "horn"], "(check-sat)"),
         (&["prove", "--set", "N=30"], "proved for N = 30"),
     ];
