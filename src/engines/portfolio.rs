@@ -25,6 +25,8 @@ const HEAD_START: Duration = Duration::from_millis(100);
 const HEAD_START_AFTER_PLANNING: Duration = Duration::from_millis(250);
 /// Most explorations that end at all take less than this.
 const HEAD_START_OF_ZONES: Duration = Duration::from_secs(1);
+/// Enumerating instances takes seconds where it succeeds, so it waits a little longer.
+const BEFORE_ENUMERATING: Duration = Duration::from_millis(300);
 /// The first engine's share of a thread, where the others have 1.
 const MAIN_WEIGHT: u32 = 3;
 /// Where zones apply at all, they mostly end first.
@@ -196,7 +198,7 @@ fn lanes(task: Task, options: &ProveOptions, has_zones: bool) -> Vec<Lane> {
     // It would explore the same states again.
     if options.engine.has_all_symbolic() && options.prepass && !has_zones && Invisible::suits(task) {
         let invisible = Stage::new("invisible", |task| Box::new(Invisible::new(task)));
-        lanes.insert(1, beside(vec![invisible.weighing(ZONES_WEIGHT)]));
+        lanes.insert(1, Lane { stages: vec![invisible.weighing(ZONES_WEIGHT)], starts_after: BEFORE_ENUMERATING });
     }
     if has_zones {
         let symmetry = options.symmetry;

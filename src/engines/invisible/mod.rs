@@ -27,6 +27,12 @@ use oracle::Oracle;
 /// Lemmas that the kernel does not confirm are made inductive on so many larger instances.
 const FURTHER_SIZES: usize = 1;
 const MAX_SIZE: usize = 8;
+/// In all the states of an instance together: about 40 MB.
+const MAX_CELLS: usize = 2_000_000;
+/// An instance may have this many states, or `MAX_GROWTH` times as many as the one before. With more, the larger
+/// ones would be out of reach.
+const FEW_STATES: usize = 1500;
+const MAX_GROWTH: usize = 12;
 /// A goal is tested on each state at once only if that takes no more instances of its quantifiers than this.
 const CHEAP_TEST: usize = 100_000;
 
@@ -87,13 +93,14 @@ impl<'t> Invisible<'t> {
         let next = task.system.instances().find(|&n| n > last).filter(|&n| n <= MAX_SIZE && !self.goals().is_empty());
         let Some(n) = next else { return Ok(Turn::Exhausted) };
         let known = self.oracle.as_ref().map_or(0, Oracle::len);
-        if known * self.growth > Oracle::capacity(&Instance::new(task.model(), n)) {
+        let capacity = MAX_CELLS / Instance::new(task.model(), n).cell_count().max(1);
+        if known * self.growth > capacity {
             return Ok(Turn::Exhausted);
         }
         task.budget.report(|| format!("enumerating the states, N = {n}"));
         // An enumeration that is cut off would start again from nothing, and its capacity keeps it short.
         task.budget.start_turn(None);
-        let mut larger = Oracle::new(task.model(), n, task.budget)?;
+        let mut larger = Oracle::new(task.model(), n, capacity.min(FEW_STATES.max(MAX_GROWTH * known)), task.budget)?;
         for goal in self.goals() {
             let instances = n.saturating_pow(task.formula(goal).quantifier_depth() as u32);
             if larger.len().saturating_mul(instances) <= CHEAP_TEST {

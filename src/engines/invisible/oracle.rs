@@ -13,8 +13,6 @@ use crate::model::Model;
 
 /// Lemmas speak of at most this many processes.
 const MAX_WIDTH: usize = 4;
-/// In all states together: about 40 MB.
-const MAX_CELLS: usize = 2_000_000;
 
 /// What `width` distinct processes can look like, with the globals.
 pub struct Views {
@@ -33,18 +31,13 @@ pub struct Oracle<'m> {
 }
 
 impl<'m> Oracle<'m> {
-    /// Fails if the instance has too many states.
-    pub fn new(model: &'m Model, n: usize, budget: &Budget) -> Result<Self, GaveUp> {
+    /// Fails if the instance has more than `most` states.
+    pub fn new(model: &'m Model, n: usize, most: usize, budget: &Budget) -> Result<Self, GaveUp> {
         let instance = Instance::new(model, n);
-        let reachable = Reachable::explore(model, n, Self::capacity(&instance), budget)?;
+        let reachable = Reachable::explore(model, n, most, budget)?;
         let reachable = reachable.filter(Reachable::is_complete).ok_or(GaveUp::TooLarge)?;
         let states = reachable.states().map(|(state, _)| state).collect();
         Ok(Self { instance, reachable, states, views: FxHashMap::default() })
-    }
-
-    /// The most states that it takes of `instance`.
-    pub fn capacity(instance: &Instance) -> usize {
-        MAX_CELLS / instance.cell_count().max(1)
     }
 
     pub fn n(&self) -> usize {
