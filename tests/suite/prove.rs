@@ -132,13 +132,12 @@ fn a_pointer_may_name_the_process_that_stops_time() {
 }
 
 #[test]
-fn counting_is_proved_for_bounded_n_and_unknown_for_all() {
+fn counting_is_proved_for_bounded_n_and_for_all() {
     let text = "global inside: int = 0  automaton p(i) { initial location away  location here
             transition away -> here { inside := inside + 1 }  transition here -> away { inside := inside - 1 } }
         property fits: inside <= N";
     assert_proved(&format!("assume N <= 3  {text}"), &ProveOptions::default(), 2);
-    let budget = Budget::default().with_timeout(std::time::Duration::from_secs(3));
-    assert_eq!(throng::prove(&network(text), &ProveOptions::default(), &budget).unwrap().summary(), Verdict::Unknown);
+    assert_proved(text, &ProveOptions::default(), 2);
 }
 
 #[test]
