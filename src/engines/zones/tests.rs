@@ -9,21 +9,20 @@ use crate::front::network::Network;
 use crate::interpreter::Instance;
 use crate::kernel::System;
 use crate::kernel::zones::{Answer, Precision, Prover, Reduction};
+use crate::logic::Rational;
 
-const FISCHER: &str = "global id: index = none
-    automaton p(i) {
-        var x: clock = 0
-        initial location idle  location ask { invariant x <= 2 }  location wait  location crit
-        transition idle -> ask { when id = none; x := 0 }
-        transition ask -> wait { id := i; x := 0 }
-        transition wait -> crit { when x > 2 and id = i }
+const LATE: &str = "global x: clock = 0
+    automaton a {
+        initial location first  location second  location early
+        transition first -> second { when x >= 2 }
+        transition second -> early { when x < 1 }
     }
-    property mutex: forall i, j != i: not (q[i] = crit and q[j] = crit)";
+    property never: q[a] != early";
 
 #[test]
 fn a_planted_extrapolation_that_is_too_coarse_gives_a_path_that_no_run_follows() {
     let budget = &Budget::for_jobs(1);
-    let model = &Network::parse(&format!("assume N = 2 {FISCHER}")).unwrap().model;
+    let model = &Network::parse(LATE).unwrap().model;
     let system = &System::new(model, budget).unwrap();
     for precision in [Precision::Planted, Precision::LowerUpper] {
         let reduction = Reduction { precision, ..Reduction::default() };
@@ -47,7 +46,7 @@ fn the_reachable_states_are_listed_once_up_to_renaming_and_each_has_a_run() {
         transition a with j { when next[i] = none; next[i] := j } }";
     let model = &Network::parse(text).unwrap().model;
     let reachable = Reachable::explore(model, 3, 1000, budget).unwrap().unwrap();
-    let pointers = |state: &[_]| state.iter().filter(|&cell| *cell != crate::logic::Rational::ZERO).count();
+    let pointers = |state: &[_]| state.iter().filter(|&cell| *cell != Rational::ZERO).count();
     let counts = reachable.states().map(|(state, _)| pointers(&state)).collect_vec();
     assert!(reachable.is_complete());
     // The cycle of three has two renamings that colours cannot tell apart.

@@ -116,6 +116,12 @@ fn a_bound_that_grows_is_followed() {
 }
 
 #[test]
+fn time_reaches_a_stop_and_does_not_pass_it() {
+    let text = "global x: clock = 0  stop x >= 5  reachable there: x = 5  reachable past: x > 5";
+    assert_eq!(verdicts(text), "reached unreachable");
+}
+
+#[test]
 fn a_stopwatch_stands_still() {
     let text = "global work: clock = 0  global t: clock = 0
         automaton a {
