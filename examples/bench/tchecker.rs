@@ -9,7 +9,7 @@ use crate::peers::{Pair, SpeedUp, verdict};
 
 /// The models in `timed/`, each with the sizes that take the peer from 1 to 20 s.
 const MODELS: [(&str, &[usize]); 4] =
-    [("fischer", &[8, 9]), ("csma", &[9, 10]), ("fddi", &[12, 14]), ("trains", &[7, 8])];
+    [("fischer", &[8, 9]), ("csma", &[9, 10]), ("fddi", &[10, 11]), ("trains", &[7, 8])];
 const SECONDS_A_MODEL: &str = "120";
 
 /// The peer's run, and its verdict in our words.
