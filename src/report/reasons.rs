@@ -92,6 +92,7 @@ impl Display for Unfit {
         match self {
             Self::OpenSize => write!(out, "the model allows more than one size"),
             Self::OpenValue(name) => write!(out, "`{name}` may take too many values to list"),
+            Self::OpenParameter(name) => write!(out, "`{name}` has no value, and `E[]` needs a run for each"),
             Self::Rate(name) => write!(out, "`{name}` has a rate other than 1 and 0"),
             Self::UseOfClock(name) => write!(out, "`{name}` is used otherwise than a clock can be"),
             Self::NegativeClock(name) => write!(out, "`{name}` may be below 0"),

@@ -62,6 +62,8 @@ pub enum Unfit {
     OpenSize,
     /// This variable, parameter or choice may take too many values to list.
     OpenValue(String),
+    /// This constant has no value, and `E[]` would need a run for each.
+    OpenParameter(String),
     /// This continuous variable has a rate other than 1 and 0.
     Rate(String),
     /// This clock is neither compared with a number or another clock, nor set to one.

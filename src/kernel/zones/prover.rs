@@ -15,7 +15,7 @@ use super::{Precision, Stop, Unfit};
 use crate::base::budget::Budget;
 use crate::kernel::{Method, Proof, System};
 use crate::logic::Term;
-use crate::model::{self, Extremes, Fact, Goal, Model, Property, PropertyKind, Response};
+use crate::model::{self, Extremes, Fact, Goal, Model, Property, PropertyKind, Response, Role};
 
 /// The most ways to pick the processes of one response.
 const MAX_WAITS: usize = 4096;
@@ -212,7 +212,16 @@ impl<'s> Prover<'s> {
             Ok(Some(Path { wait: Some((_, End::Loop { .. })), .. })) if chase.renames() => {
                 *chase = Chase::new(&self.graph, search, chase.wait.clone(), false);
             }
-            Ok(Some(path)) => return Ok(Some((*property, Answer::Path(path)))),
+            Ok(Some(path)) => {
+                let answer = match open_parameter(&self.graph.program.layout) {
+                    // `E[]` claims a run for every value of the parameters, and this is one for a single value.
+                    Some(name) if self.properties[*property].goal.response().is_some_and(|it| it.is_denied) => {
+                        Answer::Unfit(Unfit::OpenParameter(name.to_owned()))
+                    }
+                    _ => Answer::Path(path),
+                };
+                return Ok(Some((*property, answer)));
+            }
             Ok(None) if chase.is_complete() => {
                 if let Some(Claim::Ends(waits)) = &mut self.claims[*property] {
                     waits.pop();
@@ -259,6 +268,12 @@ impl<'s> Prover<'s> {
             _ => Proof::of_invariant(self.system.id(), &property.formula, method),
         }
     }
+}
+
+/// The name of a constant that may have several values.
+fn open_parameter<'m>(layout: &Layout<'m>) -> Option<&'m str> {
+    let mut variables = layout.cells.iter().map(|&site| layout.variable_of(&layout.sites[site]));
+    variables.find(|variable| variable.role == Role::Constant).map(|variable| variable.name.as_str())
 }
 
 /// The formula of `property`, with `deadlock` and `timelock` as they were written.

@@ -82,6 +82,14 @@ fn a_read_through_none_is_no_way_out_of_a_deadlock() {
 }
 
 #[test]
+fn a_run_for_one_value_of_a_parameter_does_not_show_that_there_always_is_one() {
+    let text = "param k: int  global n: int = 0  property e: E[] n < k";
+    assert_eq!(verdicts(&format!("{text}  assume 0 <= k <= 1")), "unknown");
+    assert_eq!(verdicts(&format!("{text}  assume k = 1")), "proved");
+    assert_eq!(verdicts(&format!("{text}  assume -1 <= k <= 0")), "violated");
+}
+
+#[test]
 fn a_loop_among_alike_processes_is_found_with_their_own_names() {
     let text = "assume N = 3
         global owner: index = none  global t: clock = 0  constraint t <= 2
