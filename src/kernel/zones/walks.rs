@@ -29,7 +29,7 @@ impl Walks {
     pub fn new(graph: &Graph) -> Self {
         let transitions = &graph.program.layout.model.transitions;
         let texts = transitions.iter().map(|transition| transition.span.range()).collect_vec();
-        let first: FxHashMap<_, _> = texts.iter().zip(0..texts.len()).rev().collect();
+        let first: FxHashMap<_, _> = texts.iter().enumerate().rev().map(|(position, text)| (text, position)).collect();
         Self { random: Rng::with_seed(0), families: texts.iter().map(|text| first[text]).collect(), steps: 0 }
     }
 
