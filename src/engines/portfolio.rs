@@ -17,6 +17,7 @@ use super::vacuity::Sanity;
 use super::zones::Zones;
 use super::{Task, Turn};
 use crate::base::budget::GaveUp;
+use crate::logic::Op;
 use crate::outcome::Board;
 
 /// Most proofs take less than this, and other engines would only take a core from them.
@@ -31,7 +32,7 @@ const BEFORE_ENUMERATING: Duration = Duration::from_millis(300);
 const MAIN_WEIGHT: u32 = 3;
 /// Where zones apply at all, they mostly end first.
 const ZONES_WEIGHT: u32 = 8;
-/// With more transitions than this, even the first symbolic queries take longer than a brief exploration.
+/// A model with more transitions than this is slow for a solver.
 const MANY_TRANSITIONS: usize = 24;
 /// Each further search takes memory, and there are only so many sizes worth searching.
 const MOST_LANES: usize = 8;
@@ -92,10 +93,10 @@ pub fn prove(task: Task, options: &ProveOptions, is_enough: &(dyn Fn(&Board) -> 
     if options.engine == ProveEngine::Zones {
         return Zones::alone(task, options.symmetry).decide(&task.board.open());
     }
-    let zones_come_first = task.model().transitions.len() > MANY_TRANSITIONS;
     let try_zones = || Zones::beside_others(task, options.symmetry).try_briefly().map(|turn| turn == Turn::MoreToDo);
     let mut has_zones = uses_zones(task, options);
-    if has_zones && zones_come_first {
+    let zones_come_first = has_zones && is_slow_for_a_solver(task);
+    if zones_come_first {
         has_zones = try_zones()?;
     }
     if is_enough(task.board) {
@@ -128,6 +129,13 @@ pub fn explore_for_progress(task: Task, options: &ProveOptions) -> Result<(), Ga
         _ if uses_zones(task, options) => Zones::beside_others(task, options.symmetry).decide(&goals),
         _ => Ok(()),
     }
+}
+
+/// Whether even the first symbolic queries may take longer than a brief exploration.
+fn is_slow_for_a_solver(task: Task) -> bool {
+    let mut terms = task.model().terms().chain(task.goals.iter().map(|goal| &goal.formula));
+    task.model().transitions.len() > MANY_TRANSITIONS
+        || terms.any(|term| term.contains(|part| matches!(part.op(), Op::Integer(_))))
 }
 
 fn uses_zones(task: Task, options: &ProveOptions) -> bool {
