@@ -29,10 +29,10 @@ pub struct Blame {
     pub kinds: IndexMap<String, String>,
     /// What blocks each transition, if it matters that the last state is a deadlock.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub standstill: Option<Standstill>,
+    pub standstill: Option<Box<Standstill>>,
     /// For a claim about runs, whose conjunct is the response: the wait for it.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub unanswered: Option<Unanswered>,
+    pub unanswered: Option<Box<Unanswered>>,
 }
 
 impl Blame {
@@ -73,7 +73,7 @@ impl Instance<'_> {
                 out_of_range: conjunct.is_written_negated
                     && property.kind == PropertyKind::Property
                     && property.name == IN_RANGE,
-                standstill: if is_about_stuck { self.standstill(state, arbitrary).ok()? } else { None },
+                standstill: if is_about_stuck { self.standstill(state, arbitrary).ok()?.map(Box::new) } else { None },
                 ..Blame::of(&conjunct.span, conjunct.is_written_negated)
             })
         })

@@ -51,7 +51,7 @@ pub(super) fn blame(blame: &Blame) -> String {
     let is_false =
         || format!("Now `{}` ({}) is {}{}.", blame.conjunct, blame.place, blamed_value(blame), for_whom(blame));
     let mut lines = vec![unanswered(blame).unwrap_or_else(is_false)];
-    lines.extend(blame.standstill.iter().flat_map(standstill));
+    lines.extend(blame.standstill.as_deref().into_iter().flat_map(standstill));
     lines.join("\n  ")
 }
 

@@ -196,7 +196,7 @@ impl Trial<'_> {
             if !is_final {
                 return Err("it does not end in a deadlock in which the response stays away".to_owned());
             }
-            standstill = self.instance.standstill(last, arbitrary).ok().flatten();
+            standstill = self.instance.standstill(last, arbitrary).ok().flatten().map(Box::new);
         }
 
         let premise = premise.as_ref().map(|premise| premise.span.excerpt());
@@ -205,7 +205,7 @@ impl Trial<'_> {
             processes,
             kinds,
             standstill,
-            unanswered: Some(Unanswered { premise, waited, bound }),
+            unanswered: Some(Box::new(Unanswered { premise, waited, bound })),
             ..Blame::of(&response.span, self.response.is_denied)
         })
     }

@@ -182,6 +182,6 @@ fn blame(blame: &Blame) -> Value {
         place => blame.place.to_string(),
         processes => blamed_processes(blame),
         unanswered => unanswered(blame),
-        standstill => blame.standstill.as_ref().map(standstill),
+        standstill => blame.standstill.as_deref().map(standstill),
     }
 }

@@ -260,7 +260,7 @@ fn on_ring(function: &str, size: i64, ids: &[i64]) -> i64 {
             }
         }
         ("adjacent", &[a, b]) => (ids.iter().all(is_process) && b == a % size + 1).into(),
-        ("between", &[a, b, c]) => (a < b && b < c || b < c && c < a || c < a && a < b).into(),
+        ("between", &[a, b, c]) => ([a < b, b < c, c < a].iter().filter(|rises| **rises).count() == 2).into(),
         _ => unreachable!("`{function}` is not generated"),
     }
 }
