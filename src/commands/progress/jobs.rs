@@ -1,19 +1,19 @@
 //! The jobs for one model, and what each adds to the outcome.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use itertools::Itertools;
-
+use super::hollow::{self, Doubt};
 use super::ledger::{adopt, adopt_lemmas, adopt_remarks};
 use super::waits::Wait;
-use super::{Aim, Plan, hollow};
+use super::{Aim, Plan};
 use crate::base::budget::Budget;
 use crate::base::error::Error;
 use crate::engines::vacuity::Sanity;
 use crate::front::network::Network;
 use crate::kernel::progress::with_stuck_expanded;
 use crate::model::{Goal, Model, Property, Response, Runs};
-use crate::outcome::{Board, Cause, GoalId, Outcome, Verdict};
+use crate::outcome::{Board, Cause, GoalId, Outcome, Remark, Verdict};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Job {
@@ -37,8 +37,8 @@ pub struct Jobs {
     pub plan: Plan,
     /// Has an entry for each property of the network.
     pub board: Arc<Board>,
-    /// The responses that have had a warning.
-    pub flagged: Arc<Mutex<Vec<GoalId>>>,
+    /// The responses that have been examined for signs that they are hollow.
+    examined: Arc<Mutex<BTreeSet<GoalId>>>,
     /// Ends with the command's own budget, or when the plan wants no more.
     budget: Budget,
     /// One for each property, which ends when that is settled.
@@ -51,7 +51,7 @@ impl Jobs {
         let budget = budget.child();
         Self {
             board: Arc::new(Board::for_model(&model)),
-            flagged: Arc::default(),
+            examined: Arc::default(),
             budgets: model.properties.iter().map(|_| budget.child()).collect(),
             budget,
             plan: plan.clone(),
@@ -167,6 +167,25 @@ impl Jobs {
                 _ => self.budgets[goal.0].cancel(),
             }
         }
+        goals.into_iter().try_for_each(|goal| self.warn_if_hollow(goal))
+    }
+
+    /// Once for each response that is proved. Its work is limited by counts, so it needs no slice of time.
+    fn warn_if_hollow(&self, goal: GoalId) -> Result<(), Error> {
+        let is_due = self.is_observable(goal) && self.is_asked(goal) && self.board.verdict(goal).is_proof();
+        if !is_due || !self.examined.lock().unwrap_or_else(PoisonError::into_inner).insert(goal) {
+            return Ok(());
+        }
+        let property = self.property(goal);
+        let doubt = hollow::examine(&self.network, property, self.plan.sanity, &self.budget)?;
+        self.board.edit(|outcome| match doubt {
+            Doubt::None => {}
+            Doubt::Warning(warning) => outcome.warnings.push(warning),
+            Doubt::Unfinished(reason) => {
+                let text = format!("the search for signs that `{}` is hollow is unfinished: {reason}", property.name);
+                outcome.notes.push(Remark::new(text));
+            }
+        });
         Ok(())
     }
 
@@ -189,11 +208,10 @@ impl Jobs {
         Ok(())
     }
 
-    /// The outcome, with the reason for each response that is left open, and a warning if time can stop.
-    pub fn finish(self) -> Result<Outcome, Error> {
-        let responses =
-            self.board.goals().filter(|&goal| self.is_observable(goal) && self.is_asked(goal)).collect_vec();
-        for &goal in responses.iter().filter(|&&goal| !self.has_bound(goal)) {
+    /// The outcome, with the reason for each response that is left open.
+    pub fn finish(self) -> Outcome {
+        let responses = self.board.goals().filter(|&goal| self.is_observable(goal) && self.is_asked(goal));
+        for goal in responses.filter(|&goal| !self.has_bound(goal)) {
             self.board.reason(goal, |reason| {
                 if self.plan.aim != Aim::Search {
                     reason.cause = Cause::NoBound;
@@ -203,13 +221,6 @@ impl Jobs {
                 }
             });
         }
-        let flagged = self.flagged.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        let unflagged = responses.into_iter().filter(|it| self.board.verdict(*it).is_proof() && !flagged.contains(it));
-        let names = unflagged.map(|goal| self.property(goal).name.as_str()).collect_vec();
-        let warning = hollow::warning_for_all(&self.network, &names, self.plan.sanity, &self.budget)?;
-
-        let mut outcome = self.board.edit(|outcome| outcome.clone());
-        outcome.warnings.extend(warning);
-        Ok(outcome)
+        self.board.edit(|outcome| outcome.clone())
     }
 }

@@ -156,5 +156,5 @@ fn in_rounds(jobs: Jobs, budget: &Budget) -> Result<Outcome, Error> {
         pending = unfinished.map(|(job, _)| job).collect();
         slice = slice.saturating_mul(SLICE_GROWTH);
     }
-    jobs.finish()
+    Ok(jobs.finish())
 }

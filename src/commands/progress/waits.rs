@@ -1,13 +1,13 @@
 //! The jobs for one response, on the model with its observer.
 
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
 use itertools::Itertools;
 
 use super::jobs::{Job, Jobs};
 use super::ledger::{adopt, adopt_lemmas, adopt_remarks};
 use super::unobserved::unobserved;
-use super::{Aim, IsEnough, hollow};
+use super::{Aim, IsEnough};
 use crate::base::budget::{Budget, GaveUp};
 use crate::base::error::{Error, Halt};
 use crate::commands::verify;
@@ -192,7 +192,7 @@ impl Wait {
         (self.jobs.plan.engines)(task, is_enough)
     }
 
-    /// Posts the response as proved if one of `bounds` is, and then looks for signs that this is hollow.
+    /// Posts the response as proved if one of `bounds` is, and so those that follow from it.
     fn conclude(&self, task: Task, observed: &Observed, bounds: &[Term]) -> Result<(), GaveUp> {
         let entries = task.board.edit(|outcome| outcome.properties.clone());
         let proved = entries.iter().zip(bounds).find_map(|(entry, bound)| Some((entry, entry.finding.proof()?, bound)));
@@ -203,11 +203,6 @@ impl Wait {
             let Some(proof) = claim.and_then(|it| observed.conclude(it, task.system, proof, bound)) else { continue };
             board.post_proof(goal, proof)?;
             board.edit(|outcome| outcome.properties[goal.0].cutoff = entry.cutoff.clone());
-        }
-        let warning = hollow::warning_for(task, &self.jobs.network.model, self.property(), self.jobs.plan.sanity)?;
-        if let Some(warning) = warning {
-            board.edit(|outcome| outcome.warnings.push(warning));
-            self.jobs.flagged.lock().unwrap_or_else(PoisonError::into_inner).push(self.goal);
         }
         Ok(())
     }

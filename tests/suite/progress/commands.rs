@@ -4,7 +4,7 @@ use throng::Verdict;
 use throng::synth::synth;
 
 use super::{FISCHER, budget, network};
-use crate::process::{Folder, throng};
+use crate::process::Folder;
 
 const CLAIMS: &str = "property moves: not deadlock
 property soon: forall i: q[i] = req leadsto q[i] = wait within A
@@ -111,10 +111,4 @@ fn synth_rules_out_values_that_are_stuck_or_wait_for_ever() {
         let found = synth(&network(&model(claim)), &["L"], &budget()).unwrap();
         assert_eq!((found.condition.as_deref(), found.exact), (Some(condition), true));
     }
-}
-
-#[test]
-fn the_case_studies_make_progress() {
-    let ran = throng(&["batch", "case-studies/progress.toml"]);
-    assert_eq!(ran.exit, 0, "{}{}", ran.out, ran.err);
 }

@@ -46,8 +46,7 @@ impl Generator {
         format!("{} {urgency} location {name} {{ {limit} }}", if is_initial { "initial" } else { "" })
     }
 
-    fn transition(&mut self) -> String {
-        let source = self.pick(&LOCATIONS);
+    fn transition(&mut self, source: &str) -> String {
         let target = self.pick(&LOCATIONS);
         let timed =
             ["true", "true", "x >= #", "x > #", "x = #", "x < #", "y >= #", "g = none", "g = i", "g != i and x >= #"];
@@ -77,8 +76,8 @@ impl Generator {
     pub fn model(&mut self, n: usize) -> String {
         let flow = self.fill(&["", ""], &["flow x' in [1, 2]", "flow x' in [0, 1]"]);
         let locations = LOCATIONS.map(|name| self.location(name, name == "a")).join("\n");
-        let count = self.random.usize(2..7);
-        let transitions = (0..count).map(|_| self.transition()).join("\n");
+        let count = self.random.usize(3..8);
+        let transitions = (0..count).map(|k| self.transition(LOCATIONS[k % LOCATIONS.len()])).join("\n");
         format!(
             "assume N = {n}\nglobal g: index = none\nglobal y: clock = 0
             automaton p(i) {{\nvar x: clock = 0\n{flow}\n{locations}\n{transitions}\n}}\n"
@@ -87,14 +86,17 @@ impl Generator {
 
     /// A premise and a response, of the process `i`.
     pub fn wait(&mut self) -> String {
-        let from = self.pick(&LOCATIONS);
+        let from = self.pick(&["a", "a", "a", "b", "c"]);
+        let to = self.pick(&["!= a", "= b", "= c", "= c and g = none"]);
         let premise = self.fill(&["true", "true", "true", "x[i] >= #", "g = none", "y < #"], &[]);
-        let response = self.fill(&["false", "false", "false", "g = i", "x[i] > #", "x[i] = #", "y >= # + 2"], &[]);
-        format!("q[i] = {from} and {premise} leadsto q[i] != {from} or {response}")
+        let response = self.fill(&["false", "false", "false", "false", "false", "g = i", "x[i] > #", "x[i] = #"], &[]);
+        format!("q[i] = {from} and {premise} leadsto q[i] {to} or {response}")
     }
 }
 
-/// The number of seeds, which `THRONG_PROGRESS_SEEDS` can raise.
+/// So many seeds, or those that `THRONG_SEEDS` gives, as in `0..5000`.
 pub fn seeds(usual: u64) -> std::ops::Range<u64> {
-    0..std::env::var("THRONG_PROGRESS_SEEDS").map_or(usual, |count| count.parse().unwrap())
+    let Ok(range) = std::env::var("THRONG_SEEDS") else { return 0..usual };
+    let (first, end) = range.split_once("..").expect("THRONG_SEEDS is a range");
+    first.parse().unwrap()..end.parse().unwrap()
 }
