@@ -69,6 +69,10 @@ impl<'s> Attempt<'s> {
         })
     }
 
+    pub fn roots(&self) -> &[Cube] {
+        &self.roots
+    }
+
     pub fn status(&self) -> String {
         self.pdr.as_ref().map(Pdr::status).unwrap_or_default()
     }

@@ -19,6 +19,7 @@ use crate::base::budget::GaveUp;
 use crate::engines::bmc::post_shortened;
 use crate::engines::{Engine, Task, Turn};
 use crate::interpreter::Run;
+use crate::kernel::skolemize;
 use crate::logic::Term;
 use crate::logic::cube::Cube;
 use crate::outcome::{Cause, GoalId};
@@ -185,6 +186,14 @@ impl<'t> Inference<'t> {
         info!("{} lemmas for `{}` go to the kernel", lemmas.len(), task.goal(goal).name);
         if task.invariant.certify(task, goal, &lemmas)? {
             return Ok(());
+        }
+        // Where the goal says that some process exists, its roots hold more than its bad states. Their denials are
+        // then lemmas too.
+        if scope.is_for_all() && skolemize(&task.formula(goal).not(), 0).0.has_quantifier() {
+            let roots = state.attempt.iter().flat_map(Attempt::roots).map(Cube::denial);
+            if task.invariant.certify(task, goal, &lemmas.into_iter().chain(roots).collect_vec())? {
+                return Ok(());
+            }
         }
         if state.attempt.as_ref().is_some_and(Attempt::uses_symmetry) {
             state.avoids_symmetry = true;

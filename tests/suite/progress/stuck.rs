@@ -129,6 +129,18 @@ fn fischers_lock_is_never_stuck_and_a_slip_is_blamed() {
 }
 
 #[test]
+fn whoever_holds_the_token_can_move() {
+    let model = |start: &str| {
+        format!(
+            "global turn: index {start}
+            automaton p(i) {{ initial location a transition a {{ when turn = i; turn := succ(i) }} }}"
+        )
+    };
+    assert_decided(&model("= 1"), &[("not deadlock", true)]);
+    assert_decided(&model(""), &[("not deadlock", false)]);
+}
+
+#[test]
 fn a_missing_partner_and_a_broken_invariant_are_blamed() {
     let model = "channel c
         global n: int = 0
