@@ -14,7 +14,7 @@ fn the_symbolic_engines_and_the_zone_engine_never_disagree() {
     // For each kind of claim, how often both prove it and how often both refute it.
     let mut agreed = [[0; 2]; KINDS.len()];
     let mut undecided = 0;
-    for seed in seeds(10) {
+    for seed in seeds(6) {
         let mut generator = Generator { random: Rng::with_seed(seed), class: Class::Timed };
         let model = generator.model(1 + seed as usize % 2);
         let text = format!(

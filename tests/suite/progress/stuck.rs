@@ -133,7 +133,12 @@ fn whoever_holds_the_token_can_move() {
     let model = |start: &str| {
         format!(
             "global turn: index {start}
-            automaton p(i) {{ initial location a transition a {{ when turn = i; turn := succ(i) }} }}"
+            automaton p(i) {{
+                initial location idle
+                location want
+                transition idle -> want {{ when turn != i }}
+                transition idle, want -> idle {{ when turn = i; turn := if i = N then 1 else i + 1 }}
+            }}"
         )
     };
     assert_decided(&model("= 1"), &[("not deadlock", true)]);
