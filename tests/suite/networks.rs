@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use itertools::Itertools;
-use throng::{Budget, Outcome, ProveOptions, Sanity, Verdict};
+use throng::{Budget, Outcome, ProveEngine, ProveOptions, Sanity, Verdict};
 
 use crate::library::{check, network};
 
-/// The limit only keeps a lost engine from hanging the suite.
+/// Zones would settle these small networks first. The limit only keeps a lost engine from hanging the suite.
 fn prove(text: &str) -> Outcome {
-    let options = ProveOptions { sanity: Sanity::Off, ..ProveOptions::default() };
+    let options = ProveOptions { engine: ProveEngine::Symbolic, sanity: Sanity::Off, ..ProveOptions::default() };
     throng::prove(&network(text), &options, &Budget::default().with_timeout(Duration::from_secs(200))).unwrap()
 }
 
