@@ -5,14 +5,18 @@ use itertools::Itertools;
 
 use super::evidence::evidence;
 use super::table::{paragraphs, table};
-use crate::outcome::{Coverage, Elsewhere, Finding, Outcome, PropertyOutcome, Remark, Verdict};
+use crate::outcome::{Coverage, Elsewhere, Finding, Method, Outcome, PropertyOutcome, Remark, Verdict};
 
 /// The verdicts, then the evidence for each failure, then lemmas, warnings and a summary.
 pub fn text(outcome: &Outcome) -> String {
     let mut sections = vec![table(&outcome.properties.iter().map(row).collect_vec())];
     sections.extend(outcome.properties.iter().filter_map(evidence));
     if !outcome.lemmas.is_empty() {
-        sections.push(format!("With these lemmas, `check` gives the same proofs:\n\n{}", outcome.lemmas.join("\n")));
+        let mut proofs = outcome.properties.iter().filter_map(|property| property.finding.proof());
+        let has_search = proofs.any(|proof| matches!(proof.method(), Method::Zones { .. }));
+        let but = if has_search { ", but for those by a full search" } else { "" };
+        sections
+            .push(format!("With these lemmas, `check` gives the same proofs{but}:\n\n{}", outcome.lemmas.join("\n")));
     }
     sections.push(advice(outcome));
     sections.push(remarks(&outcome.warnings, &outcome.notes));

@@ -6,7 +6,7 @@ use std::path::Path;
 use itertools::Itertools;
 use throng::certificate::{Certificate, NoCertificate};
 use throng::outcome::PropertyOutcome;
-use throng::{Budget, CheckOptions, Network, Outcome, PropertyKind, ProveOptions, Verdict};
+use throng::{Budget, CheckOptions, Network, Outcome, PropertyKind, ProveEngine, ProveOptions, Verdict};
 
 use crate::library;
 use crate::process::throng;
@@ -99,7 +99,8 @@ fn cvc5_confirms_what_prove_finds_for_each_case_study() {
     for path in case_studies_but(&["platoon.rha"]) {
         println!("{}", path.display());
         let network = without_lemmas(&path);
-        audit(&network, &throng::prove(&network, &ProveOptions::default(), &Budget::default()).unwrap());
+        let options = ProveOptions { engine: ProveEngine::Symbolic, ..ProveOptions::default() };
+        audit(&network, &throng::prove(&network, &options, &Budget::default()).unwrap());
     }
 }
 

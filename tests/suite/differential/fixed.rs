@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use itertools::Itertools;
-use throng::{Budget, CheckOptions, Network, ProveOptions, Sanity, SearchOptions, Verdict};
+use throng::{Budget, CheckOptions, Network, ProveEngine, ProveOptions, Sanity, SearchOptions, Verdict};
 
 const LOCATIONS: usize = 3;
 const SEARCH: SearchOptions = SearchOptions { max_n: None, depth: 5 };
@@ -71,7 +71,7 @@ fn engines_agree_on_random_networks_without_processes() {
     for seed in 0..SEEDS {
         let text = network(&mut Rng::with_seed(seed));
         let network = Network::parse(&text).unwrap_or_else(|error| panic!("{error}\n{text}"));
-        let options = ProveOptions { sanity: Sanity::Off, ..ProveOptions::default() };
+        let options = ProveOptions { engine: ProveEngine::Symbolic, sanity: Sanity::Off, ..ProveOptions::default() };
         let proof = throng::prove(&network, &options, &budget()).unwrap_or_else(|error| panic!("{error}\n{text}"));
         let searched = throng::search(&network, &SEARCH, &budget()).unwrap();
         let annotated = Network::parse(&format!("{text}{}", proof.lemmas.join("\n"))).unwrap();
