@@ -80,7 +80,7 @@ impl Wait {
     fn post_overdue(&self, observed: &Trace) -> Result<(), Error> {
         let board = &self.jobs.board;
         match self.violation(observed, Tail::Overdue) {
-            Ok(violation) => board.post_violation(self.goal, violation).map_err(|it| Error::Internal(it.to_string())),
+            Ok(violation) => board.post_violation(self.goal, violation).map_err(as_fault),
             Err(_) if self.may_be_spurious(observed) => {
                 board.reason(self.goal, |reason| reason.cause = Cause::SpuriousCounterexample);
                 Ok(())
@@ -252,5 +252,13 @@ impl Wait {
             }
         }
         Ok(())
+    }
+}
+
+/// Posting fails only where a proof and a run disagree.
+fn as_fault(reason: GaveUp) -> Error {
+    match reason {
+        GaveUp::Internal(fault) => Error::Internal(fault),
+        other => Error::Internal(other.to_string()),
     }
 }

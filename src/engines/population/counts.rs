@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::affine::AffineHull;
-use super::cubes::{denials, either_way, global_subjects, subjects_of};
+use super::cubes::{denials, either_way, global_subjects, links_of, subjects_of};
 use super::table::Table;
 use crate::base::budget::GaveUp;
 use crate::engines::Task;
@@ -15,7 +15,7 @@ use crate::model::{Model, OWN, Role};
 const COUNTED: BinderId = 1 << 30;
 const MAX_QUANTITIES: usize = 40;
 const MAX_THRESHOLDS: usize = 16;
-/// Of each of the three sorts of guess.
+/// Of each sort of guess.
 const MAX_GUESSES: usize = 60;
 
 fn written(task: Task<'_>) -> impl Iterator<Item = &Term> {
@@ -47,9 +47,26 @@ pub fn guesses(task: Task, table: &Table) -> Result<Vec<Term>, GaveUp> {
     guesses.truncate(MAX_GUESSES);
     guesses.extend(bounds(task.model(), &quantities, &columns).into_iter().take(MAX_GUESSES));
     guesses.extend(where_thresholds_hold(task, table).into_iter().take(MAX_GUESSES));
+    guesses.extend(where_links_hold(task.model(), table).into_iter().take(MAX_GUESSES));
     let role = |part: &Term| Some(task.model().variable(part.as_symbol()?)?.role);
     guesses.retain(|guess| guess.contains(|part| role(part) == Some(Role::State)));
     Ok(guesses.iter().map(Term::closed).collect())
+}
+
+/// That a link holds, or does not, wherever its pointers are set.
+fn where_links_hold(model: &Model, table: &Table) -> Vec<Term> {
+    let own = Term::bound(OWN);
+    let links = links_of(model, &own);
+    let is_link = |literal: &&Term| links.iter().flatten().contains(literal);
+    // What is read through `none` is arbitrary, whatever the samples say.
+    let is_set = |pointer: &Term, literals: &[&Term]| *pointer == own || literals.contains(&&pointer.is_process());
+    let reads_only_processes = |literals: &[&Term]| {
+        let reads =
+            literals.iter().flat_map(|literal| literal.collect(|part| part.as_symbol().is_some())).collect_vec();
+        reads.iter().flat_map(Term::args).all(|subscript| is_set(subscript, literals))
+    };
+    let subjects = [subjects_of(model, &own), links.clone()].concat();
+    denials(table, &subjects, 2, |it| it.iter().any(is_link) && reads_only_processes(it))
 }
 
 /// Integers of the state, then counts, then constants, then N. An equation gives an earlier one in terms of later ones.

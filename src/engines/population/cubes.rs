@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::table::Table;
 use crate::logic::cube::entails;
 use crate::logic::{Sort, Term};
-use crate::model::{Model, OWN, Role};
+use crate::model::{Model, OWN, Role, Variable};
 
 /// Conjunctions that are looked at, of any one length.
 const MAX_TRIED: usize = 200_000;
@@ -25,6 +25,17 @@ pub fn subjects_of(model: &Model, process: &Term) -> Vec<Subject> {
     let pointers = model.variables.iter().filter(|it| it.rank == 0 && it.sort == Sort::Index && it.role != Role::Input);
     subjects.extend(pointers.map(|pointer| either_way(&pointer.read([]).equals(process))));
     subjects
+}
+
+/// Whether two pointers of `process` agree, and whether the target of one points back. Such links make counts equal.
+pub fn links_of(model: &Model, process: &Term) -> Vec<Subject> {
+    const MAX_POINTERS: usize = 4;
+    let pointers = model.variables.iter().filter(|it| it.rank == 1 && it.sort == Sort::Index && it.role == Role::State);
+    let pointers = pointers.take(MAX_POINTERS).collect_vec();
+    let target = |pointer: &Variable| pointer.read([process.clone()]);
+    let agree = pointers.iter().tuple_combinations().map(|(a, b)| target(a).equals(&target(b)));
+    let point_back = pointers.iter().cartesian_product(&pointers).map(|(a, b)| b.read([target(a)]).equals(process));
+    agree.chain(point_back).map(|link| either_way(&link)).collect()
 }
 
 /// The flags, enums and pointers that belong to no process.
