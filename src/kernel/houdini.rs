@@ -6,6 +6,8 @@
 //! those are alive. So once nothing is pending, the survivors are inductive together. A candidate is dropped only when
 //! it fails under a superset of the greatest inductive subset, so none of that subset is ever lost.
 
+use std::collections::BTreeSet;
+
 /// Candidates are numbered from 0.
 pub struct Houdini(Vec<Status>);
 
@@ -38,6 +40,18 @@ impl Houdini {
     /// In ascending order.
     pub fn alive(&self) -> Vec<usize> {
         (0..self.0.len()).filter(|&candidate| self.is_alive(candidate)).collect()
+    }
+
+    /// Once nothing is pending: `candidate` and all that it needs, however indirectly, in ascending order.
+    pub fn support(&self, candidate: usize) -> Vec<usize> {
+        let mut support = BTreeSet::new();
+        let mut waiting = vec![candidate];
+        while let Some(next) = waiting.pop() {
+            if let (true, Status::Kept(needs)) = (support.insert(next), &self.0[next]) {
+                waiting.extend(needs);
+            }
+        }
+        support.into_iter().collect()
     }
 
     /// Those that have to be checked, in ascending order.

@@ -294,7 +294,8 @@ pub fn ground_ids(formula: &Term, subscripts_only: bool, seen: &mut FxHashSet<Te
     });
 }
 
-fn add_id(id: &Term, ids: &mut Vec<Term>) {
+/// Adds `id`, or each branch of it, unless a binder occurs in that.
+pub(super) fn add_id(id: &Term, ids: &mut Vec<Term>) {
     if *id.op() == Op::Ite {
         id.args()[1..].iter().for_each(|branch| add_id(branch, ids));
     } else if !id.has_bound() && !id.is_false() && !ids.contains(id) {

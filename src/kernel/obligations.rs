@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::decision::Stage;
 use super::extremes::Extremes;
-use super::instantiate::{Processes, Window, ground_ids};
+use super::instantiate::{Processes, Window, add_id, ground_ids};
 use super::query::Query;
 use super::semantics::{Choice, Semantics, Step};
 use super::skolem::{ClosedExistentials, skolemize};
@@ -130,6 +130,12 @@ impl<'s> Statement<'s> {
         for formula in formulas {
             let ground = processes.ground(formula, &mut 0, budget)?;
             ground_ids(&ground, false, &mut seen, &mut ids);
+        }
+        // A computed id is an integer until it is stored.
+        for update in self.choice.steps.iter().flat_map(|step| &step.updates) {
+            if self.semantics.symbols[update.variable].sort.is_id() {
+                add_id(&update.value, &mut ids);
+            }
         }
         // On a ring, the process after the last is the first.
         if ids.contains(&Term::size()) {

@@ -60,7 +60,8 @@ impl<'t> Facts<'t> {
                 return Ok(());
             };
             guesses.iter().for_each(|guess| debug!("guess: {}", unparse(task.model(), guess)));
-            let unrefuted = inductive_on_an_instance(task, &guesses)?;
+            let houdini = houdini_on_an_instance(task, &guesses)?;
+            let unrefuted = picked(&guesses, houdini.alive());
             self.pending = Some((guesses, unrefuted));
         }
         let (guesses, unrefuted) = self.pending.as_ref().expect("set just above");
@@ -96,17 +97,24 @@ impl<'t> Facts<'t> {
     }
 }
 
-/// Houdini on a small instance, where a counterexample is far cheaper to find than in the all-N query.
-pub fn inductive_on_an_instance(task: Task, guesses: &[Term]) -> Result<Vec<Term>, GaveUp> {
-    let sizes = task.system.instances().take(REFUTING_SIZE).collect_vec();
-    let Some(&n) = sizes.iter().find(|&&n| n >= REFUTING_SIZE).or(sizes.last()) else { return Ok(Vec::new()) };
-    if n > LARGEST_REFUTING {
-        return Ok(guesses.to_vec());
-    }
+/// The formulas at these positions. Those past the end are proved already.
+pub fn picked(formulas: &[Term], positions: Vec<usize>) -> Vec<Term> {
+    positions.into_iter().filter_map(|position| formulas.get(position).cloned()).collect()
+}
+
+/// Houdini on a small instance, where a counterexample is far cheaper to find than in the all-N query. If the model has
+/// none, all are kept.
+pub fn houdini_on_an_instance(task: Task, guesses: &[Term]) -> Result<Houdini, GaveUp> {
     let formulas = [guesses, &task.invariant.formulas()].concat();
     let goals = (0..guesses.len()).collect_vec();
-    let mut obligations = Obligations::of_instance(task.semantics(), &formulas, &goals, n, task.budget)?;
     let mut houdini = Houdini::new(formulas.len());
+    let sizes = task.system.instances().take(REFUTING_SIZE).collect_vec();
+    let size = sizes.iter().find(|&&n| n >= REFUTING_SIZE).or(sizes.last());
+    let Some(&n) = size.filter(|&&n| n <= LARGEST_REFUTING) else {
+        goals.iter().for_each(|&goal| houdini.keep(goal, goals.clone()));
+        return Ok(houdini);
+    };
+    let mut obligations = Obligations::of_instance(task.semantics(), &formulas, &goals, n, task.budget)?;
     (guesses.len()..formulas.len()).for_each(|proved| houdini.keep(proved, Vec::new()));
     for &goal in &goals {
         if obligations.prove(Obligation::Initiation, goal)?.is_none() {
@@ -120,7 +128,7 @@ pub fn inductive_on_an_instance(task: Task, guesses: &[Term]) -> Result<Vec<Term
             None => houdini.drop(goal),
         }
     }
-    Ok(goals.into_iter().filter(|&goal| houdini.is_alive(goal)).map(|goal| guesses[goal].clone()).collect())
+    Ok(houdini)
 }
 
 /// The initial conditions on variables that no step writes.

@@ -23,7 +23,7 @@ use crate::base::budget::GaveUp;
 use crate::kernel::Conjecture;
 use crate::logic::Term;
 use crate::outcome::GoalId;
-use facts::{Facts, inductive_on_an_instance, unwritten_facts};
+use facts::{Facts, houdini_on_an_instance, picked, unwritten_facts};
 use problems::{Problem, simpler_problems};
 
 /// Whether a model and its goals have anything for [`Population`], and how much.
@@ -115,13 +115,20 @@ fn concludes(task: Task, goal: GoalId, lemmas: &[Term]) -> Result<bool, GaveUp> 
     let known = task.invariant.proofs();
     let is_new = |lemma: &&Term| *lemma != task.formula(goal) && known.iter().all(|it| it.formula() != Some(lemma));
     let candidates = lemmas.iter().filter(is_new).chain([task.formula(goal)]).cloned().collect_vec();
-    let candidates = inductive_on_an_instance(task, &candidates)?;
-    if candidates.last() != Some(task.formula(goal)) {
+    let last = candidates.len() - 1;
+    let houdini = houdini_on_an_instance(task, &candidates)?;
+    if !houdini.is_alive(last) {
         return Ok(false);
     }
-    let conjecture = Conjecture { system: task.system, known: &known, candidates: &candidates, budget: task.budget };
-    let Some(support) = conjecture.support_of_last()? else { return Ok(false) };
-    certifies(task, goal, &support.into_iter().map(|k| candidates[k].clone()).collect_vec())
+    // Each further count splits the regions, so what one instance needs is tried first.
+    for positions in [houdini.support(last), houdini.alive()].into_iter().dedup() {
+        let candidates = &picked(&candidates, positions);
+        let conjecture = Conjecture { system: task.system, known: &known, candidates, budget: task.budget };
+        if let Some(support) = conjecture.support_of_last()? {
+            return certifies(task, goal, &picked(candidates, support));
+        }
+    }
+    Ok(false)
 }
 
 /// Whether `fact` says that some process exists.

@@ -346,3 +346,16 @@ fn every_command_takes_a_model_that_counts() {
         assert!(out.contains(expected) && !err.contains("internal"), "{arguments:?}: {out}{err}");
     }
 }
+
+#[test]
+fn a_token_that_goes_to_the_successor_is_never_lost() {
+    let ring = |next: &str| {
+        format!(
+            "global turn: index = 1
+             automaton p(i) {{ initial location s  transition s {{ when turn = i; turn := {next} }} }}
+             property moves: not deadlock"
+        )
+    };
+    assert_eq!(verdicts(&check(&ring("succ(i)"))), "proved");
+    assert_eq!(prove(&ring("i + 1")).summary(), Verdict::Violated);
+}
