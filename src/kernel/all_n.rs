@@ -20,6 +20,8 @@ const GOALS_PER_SOLVER: usize = 200;
 const NARROW: usize = 2;
 /// A hard query is put off after this, so that it cannot keep the easy ones from their verdicts.
 const FIRST_EFFORT: u32 = 3_000_000;
+/// So many sums over the ids of all steps at once are a pigeonhole problem, which each step's own few ids are not.
+const MANY_COUNTS: usize = 3;
 /// How often a window is widened by the ids that its instances mention.
 const LAYERS: usize = 3;
 /// Instances of one hypothesis in a widened window.
@@ -116,6 +118,9 @@ impl<'s> Group<'s> {
     }
 
     fn prove_one(&mut self, context: &Context<'s>, obligation: Obligation, goal: usize) -> Result<Attempt, GaveUp> {
+        if matches!(obligation, Obligation::Consecution(_)) && has_many_counts(&context.formulas[goal]) {
+            return prove_step_by_step(context, obligation, goal);
+        }
         let obligations = match &mut self.solver {
             Some(obligations) => obligations,
             empty => {
@@ -131,6 +136,27 @@ impl<'s> Group<'s> {
             None => Attempt::Open(obligations.failing_stage(obligation)),
         })
     }
+}
+
+fn has_many_counts(formula: &Term) -> bool {
+    formula.has_count() && formula.collect(Term::is_count).len() >= MANY_COUNTS
+}
+
+/// Consecution with a query, and a first window, for each step.
+fn prove_step_by_step(context: &Context, obligation: Obligation, goal: usize) -> Result<Attempt, GaveUp> {
+    let semantics = &context.system.semantics;
+    let mut needs = Vec::new();
+    for step in semantics.steps_for(context.formulas) {
+        let statement = Statement::new(semantics, vec![step.clone()], context.formulas, &[goal]);
+        let window = statement.first_window();
+        let mut obligations = statement.solve(Processes::Window(window), context.budget)?;
+        obligations.query.solver.limit_effort(Some(FIRST_EFFORT));
+        match obligations.prove(obligation, goal)? {
+            Some(more) => needs.extend(more),
+            None => return Ok(Attempt::Open(Stage::Step(step.kind))),
+        }
+    }
+    Ok(Attempt::Holds(needs.into_iter().unique().collect()))
 }
 
 /// How much work the larger windows get.
