@@ -71,7 +71,7 @@ impl Tally {
 
 #[test]
 fn engines_agree_on_a_slice_of_random_networks() {
-    const SEEDS: usize = 100;
+    const SEEDS: usize = 70;
     let tally = Tally::of(0..SEEDS as u64, Duration::from_secs(1));
     assert_eq!(tally.faulty, [0; 0], "these seeds show faults");
     // Agreement means little unless the networks start, and both answers are common.

@@ -77,8 +77,8 @@ fn counts_split_over_cases_and_may_hold_quantifiers_and_counts() {
     );
     rule("count(j: forall k: v[k] < v[j]) + K = K", "count(j: forall k: v[k] <= v[j]) + K = K");
     rule(
-        "count(j: exists k: v[k] < v[j]) > K implies exists j, k: v[k] < v[j]",
-        "count(j: exists k: v[k] <= v[j]) > K implies exists j, k: v[k] < v[j]",
+        "(forall j: a[j] implies exists k: v[k] < v[j] and b[j]) implies count(j: a[j]) <= count(j: b[j])",
+        "(forall j: a[j] implies exists k: v[k] < v[j] and b[k]) implies count(j: a[j]) <= count(j: b[j])",
     );
     rule("count(j: count(k: v[k] = v[j]) > N) + K = K", "count(j: count(k: v[k] = v[j]) >= N) + K = K");
 }
