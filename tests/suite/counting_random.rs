@@ -6,7 +6,7 @@ use throng::Budget;
 use throng::counting::{Bounds, Family};
 use throng::outcome::{Finding, Verdict};
 
-const SEEDS: u64 = 100;
+const SEEDS: u64 = 130;
 const TERMS: usize = 3;
 const STATES: usize = 3;
 
