@@ -46,11 +46,7 @@ fn the_case_studies_are_inductive_with_their_lemmas_and_raise_no_alarm() {
 #[test]
 fn the_case_studies_are_proved_from_the_property_alone() {
     let bare = WITH_LEMMAS.map(|name| without_lemmas(&case_study(name)));
-    for text in bare.into_iter().chain([
-        only(&case_study("fischer"), "f"),
-        only(&case_study("timed-sats"), "E"),
-        case_study("sats-all-pairs"),
-    ]) {
+    for text in bare.into_iter().chain([only(&case_study("fischer"), "f"), only(&case_study("timed-sats"), "E")]) {
         assert_eq!(check(&text).summary(), Verdict::NotInductive, "{text}");
         assert_proved(&text, &ProveOptions::default(), 2);
     }

@@ -9,6 +9,7 @@ use super::lemmas::{lemmas, without_repeats};
 use super::text::relation_name;
 use crate::base::budget::GaveUp;
 use crate::base::limits::MAX_HORN_WIDTH;
+use crate::base::threads::supervise;
 use crate::engines::{Engine, Task, Turn};
 use crate::outcome::{GoalId, Relations, Remark};
 use crate::solver::{HornAnswer, solve_horn};
@@ -45,7 +46,13 @@ impl<'t> Horn<'t> {
             return Ok(Relations::NotLinear);
         }
         let relations = (1..).map(relation_name).zip(system.relations.iter().cloned()).collect_vec();
-        let solution = match solve_horn(&system.to_string(), &relations, effort, task.budget)? {
+        let clauses = system.to_string();
+        let budget = task.budget.clone();
+        // Spacer hears no interrupt while it prepares the clauses, and that can take for ever.
+        let Ok(answer) = supervise(task.budget, move || solve_horn(&clauses, &relations, effort, &budget)) else {
+            return Ok(Relations::TooLarge);
+        };
+        let solution = match answer? {
             HornAnswer::Solved(solution) => solution,
             HornAnswer::Unsolvable => return Ok(Relations::NoInvariant),
             HornAnswer::Unreadable => return Ok(Relations::Unconfirmed),
