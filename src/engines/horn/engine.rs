@@ -49,8 +49,10 @@ impl<'t> Horn<'t> {
         let clauses = system.to_string();
         let budget = task.budget.clone();
         // Spacer hears no interrupt while it prepares the clauses, and that can take for ever.
-        let Ok(answer) = supervise(task.budget, move || solve_horn(&clauses, &relations, effort, &budget)) else {
-            return Ok(Relations::TooLarge);
+        let answer = match supervise(task.budget, move || solve_horn(&clauses, &relations, effort, &budget)) {
+            Err(fault @ GaveUp::Internal(_)) => return Err(fault),
+            Err(_) => return Ok(Relations::TooLarge),
+            Ok(answer) => answer,
         };
         let solution = match answer? {
             HornAnswer::Solved(solution) => solution,
