@@ -58,7 +58,16 @@ fn hides_a_name(predicate: &Predicate, model: &Document) -> bool {
     });
     let mut names = of_automata.chain(model.enums.iter().flat_map(|declared| &declared.members));
     let own = &predicate.name.text;
-    is_built_in_predicate(own) || (predicate.parameters.is_empty() && names.any(|name| name.text == *own))
+    (is_built_in_predicate(own) && calls(model, own))
+        || (predicate.parameters.is_empty() && names.any(|name| name.text == *own))
+}
+
+/// Whether `model`, as it is printed, applies something of this name.
+fn calls(model: &Document, name: &str) -> bool {
+    let text = model.to_string();
+    let is_whole_word =
+        |start: usize| !text[..start].ends_with(|before: char| before.is_alphanumeric() || before == '_');
+    text.match_indices(&format!("{name}(")).any(|(start, _)| is_whole_word(start))
 }
 
 /// With `queries`, which are `.q` files, the model's own properties are left out. `in_rha` are the other files of

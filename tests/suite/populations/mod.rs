@@ -10,6 +10,7 @@ use throng::{Budget, CheckEngine, Network, ProveOptions, Verdict};
 
 use crate::certificates::{audit, cvc5};
 use crate::library::{case_study, check, check_with, network, prove, verdicts, without_lemmas};
+use crate::process::{Folder, throng};
 
 /// Any state of it is initial, so what `check` proves is true of all sets.
 const SETS: &str =
@@ -358,4 +359,17 @@ fn a_token_that_goes_to_the_successor_is_never_lost() {
     };
     assert_eq!(verdicts(&check(&ring("succ(i)"))), "proved");
     assert_eq!(prove(&ring("i + 1")).summary(), Verdict::Violated);
+}
+
+#[test]
+fn a_file_of_queries_may_define_a_built_in_name_unless_the_model_uses_it() {
+    let folder = Folder::new();
+    let queries = folder.write("own.rha", "predicate succ(i) = i  property p: forall i: succ(i) = i");
+    let check_with_guard = |guard: &str| {
+        let model = format!(
+            "predicate my_succ(i) = i  automaton a(i) {{ initial location s  transition s {{ when {guard} = 1 }} }}"
+        );
+        throng(&["check", &folder.write("model.rha", &model), "--queries", &queries]).exit
+    };
+    assert_eq!(["my_succ(i)", "succ(i)"].map(check_with_guard), [0, 2]);
 }
