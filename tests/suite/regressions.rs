@@ -112,7 +112,8 @@ fn a_name_with_two_readings_is_refused() {
 
 #[test]
 fn a_file_of_queries_cannot_change_the_model() {
-    let model = Source::new("m.rha", "automaton gate { var ready: bool  initial location up }");
+    let model =
+        Source::new("m.rha", "automaton gate { var ready: bool  initial location up }  initially adjacent(N, 1)");
     let load = |text| {
         Network::from_source(&model, &Changes { queries: vec![Source::new("q.rha", text)], ..Changes::default() })
     };
