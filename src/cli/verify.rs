@@ -72,9 +72,12 @@ impl Verification {
             print_aside(&report::abstract_counterexamples(&outcome));
         }
 
+        let shows_cutoffs = matches!(question, Question::Check(_)) || common.verbose > 0;
+        let shown = if shows_cutoffs { &outcome } else { &outcome.without_cutoffs() };
+
         // One output that fails does not keep the others from being written.
         let document = Document { outcome: &outcome, no_certificate: certified.as_ref().ok().and_then(Option::as_ref) };
-        let printed = print_result(&document, |document| report::text(document.outcome), common);
+        let printed = print_result(&document, |_| report::text(shown), common);
         let mut results = vec![printed, certified.map(drop)];
         if let Some(path) = &proof.lemmas
             && let Some(network) = problem.network()
@@ -85,7 +88,7 @@ impl Verification {
             results.push(save_runs(path, &SavedRuns::from(&outcome)));
         }
         if let Some(path) = &self.html {
-            results.push(write_file(path, report::html(&self.input.name(), &outcome, &problem.outline())));
+            results.push(write_file(path, report::html(&self.input.name(), shown, &problem.outline())));
         }
         results.into_iter().collect::<Result<()>>()?;
 

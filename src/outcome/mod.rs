@@ -323,6 +323,15 @@ impl Outcome {
         self.properties.iter().find(|outcome| outcome.name == property).map(|outcome| outcome.finding.verdict())
     }
 
+    /// A copy with no cutoffs, for a report to readers who do not compare with the published method.
+    pub fn without_cutoffs(&self) -> Self {
+        let mut outcome = self.clone();
+        for property in &mut outcome.properties {
+            property.cutoff = None;
+        }
+        outcome
+    }
+
     /// The worst verdict: `Violated`, else `Unreachable`, else `NotInductive`, else `Unknown`. It is `Proved` only if
     /// everything that was asked for holds: each property is proved, and each `reachable` query is reached.
     pub fn summary(&self) -> Verdict {

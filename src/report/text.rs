@@ -7,9 +7,18 @@ use super::evidence::evidence;
 use super::table::{paragraphs, table};
 use crate::outcome::{Coverage, Elsewhere, Finding, Method, Outcome, PropertyOutcome, Remark, Verdict};
 
+/// Follows a table of verdicts that shows cutoffs.
+const CUTOFF_LEGEND: &str = "N0 = (e + 1)(k + 2) is the size up to which the published method checks: e variables hold ids, k processes are quantified.";
+
 /// The verdicts, then the evidence for each failure, then lemmas, warnings and a summary.
+///
+/// Cutoffs are shown and explained, unless [`Outcome::without_cutoffs`] has taken them out.
 pub fn text(outcome: &Outcome) -> String {
-    let mut sections = vec![table(&outcome.properties.iter().map(row).collect_vec())];
+    let rows = outcome.properties.iter().map(|property| row(property, outcome)).collect_vec();
+    let mut sections = vec![table(&rows)];
+    if outcome.properties.iter().any(|property| property.cutoff.is_some()) {
+        sections.push(CUTOFF_LEGEND.to_owned());
+    }
     sections.extend(outcome.properties.iter().filter_map(evidence));
     if !outcome.lemmas.is_empty() {
         let mut proofs = outcome.properties.iter().filter_map(|property| property.finding.proof());
@@ -24,22 +33,37 @@ pub fn text(outcome: &Outcome) -> String {
     paragraphs(sections)
 }
 
-fn row(property: &PropertyOutcome) -> Vec<String> {
+fn row(property: &PropertyOutcome, outcome: &Outcome) -> Vec<String> {
     let cutoff =
         property.cutoff.as_ref().map(|cutoff| format!("N0 = {} (e = {}, k = {})", cutoff.n0, cutoff.e, cutoff.k));
     let cost = property.cost.map(|cost| format!("{:.3} s, {} instantiations", cost.seconds, cost.instantiations));
-    let only = property.only_n.map(|n| format!("; it speaks only of N = {n}"));
     vec![
         property.name.clone(),
         property.finding.verdict().to_string(),
         cutoff.unwrap_or_default(),
         cost.unwrap_or_default(),
-        property.finding.gist() + &only.unwrap_or_default() + &other_sizes(property),
+        grounds(property, outcome),
     ]
 }
 
+/// What follows the verdict on a property: its evidence in a few words, and the sizes that it is about.
+pub(super) fn grounds(property: &PropertyOutcome, outcome: &Outcome) -> String {
+    let gist = property.finding.gist();
+    // The words for the other methods name their sizes themselves.
+    let is_from_lemmas = matches!(
+        &property.finding,
+        Finding::Proved { method } | Finding::Unreachable { method } if matches!(method.method(), Method::WithLemmas { .. })
+    );
+    let sized = match (property.only_n, &outcome.sizes) {
+        (Some(n), _) => format!("{gist}; it speaks only of N = {n}"),
+        (None, Some(sizes)) if is_from_lemmas => format!("{sizes}: {gist}"),
+        (None, _) => gist,
+    };
+    sized + &other_sizes(property)
+}
+
 /// What became of the property at the sizes that were not asked about, to follow the gist of its verdict.
-pub(super) fn other_sizes(property: &PropertyOutcome) -> String {
+fn other_sizes(property: &PropertyOutcome) -> String {
     let Some(Elsewhere { verdict, n, sizes }) = property.every_n.as_ref().or(property.as_written.as_ref()) else {
         return String::new();
     };

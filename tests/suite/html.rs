@@ -126,3 +126,18 @@ fn dot_has_the_automaton_and_keeps_names_as_text() {
     assert!(hostile.contains(r#"a0_0 [label="</script><b>\"\\", peripheries=2];"#), "{hostile}");
     assert!(hostile.contains(r#"a0_1 [label="&amp;lt;"];"#));
 }
+
+#[test]
+fn the_cutoff_is_shown_only_by_check_and_with_v_and_then_explained() {
+    let folder = Folder::new();
+    let file = folder.path("page.html");
+    for (command, shows) in
+        [(&["prove"][..], false), (&["search"], false), (&["prove", "-v"], true), (&["check"], true)]
+    {
+        let ran = throng(&[command, &["case-studies/sats-no-guard.rha", "--property", "C", "--html", &file]].concat());
+        for report in [ran.out, folder.read("page.html")] {
+            assert_eq!(report.contains("N0"), shows, "{command:?}");
+            assert_eq!(report.contains("(e + 1)(k + 2)"), shows, "{command:?}");
+        }
+    }
+}

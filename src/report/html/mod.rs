@@ -13,7 +13,7 @@ use super::batch::batch_summary;
 use super::evidence::{blamed_processes, blamed_value, evidence};
 use super::instance::instance_svg;
 use super::progress::{marks, standstill, unanswered};
-use super::text::summary;
+use super::text::{grounds, summary};
 use crate::base::template::render;
 use crate::commands::batch::{BatchResults, Status};
 use crate::front::outline::Outline;
@@ -45,7 +45,7 @@ pub fn batch_html(title: &str, results: &BatchResults) -> String {
             status => job.status,
             error => job.error.as_ref().map(ToString::to_string),
             mismatches => job.mismatches.iter().map(ToString::to_string).collect_vec(),
-            model => model(&job.outcome, outline),
+            model => model(&job.outcome.without_cutoffs(), outline),
         });
     }
     page(context! { title, summary => batch_summary(results), jobs })
@@ -77,7 +77,7 @@ fn model(outcome: &Outcome, outline: Option<&Outline>) -> Value {
             name => property.name,
             formula => outline.and_then(|outline| outline.formulas.get(&property.name)),
             verdict => property.finding.verdict(),
-            gist => property.finding.gist() + &super::text::other_sizes(property),
+            gist => grounds(property, outcome),
             advice,
             cutoff => property.cutoff,
             text => evidence(property),
