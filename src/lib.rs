@@ -58,6 +58,13 @@ pub use model::PropertyKind;
 pub use outcome::{Outcome, Verdict};
 pub use solver::{QUERY_TARGET, z3_version};
 
+/// What an editor shows of a file: every error, what a name means, and verdicts in one line.
+pub mod editor {
+    pub use crate::commands::editor::{Reading, read};
+    pub use crate::report::glance::{Glance, glance};
+    pub use crate::report::hover::{Explanation, explain};
+}
+
 /// Rings, stars and trees: families of networks that a graph grammar generates, verified by counting abstraction.
 pub mod counting {
     pub use crate::families::{Bounds, Family};

@@ -1,6 +1,7 @@
 //! The benchmarks behind docs/performance.md. Exits 1 if a target is missed.
 
 mod cubicle;
+mod editor;
 mod measure;
 mod peers;
 mod scale;
@@ -22,6 +23,7 @@ enum Part {
     Ablation,
     Others,
     Scale,
+    Editor,
     Cubicle,
     Spaceex,
     Tchecker,
@@ -92,6 +94,9 @@ fn main() -> Result<ExitCode> {
     }
     if wanted(Part::Scale) {
         scale::run(&mut bench)?;
+    }
+    if wanted(Part::Editor) && (editor::has_neovim() || !parts.is_empty()) {
+        editor::run(&mut bench)?;
     }
     let corpus = corpus.unwrap_or_else(|| root().join("../shared/corpus/cubicle"));
     if wanted(Part::Cubicle) && (corpus.is_dir() || !parts.is_empty()) {

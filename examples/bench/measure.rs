@@ -29,7 +29,7 @@ impl fmt::Display for Measurement {
 }
 
 pub struct Bench {
-    binary: PathBuf,
+    pub binary: PathBuf,
     scratch: tempfile::TempDir,
     pub misses: usize,
 }

@@ -2,6 +2,10 @@
 
 /// The size of one input file.
 pub const MAX_FILE_BYTES: u64 = 8 << 20;
+/// The errors that are reported of one file.
+pub const MAX_ERRORS: usize = 100;
+/// The size of a `.rha` file in which more errors than the first are looked for.
+pub const MAX_DIAGNOSED_BYTES: usize = 1 << 20;
 /// Brackets, conditionals and operators inside one another.
 pub const MAX_NESTING: usize = 1000;
 /// Quantified processes and movers in scope at once.

@@ -11,6 +11,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use crate::base::limits::MAX_FILE_BYTES;
+use crate::base::wording::count;
 
 /// A named text: a file, or something given on the command line.
 #[derive(Clone, Debug)]
@@ -38,12 +39,16 @@ impl Source {
         Arc::new(Self { format: format.to_owned(), ..Arc::unwrap_or_clone(self) })
     }
 
+    /// The same text, as that of the file at `path`. A SpaceEx model finds its configuration beside that.
+    pub fn with_path(self: Arc<Self>, path: &Path) -> Arc<Self> {
+        Arc::new(Self { path: Some(path.to_owned()), ..Arc::unwrap_or_clone(self) })
+    }
+
     /// Reads a file, as [`Self::from_reader`] does.
     pub fn read(path: &Path) -> Result<Arc<Self>, InputError> {
         let name = path.display().to_string();
         let file = std::fs::File::open(path).map_err(|error| unreadable(&name, &error))?;
-        let source = Arc::unwrap_or_clone(Self::from_reader(&name, file)?);
-        Ok(Arc::new(Self { path: Some(path.to_owned()), ..source }))
+        Ok(Self::from_reader(&name, file)?.with_path(path))
     }
 
     /// Reads UTF-8, unless a byte-order mark or an XML declaration names another encoding.
@@ -53,7 +58,7 @@ impl Source {
         let mut bytes = Vec::new();
         let size = reader.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(|error| unreadable(name, &error))?;
         if size as u64 > MAX_FILE_BYTES {
-            return Err(InputError::new(format!("{name} is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)));
+            return Err(too_large(name));
         }
         let (text, ..) = xmldecl::parse(&bytes).unwrap_or(encoding_rs::UTF_8).decode(&bytes);
         Ok(Self::new(name, &text))
@@ -78,11 +83,22 @@ impl Source {
         &self.text
     }
 
+    /// The offset of a line and a column, which count as in a [`Place`]. `None` if there is no such line.
+    pub(crate) fn offset(&self, line: usize, column: usize) -> Option<usize> {
+        let start = *self.line_starts.get(line.checked_sub(1)?)?;
+        let before = self.text[start..].chars().take(column.saturating_sub(1)).take_while(|&it| it != '\n');
+        Some(start + before.map(char::len_utf8).sum::<usize>())
+    }
+
     pub(crate) fn span(self: &Arc<Self>, range: Range<usize>) -> Span {
         crate::base::threads::stop_if_abandoned();
         let clamp = |at| self.text.floor_char_boundary(at) as u32;
         Span { source: self.clone(), start: clamp(range.start), end: clamp(range.end.max(range.start)) }
     }
+}
+
+pub(crate) fn too_large(name: &str) -> InputError {
+    InputError::new(format!("{name} is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20))
 }
 
 fn unreadable(name: &str, error: &std::io::Error) -> InputError {
@@ -135,10 +151,15 @@ impl Span {
         Place { file: self.source.name.clone(), line, column: before.chars().count() + 1 }
     }
 
+    /// From its first character to the place after its last.
+    pub fn places(&self) -> Range<Place> {
+        self.place()..Span { start: self.end, ..self.clone() }.place()
+    }
+
     pub fn error(&self, message: impl Into<String>) -> InputError {
         let is_undecoded = self.source.text[self.start as usize..].starts_with(char::REPLACEMENT_CHARACTER);
         let help = is_undecoded.then(|| "this is not UTF-8: save the file in that encoding".to_owned());
-        InputError(Box::new(Details { message: message.into(), help, span: Some(self.clone()), subject: None }))
+        InputError(Box::new(Details { message: message.into(), help, span: Some(self.clone()), ..Details::default() }))
     }
 }
 
@@ -165,27 +186,48 @@ impl fmt::Display for Place {
     }
 }
 
-/// Something is wrong with what the user gave. It displays with its place and the source line.
+/// Something is wrong with what the user gave. It displays with its place and the source line, and so do the
+/// [others](Self::others).
 #[derive(Clone, Debug)]
 pub struct InputError(Box<Details>);
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 struct Details {
     message: String,
     help: Option<String>,
     span: Option<Span>,
     /// A name that was given from outside the model, so that only the caller knows its place.
     subject: Option<String>,
+    /// The input is too deep or expands too far, so reading it again for more errors would take long.
+    is_final: bool,
+    /// The other errors of the same file.
+    others: Vec<InputError>,
 }
 
 impl InputError {
     /// An error with no place in a file.
     pub fn new(message: impl Into<String>) -> Self {
-        Self(Box::new(Details { message: message.into(), help: None, span: None, subject: None }))
+        Self(Box::new(Details { message: message.into(), ..Details::default() }))
     }
 
     pub(crate) fn with_help(mut self, help: impl Into<String>) -> Self {
         self.0.help = Some(help.into());
+        self
+    }
+
+    /// Records that no more errors are to be looked for.
+    pub(crate) fn made_final(mut self) -> Self {
+        self.0.is_final = true;
+        self
+    }
+
+    pub(crate) fn is_final(&self) -> bool {
+        self.0.is_final
+    }
+
+    pub(crate) fn with_others(mut self, mut others: Vec<Self>) -> Self {
+        others.sort_by_key(Self::offset);
+        self.0.others = others;
         self
     }
 
@@ -234,7 +276,25 @@ impl InputError {
 
     /// Where it is wrong.
     pub fn place(&self) -> Option<Place> {
-        self.0.span.as_ref().map(Span::place)
+        self.span().map(Span::place)
+    }
+
+    /// From the first character that is wrong to the place after the last.
+    pub fn places(&self) -> Option<Range<Place>> {
+        self.span().map(Span::places)
+    }
+
+    /// The other errors of the same `.rha` file, in its order.
+    pub fn others(&self) -> &[Self] {
+        &self.0.others
+    }
+
+    pub(crate) fn span(&self) -> Option<&Span> {
+        self.0.span.as_ref()
+    }
+
+    pub(crate) fn offset(&self) -> Option<usize> {
+        self.span().map(|span| span.range().start)
     }
 }
 
@@ -263,6 +323,21 @@ impl MarkedLine {
 
 impl fmt::Display for InputError {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const MOST_SHOWN: usize = 10;
+        self.fmt_alone(out)?;
+        for other in self.others().iter().take(MOST_SHOWN - 1) {
+            out.write_str("\n\n")?;
+            other.fmt_alone(out)?;
+        }
+        match (1 + self.others().len()).saturating_sub(MOST_SHOWN) {
+            0 => Ok(()),
+            more => write!(out, "\n\nand {}", count(more, "more error")),
+        }
+    }
+}
+
+impl InputError {
+    fn fmt_alone(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Details { message, help, span, .. } = &*self.0;
         let mut write = |report: Message| {
             let report = report.footers(help.iter().map(|help| Level::Help.title(help)));

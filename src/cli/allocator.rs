@@ -17,10 +17,15 @@ pub fn set_up() {
     {
         let _ = Command::new(program).args(std::env::args_os().skip(1)).env(RESERVE_VARIABLE, "64MiB").exec();
     }
-    // Safety: any thread may call `mi_collect`.
-    memory::release_with(|| unsafe { libmimalloc_sys::mi_collect(true) });
+    memory::release_with(release);
     // Safety: `on_error` is safe to call from inside the allocator.
     unsafe { libmimalloc_sys::mi_register_error(Some(on_error), std::ptr::null_mut()) };
+}
+
+/// Returns the memory that has been freed to the system.
+pub fn release() {
+    // Safety: any thread may call `mi_collect`.
+    unsafe { libmimalloc_sys::mi_collect(true) };
 }
 
 /// This hears of Z3's failed allocations too.

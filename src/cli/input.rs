@@ -8,12 +8,15 @@ use throng::{Budget, Changes, Error, InputError, Network, Problem, Source};
 
 use super::files::Files;
 
+/// The endings of the models that can be read.
+pub const FORMATS: [&str; 6] = ["rha", "xml", "xta", "cub", "qrz", "gram"];
+
 #[derive(Args, Clone)]
 pub struct Input {
     /// The model: .rha, .xml (Passel, SpaceEx or UPPAAL), .xta, .cub, .qrz or .gram; or - for standard input
     model: PathBuf,
     /// Read the model as if its name had this ending [default for standard input: rha]
-    #[arg(long, value_name = "ENDING", value_parser = ["rha", "xml", "xta", "cub", "qrz", "gram"])]
+    #[arg(long, value_name = "ENDING", value_parser = FORMATS)]
     input_format: Option<String>,
     /// Give a parameter, or N, a value
     #[arg(long = "set", value_name = "NAME=VALUE", value_parser = assignment)]

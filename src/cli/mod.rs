@@ -10,6 +10,7 @@ mod files;
 mod input;
 mod lemmas;
 mod logging;
+mod lsp;
 mod mutate;
 mod options;
 mod output;
@@ -64,6 +65,8 @@ enum Command {
     Replay(replay::Replay),
     /// Print a model in another form
     Export(export::Export),
+    /// Serve an editor: errors and verdicts as you type, by the Language Server Protocol
+    Lsp(lsp::Lsp),
     /// Write a commented starter model
     New(setup::New),
     /// Print a script that completes throng's arguments in a shell
@@ -156,6 +159,7 @@ fn run(json: bool) -> anyhow::Result<Exit> {
         Command::Simulate(simulate) => simulate.run(&common),
         Command::Replay(replay) => replay.run(&common),
         Command::Export(export) => export.run(&common),
+        Command::Lsp(lsp) => lsp.run(&common),
         Command::New(new) => new.run(&common),
         Command::Completions(completions) => completions.run(&common),
     }

@@ -2,6 +2,7 @@
 
 pub mod batch;
 pub mod certificate;
+pub mod editor;
 pub mod explore;
 mod export;
 mod helpers;

@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 use crate::base::source::{InputError, Source};
 use crate::base::threads::on_deep_stack;
+use crate::front::diagnosis::Diagnosis;
 use crate::front::elaborate::elaborate;
 use crate::front::import::{Request, configuration_beside, parse_model};
 use crate::front::syntax::ast::{Breadth, Document, Property};
@@ -63,15 +64,18 @@ impl Network {
 
     /// Parses `source` in the format that its name says, and applies `changes`.
     pub fn from_source(source: &Arc<Source>, changes: &Changes) -> Result<Self, InputError> {
-        on_deep_stack(|| {
-            let breadth = if changes.every_n { Breadth::Every } else { Breadth::Written };
-            let mut document = parse_model(source, &changes.queries, Request { breadth, values: &changes.values })?;
-            let property_names = property_names(&document);
-            let helpers = changes.helpers(&document);
-            let origin = document.breadth.map(|_| Arc::new((source.clone(), changes.clone())));
-            changes.apply(&mut document)?;
-            Ok(Self { property_names, helpers, origin, ..Self::from_document(document)? })
-        })
+        on_deep_stack(|| Self::read(source, changes).map_err(|first| changes.with_other_errors(source, first)))
+    }
+
+    /// Stops at the first error.
+    fn read(source: &Arc<Source>, changes: &Changes) -> Result<Self, InputError> {
+        let breadth = if changes.every_n { Breadth::Every } else { Breadth::Written };
+        let mut document = parse_model(source, &changes.queries, Request { breadth, values: &changes.values })?;
+        let property_names = property_names(&document);
+        let helpers = changes.helpers(&document);
+        let origin = document.breadth.map(|_| Arc::new((source.clone(), changes.clone())));
+        changes.apply(&mut document)?;
+        Ok(Self { property_names, helpers, origin, ..Self::from_document(document)? })
     }
 
     /// Its file in another reading, with all its properties. `None` if there is no such reading.
@@ -148,6 +152,19 @@ fn property_names(document: &Document) -> Vec<String> {
 }
 
 impl Changes {
+    /// `first`, with the other errors that `source` has under these changes.
+    fn with_other_errors(&self, source: &Arc<Source>, first: InputError) -> InputError {
+        let is_in_model = first.span().is_some_and(|span| Arc::ptr_eq(span.source(), source));
+        // Files of queries can replace the model's properties, and declare what it lacks.
+        if !is_in_model || first.is_final() || !self.queries.is_empty() {
+            return first;
+        }
+        match Diagnosis::of(source, |document| self.apply(document)) {
+            Some(diagnosis) => diagnosis.beside(first),
+            None => first,
+        }
+    }
+
     /// With a file of lemmas, `only` picks what is reported, and the rest may help: the lemmas were found with it.
     fn helpers(&self, document: &Document) -> Vec<Property> {
         let holds_only_lemmas = |file: &Arc<Source>| {

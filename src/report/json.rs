@@ -1,9 +1,10 @@
 //! Anything as one versioned JSON document.
 
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::base::error::Error;
+use crate::base::source::InputError;
 use crate::outcome::FORMAT_VERSION;
 
 #[derive(Serialize)]
@@ -38,11 +39,19 @@ pub fn error_json(error: &Error) -> String {
     json(&json!({ "error": error }))
 }
 
+fn input_error(error: &InputError) -> Value {
+    json!({ "kind": "input", "message": error.message(), "place": error.place(), "help": error.help() })
+}
+
 impl Serialize for Error {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self {
             Self::Input(error) => {
-                json!({ "kind": "input", "message": error.message(), "place": error.place(), "help": error.help() })
+                let mut fields = input_error(error);
+                if !error.others().is_empty() {
+                    fields["others"] = error.others().iter().map(input_error).collect();
+                }
+                fields
             }
             Self::Unknown(stop) => {
                 json!({ "kind": "unknown", "message": stop.to_string(), "code": stop.reason.code() })

@@ -4,6 +4,8 @@ mod batch;
 mod dot;
 mod evidence;
 mod explore;
+pub(crate) mod glance;
+pub(crate) mod hover;
 mod html;
 mod instance;
 mod json;

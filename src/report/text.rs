@@ -63,7 +63,7 @@ pub(super) fn grounds(property: &PropertyOutcome, outcome: &Outcome) -> String {
 }
 
 /// What became of the property at the sizes that were not asked about, to follow the gist of its verdict.
-fn other_sizes(property: &PropertyOutcome) -> String {
+pub(super) fn other_sizes(property: &PropertyOutcome) -> String {
     let Some(Elsewhere { verdict, n, sizes }) = property.every_n.as_ref().or(property.as_written.as_ref()) else {
         return String::new();
     };

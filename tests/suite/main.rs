@@ -12,6 +12,7 @@ mod counting_syntax;
 mod coverage;
 mod differential;
 mod docs;
+mod editor;
 mod explore;
 mod flows;
 mod flows_random;

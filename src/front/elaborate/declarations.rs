@@ -1,7 +1,5 @@
 //! Types, variables and their initial values.
 
-use itertools::Itertools;
-
 use super::names::{Meaning, check_local_names, reject_size};
 use super::{Checked, Elaborator, reject_repeats};
 use crate::base::limits::MAX_RANK;
@@ -56,37 +54,48 @@ impl<'a> Elaborator<'a> {
         self.declare_automata(document)?;
         self.declare_kinds(document)?;
         let declarations = declarations(document);
-        let ids: Vec<Option<VariableId>> =
-            declarations.iter().map(|declared| self.declare_variable(declared)).try_collect()?;
+        let mut accepted = Vec::new();
+        for declared in &declarations {
+            let id = self.attempt_declaration(&declared.written.name.text, |this| this.declare_variable(declared))?;
+            accepted.extend(id.map(|id| (declared, id)));
+        }
         for predicate in &document.predicates {
-            check_local_names(&predicate.parameters, "a parameter")?;
-            self.define(&predicate.name, predicate.name.text.clone(), Meaning::Predicate(predicate))?;
+            self.attempt_declaration(&predicate.name.text, |this| {
+                check_local_names(&predicate.parameters, "a parameter")?;
+                this.define(&predicate.name, predicate.name.text.clone(), Meaning::Predicate(predicate))
+            })?;
         }
         for shared in &document.lets {
-            let value = self.term(&shared.value, None)?;
-            self.define(&shared.name, shared.name.text.clone(), Meaning::Value(value))?;
+            self.attempt_declaration(&shared.name.text, |this| {
+                let value = this.term(&shared.value, None)?;
+                this.define(&shared.name, shared.name.text.clone(), Meaning::Value(value))
+            })?;
         }
-        for (declared, id) in declarations.iter().zip(ids) {
-            self.scoped(|this| this.give_value(declared, id))?;
+        for (declared, id) in accepted {
+            self.attempt(|this| this.scoped(|this| this.give_value(declared, id)))?;
         }
         // Runs and inferred lemmas speak of `q[gate]` even if the model does not, so it must have one meaning.
         for automaton in &document.automata {
-            self.location_of(&automaton.name)?;
+            self.attempt_declaration(&automaton.name.text, |this| this.location_of(&automaton.name))?;
         }
         Ok(())
     }
 
     fn declare_types(&mut self, document: &'a Document) -> Checked<()> {
         let names = document.enums.iter().map(|declared| &declared.name).chain(&document.data_types);
-        reject_repeats(names.clone(), "a type")?;
-        if let Some(name) = names.into_iter().find(|name| is_built_in_type(&name.text)) {
-            return Err(name.span.error(format!("`{}` is a built-in type", name.text)));
+        self.recover_from_repeats(names.clone(), "a type")?;
+        for name in names.filter(|name| is_built_in_type(&name.text)) {
+            self.recover(name.span.error(format!("`{}` is a built-in type", name.text)))?;
         }
         for declared in &document.enums {
-            reject_repeats(&declared.members, "a member")?;
+            self.recover_from_repeats(&declared.members, "a member")?;
             let sort =
                 self.named_members(&declared.name, format!("a `{}`", declared.name.text), declared.members.iter());
-            self.types.insert(&declared.name.text, sort);
+            if self.types.insert(&declared.name.text, sort).is_some() {
+                // Nobody knows which of the two a variable is meant to have.
+                self.types.remove(declared.name.text.as_str());
+                self.excuse(&declared.name.text);
+            }
         }
         for (id, name) in (0..).zip(&document.data_types) {
             self.model.data_types.push(name.text.clone());
@@ -118,10 +127,10 @@ impl<'a> Elaborator<'a> {
         reject_repeats(document.automata.iter().map(|automaton| &automaton.name), "an automaton")?;
         for Automaton { name, process, locations, .. } in &document.automata {
             process.iter().try_for_each(reject_size)?;
-            reject_repeats(locations.iter().map(|location| &location.name), "a location")?;
+            self.recover_from_repeats(locations.iter().map(|location| &location.name), "a location")?;
             if !locations.iter().any(|location| location.initial) {
                 let error = name.span.error(format!("`{}` has no initial location", name.text));
-                return Err(error.with_help("mark one with `initial location`"));
+                self.recover(error.with_help("mark one with `initial location`"))?;
             }
             let description = format!("a location of `{}`", name.text);
             let sort = self.named_members(name, description, locations.iter().map(|location| &location.name));
@@ -213,25 +222,28 @@ impl<'a> Elaborator<'a> {
         &Declared { written: declared, role, owner }: &Declared<'a>,
     ) -> Checked<Option<VariableId>> {
         let replicated = owner.is_some_and(|(_, automaton)| automaton.process.is_some());
-        let key = match owner {
-            Some((position, automaton)) if !replicated => {
-                self.owners.entry(&declared.name.text).or_default().push(position);
-                format!("{}.{}", automaton.name.text, declared.name.text)
-            }
-            _ => declared.name.text.clone(),
+        let single = owner.filter(|_| !replicated);
+        let key = match single {
+            Some((_, automaton)) => format!("{}.{}", automaton.name.text, declared.name.text),
+            None => declared.name.text.clone(),
         };
         let is_defined = role == Role::Constant && declared.value.is_some() && declared.subscripts.is_empty();
         // A bare value would not show its kind.
-        if is_defined && !replicated && self.target_of(&declared.type_name)?.is_none() {
+        let id = if is_defined && !replicated && self.target_of(&declared.type_name)?.is_none() {
             self.define(&declared.name, key, Meaning::Definition(declared, owner.map(|(position, _)| position)))?;
-            return Ok(None);
+            None
+        } else {
+            let id = self.typed_variable(key.clone(), declared, replicated.into(), role)?;
+            match owner {
+                Some((position, _)) if replicated => self.define_own(&declared.name, id, position)?,
+                _ => self.define(&declared.name, key, Meaning::Variable(id))?,
+            }
+            Some(id)
+        };
+        if let Some((position, _)) = single {
+            self.owners.entry(&declared.name.text).or_default().push(position);
         }
-        let id = self.typed_variable(key.clone(), declared, replicated.into(), role)?;
-        match owner {
-            Some((position, _)) if replicated => self.define_own(&declared.name, id, position)?,
-            _ => self.define(&declared.name, key, Meaning::Variable(id))?,
-        }
-        Ok(Some(id))
+        Ok(id)
     }
 
     pub(super) fn defined_value(&mut self, parameter: &'a Variable) -> Checked<Term> {

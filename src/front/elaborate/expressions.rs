@@ -82,7 +82,8 @@ impl<'a> Elaborator<'a> {
     pub(super) fn spend(&mut self, size: usize, span: &Span) -> Checked<()> {
         self.work = self.work.saturating_add(size);
         if self.work > MAX_EXPANDED_SIZE {
-            return Err(span.error(format!("here the model expands past the limit of {MAX_EXPANDED_SIZE} terms")));
+            let message = format!("here the model expands past the limit of {MAX_EXPANDED_SIZE} terms");
+            return Err(span.error(message).made_final());
         }
         Ok(())
     }
@@ -120,12 +121,14 @@ impl<'a> Elaborator<'a> {
             Kind::Derivative => self.derivative(&operands[0])?,
             Kind::Not => self.formula(&operands[0])?.not(),
             Kind::Negate => self.numeric(&operands[0])?.times(&(-1).into()),
-            Kind::Infix(operator) if operator.is_comparison() => self.comparison(expr, *operator)?,
+            Kind::Infix(operator) if operator.is_comparison() => {
+                self.comparison(expr, *operator).map_err(|error| self.blame_unknown_names(operands, error))?
+            }
             Kind::Infix(operator @ (Operator::Add | Operator::Sub | Operator::Mul | Operator::Div | Operator::Pow)) => {
                 self.arithmetic(expr, *operator)?
             }
             Kind::Infix(operator) => {
-                let parts: Vec<Term> = operands.iter().map(|operand| self.formula(operand)).try_collect()?;
+                let parts = self.each(operands, Self::formula)?;
                 match operator {
                     Operator::And => Term::all(parts),
                     Operator::Or => Term::any(parts),

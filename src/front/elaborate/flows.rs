@@ -39,26 +39,7 @@ impl<'a> Elaborator<'a> {
     pub(super) fn flows(&mut self, written: &'a [ast::Flow]) -> Checked<Flows> {
         let mut flows = Flows::default();
         for flow in written {
-            let (formula, primed) = self.flow_formula(flow)?;
-            for cell in &primed {
-                if let Some(id) = self.governed(cell) {
-                    flows.bound(id, Rate::ANY, flow.span())?;
-                }
-            }
-            if primed.iter().all(|cell| self.governed(cell).is_none()) {
-                return Err(flow.span().error("a process gives flows only to its own variables and to globals"));
-            }
-            let mut comparisons = Vec::new();
-            split(&formula, &Term::truth(true), flow.span(), &mut comparisons)?;
-            for comparison in comparisons {
-                match self.as_rate(&comparison) {
-                    Some((id, rate)) => flows.bound(id, rate, flow.span())?,
-                    None => {
-                        let governed = comparison.rates.iter().filter_map(|(cell, _)| self.governed(cell)).collect();
-                        flows.others.push((comparison, governed));
-                    }
-                }
-            }
+            self.attempt(|this| this.add_flow(flow, &mut flows))?;
         }
         for (id, rate, _) in &flows.rates {
             self.model.variables[*id].continuous |= rate.fixed() != Some(&Rational::ZERO);
@@ -66,14 +47,39 @@ impl<'a> Elaborator<'a> {
         Ok(flows)
     }
 
+    fn add_flow(&mut self, flow: &'a ast::Flow, flows: &mut Flows) -> Checked<()> {
+        let (formula, primed) = self.flow_formula(flow)?;
+        for cell in &primed {
+            if let Some(id) = self.governed(cell) {
+                flows.bound(id, Rate::ANY, flow.span())?;
+            }
+        }
+        if primed.iter().all(|cell| self.governed(cell).is_none()) {
+            return Err(flow.span().error("a process gives flows only to its own variables and to globals"));
+        }
+        let mut comparisons = Vec::new();
+        split(&formula, &Term::truth(true), flow.span(), &mut comparisons)?;
+        for comparison in comparisons {
+            match self.as_rate(&comparison) {
+                Some((id, rate)) => flows.bound(id, rate, flow.span())?,
+                None => {
+                    let governed = comparison.rates.iter().filter_map(|(cell, _)| self.governed(cell)).collect();
+                    flows.others.push((comparison, governed));
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// What `flow` says, and the cells that it primes.
     fn flow_formula(&mut self, flow: &'a ast::Flow) -> Checked<(Term, Vec<Term>)> {
         self.primed = Some(Vec::new());
         let formula = match flow {
-            ast::Flow::Bounds(bounds) => self.bounds(bounds)?,
-            ast::Flow::Formula(formula) => self.formula(formula)?,
+            ast::Flow::Bounds(bounds) => self.bounds(bounds),
+            ast::Flow::Formula(formula) => self.formula(formula),
         };
         let primed = self.primed.take().unwrap_or_default();
+        let formula = formula?;
         if primed.is_empty() {
             let help = "a rate is written `x'`, and a condition on the state belongs in an invariant";
             return Err(flow.span().error("this flow has no derivative").with_help(help));

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::priorities::Rank;
 use super::transitions::{Part, UniqueNames};
-use super::{Checked, Elaborator, reject_repeats};
+use super::{Checked, Elaborator};
 use crate::base::limits::MAX_RANK;
 use crate::front::syntax::ast::Document;
 use crate::front::syntax::expr::Name;
@@ -27,14 +27,39 @@ struct Party<'p, 'a> {
 impl<'a> Elaborator<'a> {
     /// One step for each label that can be taken at all. `labelled` are the transitions that have a `sync`.
     pub(super) fn join_on_labels(&mut self, document: &'a Document, labelled: &[Part<'a>]) -> Checked<Vec<Part<'a>>> {
+        let Some(()) = self.attempt(|this| this.check_labels(document))? else { return Ok(Vec::new()) };
         let mut steps = Vec::new();
-        for parties in parties(document, labelled)?.values() {
+        for parties in parties(document, labelled).values() {
             match parties.iter().find(|party| party.edges.is_empty()) {
                 Some(blocker) => self.warn_of_blocked_label(blocker, parties),
-                None => steps.push(self.joint_step(parties)?),
+                None => steps.extend(self.attempt(|this| this.joint_step(parties))?),
             }
         }
         Ok(steps)
+    }
+
+    /// Each `sync` must stand in an automaton that has the label.
+    fn check_labels(&mut self, document: &Document) -> Checked<()> {
+        for label in document.transitions.iter().filter_map(|transition| transition.label.as_ref()) {
+            self.recover(label.span.error("only a transition of an automaton can have a label"))?;
+        }
+        for automaton in &document.automata {
+            self.recover_from_repeats(&automaton.labels, "a label")?;
+            let alphabet: FxHashSet<&str> = automaton.labels.iter().map(|label| label.text.as_str()).collect();
+            for transition in &automaton.transitions {
+                let Some(label) = &transition.label else { continue };
+                if !alphabet.contains(label.text.as_str()) {
+                    let error = label.span.error(format!("`{}` has no label `{}`", automaton.name.text, label.text));
+                    let error = error.with_help(format!("put it in the automaton's alphabet with `label {label}`"));
+                    self.recover(error.suggesting(&label.text, &alphabet))?;
+                }
+                if let Some(mover) = transition.movers.first() {
+                    let error = mover.span.error("a transition with a label names no other movers");
+                    self.recover(error.with_help(format!("to pick a process, write `choose {mover}: index`")))?;
+                }
+            }
+        }
+        Ok(())
     }
 
     fn warn_of_blocked_label(&mut self, blocker: &Party, parties: &[Party]) {
@@ -195,8 +220,7 @@ impl<'a> Elaborator<'a> {
 }
 
 /// For each label, in the order of declaration, the automata that have it, each with its edges.
-fn parties<'p, 'a>(document: &'a Document, labelled: &'p [Part<'a>]) -> Checked<IndexMap<&'a str, Vec<Party<'p, 'a>>>> {
-    check_labels(document)?;
+fn parties<'p, 'a>(document: &'a Document, labelled: &'p [Part<'a>]) -> IndexMap<&'a str, Vec<Party<'p, 'a>>> {
     let by_label = labelled.iter().filter_map(|part| Some(((part.automaton?, part.label?.text.as_str()), part)));
     let mut edges = by_label.into_group_map();
     let mut parties: IndexMap<&str, Vec<Party>> = IndexMap::new();
@@ -206,31 +230,7 @@ fn parties<'p, 'a>(document: &'a Document, labelled: &'p [Part<'a>]) -> Checked<
             parties.entry(&label.text).or_default().push(Party { automaton, label, edges });
         }
     }
-    Ok(parties)
-}
-
-/// Each `sync` must stand in an automaton that has the label.
-fn check_labels(document: &Document) -> Checked<()> {
-    if let Some(label) = document.transitions.iter().find_map(|transition| transition.label.as_ref()) {
-        return Err(label.span.error("only a transition of an automaton can have a label"));
-    }
-    for automaton in &document.automata {
-        reject_repeats(&automaton.labels, "a label")?;
-        let alphabet: FxHashSet<&str> = automaton.labels.iter().map(|label| label.text.as_str()).collect();
-        for transition in &automaton.transitions {
-            let Some(label) = &transition.label else { continue };
-            if !alphabet.contains(label.text.as_str()) {
-                let error = label.span.error(format!("`{}` has no label `{}`", automaton.name.text, label.text));
-                let error = error.with_help(format!("put it in the automaton's alphabet with `label {label}`"));
-                return Err(error.suggesting(&label.text, &alphabet));
-            }
-            if let Some(mover) = transition.movers.first() {
-                let error = mover.span.error("a transition with a label names no other movers");
-                return Err(error.with_help(format!("to pick a process, write `choose {mover}: index`")));
-            }
-        }
-    }
-    Ok(())
+    parties
 }
 
 /// `term`, with `process` before the subscripts of each read of one of `variables`.

@@ -18,11 +18,15 @@ impl<'a> Elaborator<'a> {
             defaults.extend(self.scoped(|this| this.declare_locations(position, automaton))?);
         }
         for (flow, governed) in defaults {
-            self.require_replaced_whole(&flow, &governed)?;
+            if !self.is_incomplete() {
+                self.attempt(|this| this.require_replaced_whole(&flow, &governed))?;
+            }
             let condition = Term::all(governed.iter().map(|&id| self.model.is_ungoverned(id))).and(&flow.condition);
             self.model.flows.push(Flow { condition, ..flow });
         }
-        self.model.flows.iter().try_for_each(|flow| require_affine(&self.model, flow))?;
+        for position in 0..self.model.flows.len() {
+            self.attempt(|this| require_affine(&this.model, &this.model.flows[position]))?;
+        }
         for (position, automaton) in document.automata.iter().enumerate() {
             self.scoped(|this| this.restrict_locations(position, automaton))?;
         }
@@ -53,7 +57,8 @@ impl<'a> Elaborator<'a> {
                 flows: flows.rates.into_iter().map(|(id, rate, _)| (id, rate)).collect(),
             });
         }
-        let first = automaton.locations.iter().find(|location| location.initial).expect("checked when it was declared");
+        // That there is none was reported when the automaton was declared.
+        let Some(first) = automaton.locations.iter().find(|location| location.initial) else { return Ok(defaults) };
         self.note_given(self.model.automata[position].location, starts.len() == 1);
         let formula = self.encoded(Term::any(starts).closed(), &first.name.span)?;
         self.model.initial.push(Fact { formula, span: first.name.span.clone() });
@@ -76,7 +81,11 @@ impl<'a> Elaborator<'a> {
     }
 
     pub(super) fn lasting_conditions(&mut self, exprs: &'a [Expr]) -> Checked<Vec<Fact>> {
-        exprs.iter().map(|expr| self.fact(expr).and_then(|fact| self.lasting(fact))).collect()
+        let mut facts = Vec::new();
+        for expr in exprs {
+            facts.extend(self.attempt(|this| this.fact(expr).and_then(|fact| this.lasting(fact)))?);
+        }
+        Ok(facts)
     }
 
     /// A condition that is watched while time passes: where the state moves in a straight line, so must its comparisons.
@@ -127,7 +136,7 @@ impl<'a> Elaborator<'a> {
             if !self.with_default_rate.insert(id) {
                 let message = format!("`{}` already has a flow outside any location", self.model.variables[id].name);
                 let help = "keep one of the two, or move this one into the locations that it is for";
-                return Err(span.error(message).with_help(help));
+                self.recover(span.error(message).with_help(help))?;
             }
             self.model.variables[id].rate = rate;
         }

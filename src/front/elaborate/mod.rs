@@ -19,6 +19,7 @@ mod partners;
 mod priorities;
 mod progress;
 mod properties;
+mod recovery;
 mod references;
 mod transitions;
 
@@ -33,37 +34,15 @@ pub use declarations::is_built_in_type;
 pub use expressions::is_built_in_predicate;
 use names::Meaning;
 use priorities::Contenders;
+use recovery::Recovery;
+pub use recovery::examine;
 
 type Checked<T> = Result<T, InputError>;
 
 /// Resolves names, checks types, and turns channels and labels into plain transitions.
 pub fn elaborate(document: &Document) -> Checked<Model> {
-    let predicates = document.predicates.iter().map(|predicate| predicate.name.text.clone()).collect();
-    let mut elaborator = Elaborator {
-        model: Model { notes: document.notes.clone(), predicates, ..Model::default() },
-        types: FxHashMap::default(),
-        members: FxHashMap::default(),
-        globals: FxHashMap::default(),
-        owners: FxHashMap::default(),
-        scope: Scope::default(),
-        expanding: Vec::new(),
-        with_default_rate: FxHashSet::default(),
-        primed: None,
-        observers: FxHashMap::default(),
-        is_in_properties: false,
-        next_binder: FIRST_WRITTEN_BINDER,
-        contenders: None,
-        shares_terms: !document.lets.is_empty(),
-        work: 0,
-        depth: 0,
-    };
-    elaborator.declare(document)?;
-    elaborator.locations(document)?;
-    elaborator.restrictions(document)?;
-    elaborator.restrict_kinds(document)?;
-    elaborator.transitions(document)?;
-    elaborator.properties(document)?;
-    elaborator.count_kinds(document);
+    let mut elaborator = Elaborator::new(document);
+    elaborator.read(document)?;
     Ok(elaborator.model)
 }
 
@@ -97,6 +76,8 @@ struct Elaborator<'a> {
     work: usize,
     /// How many expressions are being read, one inside another.
     depth: usize,
+    /// `None` where a model is wanted, so that the first error ends the work.
+    recovery: Option<Recovery>,
 }
 
 /// What the place of an expression adds to the global names.
@@ -113,6 +94,42 @@ struct Scope<'a> {
 }
 
 impl<'a> Elaborator<'a> {
+    fn new(document: &Document) -> Self {
+        let predicates = document.predicates.iter().map(|predicate| predicate.name.text.clone()).collect();
+        Self {
+            model: Model { notes: document.notes.clone(), predicates, ..Model::default() },
+            types: FxHashMap::default(),
+            members: FxHashMap::default(),
+            globals: FxHashMap::default(),
+            owners: FxHashMap::default(),
+            scope: Scope::default(),
+            expanding: Vec::new(),
+            with_default_rate: FxHashSet::default(),
+            primed: None,
+            observers: FxHashMap::default(),
+            is_in_properties: false,
+            next_binder: FIRST_WRITTEN_BINDER,
+            contenders: None,
+            shares_terms: !document.lets.is_empty(),
+            work: 0,
+            depth: 0,
+            recovery: None,
+        }
+    }
+
+    fn read(&mut self, document: &'a Document) -> Checked<()> {
+        self.declare(document)?;
+        self.locations(document)?;
+        self.restrictions(document)?;
+        if !self.is_incomplete() {
+            self.restrict_kinds(document)?;
+        }
+        self.transitions(document)?;
+        self.properties(document)?;
+        self.count_kinds(document);
+        Ok(())
+    }
+
     /// Runs `job`, and then forgets what it added to the scope.
     fn scoped<T>(&mut self, job: impl FnOnce(&mut Self) -> Checked<T>) -> Checked<T> {
         let outer = self.scope.clone();
@@ -128,22 +145,25 @@ impl<'a> Elaborator<'a> {
 
     /// Reads the assumptions, and the conditions on states that stand outside any automaton.
     fn restrictions(&mut self, document: &'a Document) -> Checked<()> {
-        reject_repeats(
-            document.assumptions.iter().filter_map(|assumption| assumption.label.as_ref()),
-            "an assumption",
-        )?;
+        let labels = document.assumptions.iter().filter_map(|assumption| assumption.label.as_ref());
+        self.recover_from_repeats(labels, "an assumption")?;
         for assumption in &document.assumptions {
-            let fact = self.fact(&assumption.formula)?;
-            self.require_constant(&fact.formula, &assumption.formula, "an assumption")
-                .map_err(|error| error.with_help("`constraint` restricts every state, and `initially` the first"))?;
-            self.model.assumptions.push(fact);
+            self.attempt(|this| this.assume(&assumption.formula))?;
         }
         for condition in &document.initially {
-            let fact = self.fact(condition)?;
-            self.model.initial.push(fact);
+            let fact = self.attempt(|this| this.fact(condition))?;
+            self.model.initial.extend(fact);
         }
         self.model.constraints = self.lasting_conditions(&document.constraints)?;
         self.model.stops = self.lasting_conditions(&document.stops)?;
+        Ok(())
+    }
+
+    fn assume(&mut self, formula: &'a Expr) -> Checked<()> {
+        let fact = self.fact(formula)?;
+        self.require_constant(&fact.formula, formula, "an assumption")
+            .map_err(|error| error.with_help("`constraint` restricts every state, and `initially` the first"))?;
+        self.model.assumptions.push(fact);
         Ok(())
     }
 
@@ -155,11 +175,14 @@ impl<'a> Elaborator<'a> {
     }
 }
 
-/// Fails at the second of two equal names. `what` has its article, as in "a channel".
-fn reject_repeats<'n>(names: impl IntoIterator<Item = &'n Name>, what: &str) -> Checked<()> {
+/// An error for each name that repeats an earlier one. `what` has its article, as in "a channel".
+fn repeats<'n>(names: impl IntoIterator<Item = &'n Name>, what: &str) -> impl Iterator<Item = InputError> {
     let mut seen = FxHashSet::default();
-    match names.into_iter().find(|name| !seen.insert(&name.text)) {
-        Some(name) => Err(name.span.error(format!("there is already {what} named `{}`", name.text))),
-        None => Ok(()),
-    }
+    let repeated = names.into_iter().filter(move |name| !seen.insert(&name.text));
+    repeated.map(move |name| name.span.error(format!("there is already {what} named `{}`", name.text)))
+}
+
+/// Fails at the second of two equal names.
+fn reject_repeats<'n>(names: impl IntoIterator<Item = &'n Name>, what: &str) -> Checked<()> {
+    repeats(names, what).next().map_or(Ok(()), Err)
 }

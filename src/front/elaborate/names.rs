@@ -29,9 +29,10 @@ impl<'a> Elaborator<'a> {
         if name.text == "q" && !self.model.automata.is_empty() {
             return Err(name.span.error("`q` is already the location"));
         }
-        if self.globals.insert(key, meaning).is_some() {
+        if self.globals.contains_key(&key) {
             return Err(name.span.error(format!("`{}` is already declared", name.text)));
         }
+        self.globals.insert(key, meaning);
         Ok(())
     }
 

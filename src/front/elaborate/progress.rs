@@ -20,7 +20,9 @@ impl<'a> Elaborator<'a> {
                 return Err(name.span.error(format!("a claim about runs is made of at most {MAX_RANK} processes")));
             }
             let pending = self.observer_variable(name, "pending", Sort::Bool, rank);
-            self.sign_by_binders(pending, quantified_names(&property.formula))?;
+            self.attempt_declaration(&name.text, |this| {
+                this.sign_by_binders(pending, quantified_names(&property.formula))
+            })?;
             let waited = self.observer_variable(name, "waited", Sort::Real, 0);
             if !property
                 .formula
@@ -95,8 +97,10 @@ impl<'a> Elaborator<'a> {
 
         let mut operands = claim.operands.iter();
         let premise = if operator.has_premise() { operands.next() } else { None };
-        let premise = premise.map(|premise| self.watched_formula(premise, operator)).transpose()?;
-        let mut response = self.watched_formula(operands.next().expect("there is a response"), operator)?;
+        let watched = premise.into_iter().chain(operands.next());
+        let mut watched = self.each(watched, |this, expr| this.watched_formula(expr, operator))?;
+        let mut response = watched.pop().expect("there is a response");
+        let premise = watched.pop();
         response.formula = response.formula.with_sign(!is_denied);
         let runs = match (operator, operands.next()) {
             (Temporal::LeadsTo, Some(bound)) => Runs::Within(self.bound(bound)?),

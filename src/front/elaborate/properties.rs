@@ -1,53 +1,54 @@
 //! Properties, split into the conjuncts that a failure can be blamed on.
 
-use super::{Checked, Elaborator, reject_repeats};
-use crate::front::syntax::ast::Document;
+use super::{Checked, Elaborator};
+use crate::front::syntax::ast::{self, Document};
 use crate::front::syntax::expr::{Expr, Kind, Operator};
 use crate::logic::Term;
 use crate::model::{Binder, Conjunct, Fact, Property, PropertyKind};
 
 impl<'a> Elaborator<'a> {
     pub(super) fn properties(&mut self, document: &'a Document) -> Checked<()> {
-        reject_repeats(document.properties.iter().map(|property| &property.name), "a property")?;
+        self.recover_from_repeats(document.properties.iter().map(|property| &property.name), "a property")?;
         self.is_in_properties = true;
         self.declare_observers(document)?;
         for written in &document.properties {
-            if let Some(claim) = written.formula.temporal_claim() {
-                let property = self.scoped(|this| this.response(written, claim))?;
-                self.model.properties.push(property);
-                continue;
-            }
-            if matches!(written.formula.kind, Kind::Temporal(operator) if operator.measures()) {
-                let property = self.extremes(written)?;
-                self.model.properties.push(property);
-                continue;
-            }
-            let mut conjuncts = Vec::new();
-            let formula = match (written.kind, written.region()) {
-                (_, Some(region)) => {
-                    self.scoped(|this| this.assertion(document, region, &written.formula.operands[0], &mut conjuncts))?
-                }
-                (PropertyKind::Reachable, _) => {
-                    let formula = self.formula(&written.formula)?.not();
-                    conjuncts.push(Conjunct {
-                        binders: Vec::new(),
-                        premises: Vec::new(),
-                        formula: formula.clone(),
-                        span: written.formula.span.clone(),
-                        is_written_negated: true,
-                    });
-                    formula
-                }
-                _ => self.split(&written.formula, &[], &[], &mut conjuncts)?,
-            };
-            let formula = self.encoded(formula, &written.formula.span)?;
-            conjuncts.iter_mut().try_for_each(|conjunct| self.encode_conjunct(conjunct))?;
-            let name = written.name.text.clone();
-            let span = written.name.span.clone();
-            let goal = self.goal_of(&formula, &written.formula.span)?;
-            self.model.properties.push(Property { name, kind: written.kind, goal, span, formula, conjuncts });
+            let property = self.attempt(|this| this.property(document, written))?;
+            self.model.properties.extend(property);
         }
         Ok(())
+    }
+
+    fn property(&mut self, document: &'a Document, written: &'a ast::Property) -> Checked<Property> {
+        if let Some(claim) = written.formula.temporal_claim() {
+            return self.scoped(|this| this.response(written, claim));
+        }
+        if matches!(written.formula.kind, Kind::Temporal(operator) if operator.measures()) {
+            return self.extremes(written);
+        }
+        let mut conjuncts = Vec::new();
+        let formula = match (written.kind, written.region()) {
+            (_, Some(region)) => {
+                self.scoped(|this| this.assertion(document, region, &written.formula.operands[0], &mut conjuncts))?
+            }
+            (PropertyKind::Reachable, _) => {
+                let formula = self.formula(&written.formula)?.not();
+                conjuncts.push(Conjunct {
+                    binders: Vec::new(),
+                    premises: Vec::new(),
+                    formula: formula.clone(),
+                    span: written.formula.span.clone(),
+                    is_written_negated: true,
+                });
+                formula
+            }
+            _ => self.split(&written.formula, &[], &[], &mut conjuncts)?,
+        };
+        let formula = self.encoded(formula, &written.formula.span)?;
+        conjuncts.iter_mut().try_for_each(|conjunct| self.encode_conjunct(conjunct))?;
+        let name = written.name.text.clone();
+        let span = written.name.span.clone();
+        let goal = self.goal_of(&formula, &written.formula.span)?;
+        Ok(Property { name, kind: written.kind, goal, span, formula, conjuncts })
     }
 
     /// The term for `expr`, which stands under `binders` and matters only given `premises`.
@@ -66,11 +67,11 @@ impl<'a> Elaborator<'a> {
                 Ok(this.written_forall(&inner, body, false))
             }),
             Kind::Infix(Operator::And) => {
-                let parts = expr.operands.iter().map(|part| self.split(part, binders, premises, conjuncts));
-                Ok(Term::all(parts.collect::<Checked<Vec<_>>>()?))
+                let parts = self.each(&expr.operands, |this, part| this.split(part, binders, premises, conjuncts))?;
+                Ok(Term::all(parts))
             }
             Kind::Infix(Operator::Implies) => {
-                let own = self.premises(&expr.operands[0])?;
+                let own = self.attempt(|this| this.premises(&expr.operands[0]))?.unwrap_or_default();
                 let conclusion = self.split(&expr.operands[1], binders, &[premises, &own].concat(), conjuncts)?;
                 Ok(all_of(&own).implies(&conclusion))
             }
@@ -98,7 +99,7 @@ impl<'a> Elaborator<'a> {
             Kind::Infix(Operator::And) => &condition.operands[..],
             _ => std::slice::from_ref(condition),
         };
-        parts.iter().map(|part| Ok(Fact { formula: self.formula(part)?, span: part.span.clone() })).collect()
+        self.each(parts, |this, part| Ok(Fact { formula: this.formula(part)?, span: part.span.clone() }))
     }
 }
 

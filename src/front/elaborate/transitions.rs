@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::committed::{Commitment, in_committed_location};
 use super::names::{Meaning, check_local_names};
 use super::priorities::Rank;
-use super::{Checked, Elaborator, reject_repeats};
+use super::{Checked, Elaborator};
 use crate::front::syntax::ast::{Automaton, Channel, Document, Transition, Update};
 use crate::front::syntax::expr::{Expr, Kind, Name};
 use crate::logic::{BinderId, Sort, Term};
@@ -86,11 +86,17 @@ impl UniqueNames {
 impl<'a> Elaborator<'a> {
     /// Adds every discrete step of the network to the model.
     pub(super) fn transitions(&mut self, document: &'a Document) -> Checked<()> {
-        reject_repeats(document.channels.iter().map(|channel| &channel.name), "a channel")?;
+        self.recover_from_repeats(document.channels.iter().map(|channel| &channel.name), "a channel")?;
         let parts = self.parts(document)?;
+        // `outranked` is defined by the steps.
+        self.attempt_declaration("outranked", |this| this.add_steps(document, parts)).map(drop)
+    }
+
+    /// Joins `parts` over channels and labels, and adds the steps that they make.
+    fn add_steps(&mut self, document: &'a Document, parts: Vec<Part<'a>>) -> Checked<()> {
         let (labelled, others): (Vec<_>, Vec<_>) = parts.into_iter().partition(|part| part.label.is_some());
         self.warn_of_missing_partners(&others);
-        let mut steps = self.synchronise(&others)?;
+        let mut steps = self.attempt(|this| this.synchronise(&others))?.unwrap_or_default();
         steps.extend(self.join_on_labels(document, &labelled)?);
 
         let commitment = Commitment::of(document, &self.model);
@@ -121,11 +127,12 @@ impl<'a> Elaborator<'a> {
         let mut parts = Vec::new();
         for (position, automaton) in document.automata.iter().enumerate() {
             for written in &automaton.transitions {
-                parts.push(self.scoped(|this| this.part(document, written, Some(Owner { position, automaton })))?);
+                let owner = Some(Owner { position, automaton });
+                parts.extend(self.attempt(|this| this.scoped(|this| this.part(document, written, owner)))?);
             }
         }
         for written in &document.transitions {
-            parts.push(self.scoped(|this| this.part(document, written, None))?);
+            parts.extend(self.attempt(|this| this.scoped(|this| this.part(document, written, None)))?);
         }
         Ok(parts)
     }
@@ -143,7 +150,7 @@ impl<'a> Elaborator<'a> {
 
         let mut loops_in_committed = Term::truth(false);
         if let Some(Owner { position, automaton }) = owner {
-            self.add_move(position, written, &mut transition)?;
+            self.attempt(|this| this.add_move(position, written, &mut transition))?;
             if written.target.is_none() {
                 let committed = in_committed_location(automaton, &self.model.automata[position]);
                 loops_in_committed = committed.bind(&[model::OWN], self.scope.own.as_slice());
@@ -152,15 +159,17 @@ impl<'a> Elaborator<'a> {
         let chosen = written.choices.iter().map(|choice| &choice.name);
         check_local_names(process.into_iter().chain(&written.movers).chain(chosen), "a mover or a choice")?;
         for choice in &written.choices {
-            let id = self.typed_variable(choice.name.text.clone(), choice, 0, Role::Input)?;
-            self.scope.locals.push((&choice.name.text, Meaning::Variable(id)));
+            let name = &choice.name.text;
+            let declare = |this: &mut Self| this.typed_variable(name.clone(), choice, 0, Role::Input);
+            let Some(id) = self.attempt_declaration(name, declare)? else { continue };
+            self.scope.locals.push((name, Meaning::Variable(id)));
             transition.choices.push(id);
         }
         for conjunct in written.guards.iter().flat_map(|guard| guard.formula.conjuncts()) {
-            transition.guards.push(self.fact(conjunct)?);
+            transition.guards.extend(self.attempt(|this| this.fact(conjunct))?);
         }
         for update in &written.updates {
-            self.scoped(|this| this.add_update(update, &mut transition))?;
+            self.attempt(|this| this.scoped(|this| this.add_update(update, &mut transition)))?;
         }
         self.encode_transition(&mut transition, process.iter().len())?;
         Ok(Part {
@@ -176,24 +185,18 @@ impl<'a> Elaborator<'a> {
 
     /// Adds the guard that the automaton is in a source, and the update that takes it to the target.
     fn add_move(&mut self, automaton: usize, written: &Transition, transition: &mut model::Transition) -> Checked<()> {
-        let model::Automaton { name: owner, location: variable, locations, .. } = &self.model.automata[automaton];
-        let place = self.model.variables[*variable].read(self.scope.own.clone());
-        let locate = |name: &Name| match self.member(&name.text, place.sort()).and_then(|at| at.as_value()?.to_i64()) {
-            Some(position) => Ok(position as usize),
-            None => {
-                let error = name.span.error(format!("`{owner}` has no location `{}`", name.text));
-                Err(error.suggesting(&name.text, locations.iter().map(|location| &location.name)))
-            }
-        };
-        let sources: Vec<usize> = written.sources.iter().map(locate).try_collect()?;
-        let target = written.target.as_ref().map(locate).transpose()?;
+        let variable = self.model.automata[automaton].location;
+        let place = self.model.variables[variable].read(self.scope.own.clone());
+        let ends = written.sources.iter().chain(&written.target);
+        let mut sources = self.each(ends, |this, name| this.locate(automaton, name))?;
+        let target = sources.pop_if(|_| written.target.is_some());
 
         let in_a_source = Term::any(sources.iter().map(|&source| place.equals(&Term::member(place.sort(), source))));
         let span = written.sources[0].span.to(&written.sources[sources.len() - 1].span);
         transition.guards.push(Fact { formula: in_a_source, span });
         if let Some(target) = target {
             transition.updates.push(model::Update {
-                variable: *variable,
+                variable,
                 binders: Vec::new(),
                 condition: Term::truth(true),
                 subscripts: place.args().to_vec(),
@@ -203,6 +206,19 @@ impl<'a> Elaborator<'a> {
         let span = written.span.clone();
         transition.edges.push(Edge { automaton, title: written.title(), sources, target, span, taken: None });
         Ok(())
+    }
+
+    /// The position of the location `name` in the automaton at this position.
+    fn locate(&self, automaton: usize, name: &Name) -> Checked<usize> {
+        let model::Automaton { name: owner, location, locations, .. } = &self.model.automata[automaton];
+        let member = self.member(&name.text, self.model.variables[*location].sort);
+        match member.and_then(|member| member.as_value()?.to_i64()) {
+            Some(position) => Ok(position as usize),
+            None => {
+                let error = name.span.error(format!("`{owner}` has no location `{}`", name.text));
+                Err(error.suggesting(&name.text, locations.iter().map(|location| &location.name)))
+            }
+        }
     }
 
     /// The variable and the subscripts of a cell that a step or a flow may change.
@@ -217,6 +233,17 @@ impl<'a> Elaborator<'a> {
 
     fn add_update(&mut self, written: &'a Update, transition: &mut model::Transition) -> Checked<()> {
         let binders = self.bind(&written.binders)?.iter().map(|binder| binder.id).collect_vec();
+        let exprs = [&written.target].into_iter().chain(&written.condition).chain(&written.value);
+        self.add_bound_update(written, binders, transition).map_err(|error| self.blame_unknown_names(exprs, error))
+    }
+
+    /// Adds the update `written`, whose `binders` are in scope.
+    fn add_bound_update(
+        &mut self,
+        written: &'a Update,
+        binders: Vec<BinderId>,
+        transition: &mut model::Transition,
+    ) -> Checked<()> {
         let (variable, subscripts) = self.assignable(&written.target)?;
         for (name, &binder) in written.binders.iter().zip(&binders) {
             if !subscripts.contains(&Term::bound(binder)) {

@@ -268,6 +268,11 @@ pub struct Skipped {
 }
 
 impl Document {
+    /// Whether it declares no state and no constant, as a file of queries does not.
+    pub fn is_only_queries(&self) -> bool {
+        self.automata.is_empty() && self.globals.is_empty() && self.parameters.is_empty()
+    }
+
     /// Every transition: each automaton's, then those outside.
     pub fn all_transitions_mut(&mut self) -> impl Iterator<Item = &mut Transition> {
         self.automata.iter_mut().flat_map(|automaton| &mut automaton.transitions).chain(&mut self.transitions)

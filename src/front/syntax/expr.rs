@@ -175,5 +175,5 @@ impl Expr {
 
 /// The error for nesting past the limit.
 pub fn too_deep(span: &Span) -> InputError {
-    span.error(format!("this is nested deeper than the limit of {MAX_NESTING} levels"))
+    span.error(format!("this is nested deeper than the limit of {MAX_NESTING} levels")).made_final()
 }

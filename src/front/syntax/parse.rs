@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use pest::Parser;
-use pest::error::InputLocation;
+use pest::error::{Error, ErrorVariant, InputLocation};
 
 use super::ast::*;
 use super::expr::{Expr, Kind, Name};
-use super::pest_support::{Children, syntax_error};
+use super::pest_support::{Children, one_of, syntax_error};
 use super::temporal::{Temporal, foreign_operator_near};
+use super::tokens::Token;
 use crate::base::source::{InputError, Source, Span};
 use crate::model::PropertyKind;
 
@@ -21,7 +22,7 @@ pub(super) type Pair<'i> = pest::iterators::Pair<'i, Rule>;
 type Parsed<T> = Result<T, InputError>;
 
 /// The words that open a declaration or a statement.
-const OPENING_WORDS: [&str; 27] = [
+pub(super) const OPENING_WORDS: [&str; 27] = [
     "assume",
     "automaton",
     "channel",
@@ -53,16 +54,40 @@ const OPENING_WORDS: [&str; 27] = [
 
 /// Parses a model, or a file of properties.
 pub fn parse_document(source: &Arc<Source>) -> Parsed<Document> {
-    let mut document = Document::default();
-    for item in parse(source, Rule::document)?.into_inner() {
-        Reader { source }.item(&item, &mut document)?;
+    parse_copy(source, source.text())
+}
+
+/// Parses `copy`, which is the text of `source` with some parts blanked out.
+pub(super) fn parse_copy(source: &Arc<Source>, copy: &str) -> Parsed<Document> {
+    let reader = Reader { source, shift: 0 };
+    reader.document(parse(Rule::document, copy).map_err(|error| reader.explain(&error))?)
+}
+
+/// Parses the stretch of `source` that `piece` covers, as it stands between the texts `before` and `after`.
+pub(super) fn check_piece(source: &Arc<Source>, before: &str, piece: &[Token], after: &str) -> Parsed<()> {
+    let start = piece[0].start;
+    let last = piece[piece.len() - 1];
+    let reader = Reader { source, shift: start as isize - before.len() as isize };
+    let text = format!("{before}{}{after}", &source.text()[start..last.end()]);
+    let error = match parse(Rule::document, &text) {
+        Ok(root) => return reader.document(root).map(drop),
+        Err(error) => error,
+    };
+    // An unfinished piece is blamed itself, and not what happens to follow it.
+    if let InputLocation::Pos(offset) = error.location
+        && reader.locate(offset) >= last.end()
+        && let ErrorVariant::ParsingError { positives, .. } = &error.variant
+    {
+        let message = format!("expected {} after this", one_of(positives, describe));
+        return Err(source.span(last.start..last.end()).error(message));
     }
-    Ok(document)
+    Err(reader.explain(&error))
 }
 
 /// Parses a text that is one expression.
 pub fn parse_formula(source: &Arc<Source>) -> Parsed<Expr> {
-    Reader { source }.only_expr(&parse(source, Rule::formula)?)
+    let reader = Reader { source, shift: 0 };
+    reader.only_expr(&parse(Rule::formula, source.text()).map_err(|error| reader.explain(&error))?)
 }
 
 /// Whether `text` can be written without backticks.
@@ -70,20 +95,8 @@ pub(super) fn is_plain_name(text: &str) -> bool {
     !text.starts_with('`') && Grammar::parse(Rule::name, text).is_ok_and(|name| name.as_str() == text)
 }
 
-fn parse(source: &Arc<Source>, rule: Rule) -> Parsed<Pair<'_>> {
-    let mut pairs = Grammar::parse(rule, source.text()).map_err(|error| {
-        if let InputLocation::Pos(offset) = error.location
-            && let Some(foreign) = foreign_operator_near(source, offset)
-        {
-            return foreign;
-        }
-        let located = syntax_error(source, &error, |offset| offset, describe);
-        let first_word =
-            error.line().split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty()).unwrap_or_default();
-        let may_be_a_typo = located.help().is_none() && first_word.len() > 2 && !OPENING_WORDS.contains(&first_word);
-        if may_be_a_typo { located.suggesting(first_word, OPENING_WORDS) } else { located }
-    })?;
-    Ok(pairs.next().expect("a successful parse has a root"))
+fn parse(rule: Rule, text: &str) -> Result<Pair<'_>, Box<Error<Rule>>> {
+    Ok(Grammar::parse(rule, text)?.next().expect("a successful parse has a root"))
 }
 
 fn describe(rule: Rule) -> &'static str {
@@ -118,11 +131,40 @@ fn describe(rule: Rule) -> &'static str {
 #[derive(Clone, Copy)]
 pub(super) struct Reader<'a> {
     source: &'a Arc<Source>,
+    /// What an offset in the parsed text lacks to be one in the source.
+    shift: isize,
 }
 
 impl Reader<'_> {
+    fn locate(self, offset: usize) -> usize {
+        offset.saturating_add_signed(self.shift)
+    }
+
+    /// The parser's `error`, in the user's terms.
+    fn explain(self, error: &Error<Rule>) -> InputError {
+        if let InputLocation::Pos(offset) = error.location
+            && let Some(foreign) = foreign_operator_near(self.source, self.locate(offset))
+        {
+            return foreign;
+        }
+        let located = syntax_error(self.source, error, |offset| self.locate(offset), describe);
+        let first_word =
+            error.line().split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty()).unwrap_or_default();
+        let may_be_a_typo = located.help().is_none() && first_word.len() > 2 && !OPENING_WORDS.contains(&first_word);
+        if may_be_a_typo { located.suggesting(first_word, OPENING_WORDS) } else { located }
+    }
+
+    fn document(self, root: Pair) -> Parsed<Document> {
+        let mut document = Document::default();
+        for item in root.into_inner() {
+            self.item(&item, &mut document)?;
+        }
+        Ok(document)
+    }
+
     pub fn span(self, pair: &Pair) -> Span {
-        self.source.span(pair.range())
+        let range = pair.range();
+        self.source.span(self.locate(range.start)..self.locate(range.end))
     }
 
     pub fn name(self, pair: &Pair) -> Name {

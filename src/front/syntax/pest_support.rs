@@ -57,17 +57,22 @@ pub fn syntax_error<R: RuleType>(
     let end_of_text = source.text().trim_end().len();
     let span = source.span(if found.is_empty() { end_of_text..end_of_text } else { start..start + found.len() });
     let ErrorVariant::ParsingError { positives, .. } = &error.variant else { return too_deep(&span) };
-    let expected = positives.iter().map(|rule| match keyword(rule) {
+    let expected = one_of(positives, describe);
+    let shown = if found.is_empty() { "the end of the text".to_owned() } else { format!("`{}`", found.escape_debug()) };
+    span.error(format!("expected {expected}, found {shown}")).suggesting(&found, positives.iter().filter_map(keyword))
+}
+
+/// Names the `rules` that were expected, as in "a name or `{`".
+pub fn one_of<R: RuleType>(rules: &[R], describe: impl Fn(R) -> &'static str) -> String {
+    let names = rules.iter().map(|rule| match keyword(rule) {
         Some(word) => format!("`{word}`"),
         None => describe(*rule).to_owned(),
     });
-    let expected = match expected.unique().collect_vec().as_slice() {
+    match names.unique().collect_vec().as_slice() {
         [] => "something else".to_owned(),
         [only] => only.clone(),
         [others @ .., last] => format!("{} or {last}", others.join(", ")),
-    };
-    let shown = if found.is_empty() { "the end of the text".to_owned() } else { format!("`{}`", found.escape_debug()) };
-    span.error(format!("expected {expected}, found {shown}")).suggesting(&found, positives.iter().filter_map(keyword))
+    }
 }
 
 /// The word that `text` starts with, or else its first character.
