@@ -7,6 +7,7 @@ mod curves;
 mod delay;
 mod extreme_delay;
 pub mod family;
+mod gates;
 mod names;
 mod progress;
 mod random;

@@ -7,6 +7,7 @@ use fastrand::Rng;
 use itertools::Itertools;
 
 use super::delay::Boundary;
+use super::gates::Gate;
 use super::random_delay::MAX_BOUNDARIES;
 use super::{Arbitrary, Instance, Move, Reading, Readings, State};
 use crate::logic::{Linear, Op, Rational, Sort, Term};
@@ -20,6 +21,10 @@ pub struct Walker<'i> {
     random: RefCell<Rng>,
     /// Each transition with each choice of movers, in an order that drifts as they are tried.
     actions: Vec<(usize, Vec<i64>)>,
+    /// For each transition.
+    gates: Vec<Vec<Gate>>,
+    /// Some variable changes as time passes.
+    is_timed: bool,
     /// Where a guard, an invariant, a stop or a property changes its truth.
     pub(super) boundaries: Vec<Boundary>,
     /// The numbers that the model compares with.
@@ -52,6 +57,8 @@ impl<'i> Walker<'i> {
         Self {
             random: random.into(),
             actions,
+            gates: model.transitions.iter().map(|transition| Gate::leading(&instance, transition)).collect(),
+            is_timed: model.variables.iter().any(|variable| variable.continuous && variable.role == Role::State),
             boundaries,
             landmarks: landmarks(model, &formulas),
             variables: instance.cell_variables().collect(),
@@ -164,6 +171,9 @@ impl<'i> Walker<'i> {
 
     pub fn fire(&self, state: &[Rational], known: &Readings, transition: usize, movers: &[i64]) -> Option<Stride> {
         const TRIES_WITH_CHOICES: usize = 6;
+        if !self.gates[transition].iter().all(|gate| gate.is_open(&self.instance, state, movers)) {
+            return None;
+        }
         let tries = if self.instance.model.transitions[transition].choices.is_empty() { 1 } else { TRIES_WITH_CHOICES };
         (0..tries).find_map(|_| {
             self.attempt(state, known, |before, after| {
@@ -184,13 +194,12 @@ impl<'i> Walker<'i> {
 
     /// A transition or, unless time has just passed, a delay.
     pub fn any_move(&mut self, state: &[Rational], known: &Readings, has_waited: bool) -> Option<Stride> {
-        let is_timed = self.variables.iter().any(|variable| variable.continuous && variable.role == Role::State);
-        let waits_first = is_timed && !has_waited && self.below(5) < 2;
+        let waits_first = self.is_timed && !has_waited && self.below(5) < 2;
         if waits_first && let Some(delay) = self.any_delay(state, known) {
             return Some(delay);
         }
         match self.any_transition(state, known) {
-            None if is_timed => self.any_delay(state, known),
+            None if self.is_timed => self.any_delay(state, known),
             taken => taken,
         }
     }
