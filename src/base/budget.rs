@@ -149,6 +149,11 @@ impl Budget {
         Self { turn_ends: Some(Arc::default()), ..self.clone() }
     }
 
+    /// This budget for a short piece of work that would be lost if the end of a turn cut it off.
+    pub(crate) fn beyond_turns(&self) -> Self {
+        Self { turn_ends: None, ..self.clone() }
+    }
+
     /// Starts a turn, for all clones of a budget from `in_turns`. No work under them may be in progress.
     pub(crate) fn start_turn(&self, ends: Option<Instant>) {
         if let Some(turn_ends) = &self.turn_ends {

@@ -25,6 +25,8 @@ mod scheduler;
 mod start_box;
 mod starts;
 mod symmetry;
+#[cfg(test)]
+mod testing;
 pub mod vacuity;
 mod views;
 pub mod zones;
@@ -95,7 +97,8 @@ impl<'s> Task<'s> {
 
     /// Has the interpreter replay `run`, and posts it as the violation of `goal`.
     pub fn post_run(&self, goal: GoalId, run: &Run) -> Result<(), GaveUp> {
-        let violation = Instance::new(self.model(), run.n).violation(run, self.goal(goal), self.budget)?;
+        let violation =
+            Instance::new(self.model(), run.n).violation(run, self.goal(goal), &self.budget.beyond_turns())?;
         self.board.post_violation(goal, violation)
     }
 }

@@ -14,6 +14,7 @@ mod random;
 mod random_delay;
 pub mod ruling;
 mod run;
+mod slicing;
 pub mod trace;
 mod violation;
 

@@ -1,4 +1,4 @@
-//! Runs: replaying them, and leaving out what they do not need.
+//! Runs, and how they are replayed.
 
 use super::{Arbitrary, Blame, Enclosure, Instance, Reading, Readings, Refusal, State};
 use crate::logic::Rational;

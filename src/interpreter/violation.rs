@@ -36,27 +36,14 @@ impl Instance<'_> {
 
     /// Replays `run`, which an engine says breaks `property`, and leaves out the moves that it does not need.
     pub fn violation(&self, run: &Run, property: &Property, budget: &Budget) -> Result<Violation, GaveUp> {
-        let mut best = self.replay_for(run, property)?;
-        if best.broken().is_none() {
-            if !self.can_judge(property, &best) {
+        let whole = self.replay_for(run, property)?;
+        if whole.broken().is_none() {
+            if !self.can_judge(property, &whole) {
                 return Err(GaveUp::Undecided);
             }
             return Err(self.does_not_replay(&property.name, "the property holds at its end"));
         }
-        let still_breaks = |run: Run| self.replay(&run, Some(property)).ok().filter(|run| run.broken().is_some());
-        let mut position = best.run().moves.len();
-        while position > 0 && budget.check().is_ok() {
-            position -= 1;
-            let candidates = [
-                Some(best.run().without(position)),
-                best.run().with_delays_joined(position),
-                best.without_cycle_from(position),
-            ];
-            if let Some(shorter) = candidates.into_iter().flatten().find_map(still_breaks) {
-                position = (position + 1).min(shorter.run().moves.len());
-                best = shorter;
-            }
-        }
+        let best = self.sliced(whole, property, budget);
         let broken = best.broken().expect("only breaking runs are kept").clone();
         Ok(Violation::new(self.trace(&best), broken))
     }

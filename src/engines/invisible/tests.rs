@@ -1,14 +1,9 @@
 //! The engine by itself.
 
-use std::sync::Mutex;
-
 use super::*;
 use crate::base::budget::Budget;
-use crate::engines::Invariant;
-use crate::engines::vacuity::Seen;
-use crate::front::network::Network;
-use crate::kernel::System;
-use crate::outcome::{Board, Verdict};
+use crate::engines::testing::with_task;
+use crate::outcome::Verdict;
 
 /// A queue of at most three, of which only the head is served.
 const QUEUE: &str = "global last: index = none
@@ -26,21 +21,12 @@ const QUEUE: &str = "global last: index = none
     property short: count(i: q[i] = queued) <= 2";
 
 fn verdicts(text: &str) -> Vec<Verdict> {
-    let network = Network::parse(text).unwrap();
-    let model = &*network.model;
-    let budget = Budget::default();
-    let task = Task {
-        system: &System::new(model, &budget).unwrap(),
-        goals: &model.properties,
-        board: &Board::for_model(model),
-        invariant: &Invariant::new(&network),
-        seen: &Mutex::new(Seen::new(model)),
-        budget: &budget,
-    };
-    assert!(Invisible::suits(task));
-    let mut engine = Invisible::new(task);
-    while engine.turn(GoalId(0)).unwrap() == Turn::MoreToDo {}
-    task.board.goals().map(|goal| task.board.verdict(goal)).collect()
+    with_task(text, &Budget::default(), |task| {
+        assert!(Invisible::suits(task));
+        let mut engine = Invisible::new(task);
+        while engine.turn(GoalId(0)).unwrap() == Turn::MoreToDo {}
+        task.board.goals().map(|goal| task.board.verdict(goal)).collect()
+    })
 }
 
 #[test]

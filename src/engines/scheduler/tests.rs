@@ -1,13 +1,11 @@
 //! The scheduler, with engines that do as they are told.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use super::*;
 use crate::base::budget::Budget;
-use crate::engines::vacuity::Seen;
-use crate::engines::{Invariant, Turn};
-use crate::front::network::Network;
-use crate::kernel::System;
+use crate::engines::Turn;
+use crate::engines::testing::with_task;
 use crate::outcome::GoalId;
 
 type Script = dyn Fn(Task, GoalId) -> Result<Turn, GaveUp> + Send + Sync;
@@ -44,18 +42,10 @@ fn settle(task: Task, goal: GoalId) -> Result<Turn, GaveUp> {
 
 /// Runs `lanes` on two goals until the second is settled. Returns whether it is.
 fn run(lanes: &[Lane], budget: Budget) -> Result<bool, GaveUp> {
-    let network = Network::parse("property hard: true  property easy: true").unwrap();
-    let model = &*network.model;
-    let task = Task {
-        system: &System::new(model, &budget).unwrap(),
-        goals: &model.properties,
-        board: &Board::for_model(model),
-        invariant: &Invariant::new(&network),
-        seen: &Mutex::new(Seen::new(model)),
-        budget: &budget,
-    };
-    schedule(task, lanes, &|board| !board.is_open(GoalId(1)))?;
-    Ok(!task.board.is_open(GoalId(1)))
+    with_task("property hard: true  property easy: true", &budget, |task| {
+        schedule(task, lanes, &|board| !board.is_open(GoalId(1)))?;
+        Ok(!task.board.is_open(GoalId(1)))
+    })
 }
 
 fn on_threads(threads: usize) -> Budget {
