@@ -71,6 +71,18 @@ fn the_sat_core_agrees_with_z3_and_its_models_and_cores_are_right() {
 }
 
 #[test]
+fn the_sat_core_places_ids_between_near_constants() {
+    let ids = (0..4).map(Term::witness).collect_vec();
+    let mut solver = Solver::new(Population::Any, &Budget::default());
+    solver.assert(&Term::size().equals(&Term::id(3)));
+    assert_eq!(solver.check(&[Term::distinct(&ids[..3])]), Ok(Answer::Sat));
+    let values = ids[..3].iter().map(|id| solver.model().value(id).to_string()).sorted().collect_vec();
+    assert_eq!(values, ["1", "2", "3"]);
+    assert_eq!(solver.check(&[Term::distinct(&ids)]), Ok(Answer::Unsat));
+    assert!(!solver.backend.is_on_z3());
+}
+
+#[test]
 fn numbers_come_back_exact() {
     let x = cell(0, Sort::Real, []);
     for text in ["-1/2", "49/3", "1000000000000000000000000000000"] {

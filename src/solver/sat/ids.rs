@@ -11,6 +11,9 @@ use super::classes::Classes;
 use super::clauses::Clauses;
 use super::placement::Placement;
 
+/// Between constants further apart than this, placing ids is a pigeonhole problem, which arithmetic is better at.
+const WIDEST_SPLIT: u32 = 4;
+
 /// An id that is compared, by its number.
 pub(super) type Node = usize;
 
@@ -25,7 +28,7 @@ pub(super) struct Edge {
 /// Whether integers exist that compare as an assignment says.
 pub(super) enum Consistency {
     Consistent,
-    /// Clauses were added that rule the assignment out.
+    /// Clauses were added that rule the assignment out, or comparisons that it lacks.
     Refuted,
     /// Several ids lie between two constants, and simple placement found no room for them.
     Crowded,
@@ -35,6 +38,7 @@ pub(super) enum Consistency {
 pub(super) struct Comparisons {
     /// For each node, its value if it is a number.
     constants: Vec<Option<i64>>,
+    node_of_constant: FxHashMap<i32, Node>,
     equalities: Vec<Edge>,
     orders: Vec<Edge>,
     equality_of: FxHashMap<(Node, Node), Lit>,
@@ -47,8 +51,12 @@ pub(super) struct Comparisons {
 
 impl Comparisons {
     pub fn node(&mut self, constant: Option<i32>) -> Node {
-        self.constants.push(constant.map(i64::from));
-        self.constants.len() - 1
+        let fresh = self.constants.len();
+        let node = constant.map_or(fresh, |value| *self.node_of_constant.entry(value).or_insert(fresh));
+        if node == fresh {
+            self.constants.push(constant.map(i64::from));
+        }
+        node
     }
 
     pub fn value(&self, node: Node) -> i64 {
@@ -116,9 +124,26 @@ impl Comparisons {
                 let faithful = self.equalities.iter().all(|edge| agrees(edge, values[edge.from] == values[edge.to]))
                     && self.orders.iter().all(|edge| agrees(edge, values[edge.from] < values[edge.to]));
                 self.values = values;
-                if faithful { Consistency::Consistent } else { Consistency::Crowded }
+                if faithful { Consistency::Consistent } else { self.split_on_constants(clauses) }
             }
         }
+    }
+
+    /// Has the SAT solver itself place each id, if the constants lie close together. An id then equals a number among them
+    /// or lies beyond them all, and nothing is crowded. This adds only comparisons, and no claim about them.
+    fn split_on_constants(&mut self, clauses: &mut Clauses) -> Consistency {
+        let range = self.node_of_constant.keys().copied().minmax().into_option();
+        let Some((least, greatest)) = range.filter(|(least, greatest)| least.abs_diff(*greatest) <= WIDEST_SPLIT)
+        else {
+            return Consistency::Crowded;
+        };
+        let ids = self.constants.iter().positions(Option::is_none).collect_vec();
+        let constants = (least..=greatest).map(|value| self.node(Some(value))).collect_vec();
+        let known = self.orders.len();
+        for (&id, &constant) in ids.iter().cartesian_product(&constants) {
+            self.less(clauses, id, constant);
+        }
+        if self.orders.len() > known { Consistency::Refuted } else { Consistency::Crowded }
     }
 
     /// Pairs that are said to differ although a chain of equalities joins them.
