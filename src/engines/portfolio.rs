@@ -194,8 +194,9 @@ fn lanes(task: Task, options: &ProveOptions, has_zones: bool) -> Vec<Lane> {
     }
     lanes.retain(|lane| !lane.stages.is_empty());
     if suits_local_time(task) {
+        let starts_after = if threads > 1 { Duration::ZERO } else { head_start };
         let local_time = Stage::new("local time", |task| Box::new(LocalTimeSearch::new(task)));
-        lanes.insert(1, Lane { stages: vec![local_time.weighing(MAIN_WEIGHT).in_reserve()], starts_after: head_start });
+        lanes.insert(1, Lane { stages: vec![local_time.weighing(MAIN_WEIGHT).in_reserve()], starts_after });
     }
     let need = if options.engine.has_all_symbolic() { Population::need(task) } else { Need::None };
     if need != Need::None {
