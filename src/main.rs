@@ -8,6 +8,6 @@ use throng::memory::Patient;
 #[global_allocator]
 static ALLOCATOR: Patient<mimalloc::MiMalloc> = Patient(mimalloc::MiMalloc);
 
-fn main() -> std::process::ExitCode {
-    cli::main().into()
+fn main() {
+    cli::main().now()
 }

@@ -43,7 +43,9 @@ struct Arguments {
 const EXIT_CODES: &str = "Exit codes: 0 all proved or reached, 1 violated or unreachable, 2 bad usage or input, \
     3 not inductive, 4 unknown, 5 a denied warning, 70 internal error.";
 
+// Building the options of every command would take longer than reading a small model.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Are the listed properties inductive, for every N?
     Check(verify::Check),
@@ -83,12 +85,6 @@ pub enum Exit {
     Unknown = 4,
     Warned = 5,
     Internal = 70,
-}
-
-impl From<Exit> for std::process::ExitCode {
-    fn from(exit: Exit) -> Self {
-        (exit as u8).into()
-    }
 }
 
 impl From<Verdict> for Exit {

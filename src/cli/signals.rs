@@ -46,7 +46,16 @@ pub fn stop_gracefully(json: bool, wind_down: impl Fn() + Send + 'static) {
 
 pub fn exit_now(json: bool) -> ! {
     output::finish(Some(&GaveUp::Cancelled.into()), json).ok();
-    std::process::exit(Exit::Unknown as i32)
+    Exit::Unknown.now()
+}
+
+impl Exit {
+    /// Ends the process, whose output is all written. The allocator and Z3 would first take themselves apart, which is a
+    /// twentieth of a short run, and unsafe while a thread that was left behind still uses them.
+    pub fn now(self) -> ! {
+        // Safety: the process ends with no more of its code run.
+        unsafe { libc::_exit(self as c_int) }
+    }
 }
 
 fn is_ignored(signal: c_int) -> bool {
@@ -90,6 +99,5 @@ extern "C" fn on_crash(_: c_int) {
             write(libc::STDOUT_FILENO, document);
         }
     }
-    // Safety: the process ends with no more of its code run.
-    unsafe { libc::_exit(Exit::Internal as c_int) }
+    Exit::Internal.now()
 }
