@@ -59,6 +59,11 @@ impl<'i> Reader<'i> {
         self.add_smaller_cases(&normal, &processes, &mut cases)?;
         let never = |case: Expr| {
             let named = tree::mentioned(&processes, &case);
+            if named.is_empty() {
+                // The text describes the bad states. A `not` with the very place of its operand tells a report so.
+                let case = tree::placed(case, &span);
+                return if matches!(case.kind, Kind::Truth(_)) { case.negation() } else { tree::opposite(case) };
+            }
             let good = tree::implies(tree::all(tree::distinct(&named), &span), tree::opposite(case));
             tree::placed(tree::forall(&named, good), &span)
         };
