@@ -197,11 +197,16 @@ impl Step {
         match &self.action {
             Action::Delay { delay } => format!("wait {delay}"),
             Action::Transition { transition, movers, choices } => {
-                let who = if movers.is_empty() { String::new() } else { party(movers, &self.kinds) + ": " };
+                let mut parts = transition.split(" & ").map(str::to_owned).collect_vec();
+                if !movers.is_empty() {
+                    // In a handshake, the part of an automaton that exists once begins with its name already.
+                    let theirs = parts.iter().position(|part| !part.contains(": ")).unwrap_or(0);
+                    parts[theirs].insert_str(0, &format!("{}: ", party(movers, &self.kinds)));
+                }
                 let chosen =
                     if choices.is_empty() { String::new() } else { format!(" (choosing {})", assignments(choices)) };
                 let edges = if self.edges.is_empty() { String::new() } else { format!(" [{}]", self.edges.join("; ")) };
-                format!("{who}{transition}{edges}{chosen}")
+                format!("{}{edges}{chosen}", parts.join(" & "))
             }
         }
     }
