@@ -69,7 +69,10 @@ impl Problem {
 
     /// What the HTML page draws of it.
     pub fn outline(&self) -> Outline {
-        self.network().map(Outline::from).unwrap_or_default()
+        match self {
+            Self::Network(network) => network.into(),
+            Self::Family(family) => family.outline(),
+        }
     }
 
     /// The verdicts on its properties.

@@ -16,6 +16,7 @@ use crate::base::source::{InputError, Source};
 use crate::base::threads::on_deep_stack;
 use crate::front::gram::{self, Declarations};
 use crate::front::network::{Changes, unknown};
+use crate::front::outline::Outline;
 use crate::model::family::{Query, System};
 pub use engine::Bounds;
 
@@ -77,6 +78,11 @@ impl Family {
             Err(stop) => InputError::new(format!("the nets were not exported: {stop}")),
         };
         Err(error.into())
+    }
+
+    /// What the HTML page draws of it.
+    pub(crate) fn outline(&self) -> Outline {
+        Outline::of_grammars(&self.0)
     }
 
     fn queries(&self) -> Result<&[Query], InputError> {

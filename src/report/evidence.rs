@@ -1,11 +1,12 @@
 //! Runs and counterexamples to induction, as text.
 
 use itertools::Itertools;
+use serde::Serialize;
 
 use super::progress::{extent, marks, standstill, unanswered};
 use super::table::table;
 use crate::base::wording::count;
-use crate::interpreter::trace::{Action, Trace, Values, assignments, parse_process};
+use crate::interpreter::trace::{Action, Step, Trace, Values, assignments, parse_process};
 use crate::outcome::{Blame, FailedStep, Finding, PropertyOutcome};
 
 impl Finding {
@@ -101,37 +102,72 @@ fn last_state(trace: &Trace) -> String {
     format!("\n  It is stuck in this state:\n    {}", lines.join("\n    "))
 }
 
+/// A line in the table of a run.
+#[derive(Serialize)]
+pub(super) struct Row {
+    /// The position of the state that it tells of.
+    state: usize,
+    /// Transitions are numbered, and nothing else is.
+    number: String,
+    title: String,
+    values: String,
+}
+
+impl Row {
+    fn new(state: usize, title: &str, values: String) -> Self {
+        Self { state, number: String::new(), title: title.to_owned(), values }
+    }
+}
+
 /// A run, with only what changes at each step.
 pub(super) fn trace_text(trace: &Trace) -> String {
-    let row = |number: &str, title: &str, values: String| vec![format!("  {number}"), title.to_owned(), values];
-    let reliance =
-        |values: &Values| (!values.is_empty()).then(|| row("", "relies on reading through none", assignments(values)));
+    let cells = |row: Row| vec![format!("  {}", row.number), row.title, row.values];
+    table(&trace_rows(trace).into_iter().map(cells).collect_vec())
+}
+
+/// The rows of [`trace_text`].
+pub(super) fn trace_rows(trace: &Trace) -> Vec<Row> {
+    let remarks = |state: usize, through_none: &Values| {
+        let mut rows = Vec::new();
+        if !through_none.is_empty() {
+            rows.push(Row::new(state, "relies on reading through none", assignments(through_none)));
+        }
+        for mark in marks(trace, state) {
+            rows.push(Row::new(state, &format!("-- {mark} --"), String::new()));
+        }
+        rows
+    };
     let mut rows = Vec::new();
     let constants = constants(trace.size(), &trace.parameters);
     if !constants.is_empty() {
-        rows.push(row("", "with", constants));
+        rows.push(Row::new(0, "with", constants));
     }
     for (position, line) in state_lines(&trace.initial).into_iter().enumerate() {
-        rows.push(row("", if position == 0 { "start" } else { "" }, line));
+        rows.push(Row::new(0, if position == 0 { "start" } else { "" }, line));
     }
-    rows.extend(reliance(&trace.through_none));
-    let marks =
-        |position| marks(trace, position).into_iter().map(|mark| row("", &format!("-- {mark} --"), String::new()));
-    rows.extend(marks(0));
+    rows.extend(remarks(0, &trace.through_none));
     let mut taken = 0;
-    for (position, step) in (1..).zip(&trace.steps) {
-        let number = match step.action {
-            Action::Delay { .. } => String::new(),
-            Action::Transition { .. } => {
-                taken += 1;
-                taken.to_string()
-            }
-        };
-        rows.push(row(&number, &step.title(), assignments(&step.changes)));
-        rows.extend(reliance(&step.through_none));
-        rows.extend(marks(position));
+    for (state, step) in (1..).zip(&trace.steps) {
+        let mut row = Row::new(state, &step_title(trace, step), assignments(&step.changes));
+        if matches!(step.action, Action::Transition { .. }) {
+            taken += 1;
+            row.number = taken.to_string();
+        }
+        rows.push(row);
+        rows.extend(remarks(state, &step.through_none));
     }
-    table(&rows)
+    rows
+}
+
+/// What happens in a step of `trace`. A grammar's processes go by their terms, as in `fork[4].take + diner[3].left`.
+pub(super) fn step_title(trace: &Trace, step: &Step) -> String {
+    match (&trace.instance, &step.action) {
+        (Some(instance), Action::Transition { transition, movers, .. }) => {
+            let ports = movers.iter().zip(transition.split('+'));
+            ports.map(|(&process, label)| format!("{}.{label}", instance.cell(process))).join(" + ")
+        }
+        _ => step.title(),
+    }
 }
 
 /// A counterexample to the induction of the property called `name`.

@@ -7,7 +7,6 @@ mod explore;
 pub(crate) mod glance;
 pub(crate) mod hover;
 mod html;
-mod instance;
 mod json;
 mod junit;
 mod methods;

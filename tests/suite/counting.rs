@@ -361,11 +361,12 @@ fn the_drawing_shows_each_process_and_keeps_names_as_text() {
     let texts = |tag: &str| {
         document.descendants().filter(|node| node.has_tag_name(tag)).filter_map(|node| node.text()).collect_vec()
     };
-    assert_eq!(texts("text"), ["hasty[1]", "watching", "station[2]", "sending", "station[3]", "sending"]);
+    assert_eq!(texts("text")[..4], ["hasty[1]", "holding", "hasty[1]", "watching"]);
+    assert_eq!(texts("text").iter().filter(|text| text.contains('[')).unique().count(), 3);
     let links = [
         "hasty[1].</title><script>& + station[3].out",
         "hasty[1].out + station[2].in",
         "station[2].out + station[3].in",
     ];
-    assert_eq!(texts("title")[1..], links);
+    assert_eq!(texts("title"), links);
 }

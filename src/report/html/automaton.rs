@@ -1,166 +1,168 @@
-//! The drawing of each automaton, with what a scene marks in it.
+//! The drawing of each automaton.
 
-use itertools::{Itertools, izip};
+use indexmap::IndexSet;
+use itertools::{Itertools, chain, izip};
 use minijinja::{Value, context};
+use serde::Serialize;
 
 use super::layout::{Arc, Size, lay_out};
-use super::scene::{Scene, clipped, locations, width_of};
-use crate::base::source::Place;
+use super::marks::{Arrow, MOST_TOKENS, Marks, arrows};
+use super::scene::palette;
+use super::words::{clipped, width_of};
 use crate::front::outline::{Automaton, Edge, Location, Outline};
 
 /// An automaton with more locations and arrows than this is listed, not drawn.
 const MOST_DRAWN: usize = 150;
 const LINE_HEIGHT: f64 = 14.0;
 const LINE_LENGTH: usize = 28;
+/// A box shows no more. Its tooltip has the rest.
 const MOST_LINES: usize = 7;
-
-/// What to mark in the drawings.
-#[derive(Clone, Copy, Default)]
-pub struct Marks<'a> {
-    pub scene: Option<&'a Scene<'a>>,
-    /// The transition to blame.
-    pub transition: Option<&'a String>,
-    /// The location to blame, for a trajectory.
-    pub location: Option<&'a Place>,
-}
-
-impl Marks<'_> {
-    /// The text of an edge, whether it is to blame, and the states that it leads into.
-    fn edge(&self, edge: &Edge) -> Value {
-        let is_this_edge = |transition: Option<&String>| transition.is_some_and(|name| edge.steps.contains(name));
-        let states = match self.scene {
-            Some(scene) => {
-                (0..scene.states.len()).filter(|&state| is_this_edge(scene.transition_into(state))).join(" ")
-            }
-            None => String::new(),
-        };
-        context! {
-            name => edge.name,
-            guards => edge.guards,
-            effects => edge.effects,
-            failing => is_this_edge(self.transition),
-            states,
-        }
-    }
-
-    /// Who is in a location, for each state where anyone is. An automaton that exists once is 0.
-    fn tokens(&self, automaton: &Automaton, location: &str) -> Vec<Value> {
-        let Some(scene) = self.scene else { return Vec::new() };
-        let cells = scene.cells.iter().filter(|cell| cell.variable == automaton.variable).collect_vec();
-        let mut tokens = Vec::new();
-        for state in 0..scene.states.len() {
-            let here = cells.iter().filter(|cell| scene.value(state, cell) == location);
-            let here = here.map(|cell| cell.owner.unwrap_or(0));
-            let here = here.map(|process| [process, scene.kind_and_number(process).1]).collect_vec();
-            if !here.is_empty() {
-                tokens.push(context! { state, here });
-            }
-        }
-        tokens
-    }
-}
+/// From one token beside a location to the next.
+const TOKEN_PITCH: f64 = 18.0;
 
 /// A drawing of each automaton that is small enough, and a list of all other transitions.
-pub fn drawings(outline: &Outline, marks: Marks) -> Value {
-    let colours = locations(outline).collect_vec();
-    let entry = |title: Option<&String>, edge| context! { title, edge => marks.edge(edge) };
+pub fn drawings(outline: &Outline, marks: Option<Marks>) -> Value {
+    let colours = palette(outline);
+    let entry = |automaton: Option<&Automaton>, edge: &Edge| {
+        context! {
+            title => edge.steps.first().or(edge.name.as_ref()),
+            guards => edge.guards,
+            effects => edge.effects,
+            marks => marks.map(|marks| marks.of_listed(automaton, edge)),
+        }
+    };
     let mut drawn = Vec::new();
     let mut listed = Vec::new();
     for automaton in &outline.automata {
+        // An instance of a grammar need not have a process of every term.
+        if marks.is_some_and(|marks| marks.scene.instance.is_some() && marks.parties(automaton).next().is_none()) {
+            continue;
+        }
         let arrows: usize = automaton.edges.iter().map(|edge| edge.ends.len()).sum();
         if automaton.locations.len() + arrows <= MOST_DRAWN {
             drawn.push(drawing(automaton, &colours, marks));
         } else {
-            listed.extend(automaton.edges.iter().map(|edge| entry(edge.steps.first(), edge)));
+            listed.extend(automaton.edges.iter().map(|edge| entry(Some(automaton), edge)));
         }
     }
-    listed.extend(outline.free.iter().map(|edge| entry(edge.name.as_ref(), edge)));
-    context! { drawn, listed }
+    listed.extend(outline.free.iter().map(|edge| entry(None, edge)));
+    let has_kinds = outline.automata.iter().filter(|automaton| automaton.replicated).count() > 1;
+    context! { drawn, listed, has_kinds }
 }
 
-fn drawing(automaton: &Automaton, colours: &[String], marks: Marks) -> Value {
-    let texts = automaton.locations.iter().map(Text::of_location).collect_vec();
-    let mut arcs = Vec::new();
-    let mut labels = Vec::new();
-    for edge in &automaton.edges {
-        for &(from, to) in &edge.ends {
-            let label = Text::of_edge(edge);
-            arcs.push(Arc { from, to, label: label.size() });
-            labels.push((edge, label));
-        }
-    }
+fn drawing(automaton: &Automaton, colours: &IndexSet<String>, marks: Option<Marks>) -> Value {
+    let locations = &automaton.locations;
+    let arrows = automaton.edges.iter().flat_map(|edge| arrows(automaton, edge)).collect_vec();
+    let texts = locations.iter().map(Text::of_location).collect_vec();
+    let labels = arrows.iter().map(Text::of_arrow).collect_vec();
+
+    let ends = automaton.edges.iter().flat_map(|edge| &edge.ends);
+    let arcs = ends.zip(&labels).map(|(&(from, to), label)| Arc { from, to, label: label.size() }).collect_vec();
     let sizes = texts.iter().map(Text::node_size).collect_vec();
-    let initial_first = (0..texts.len()).sorted_by_key(|&k| !automaton.locations[k].initial).collect_vec();
+    let initial_first = (0..locations.len()).sorted_by_key(|&position| !locations[position].initial).collect_vec();
     let layout = lay_out(&sizes, &arcs, &initial_first);
 
-    let nodes = izip!(&automaton.locations, &texts, &layout.nodes).map(|(location, text, frame)| {
+    // Tokens stand to the right of their location, where the layout leaves no room for them.
+    let most_tokens = marks.map_or(0, |marks| marks.parties(automaton).count().min(MOST_TOKENS));
+    let rightmost = layout.nodes.iter().map(|frame| frame.x + frame.width / 2.0).fold(0.0, f64::max);
+    let width = layout.size.width.max(rightmost + TOKEN_PITCH * (most_tokens as f64 + 0.5));
+
+    let nodes = izip!(locations, &texts, &layout.nodes).map(|(location, text, frame)| {
         context! {
             frame,
-            lines => text.0,
-            tip => [&location.name].into_iter().chain(&location.lines).join("\n"),
+            lines => text.lines,
+            tip => chain([&location.name], &location.lines).join("\n"),
             initial => location.initial,
-            colour => colours.iter().position(|name| *name == location.name),
-            failing => marks.location == Some(&location.place),
-            tokens => marks.tokens(automaton, &location.name),
+            colour => colours.get_index_of(&location.name),
+            marks => marks.map(|marks| marks.of_location(automaton, location)),
         }
     });
-    let arrows = labels.iter().zip(&layout.routes).map(|((edge, label), route)| {
-        context! { frame => route.label, path => route.path, lines => label.0, edge => marks.edge(edge) }
+    let arrows = izip!(&arrows, &labels, &layout.routes).map(|(&arrow, label, route)| {
+        context! {
+            frame => route.label,
+            path => route.path,
+            lines => label.lines,
+            tip => chain!(&arrow.edge.name, &arrow.edge.guards, &arrow.edge.effects).join("\n"),
+            marks => marks.map(|marks| marks.of_arrow(arrow)),
+        }
     });
     context! {
         name => automaton.name,
         replicated => automaton.replicated,
-        size => [layout.size.width, layout.size.height],
+        width,
+        height => layout.size.height,
+        line_height => LINE_HEIGHT,
+        token_pitch => TOKEN_PITCH,
         nodes => nodes.collect::<Value>(),
         arrows => arrows.collect::<Value>(),
     }
 }
 
-/// Short lines, each with its style.
-struct Text(Vec<(&'static str, String)>);
+/// What stands in a location or on an arrow.
+struct Text {
+    lines: Vec<Line>,
+}
+
+#[derive(Serialize)]
+struct Line {
+    /// Its class in the style sheet.
+    style: &'static str,
+    text: String,
+}
 
 impl Text {
     fn of_location(location: &Location) -> Self {
-        Self::new([("name", std::slice::from_ref(&location.name)), ("guard", &location.lines)])
+        Self::new(chain(styled("name", [&location.name]), styled("guard", &location.lines)))
     }
 
-    fn of_edge(edge: &Edge) -> Self {
-        Self::new([("name", edge.name.as_slice()), ("guard", &edge.guards), ("effect", &edge.effects)])
+    fn of_arrow(Arrow { edge, from, to, .. }: &Arrow) -> Self {
+        // The names that Quartz gives begin with the two locations, which the arrow shows already.
+        let ends = format!("{} -> {}", from.name, to.name);
+        let name = edge.name.as_deref().map(|name| name.strip_prefix(&ends).unwrap_or(name));
+        Self::new(chain!(styled("name", name), styled("guard", &edge.guards), styled("effect", &edge.effects)))
     }
 
-    /// Wraps the lines of each part, and cuts the whole off after `MOST_LINES`.
-    fn new<'a>(parts: impl IntoIterator<Item = (&'static str, &'a [String])>) -> Self {
-        let mut lines = Vec::new();
-        for (style, part) in parts {
-            for line in part.iter().flat_map(|line| wrapped(line)) {
-                if lines.len() == MOST_LINES {
-                    lines.push((style, "…".to_owned()));
-                    return Self(lines);
-                }
-                lines.push((style, line));
-            }
+    fn new(lines: impl Iterator<Item = Line>) -> Self {
+        let mut lines = lines.take(MOST_LINES + 1).collect_vec();
+        if let Some(one_too_many) = lines.get_mut(MOST_LINES) {
+            one_too_many.text = "…".to_owned();
         }
-        Self(lines)
+        Self { lines }
     }
 
+    /// The size of the label of an arrow that holds this text.
     fn size(&self) -> Size {
-        if self.0.is_empty() {
-            return Size { width: 16.0, height: 0.0 };
-        }
-        let width = width_of(self.0.iter().map(|(_, line)| line)) - 4.0;
-        Size { width, height: self.0.len() as f64 * LINE_HEIGHT + 6.0 }
+        const PADDING: Size = Size { width: 12.0, height: 6.0 };
+        let width = self.lines.iter().map(|line| width_of(&line.text)).fold(0.0, f64::max) + PADDING.width;
+        let height = match self.lines.len() {
+            0 => 0.0,
+            lines => lines as f64 * LINE_HEIGHT + PADDING.height,
+        };
+        Size { width, height }
     }
 
     /// The size of a location that holds this text.
     fn node_size(&self) -> Size {
         const LEAST_WIDTH: f64 = 64.0;
+        const MORE_PADDING: Size = Size { width: 8.0, height: 12.0 };
         let Size { width, height } = self.size();
-        Size { width: width.max(LEAST_WIDTH) + 8.0, height: height + 12.0 }
+        Size { width: width.max(LEAST_WIDTH) + MORE_PADDING.width, height: height + MORE_PADDING.height }
     }
 }
 
-fn wrapped(line: &str) -> Vec<String> {
-    let words = line.split_whitespace().map(|word| clipped(word, LINE_LENGTH));
-    let fits = |a: &String, b: &String| a.chars().count() + b.chars().count() < LINE_LENGTH;
-    words.coalesce(|a, b| if fits(&a, &b) { Ok(format!("{a} {b}")) } else { Err((a, b)) }).collect()
+/// `texts`, wrapped into lines of one style. The backticks that `.rha` needs round some names are left out.
+fn styled(style: &'static str, texts: impl IntoIterator<Item = impl AsRef<str>>) -> impl Iterator<Item = Line> {
+    texts.into_iter().flat_map(|text| wrapped(&text.as_ref().replace('`', ""))).map(move |text| Line { style, text })
+}
+
+/// Breaks `text` between words. A word that is longer than a line gets one of its own, up to twice as long.
+fn wrapped(text: &str) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for word in text.split_whitespace() {
+        match lines.last_mut() {
+            Some(line) if line.chars().count() + word.chars().count() < LINE_LENGTH => *line += &format!(" {word}"),
+            _ => lines.push(clipped(word, 2 * LINE_LENGTH)),
+        }
+    }
+    lines
 }

@@ -11,9 +11,12 @@ use serde::Serialize;
 const COLUMN_GAP: f64 = 18.0;
 const ROW_GAP: f64 = 22.0;
 const MARGIN: f64 = 24.0;
-const ORDERING_SWEEPS: usize = 6;
+/// How often every slot moves towards its neighbours.
 const SWEEPS: usize = 30;
+/// Only in these first sweeps may slots pass one another. The rest let them settle.
+const ORDERING_SWEEPS: usize = 6;
 
+/// In pixels.
 #[derive(Clone, Copy, Default)]
 pub struct Size {
     pub width: f64,
@@ -54,6 +57,7 @@ pub struct Route {
 struct Slot {
     row: usize,
     frame: Frame,
+    /// The slots that edges join it to, in the rows above and below.
     neighbours: Vec<usize>,
 }
 
@@ -66,16 +70,19 @@ impl Slot {
 /// The slots that an edge passes through, from node to node.
 struct Chain {
     slots: Vec<usize>,
+    /// The one among them that holds the label.
     label: usize,
 }
 
-/// `roots` lists every node, those that should be on top first.
+/// Places boxes of these sizes, and routes the arcs between them. `roots` lists every node, those that should be on top
+/// first.
 pub fn lay_out(nodes: &[Size], arcs: &[Arc], roots: &[usize]) -> Layout {
     let ranks = ranks(arcs, roots);
     let mut slots = nodes.iter().zip(&ranks).map(|(&size, rank)| Slot::new(2 * rank, size)).collect_vec();
     let chains = arcs.iter().map(|arc| add_chain(&mut slots, arc)).collect_vec();
     let rows = order_rows(&mut slots);
-    let heights = rows.iter().map(|row| row.iter().map(|&k| slots[k].frame.height).fold(0.0, f64::max)).collect_vec();
+    let tallest = |row: &Vec<usize>| row.iter().map(|&k| slots[k].frame.height).fold(0.0, f64::max);
+    let heights = rows.iter().map(tallest).collect_vec();
     let size = stack_rows(&mut slots, &rows, &heights);
     for chain in &chains {
         straighten(&mut slots, chain);
@@ -97,6 +104,7 @@ fn add_chain(slots: &mut Vec<Slot>, arc: &Arc) -> Chain {
         Ordering::Equal => vec![start + 1],
         Ordering::Greater => (end + 1..start).rev().collect_vec(),
     };
+    // The crossed rows are odd and even by turns, and the first is odd.
     let label = slots.len() + rows.len() / 4 * 2;
     let mut chain = vec![arc.from];
     for row in rows {
@@ -119,14 +127,17 @@ fn ranks(arcs: &[Arc], roots: &[usize]) -> Vec<usize> {
         graph.add_node(root);
     }
     let mut search = DfsPostOrder::empty(&graph);
-    let mut order = Vec::new();
+    let mut postorder = Vec::new();
     for &root in roots {
         search.move_to(root);
-        order.extend(std::iter::from_fn(|| search.next(&graph)));
+        while let Some(node) = search.next(&graph) {
+            postorder.push(node);
+        }
     }
+    // An edge leads back exactly if its target is not finished before its source.
     let mut ranks = vec![0; roots.len()];
-    for (k, &node) in order.iter().enumerate().rev() {
-        for next in graph.neighbors(node).filter(|next| order[..k].contains(next)) {
+    for (finished, &node) in postorder.iter().enumerate().rev() {
+        for next in graph.neighbors(node).filter(|next| postorder[..finished].contains(next)) {
             ranks[next] = ranks[next].max(ranks[node] + 1);
         }
     }
@@ -135,7 +146,8 @@ fn ranks(arcs: &[Arc], roots: &[usize]) -> Vec<usize> {
 
 /// Moves each slot sideways towards its neighbours. Returns the slots of each row, from left to right.
 fn order_rows(slots: &mut [Slot]) -> Vec<Vec<usize>> {
-    let mut rows = vec![Vec::new(); slots.iter().map(|slot| slot.row + 1).max().unwrap_or(0)];
+    let count = slots.iter().map(|slot| slot.row + 1).max().unwrap_or(0);
+    let mut rows = vec![Vec::new(); count];
     for (k, slot) in slots.iter().enumerate() {
         rows[slot.row].push(k);
     }
@@ -146,8 +158,8 @@ fn order_rows(slots: &mut [Slot]) -> Vec<Vec<usize>> {
             if sweep < ORDERING_SWEEPS {
                 row.sort_by(|&a, &b| wish(a).total_cmp(&wish(b)));
             }
-            let wishes = row.iter().map(|&k| Frame { x: wish(k), ..slots[k].frame }).collect_vec();
-            for (&k, x) in row.iter().zip(spread(&wishes)) {
+            let wishes = row.iter().map(|&k| wish(k)).collect_vec();
+            for (&k, x) in row.iter().zip(spread(slots, row, &wishes)) {
                 slots[k].frame.x = x;
             }
         }
@@ -158,8 +170,8 @@ fn order_rows(slots: &mut [Slot]) -> Vec<Vec<usize>> {
 /// The mean x of a slot's neighbours, or its own if it has none.
 fn barycentre(slots: &[Slot], k: usize, only_above: bool) -> f64 {
     let neighbours = slots[k].neighbours.iter().map(|&other| &slots[other]);
-    let xs =
-        neighbours.filter(|other| !only_above || other.row < slots[k].row).map(|other| other.frame.x).collect_vec();
+    let counted = neighbours.filter(|other| !only_above || other.row < slots[k].row);
+    let xs = counted.map(|other| other.frame.x).collect_vec();
     if xs.is_empty() { slots[k].frame.x } else { xs.iter().sum::<f64>() / xs.len() as f64 }
 }
 
@@ -180,19 +192,37 @@ fn stack_rows(slots: &mut [Slot], rows: &[Vec<usize>], heights: &[f64]) -> Size 
     Size { width: right + MARGIN, height: top }
 }
 
-/// Centres for a row of boxes, near where they are and in the same order, so that none overlap.
-fn spread(boxes: &[Frame]) -> Vec<f64> {
-    let gaps = boxes.iter().tuple_windows().map(|(a, b)| (a.width + b.width) / 2.0 + COLUMN_GAP).collect_vec();
-    let mut pushed_right = boxes.iter().map(|frame| frame.x).collect_vec();
-    let mut pushed_left = pushed_right.clone();
-    for (k, gap) in gaps.iter().enumerate() {
-        pushed_right[k + 1] = pushed_right[k + 1].max(pushed_right[k] + gap);
+/// Slots that are pressed together, and so move as one.
+struct Block {
+    count: usize,
+    /// How many edges pull at it.
+    weight: f64,
+    /// How far it stands from where it would in a row that is packed tightly from 0.
+    shift: f64,
+}
+
+/// Centres for the slots of `row`, as near to their `wishes` as their order and their widths allow.
+///
+/// This is isotonic regression, by pooling adjacent violators. A slot counts once for each of its edges, so that a crowded
+/// row pulls equally to both sides, and the drawing does not lean further with each sweep.
+fn spread(slots: &[Slot], row: &[usize], wishes: &[f64]) -> Vec<f64> {
+    let mut packed = Vec::new();
+    let mut left = 0.0;
+    let mut blocks: Vec<Block> = Vec::new();
+    for (&k, wish) in row.iter().zip(wishes) {
+        let centre = left + slots[k].frame.width / 2.0;
+        left += slots[k].frame.width + COLUMN_GAP;
+        packed.push(centre);
+        let mut block = Block { count: 1, weight: slots[k].neighbours.len().max(1) as f64, shift: wish - centre };
+        while let Some(earlier) = blocks.pop_if(|earlier| earlier.shift > block.shift) {
+            let weight = earlier.weight + block.weight;
+            let shift = (earlier.weight * earlier.shift + block.weight * block.shift) / weight;
+            block = Block { count: earlier.count + block.count, weight, shift };
+        }
+        blocks.push(block);
     }
-    for (k, gap) in gaps.iter().enumerate().rev() {
-        pushed_left[k] = pushed_left[k].min(pushed_left[k + 1] - gap);
-    }
-    // Both keep the gaps, so their mean does too.
-    pushed_right.iter().zip(pushed_left).map(|(a, b)| (a + b) / 2.0).collect()
+    let shifts = blocks.iter().flat_map(|block| std::iter::repeat_n(block.shift, block.count));
+    packed.iter().zip(shifts).map(|(centre, shift)| centre + shift).collect()
 }
 
 /// Lines an edge's crossings up with its label, as far as the slots beside them allow.
@@ -210,7 +240,9 @@ fn straighten(slots: &mut [Slot], chain: &Chain) {
 
 /// An SVG path through the slots of `chain`: straight through each row, and curved between rows.
 fn path(slots: &[Slot], heights: &[f64], chain: &[usize]) -> String {
+    /// How far the two legs of a loop stand from its middle.
     const LOOP_WIDTH: f64 = 7.0;
+    /// A straight piece before a box, so that the arrowhead points at it.
     const ARROW_ROOM: f64 = 4.0;
     let is_loop = chain.first() == chain.last();
     let mut path = String::new();
@@ -239,8 +271,9 @@ fn path(slots: &[Slot], heights: &[f64], chain: &[usize]) -> String {
 
 /// Where the edge from `other` meets `node`. Those on one side share it evenly, in their order.
 fn port(slots: &[Slot], node: usize, other: usize) -> f64 {
-    let side = slots[node].neighbours.iter().unique().filter(|&&k| slots[k].row == slots[other].row).collect_vec();
-    let before = side.iter().filter(|&&&k| slots[k].frame.x < slots[other].frame.x).count();
+    let neighbours = slots[node].neighbours.iter().unique().map(|&k| &slots[k]);
+    let side = neighbours.filter(|slot| slot.row == slots[other].row).collect_vec();
+    let before = side.iter().filter(|slot| slot.frame.x < slots[other].frame.x).count();
     let Frame { x, width, .. } = slots[node].frame;
     x + width * ((before + 1) as f64 / (side.len() + 1) as f64 - 0.5)
 }
@@ -248,6 +281,15 @@ fn port(slots: &[Slot], node: usize, other: usize) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_chain_above_a_crowded_row_stands_upright() {
+        let size = |width: f64| Size { width, height: 20.0 };
+        let chain = (0..4).map(|from| Arc { from, to: from + 1, label: size(40.0) });
+        let loops = [300.0, 20.0, 20.0].map(|width| Arc { from: 4, to: 4, label: size(width) });
+        let layout = lay_out(&[size(60.0); 5], &chain.chain(loops).collect_vec(), &[0, 1, 2, 3, 4]);
+        assert!(layout.nodes.iter().all(|node| (node.x - layout.nodes[0].x).abs() <= 1.0));
+    }
 
     #[test]
     fn no_two_boxes_overlap_in_random_graphs() {

@@ -1,225 +1,149 @@
-//! A run from left to right: a lane for each process, and under them a plot of each number.
+//! A run from left to right: a column for each state, a lane for each party, and under them the plots.
+//!
+//! A transition happens at the left edge of the column of the state that it leads to, and a delay lasts all through it.
+//! Lengths are the least in pixels: the page stretches them all alike to fill its width.
 
-use itertools::Itertools;
+use std::ops::RangeInclusive;
+
+use itertools::{Itertools, izip};
 use minijinja::{Value, context};
 
-use super::scene::{CHARACTER_WIDTH, Cell, Scene, clipped};
-use crate::front::outline::Shape;
-use crate::interpreter::APPROXIMATELY;
-use crate::interpreter::trace::{Action, Ending, Tail};
+use super::plots::plots;
+use super::scene::{Party, Scene};
+use super::when::When;
+use super::words::{clipped, width_of};
+use crate::interpreter::trace::{Action, Ending, Step, Tail};
 use crate::logic::Rational;
 
-/// Room for the names of lanes and plots.
-const LEFT: f64 = 104.0;
-/// What the steps share, unless there are too many of them.
-const WIDTH: f64 = 560.0;
-const LEAST_COLUMN: f64 = 34.0;
-/// Before the first state and after the last.
-const OVERHANG: f64 = 26.0;
-const PLOT_HEIGHT: f64 = 44.0;
-const MOST_PLOTS: usize = 8;
-/// The characters of a name that fit to the left of a lane or a plot.
-const NAME_LENGTH: usize = 11;
+const LEAST_COLUMN: f64 = 30.0;
 /// The longest delay is wider than a transition by this many times a transition's width.
-const DELAY_STRETCH: f64 = 1.5;
+const DELAY_STRETCH: f64 = 1.0;
+/// Round the text of a heading or a stay.
+const PADDING: f64 = 10.0;
+/// Longer headings and longer names of locations are cut short, and have a tooltip.
+const HEADING_LENGTH: usize = 10;
+const STAY_LENGTH: usize = 36;
 
 struct Timeline<'a> {
     scene: &'a Scene<'a>,
-    /// Where each state is. A transition takes no time, but needs room: it happens halfway between two.
-    xs: Vec<f64>,
+    /// Where each column begins, and where the last ends.
+    edges: Vec<f64>,
 }
 
-/// A value in a plot.
-struct Point {
-    value: Rational,
-    text: String,
-}
-
-impl Point {
-    fn new(text: &str) -> Self {
-        let value = Rational::parse_unbounded(text.trim_start_matches(APPROXIMATELY)).unwrap_or(Rational::ZERO);
-        Self { value, text: text.to_owned() }
+/// All that the template needs to draw the timeline of `scene`, whose states have these `captions`.
+pub fn timeline(scene: &Scene, captions: &[String], ending: Option<Ending>) -> Value {
+    let headings = headings(scene);
+    let widths = widths(scene, &headings);
+    let mut edges = vec![0.0];
+    for width in &widths {
+        edges.push(edges[edges.len() - 1] + width);
     }
-}
-
-/// The time at each state.
-pub fn times(scene: &Scene) -> Vec<Rational> {
-    let mut now = Rational::ZERO;
-    let mut times = vec![now.clone()];
-    for step in scene.steps {
-        if let Action::Delay { delay } = &step.action {
-            now = &now + delay;
-        }
-        times.push(now.clone());
-    }
-    times
-}
-
-/// All that the template needs to draw the timeline of `scene`.
-pub fn timeline(scene: &Scene, ending: Option<Ending>) -> Value {
-    let durations = times(scene).iter().tuple_windows().map(|(from, to)| to - from).collect_vec();
-    let timeline = Timeline { scene, xs: positions(&durations) };
-    let mut lanes = Vec::new();
-    for process in 1..=scene.n {
-        let (kind, number) = scene.kind_and_number(process);
-        let title = format!("{} {number}", clipped(kind.unwrap_or("process"), NAME_LENGTH - 2));
-        lanes.push(timeline.lane(&title, process, scene.lead(process)));
-    }
-    for (name, location) in scene.singles() {
-        lanes.push(timeline.lane(&clipped(name, NAME_LENGTH), 0, Some(location)));
-    }
+    let timeline = Timeline { scene, edges };
+    let columns = izip!(0.., &headings, &widths, captions).map(|(state, heading, width, caption)| {
+        context! { when => When::only(state, scene.last()), heading, width, caption, is_delay => timeline.is_delay(state) }
+    });
     context! {
-        left => LEFT,
-        right => timeline.right(),
-        xs => timeline.xs,
-        plot_height => PLOT_HEIGHT,
-        columns => timeline.columns(),
-        lanes,
-        plots => timeline.plots(),
+        width => timeline.width(&(0..=scene.last())),
+        columns => columns.collect::<Value>(),
+        lanes => scene.parties.iter().map(|party| timeline.lane(party)).collect::<Value>(),
         stretches => ending.map(|ending| timeline.stretches(ending)).unwrap_or_default(),
+        plots => plots(scene, &timeline.edges),
     }
 }
 
-/// Where each state stands, given how long each step takes.
-fn positions(durations: &[Rational]) -> Vec<f64> {
-    let longest = durations.iter().max().filter(|longest| !longest.is_zero()).unwrap_or(&Rational::ONE).clone();
-    let weights = durations.iter().map(|duration| 1.0 + DELAY_STRETCH * (duration / &longest).to_f64()).collect_vec();
-    let unit = (WIDTH / weights.iter().sum::<f64>()).max(LEAST_COLUMN);
-    let mut x = LEFT + OVERHANG;
-    let mut xs = vec![x];
-    for weight in weights {
-        x = (x + weight * unit).round();
-        xs.push(x);
+fn duration(step: &Step) -> Option<&Rational> {
+    match &step.action {
+        Action::Delay { delay } => Some(delay),
+        Action::Transition { .. } => None,
     }
-    xs
+}
+
+/// For each state, the number of the transition that leads to it, or the duration of the delay.
+fn headings(scene: &Scene) -> Vec<String> {
+    let mut headings = vec!["start".to_owned()];
+    let mut taken = 0;
+    for step in scene.steps {
+        match duration(step) {
+            Some(delay) => headings.push(clipped(&format!("+{delay}"), HEADING_LENGTH)),
+            None => {
+                taken += 1;
+                headings.push(taken.to_string());
+            }
+        }
+    }
+    headings
+}
+
+/// The width of each column: more for a longer delay, and enough for every heading and the name of every stay.
+fn widths(scene: &Scene, headings: &[String]) -> Vec<f64> {
+    let longest = scene.steps.iter().filter_map(duration).max().filter(|longest| !longest.is_zero());
+    let mut widths = Vec::new();
+    for (state, heading) in headings.iter().enumerate() {
+        let share = match (scene.step_into(state).and_then(duration), longest) {
+            (Some(delay), Some(longest)) => (delay / longest).to_f64(),
+            _ => 0.0,
+        };
+        widths.push((LEAST_COLUMN * (1.0 + DELAY_STRETCH * share)).max(width_of(heading) + PADDING).ceil());
+    }
+    // Short stays come first, as the room that they get counts for the longer ones round them.
+    let leads = scene.parties.iter().filter_map(|party| party.lead.as_ref());
+    for stay in leads.flat_map(|lead| scene.stays_of(lead)).sorted_by_key(|stay| stay.states.clone().count()) {
+        let needed = width_of(&clipped(stay.value, STAY_LENGTH)) + PADDING;
+        let columns = &mut widths[stay.states];
+        let more = ((needed - columns.iter().sum::<f64>()).max(0.0) / columns.len() as f64).ceil();
+        for width in columns {
+            *width += more;
+        }
+    }
+    widths
 }
 
 impl Timeline<'_> {
-    fn right(&self) -> f64 {
-        self.xs[self.xs.len() - 1].max(LEFT + WIDTH) + OVERHANG
+    fn width(&self, states: &RangeInclusive<usize>) -> f64 {
+        self.edges[states.end() + 1] - self.edges[*states.start()]
     }
 
-    /// Where the step into a state happens.
-    fn entry(&self, state: usize) -> f64 {
-        match state {
-            0 => LEFT,
-            _ if state == self.xs.len() => self.right(),
-            _ => (self.xs[state - 1] + self.xs[state]) / 2.0,
-        }
+    fn is_delay(&self, state: usize) -> bool {
+        self.scene.step_into(state).and_then(duration).is_some()
     }
 
-    /// A column for each step, headed by its number or its duration.
-    fn columns(&self) -> Vec<Value> {
-        let mut columns = Vec::new();
-        let mut taken = 0;
-        for (step, (left, right)) in self.scene.steps.iter().zip(self.xs.iter().tuple_windows()) {
-            let label = match &step.action {
-                Action::Delay { delay } => format!("+{delay}"),
-                Action::Transition { .. } => {
-                    taken += 1;
-                    taken.to_string()
-                }
-            };
-            let label = clipped(&label, ((right - left) / CHARACTER_WIDTH) as usize);
-            let is_delay = matches!(step.action, Action::Delay { .. });
-            columns.push(context! { left, right, is_delay, label, tip => step.title() });
+    /// A bar for each stay, and a mark for each transition that `party` takes part in.
+    fn lane(&self, party: &Party) -> Value {
+        let scene = self.scene;
+        let stays = party.lead.iter().flat_map(|lead| scene.stays_of(lead)).map(|stay| {
+            context! { width => self.width(&stay.states), label => stay.value, colour => scene.colour(stay.value) }
+        });
+        let takes_part = |&state: &usize| {
+            party.id().is_some_and(|id| scene.movers(state).contains(&id))
+                || party.lead.as_ref().is_some_and(|lead| scene.changes(state, lead))
+                || scene.listed_edges(state, party).next().is_some()
+        };
+        // Without a location, the lane shows some variable, and must say which.
+        let name = match (&party.lead, party.location()) {
+            (Some(lead), None) => &lead.name,
+            _ => &party.name,
+        };
+        context! {
+            name,
+            token => party.token,
+            blamed => scene.is_blamed(party),
+            stays => stays.collect::<Value>(),
+            moves => (1..=scene.last()).filter(takes_part).map(|state| self.edges[state]).collect::<Value>(),
         }
-        columns
     }
 
     /// The wait for a response, and the part of it that goes on for ever. Both last to the end.
     fn stretches(&self, Ending { since, tail }: Ending) -> Vec<Value> {
-        let last = self.xs.len() - 1;
-        let stretch = |kind: &str, from: usize, label: &str| {
-            context! { kind, label, left => self.xs[from.min(last)], right => self.xs[last] }
-        };
-        let endless = match tail {
-            Tail::Loop { from } => Some(stretch("loop", from, "for ever")),
-            Tail::Waits => Some(stretch("endless", last.saturating_sub(1), "for ever")),
-            Tail::Overdue | Tail::Stuck => None,
-        };
-        [stretch("wait", since, "no response")].into_iter().chain(endless).collect()
-    }
-
-    /// A bar for each stretch in which `cell` keeps its value, and a tick for each step that the process takes part in.
-    /// `process` is 0 for an automaton that exists once.
-    fn lane(&self, title: &str, process: usize, cell: Option<&Cell>) -> Value {
-        let count = self.scene.states.len();
-        let value = |state: usize| cell.map_or("", |cell| self.scene.value(state, cell));
-        let changes = |state: usize| value(state) != value(state - 1);
-
-        let mut stays = Vec::new();
-        let mut from = 0;
-        for to in (1..=count).filter(|&state| state == count || changes(state)) {
-            let left = self.entry(from);
-            let right = self.entry(to);
-            let label = clipped(value(from), ((right - left - 6.0) / CHARACTER_WIDTH) as usize);
-            stays.push(context! { left, right, label, tip => value(from), colour => self.scene.colour(value(from)) });
-            from = to;
+        let last = self.scene.last();
+        let stretch =
+            |kind: &str, label: &str, first: usize| context! { kind, label, left => self.edges[first.min(last)] };
+        // The state after a delay is only reached at the right edge of its column.
+        let mut stretches = vec![stretch("wait", "no response", since + usize::from(self.is_delay(since)))];
+        match tail {
+            Tail::Loop { from } => stretches.push(stretch("loop", "repeats", from + 1)),
+            Tail::Waits => stretches.push(stretch("endless", "for ever", last)),
+            Tail::Overdue | Tail::Stuck => {}
         }
-        let moves_into = |&state: &usize| {
-            let step = &self.scene.steps[state - 1];
-            let is_transition = matches!(step.action, Action::Transition { .. });
-            is_transition && (step.mover_ids(self.scene.sizes).contains(&process) || changes(state))
-        };
-        let moves = (1..count).filter(moves_into).map(|state| self.entry(state)).collect_vec();
-        context! { title, process, stays, moves }
-    }
-
-    /// A plot for each numeric variable that changes.
-    fn plots(&self) -> Value {
-        let changes = |cell: &&Cell| self.scene.steps.iter().any(|step| step.changes.contains_key(&cell.name));
-        let numbers = self.scene.cells.iter().filter(|cell| cell.shape == Shape::Number).collect_vec();
-        let variables = numbers.chunk_by(|a, b| a.variable == b.variable);
-        let changing = variables.filter(|cells| cells.iter().any(changes));
-        changing.take(MOST_PLOTS).map(|cells| self.plot(cells)).collect()
-    }
-
-    /// The cells of one variable, as lines on a common scale.
-    fn plot(&self, cells: &[&Cell]) -> Value {
-        const AXIS_LENGTH: usize = 12;
-        let series = cells.iter().map(|cell| self.points(cell)).collect_vec();
-        let extremes = series.iter().flatten().flatten().minmax_by_key(|point| point.value.clone()).into_option();
-        let (low, high) = extremes.expect("a plot has a cell and a state");
-        let range = if low.value == high.value { Rational::ONE } else { &high.value - &low.value };
-        let height = |point: &Point| PLOT_HEIGHT * (&(&high.value - &point.value) / &range).to_f64();
-        let mut lines = Vec::new();
-        for (cell, points) in cells.iter().zip(&series) {
-            let ys = points.iter().map(|of_step| of_step.iter().map(height).collect()).collect_vec();
-            lines.push(context! { path => self.path(&ys), name => cell.name, process => cell.owner.unwrap_or(0) });
-        }
-        context! {
-            name => clipped(&cells[0].variable, NAME_LENGTH),
-            low => clipped(&low.text, AXIS_LENGTH),
-            high => clipped(&high.text, AXIS_LENGTH),
-            lines,
-        }
-    }
-
-    /// For each state, the points that lead to it: those inside a curved delay, and last its own.
-    fn points(&self, cell: &Cell) -> Vec<Vec<Point>> {
-        let mut points = self.scene.states.iter().map(|state| vec![Point::new(&state[&cell.name])]).collect_vec();
-        for (step, points) in self.scene.steps.iter().zip(&mut points[1..]) {
-            let inside = step.waypoints.get(&cell.name).filter(|values| !values.iter().all_equal());
-            points.splice(
-                ..0,
-                inside.into_iter().flatten().map(|value| Point::new(&format!("{APPROXIMATELY}{value:.4}"))),
-            );
-        }
-        points
-    }
-
-    /// An SVG path through the heights of `points`: it jumps at a transition, and slopes or bends during a delay.
-    fn path(&self, ys: &[Vec<f64>]) -> String {
-        let mut path = format!("M{LEFT} {:.1}H{}", ys[0][0], self.xs[0]);
-        for (state, (x, ys)) in self.xs.iter().zip(ys).enumerate().skip(1) {
-            let spacing = (x - self.xs[state - 1]) / ys.len() as f64;
-            let line = |(k, y): (usize, &f64)| format!("L{} {y:.1}", x - spacing * (ys.len() - 1 - k) as f64);
-            path += &match self.scene.transition_into(state) {
-                Some(_) => format!("H{}V{:.1}H{x}", self.entry(state), ys[0]),
-                None => ys.iter().enumerate().map(line).join(""),
-            };
-        }
-        format!("{path}H{}", self.right())
+        stretches
     }
 }

@@ -74,9 +74,7 @@ fn a_run_is_shown_saved_and_drawn_by_kind() {
     assert_shows(&folder.throng("replay railway.rha run.json"), 1, &["is refused at step 2"]);
 
     let page = folder.read("run.html");
-    assert!(
-        page.contains(">segment 1</text>") && page.contains(">train 2</text>") && page.contains("class=\"pointer\"")
-    );
+    assert!(page.contains(">segment 1</b>") && page.contains(">train 2</b>") && page.contains("class=\"pointer\""));
     assert!(!page.contains("of another kind") && !page.contains("process 3"));
 
     let saved = folder.read("run.json");
