@@ -7,6 +7,8 @@ use anyhow::{Context, Result};
 use crate::measure::{Bench, Measurement};
 use crate::peers::{Pair, QUICK, SECONDS_A_FILE, SpeedUp, time_peer, time_throng, verdict};
 
+/// How many times faster throng should be, in the geometric mean.
+const TARGET: f64 = 4.0;
 const OPTION_SETS: [&str; 3] = ["", "-brab 2", "-brab 2 -forward-depth 6"];
 
 /// Cubicle's time with the options that cubicle.tsv found best; where it has none, with the best of all.
@@ -68,8 +70,11 @@ pub fn run(bench: &mut Bench, folder: &Path) -> Result<()> {
     bench.target(&format!("at most {megabytes} MB, of 1024"), megabytes < 1024);
     if binary.is_some() {
         let SpeedUp { wall, files, .. } = SpeedUp::of(&pairs, 0.0);
-        println!("  {wall:.1} times faster on all {files} files that both decide");
-        SpeedUp::of(&pairs, QUICK).require(bench, 2.0);
+        bench.target(
+            &format!("{wall:.2} times faster on all {files} files that both decide, of {TARGET}"),
+            wall >= TARGET,
+        );
+        SpeedUp::of(&pairs, QUICK).require(bench, TARGET);
         bench.target(&format!("under {QUICK} s on the rest, but for {slow:?}"), slow.is_empty());
     }
     Ok(())

@@ -7,6 +7,7 @@ mod peers;
 mod scale;
 mod spaceex;
 mod tchecker;
+mod threads;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -27,6 +28,7 @@ enum Part {
     Cubicle,
     Spaceex,
     Tchecker,
+    Threads,
 }
 
 #[derive(Parser)]
@@ -102,13 +104,16 @@ fn main() -> Result<ExitCode> {
     if wanted(Part::Cubicle) && (corpus.is_dir() || !parts.is_empty()) {
         cubicle::run(&mut bench, &corpus)?;
     }
-    let corpus = spaceex_corpus.unwrap_or_else(|| root().join("../shared/targets/spaceex"));
-    if wanted(Part::Spaceex) && (corpus.is_dir() || !parts.is_empty()) {
+    let spaceex_corpus = spaceex_corpus.unwrap_or_else(|| root().join("../shared/targets/spaceex"));
+    if wanted(Part::Spaceex) && (spaceex_corpus.is_dir() || !parts.is_empty()) {
         let converter = converter.unwrap_or_else(|| root().join("../shared/tools/spaceex-to-phaver"));
-        spaceex::run(&mut bench, &corpus, &converter, &only)?;
+        spaceex::run(&mut bench, &spaceex_corpus, &converter, &only)?;
     }
     if wanted(Part::Tchecker) {
         tchecker::run(&mut bench, &only)?;
+    }
+    if wanted(Part::Threads) {
+        threads::run(&mut bench, &[&corpus, &spaceex_corpus])?;
     }
     Ok(if bench.misses == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

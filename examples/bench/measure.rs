@@ -11,7 +11,7 @@ use wait4::Wait4;
 
 /// A command is repeated, for its median, up to this often and for about this long.
 const RUNS: usize = 7;
-const SECONDS_OF_REPEATS: f64 = 2.0;
+pub const SECONDS_OF_REPEATS: f64 = 2.0;
 
 #[derive(Clone)]
 pub struct Measurement {
@@ -48,7 +48,7 @@ impl Bench {
         Ok(path.display().to_string())
     }
 
-    fn once(&self, program: &Path, arguments: &[impl AsRef<OsStr>]) -> Result<Measurement> {
+    pub fn once(&self, program: &Path, arguments: &[impl AsRef<OsStr>]) -> Result<Measurement> {
         let log = self.scratch.path().join("output");
         let mut command = Command::new(program);
         command.args(arguments).stdin(Stdio::null()).stdout(std::fs::File::create(&log)?).stderr(Stdio::null());

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::measure::{Bench, Measurement};
+use crate::measure::{Bench, Measurement, SECONDS_OF_REPEATS};
 
 /// The time that each tool gets for one file.
 pub const SECONDS_A_FILE: &str = "15";
@@ -46,8 +46,10 @@ impl SpeedUp {
 
 /// Times a peer, and stops it after `SECONDS_A_FILE`.
 pub fn time_peer(bench: &Bench, binary: &Path, arguments: &[&str]) -> Result<Measurement> {
-    let binary = binary.display().to_string();
-    bench.program(Path::new("timeout"), &[&[SECONDS_A_FILE, &binary], arguments].concat())
+    let name = binary.display().to_string();
+    let limited = bench.once(Path::new("timeout"), &[&[SECONDS_A_FILE, &name], arguments].concat())?;
+    // Starting `timeout` takes a millisecond, which must not count against a peer that is quick.
+    if limited.seconds < SECONDS_OF_REPEATS { bench.program(binary, arguments) } else { Ok(limited) }
 }
 
 /// Times `prove` with its default options.

@@ -8,9 +8,13 @@ use crate::measure::{Bench, Measurement};
 use crate::peers::{Pair, SpeedUp, verdict};
 
 /// The models in `timed/`, each with the sizes that take the peer from 1 to 20 s.
-const MODELS: [(&str, &[usize]); 4] =
+pub const MODELS: [(&str, &[usize]); 4] =
     [("fischer", &[8, 9]), ("csma", &[9, 10]), ("fddi", &[10, 11]), ("trains", &[7, 8])];
 const SECONDS_A_MODEL: &str = "120";
+
+pub fn path_of(model: &str) -> String {
+    crate::root().join(format!("examples/bench/timed/{model}.rha")).display().to_string()
+}
 
 /// The peer's run, and its verdict in our words.
 fn peer(bench: &Bench, binary: &Path, model: &[&str]) -> Result<(Measurement, &'static str)> {
@@ -33,7 +37,7 @@ pub fn run(bench: &mut Bench, only: &str) -> Result<()> {
     let mut faults = Vec::new();
     for (name, sizes) in MODELS.into_iter().filter(|(name, _)| name.contains(only)) {
         for n in sizes {
-            let file = crate::root().join(format!("examples/bench/timed/{name}.rha")).display().to_string();
+            let file = path_of(name);
             let model = [file.as_str(), &format!("--set=N={n}")];
             let prove = [&["prove", "--json", "--timeout", SECONDS_A_MODEL], &model[..]].concat();
             let plain = bench.throng(&[&prove[..], &["--engine=zones", "--jobs=1", "--no-symmetry"]].concat())?;
