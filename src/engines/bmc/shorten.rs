@@ -4,6 +4,7 @@ use super::{Bounds, search};
 use crate::base::budget::GaveUp;
 use crate::engines::Task;
 use crate::interpreter::{Instance, Run};
+use crate::kernel::{Processes, width};
 use crate::outcome::GoalId;
 
 /// Alternatives in the unrolling of one instance, summed over its steps.
@@ -34,9 +35,17 @@ fn search_below(task: Task, goal: GoalId, largest: usize, length: usize) -> Resu
         if 3 * depth < length || task.model().is_curved() {
             break;
         }
-        search(task, &[goal], &Bounds { sizes: vec![n], depth, effort: Some(EFFORT), stops_at_first: true })?;
+        if !has_too_few_processes(task, goal, n)? {
+            search(task, &[goal], &Bounds { sizes: vec![n], depth, effort: Some(EFFORT), stops_at_first: true })?;
+        }
     }
     Ok(())
+}
+
+/// Whether `goal` holds in every state of this size, as mutual exclusion does of one process.
+fn has_too_few_processes(task: Task, goal: GoalId, n: usize) -> Result<bool, GaveUp> {
+    let formula = task.formula(goal);
+    Ok(n < width(formula) && Processes::Exactly(n).ground(formula, &mut 0, task.budget)?.is_true())
 }
 
 #[cfg(test)]

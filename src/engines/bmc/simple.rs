@@ -13,6 +13,8 @@ pub enum Preference {
     Round,
     /// Zero, and else a smaller denominator.
     Zero,
+    /// A power of ten well below it, and else a smaller denominator. Ten leaves room for whole numbers below it.
+    Small,
 }
 
 /// After `Sat` under `assumptions`: moves to a model where each of `numbers`, in turn, is as simple as it can be.
@@ -47,10 +49,28 @@ fn simpler_than(value: &Rational, preference: Preference) -> Vec<Rational> {
     if preference == Preference::Zero {
         candidates.push(Rational::ZERO);
     }
+    if preference == Preference::Small {
+        let powers = [10, 100, 1000].map(Rational::from);
+        candidates.extend(powers.into_iter().filter(|power| power + power < *value));
+    }
     for parts in [1, 2, 4, 10].map(Rational::from) {
         let scaled = value * &parts;
         let nearby = [&scaled.ceil() / &parts, &scaled.floor() / &parts];
         candidates.extend(nearby.into_iter().filter(|near| near.denominator() < value.denominator()));
     }
     candidates.into_iter().filter(|candidate| candidate != value).unique().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_large_parameter_is_tried_smaller_and_a_small_one_is_left() {
+        let tried = |value: &str| simpler_than(&value.parse().unwrap(), Preference::Small).iter().join(" ");
+        assert_eq!(tried("3598"), "10 100 1000");
+        assert_eq!(tried("150"), "10");
+        assert_eq!(tried("12"), "");
+        assert_eq!(tried("5/2"), "3 2");
+    }
 }

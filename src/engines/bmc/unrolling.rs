@@ -183,8 +183,8 @@ impl<'s> Unrolling<'s> {
         let reals = semantics.cells(self.n).filter(|cell| cell.sort() == Sort::Real).collect_vec();
         let (constants, variables): (Vec<_>, Vec<_>) =
             reals.into_iter().partition(|cell| semantics.variable_of(cell).is_some_and(|v| v.role == Role::Constant));
-        let mut numbers =
-            constants.into_iter().chain(variables.iter().cloned()).map(|cell| (cell, Preference::Round)).collect_vec();
+        let mut numbers = constants.into_iter().map(|constant| (constant, Preference::Small)).collect_vec();
+        numbers.extend(variables.iter().map(|cell| (cell.clone(), Preference::Round)));
         for (frame, delay) in (0..=self.depth).cartesian_product(&semantics.delays) {
             let StepKind::Delay { duration } = &delay.kind else { continue };
             numbers.push((semantics.shifted(duration, frame), Preference::Zero));
