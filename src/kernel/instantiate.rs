@@ -227,6 +227,10 @@ impl Grounding<'_> {
     }
 
     fn atom(&mut self, atom: &Term) -> Term {
+        // The tests for each of many locations after a step share one large side, which is then bound only once.
+        if atom.is_heavy() && !atom.has_quantifier() && matches!(atom.op(), Op::Not | Op::Eq) {
+            return atom.map_args(|side| self.atom(side));
+        }
         let instances = self.atoms.entry(atom.clone()).or_insert_with(|| Instances {
             binders: atom.free_binders(),
             weight: rebuilt_parts(atom, &mut FxHashSet::default()),

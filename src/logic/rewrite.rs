@@ -111,6 +111,21 @@ impl Term {
         found
     }
 
+    /// The distinct leaves of a tree of `if`s. Any other term is its own.
+    pub fn outcomes(&self) -> Vec<&Term> {
+        let mut seen = FxHashSet::default();
+        let mut leaves = Vec::new();
+        let mut pending = vec![self];
+        while let Some(part) = pending.pop() {
+            match part.op() {
+                _ if !seen.insert(part) => {}
+                Op::Ite => pending.extend(&part.args()[1..]),
+                _ => leaves.push(part),
+            }
+        }
+        leaves
+    }
+
     /// Whether `binder` occurs free.
     pub fn mentions_binder(&self, binder: BinderId) -> bool {
         match self.op() {

@@ -4,21 +4,19 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::Population;
-use crate::logic::{Frame, IntegerOp, Op, Sort, Symbol, Term};
+use super::bits::{Bits, FEW_MEMBERS, private};
+use super::cases::{PossibleMembers, compared_one_by_one};
+use crate::logic::{IntegerOp, Op, Sort, Symbol, Term};
 
-/// Up to this size, excluding each pair of members is smaller than a chain of helpers.
-const MAX_PAIRWISE_MEMBERS: u32 = 7;
-
-/// A cell of an enum becomes one Boolean cell for each member, its *bits*. With two members, one bit is enough.
+/// The terms that a solver has been given so far, in their lowered forms.
 pub(super) struct Lowering {
     population: Population,
     lowered: FxHashMap<Term, Term>,
     /// By an enum term and the position of a member.
     member_tests: FxHashMap<(Term, u32), Term>,
-    /// The lowered subscripts of each enum cell whose facts are stated.
-    enum_cells: FxHashMap<Term, Vec<Term>>,
-    /// The bits of an enum variable are private symbols, numbered on from this.
-    first_bits: FxHashMap<Symbol, u32>,
+    possible_members: PossibleMembers,
+    /// For each enum variable.
+    bits: FxHashMap<Symbol, Bits>,
     private_symbols: u32,
     /// Those that have been met. Each differs from the others.
     slots: Vec<Term>,
@@ -34,8 +32,8 @@ impl Lowering {
             population,
             lowered: FxHashMap::default(),
             member_tests: FxHashMap::default(),
-            enum_cells: FxHashMap::default(),
-            first_bits: FxHashMap::default(),
+            possible_members: PossibleMembers::default(),
+            bits: FxHashMap::default(),
             private_symbols: 0,
             slots: Vec::new(),
             facts: Vec::new(),
@@ -75,6 +73,10 @@ impl Lowering {
             (Op::Eq, [a, b]) if matches!(a.sort(), Sort::Enum { .. }) => self.same_member(a, b),
             (Op::Size, _) => self.size(),
             (Op::Integer(operator), [a, b]) => self.integer(*operator, a, b),
+            (Op::Compare(relation), [sum]) => match compared_one_by_one(sum, *relation) {
+                Some(cases) => self.lower(&cases),
+                None => term.map_args(|arg| self.lower(arg)),
+            },
             _ => term.map_args(|arg| self.lower(arg)),
         };
         self.state_facts_about(term, &lowered);
@@ -171,6 +173,10 @@ impl Lowering {
         if let Some(value) = term.as_value() {
             return Term::truth(value.to_i64() == Some(position.into()));
         }
+        // Otherwise the test for each member would walk through the cases of all the others.
+        if members(term) > FEW_MEMBERS && !self.possible_members.include(term, position) {
+            return Term::truth(false);
+        }
         let key = (term.clone(), position);
         if let Some(known) = self.member_tests.get(&key) {
             return known.clone();
@@ -188,55 +194,22 @@ impl Lowering {
 
     fn bit_of_cell(&mut self, symbol: Symbol, cell: &Term, position: u32) -> Term {
         let size = members(cell);
-        // Twice the members leaves room for the helpers of `exactly_one`.
-        let first = *self.first_bits.entry(symbol).or_insert_with(|| {
-            self.private_symbols += 2 * size;
-            self.private_symbols - 2 * size
+        let subscripts = cell.args().iter().map(|subscript| self.lower(subscript)).collect_vec();
+        let bits = self.bits.entry(symbol).or_insert_with(|| {
+            let first = self.private_symbols;
+            self.private_symbols += Bits::symbols_for(size);
+            Bits::new(first, size)
         });
-        let known = self.enum_cells.get(cell).cloned();
-        let is_new = known.is_none();
-        let subscripts = known.unwrap_or_else(|| cell.args().iter().map(|arg| self.lower(arg)).collect());
-        let bit = |k: u32| Term::read(private(first + k), Sort::Bool, subscripts.iter().cloned());
-        if size <= 2 {
-            return bit(0).with_sign(position == 0);
-        }
-        if is_new {
-            self.facts.push(exactly_one(size, bit).closed());
-            self.enum_cells.insert(cell.clone(), subscripts.clone());
-        }
-        bit(position)
+        bits.test(&subscripts, position, &mut self.facts)
     }
 
     /// The member that a cell of `symbol` holds, given which of its bits are set.
-    pub fn decode(&self, symbol: Symbol, size: u32, is_set: impl Fn(Symbol) -> bool) -> i64 {
-        let Some(first) = self.first_bits.get(&symbol) else { return 0 };
-        (0..size - 1).find(|k| is_set(private(first + k))).unwrap_or(size - 1).into()
+    pub fn decode(&self, symbol: Symbol, is_set: impl Fn(Symbol) -> bool) -> i64 {
+        self.bits.get(&symbol).map_or(0, |bits| bits.decode(is_set)).into()
     }
-}
-
-fn private(id: u32) -> Symbol {
-    Symbol { id, frame: Frame::Lowering }
 }
 
 fn members(term: &Term) -> u32 {
     let Sort::Enum { size, .. } = term.sort() else { unreachable!("only enum terms have members") };
     size
-}
-
-/// That just one of the first `size` bits is set, by pairs or by Sinz's sequential counter.
-/// Bits from `size` on are helpers: each says that one of the bits so far is set.
-fn exactly_one(size: u32, bit: impl Fn(u32) -> Term) -> Term {
-    let bits = (0..size).map(&bit).collect_vec();
-    let mut clauses = vec![Term::any(bits.iter().cloned())];
-    if size <= MAX_PAIRWISE_MEMBERS {
-        clauses.extend(bits.iter().tuple_combinations().map(|(a, b)| a.implies(&b.not())));
-    } else {
-        let mut earlier = bits[0].clone();
-        for (k, own) in (1..size).zip(&bits[1..]) {
-            let so_far = bit(size + k);
-            clauses.extend([earlier.implies(&own.not()), earlier.implies(&so_far), own.implies(&so_far)]);
-            earlier = so_far;
-        }
-    }
-    Term::raw(Op::And, Sort::Bool, clauses)
 }

@@ -4,6 +4,8 @@
 //! reduces polynomials to linear queries, and `backend` decides those with a SAT core or with Z3.
 
 mod backend;
+mod bits;
+mod cases;
 mod dump;
 mod lower;
 mod parallel;
@@ -150,9 +152,9 @@ impl Valuation for Solver {
     fn read(&self, symbol: Symbol, sort: Sort, subscripts: &[Rational]) -> Rational {
         let model = self.products.model(&self.backend);
         match sort {
-            Sort::Enum { size, .. } => {
+            Sort::Enum { .. } => {
                 let is_set = |bit| !model.read(bit, Sort::Bool, subscripts).is_zero();
-                self.lowering.decode(symbol, size, is_set).into()
+                self.lowering.decode(symbol, is_set).into()
             }
             _ => model.read(symbol, sort, subscripts),
         }

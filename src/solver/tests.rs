@@ -106,3 +106,56 @@ fn a_query_past_its_effort_is_undecided_and_the_solver_stays_right() {
         assert_eq!(solver.check(&[Term::distinct(&pigeons[1..])]), Ok(Answer::Sat));
     }
 }
+
+/// A balanced tree of `if`s on the bits 10, 11, ... whose leaves are `values`.
+fn tree_of(values: &[Term], bit: u32) -> Term {
+    match values {
+        [only] => only.clone(),
+        _ => {
+            let (left, right) = values.split_at(values.len() / 2);
+            Term::ite(&cell(10 + bit, Sort::Bool, []), tree_of(left, bit + 1), tree_of(right, bit + 1))
+        }
+    }
+}
+
+#[test]
+fn a_cell_of_a_large_enum_holds_one_member_however_few_are_named() {
+    const PLACE: Sort = Sort::Enum { id: Some(0), size: 70 };
+    let [a, b] = [0, 1].map(Term::witness);
+    let is_at = |process: &Term, place| cell(0, PLACE, [process.clone()]).equals(&Term::member(PLACE, place));
+    let mut solver = Solver::new(Population::Any, &Budget::default());
+    let both = [is_at(&a, 5), is_at(&b, 9)];
+    assert!(solver.check(&both).unwrap().is_sat());
+    assert_eq!(solver.check(&[Term::all(both), a.equals(&b)]), Ok(Answer::Unsat));
+
+    // Each model is in a place that is not ruled out yet, until all are.
+    let mut visited = Vec::new();
+    while solver.check(&[]).unwrap().is_sat() {
+        let place = solver.model().value(&cell(0, PLACE, [a.clone()])).to_i64().unwrap() as usize;
+        assert!(!visited.contains(&place));
+        visited.push(place);
+        solver.assert(&is_at(&a, place).not());
+    }
+    assert_eq!(visited.len(), 70);
+}
+
+#[test]
+fn a_wide_tree_has_just_the_values_at_its_leaves() {
+    const PLACE: Sort = Sort::Enum { id: Some(0), size: 200 };
+    let x = cell(0, Sort::Int, []);
+    let evens = (0..200).step_by(2);
+    let places = tree_of(&evens.clone().map(|k| Term::member(PLACE, k)).collect_vec(), 0);
+    let numbers = tree_of(&evens.map(|k| x.plus(&Term::int(k as i64))).collect_vec(), 0);
+    let mut solver = Solver::new(Population::Any, &Budget::default());
+    for k in [0, 1, 98, 99, 198, 199] {
+        let is_place = places.equals(&Term::member(PLACE, k));
+        let is_number = numbers.minus(&x).times(&3.into()).equals(&Term::int(3 * k as i64));
+        for formula in [is_place, is_number] {
+            let answer = solver.check(std::slice::from_ref(&formula)).unwrap();
+            assert_eq!(answer.is_sat(), k % 2 == 0, "{k}");
+            assert!(!answer.is_sat() || solver.model().holds(&formula));
+        }
+    }
+    assert_eq!(solver.check(&[numbers.less(&x)]), Ok(Answer::Unsat));
+    assert_eq!(solver.check(&[numbers.at_most(&x)]), Ok(Answer::Sat));
+}
