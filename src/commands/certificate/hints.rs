@@ -36,6 +36,8 @@ pub struct Hints {
     witnesses: IndexMap<Term, Vec<Term>>,
     /// The hints that some proof needs.
     pub(super) needed: IndexSet<Term>,
+    /// The parts of the invariant that some other part has needed.
+    pub(super) lemmas: IndexSet<Term>,
     pub(super) counts: CountAxioms,
     /// That each cell which is mentioned lies within its type.
     types: IndexSet<Term>,

@@ -1,15 +1,15 @@
 //! The file for one proof obligation: that the invariant holds at first, or that one step keeps it.
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::hints::{Hints, Premises};
 use super::script::Script;
 use crate::base::budget::{Budget, GaveUp};
 use crate::kernel::Sizes;
-use crate::kernel::semantics::{Choice, Semantics, Step, StepKind, legal_facts};
+use crate::kernel::semantics::{Choice, Semantics, Step, StepKind, legal_facts, legal_facts_in};
 use crate::logic::smtlib::comment;
-use crate::logic::{Symbol, Term};
+use crate::logic::{Sort, Symbol, Term};
 use crate::model::{CELL, Fact, Role};
 
 /// A part of the induction.
@@ -20,6 +20,10 @@ pub enum Obligation {
     Consecution(Step),
 }
 
+/// With more locations that have invariants, a script leaves out those that it has no use for. There is a script for
+/// each transition, so they would grow with the square of the model.
+const FEW_INVARIANTS: usize = 32;
+
 /// The script, if its instances alone are found to be unsatisfiable.
 pub fn write(
     semantics: &Semantics,
@@ -27,11 +31,48 @@ pub fn write(
     obligation: &Obligation,
     budget: &Budget,
 ) -> Result<Option<String>, GaveUp> {
+    let model = semantics.model;
+    if model.locations().filter(|location| !location.invariants.is_empty()).count() > FEW_INVARIANTS
+        && let Some(named) = named_members(semantics, obligation)
+    {
+        let facts = legal_facts_in(model, |location| location.occupied.contains(|part| named.contains(part)));
+        let title =
+            "Some of what holds in every state. The invariants of locations that no formula below names are left out.";
+        if let Some(script) = write_given(semantics, sizes, obligation, (title, &facts), budget)? {
+            return Ok(Some(script));
+        }
+    }
+    let title = "What holds in every state: assumptions, types, location invariants and constraints.";
+    write_given(semantics, sizes, obligation, (title, &legal_facts(model)), budget)
+}
+
+/// The locations and other members that the step and the invariant name. `None` for a delay, which concerns them all.
+fn named_members(semantics: &Semantics, obligation: &Obligation) -> Option<FxHashSet<Term>> {
+    let mut terms = semantics.model.properties.iter().map(|property| &property.formula).collect_vec();
+    match obligation {
+        Obligation::Initiation => terms.push(&semantics.initial),
+        Obligation::Consecution(step) if step.is_delay() => return None,
+        Obligation::Consecution(step) => {
+            terms.push(&step.guard);
+            terms.extend(step.updates.iter().flat_map(|update| [&update.condition, &update.value]));
+        }
+    }
+    let is_member = |part: &Term| part.as_value().is_some() && matches!(part.sort(), Sort::Enum { .. });
+    Some(terms.into_iter().flat_map(|term| term.collect(is_member)).collect())
+}
+
+/// `write`, where the `legal` facts, under this `title`, are all that is known of every state.
+fn write_given(
+    semantics: &Semantics,
+    sizes: &Sizes,
+    obligation: &Obligation,
+    (title, legal): (&str, &[Fact]),
+    budget: &Budget,
+) -> Result<Option<String>, GaveUp> {
     budget.check()?;
     let mut writer = Writer { script: Script::new(semantics), premises: Premises::default() };
-    writer.script.section("What holds in every state: assumptions, types, location invariants and constraints.");
-    let legal = legal_facts(semantics.model);
-    writer.premises.legal = writer.assert_facts("always", &legal);
+    writer.script.section(title);
+    writer.premises.legal = writer.assert_facts("always", legal);
     writer.script.section("The invariant.");
     let properties = semantics.model.properties.iter();
     let invariant = properties.map(|property| writer.script.named(&property.name, &property.formula)).collect_vec();
@@ -41,7 +82,7 @@ pub fn write(
             writer.premises.step = writer.assert_facts("initially", &semantics.model.initial);
             invariant
         }
-        Obligation::Consecution(step) => writer.consecution(step, &legal, invariant),
+        Obligation::Consecution(step) => writer.consecution(step, legal, invariant),
     };
     let Writer { mut script, premises } = writer;
     script.section("The invariant is false there. No model means that this cannot happen.");

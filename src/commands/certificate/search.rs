@@ -60,14 +60,14 @@ impl<'a, 's> Search<'a, 's> {
         sizes: &Sizes,
     ) -> Result<bool, GaveUp> {
         match self.try_windows(premises, goal, own, sizes) {
-            Ok(true) => self.keep_core(),
+            Ok(true) => self.keep_core(premises, own),
             Err(GaveUp::TooLarge) => return Ok(false),
             other => return other,
         }
         Ok(true)
     }
 
-    /// Most goals need no other part of the invariant than their `own`, and no ids but the nearest.
+    /// Most goals need no other part of the invariant than their `own` and what earlier goals needed, and no ids but the nearest.
     fn try_windows(
         &mut self,
         premises: &Premises,
@@ -84,7 +84,8 @@ impl<'a, 's> Search<'a, 's> {
         if window.iter().all(|id| !id.names_a_process()) {
             window.push(Term::id(1));
         }
-        self.assume(premises.legal.iter().chain(own))?;
+        let lemmas = self.hints.lemmas.clone();
+        self.assume(premises.legal.iter().chain(own).chain(&lemmas))?;
         if self.is_refuted_over(&window)? {
             return Ok(true);
         }
@@ -262,10 +263,15 @@ impl<'a, 's> Search<'a, 's> {
     }
 
     /// Keeps the hints and the axioms in the unsatisfiable core of the last query.
-    fn keep_core(&mut self) {
+    fn keep_core(&mut self, premises: &Premises, own: Option<&Term>) {
         for position in self.query.solver.core().into_iter().sorted() {
             match self.flags.get_index(position) {
-                Some((hint, _)) => drop(self.hints.needed.insert(hint.clone())),
+                Some((hint, _)) => {
+                    let instantiated = hint.args().iter().map(|side| side.atom().0);
+                    let lemmas = instantiated.filter(|&part| Some(part) != own && premises.invariant.contains(part));
+                    self.hints.lemmas.extend(lemmas.cloned());
+                    self.hints.needed.insert(hint.clone());
+                }
                 None => {
                     let (kind, axiom, _) = &self.axioms[position - self.flags.len()];
                     self.hints.counts.keep(*kind, axiom);

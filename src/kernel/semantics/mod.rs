@@ -22,7 +22,7 @@ use curves::Curve;
 
 use crate::base::source::Source;
 use crate::logic::{Op, Rational, Sort, Symbol, Term};
-use crate::model::{CELL, Fact, Model, Rate, Role, Transition, Update, Variable, VariableId, value_after};
+use crate::model::{CELL, Fact, Location, Model, Rate, Role, Transition, Update, Variable, VariableId, value_after};
 
 /// A discrete transition or a delay: a function of the state, the movers and the inputs.
 #[derive(Clone, Debug)]
@@ -195,13 +195,18 @@ impl<'m> Semantics<'m> {
 
 /// What holds in every state, with where each part is written. The assumptions come first.
 pub fn legal_facts(model: &Model) -> Vec<Fact> {
+    legal_facts_in(model, |_| true)
+}
+
+/// The same, with the invariants of only the locations that are `wanted`.
+pub fn legal_facts_in(model: &Model, wanted: impl Fn(&Location) -> bool) -> Vec<Fact> {
     let mut facts = model.assumptions.clone();
     for variable in &model.variables {
         if variable.role != Role::Input && variable.floor.is_some() {
             facts.push(Fact { formula: well_typed(variable), span: variable.span.clone() });
         }
     }
-    for location in model.locations() {
+    for location in model.locations().filter(|location| wanted(location)) {
         for invariant in &location.invariants {
             let formula = location.occupied.implies(&invariant.formula).closed();
             facts.push(Fact { formula, span: invariant.span.clone() });
