@@ -186,6 +186,18 @@ impl<'s> Obligations<'s> {
         Statement::of_choice(semantics, choice, formulas, goals).solve(Processes::Exactly(n), budget)
     }
 
+    /// The obligations of all `formulas` for every N, over the first window. A counterexample need not be a real step.
+    pub fn in_first_window(
+        semantics: &'s Semantics<'s>,
+        formulas: &'s [Term],
+        budget: &Budget,
+    ) -> Result<Self, GaveUp> {
+        let goals = (0..formulas.len()).collect_vec();
+        let statement = Statement::new(semantics, semantics.steps_for(formulas), formulas, &goals);
+        let window = statement.first_window();
+        statement.solve(Processes::Window(window), budget)
+    }
+
     pub fn semantics(&self) -> &'s Semantics<'s> {
         self.statement.semantics
     }

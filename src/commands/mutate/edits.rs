@@ -2,9 +2,10 @@
 
 use serde::Serialize;
 
+use super::flows::flow_lists;
 use crate::base::source::Span;
-use crate::front::syntax::ast::{Bounds, Document, Flow, Transition, Variable};
-use crate::front::syntax::expr::{Expr, Kind, Name, Operator};
+use crate::front::syntax::ast::{Document, Flow, Transition};
+use crate::front::syntax::expr::{Expr, Kind, Operator};
 use crate::logic::Rational;
 
 /// A kind of slip.
@@ -29,11 +30,23 @@ pub struct Edit {
     pub slip: Slip,
     pub span: Span,
     pub description: String,
-    change: Change,
+    /// `None` if it may change the initial states.
+    pub part: Option<Part>,
+    pub change: Change,
+}
+
+/// The parts of a model that say how it moves.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Part {
+    Guards,
+    Updates,
+    /// Invariants and stops.
+    Deadlines,
+    Flows,
 }
 
 /// Numbers count in the order of `conditions`, `all_transitions_mut` and `flow_lists`.
-enum Change {
+pub enum Change {
     /// `path` leads from the root of the condition through operands.
     Replace {
         condition: usize,
@@ -57,19 +70,13 @@ impl Edit {
         let mut document = document.clone();
         match &self.change {
             Change::Replace { condition, path, by } => {
-                let root = conditions(&mut document).swap_remove(*condition).formula;
-                let target = path.iter().fold(root, |expr, &k| &mut expr.operands[k]);
-                *target = by.clone();
+                *conditions(&mut document)[*condition].at(path) = by.clone();
             }
             Change::DropUpdate { transition, update } => {
                 document.all_transitions_mut().nth(*transition).expect("it was counted there").updates.remove(*update);
             }
             Change::SetFlow { list, position, flow } => {
-                let flows = flow_lists(&mut document).swap_remove(*list).flows;
-                match flows.get_mut(*position) {
-                    Some(written) => *written = flow.clone(),
-                    None => flows.push(flow.clone()),
-                }
+                flow_lists(&mut document)[*list].set(*position, flow.clone());
             }
         }
         document
@@ -93,6 +100,7 @@ pub fn edits(document: &Document) -> Vec<Edit> {
             slip: Slip::Drop,
             span: dropped.span.clone(),
             description: format!("{}: drop `{dropped}`", written.title()),
+            part: Some(Part::Updates),
             change: Change::DropUpdate { transition, update },
         }));
     }
@@ -106,33 +114,51 @@ pub fn edits(document: &Document) -> Vec<Edit> {
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
     Assumption,
-    /// A guard, an invariant or a constraint.
-    Restriction,
+    /// Or the invariant of an initial location.
+    Constraint,
+    Invariant,
+    Guard,
     Stop,
 }
 
 /// A formula that restricts the model's behaviour.
-struct Condition<'a> {
+pub struct Condition<'a> {
     /// What it is part of, for the user.
     owner: String,
     role: Role,
     formula: &'a mut Expr,
 }
 
+impl Condition<'_> {
+    /// The operand that `path` leads to.
+    pub fn at(&mut self, path: &[usize]) -> &mut Expr {
+        path.iter().fold(&mut *self.formula, |expr, &k| &mut expr.operands[k])
+    }
+
+    fn part(&self) -> Option<Part> {
+        match self.role {
+            Role::Assumption | Role::Constraint => None,
+            Role::Invariant | Role::Stop => Some(Part::Deadlines),
+            Role::Guard => Some(Part::Guards),
+        }
+    }
+}
+
 /// Every formula that restricts the model's behaviour.
-fn conditions(document: &mut Document) -> Vec<Condition<'_>> {
+pub fn conditions(document: &mut Document) -> Vec<Condition<'_>> {
     fn each<'a>(owner: &str, role: Role, formulas: impl IntoIterator<Item = &'a mut Expr>) -> Vec<Condition<'a>> {
         formulas.into_iter().map(|formula| Condition { owner: owner.to_owned(), role, formula }).collect()
     }
     fn guards(transition: &mut Transition) -> Vec<Condition<'_>> {
-        each(&transition.title(), Role::Restriction, transition.guards.iter_mut().map(|guard| &mut guard.formula))
+        each(&transition.title(), Role::Guard, transition.guards.iter_mut().map(|guard| &mut guard.formula))
     }
     let mut all = each("assumption", Role::Assumption, document.assumptions.iter_mut().map(|it| &mut it.formula));
-    all.extend(each("constraint", Role::Restriction, &mut document.constraints));
+    all.extend(each("constraint", Role::Constraint, &mut document.constraints));
     all.extend(each("stop", Role::Stop, &mut document.stops));
     for automaton in &mut document.automata {
         for location in &mut automaton.locations {
-            all.extend(each(&format!("invariant of {}", location.name), Role::Restriction, &mut location.invariants));
+            let role = if location.initial { Role::Constraint } else { Role::Invariant };
+            all.extend(each(&format!("invariant of {}", location.name), role, &mut location.invariants));
             all.extend(each(&format!("stop of {}", location.name), Role::Stop, &mut location.stops));
         }
         all.extend(automaton.transitions.iter_mut().flat_map(guards));
@@ -157,7 +183,7 @@ impl Walk<'_> {
             _ => format!("{owner}: `{old}` becomes `{by}`"),
         };
         let change = Change::Replace { condition: self.number, path: self.path.clone(), by };
-        self.edits.push(Edit { slip, span: old.span.clone(), description, change });
+        self.edits.push(Edit { slip, span: old.span.clone(), description, part: self.condition.part(), change });
     }
 
     /// `weaker` is the truth that `expr` must tend to for the condition to allow more, if there is one.
@@ -220,109 +246,10 @@ impl Walk<'_> {
 }
 
 /// `expr` plus or minus 1, as `operator` says.
-fn by_one(expr: &Expr, operator: Operator) -> Expr {
+pub fn by_one(expr: &Expr, operator: Operator) -> Expr {
     match &expr.kind {
         Kind::Number(value) if operator == Operator::Add => Expr::number(value + &Rational::ONE, &expr.span),
         Kind::Number(value) => Expr::number(value - &Rational::ONE, &expr.span),
         _ => expr.clone().infix(operator, Expr::number(Rational::ONE, &expr.span)),
-    }
-}
-
-/// The flows that are written in one place: the model, an automaton or a location.
-struct FlowList<'a> {
-    owner: String,
-    flows: &'a mut Vec<Flow>,
-    /// The rates that clocks have without any flow.
-    implicit: Vec<Flow>,
-}
-
-fn flow_lists(document: &mut Document) -> Vec<FlowList<'_>> {
-    let mut lists = vec![FlowList::defaults(&mut document.flows, &document.globals, None)];
-    for automaton in &mut document.automata {
-        lists.push(FlowList::defaults(&mut automaton.flows, &automaton.variables, automaton.process.as_ref()));
-        for location in &mut automaton.locations {
-            let owner = format!("rate in {}", location.name);
-            lists.push(FlowList { owner, flows: &mut location.flows, implicit: Vec::new() });
-        }
-    }
-    lists
-}
-
-impl<'a> FlowList<'a> {
-    /// The flows that hold where no location says otherwise. A clock that has none runs at rate 1.
-    fn defaults(flows: &'a mut Vec<Flow>, variables: &[Variable], process: Option<&Name>) -> Self {
-        let mut implicit = Vec::new();
-        for Variable { name, type_name, .. } in variables {
-            if type_name.text == "clock" && !flows.iter().any(|flow| primes(flow, name)) {
-                let variable = Expr::reference(name, process.map(|own| Expr::reference(own, [])));
-                let one = Expr::number(Rational::ONE, &name.span);
-                implicit.push(Flow::bounds(variable, Some(one.clone()), Some(one), &name.span));
-            }
-        }
-        Self { owner: "rate".to_owned(), implicit, flows }
-    }
-
-    /// An edit for each bound of each flow. `list` is the number of this list.
-    fn widenings(&self, list: usize) -> Vec<Edit> {
-        let mut edits = Vec::new();
-        for (position, old) in self.flows.iter().chain(&self.implicit).enumerate() {
-            for flow in widened(old) {
-                edits.push(Edit {
-                    slip: Slip::Widen,
-                    span: old.span().clone(),
-                    description: format!("{}: widen to `{flow}`", self.owner),
-                    change: Change::SetFlow { list, position, flow },
-                });
-            }
-        }
-        edits
-    }
-}
-
-fn primes(flow: &Flow, variable: &Name) -> bool {
-    fn in_formula(formula: &Expr, is_it: &dyn Fn(&Expr) -> bool) -> bool {
-        let is_primed = matches!(formula.kind, Kind::Derivative) && is_it(&formula.operands[0]);
-        is_primed || formula.operands.iter().any(|operand| in_formula(operand, is_it))
-    }
-    let is_it = |cell: &Expr| matches!(&cell.kind, Kind::Reference(name) if name.text == variable.text);
-    match flow {
-        Flow::Bounds(bounds) => is_it(&bounds.variable),
-        Flow::Formula(formula) => in_formula(formula, &is_it),
-    }
-}
-
-/// `flow` with one of its bounds further out by 1, in every way.
-fn widened(flow: &Flow) -> Vec<Flow> {
-    let old = match flow {
-        Flow::Bounds(bounds) => &**bounds,
-        Flow::Formula(formula) => return loosened(formula).into_iter().map(Flow::Formula).collect(),
-    };
-    let slower = old.lower.as_ref().map(|low| Bounds { lower: Some(by_one(low, Operator::Sub)), ..old.clone() });
-    let faster = old.upper.as_ref().map(|high| Bounds { upper: Some(by_one(high, Operator::Add)), ..old.clone() });
-    slower.into_iter().chain(faster).map(Box::new).map(Flow::Bounds).collect()
-}
-
-/// `formula` with one comparison of derivatives loosened by 1, in every way.
-fn loosened(formula: &Expr) -> Vec<Expr> {
-    let Kind::Infix(operator) = formula.kind else { return Vec::new() };
-    let with = |position: usize, operand: Expr| {
-        let mut changed = formula.clone();
-        changed.operands[position] = operand;
-        changed
-    };
-    let operands = &formula.operands;
-    let up_to = |low: &Expr, high: &Expr| {
-        let at_most = |a: &Expr, b: Expr| a.clone().infix(Operator::Le, b);
-        at_most(low, by_one(high, Operator::Add)).infix(Operator::And, at_most(high, low.clone()))
-    };
-    match operator {
-        _ if !formula.has_derivative() => Vec::new(),
-        Operator::Le | Operator::Lt => vec![with(1, by_one(&operands[1], Operator::Add))],
-        Operator::Ge | Operator::Gt => vec![with(1, by_one(&operands[1], Operator::Sub))],
-        Operator::Eq => vec![up_to(&operands[0], &operands[1]), up_to(&operands[1], &operands[0])],
-        _ => {
-            let within = |(k, operand)| loosened(operand).into_iter().map(move |new| with(k, new));
-            operands.iter().enumerate().flat_map(within).collect()
-        }
     }
 }

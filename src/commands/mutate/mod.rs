@@ -1,6 +1,11 @@
 //! `mutate`: do the properties notice when the model has a bug?
 
 mod edits;
+mod flows;
+mod schema;
+mod screen;
+#[cfg(test)]
+mod tests;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
@@ -143,17 +148,28 @@ pub fn mutate(network: &Network, options: &MutateOptions, budget: &Budget) -> Re
     let variants = on_deep_stack(|| {
         let mut document = (*network.document).clone();
         document.properties.retain(|property| judges.contains(&property.name.text));
-        judge_all(&document, *options, budget)
+        judge_all(&document, &outcome.lemmas, *options, budget)
     })?;
     Ok(Mutants { judges, ignored, variants, seconds: started.elapsed().as_secs_f64() })
 }
 
-fn judge_all(document: &Document, options: MutateOptions, budget: &Budget) -> Result<Vec<Mutant>, Error> {
+/// `lemmas` are those that the proofs of the model itself took.
+fn judge_all(
+    document: &Document,
+    lemmas: &[String],
+    options: MutateOptions,
+    budget: &Budget,
+) -> Result<Vec<Mutant>, Error> {
     let edits = edits::edits(document);
+    let mut with_lemmas = document.clone();
+    with_lemmas.properties.extend(Network::parse_lemmas("<lemmas>", lemmas)?);
+    let survivors = screen::survivors(&with_lemmas, &edits, budget)?;
+
     let done = AtomicUsize::new(0);
     let quiet = budget.clone().with_jobs(1).with_progress(|_| {});
-    let mutants = budget.map(&edits, |edit| {
-        let fate = fate(document, edit, options, &quiet)?;
+    let numbered: Vec<_> = edits.iter().enumerate().collect();
+    let mutants = budget.map(&numbered, |&(position, edit)| {
+        let fate = if survivors.contains(position) { Fate::Survives } else { fate(document, edit, options, &quiet)? };
         budget.report(|| format!("{} of {} variants", done.fetch_add(1, Ordering::Relaxed) + 1, edits.len()));
         Ok(Mutant { slip: edit.slip, place: edit.span.place(), change: edit.description.clone(), fate })
     });
