@@ -4,6 +4,7 @@
 
 mod engine;
 pub mod extract;
+mod horizon;
 mod search;
 mod shorten;
 pub mod simple;

@@ -3,12 +3,13 @@
 use itertools::Itertools;
 use tracing::debug;
 
-use super::Bmc;
+use super::{Bmc, horizon};
 use crate::base::budget::GaveUp;
 use crate::engines::Task;
 use crate::engines::dynamics::Simulation;
 use crate::interpreter::Run;
 use crate::kernel::System;
+use crate::kernel::semantics::Semantics;
 use crate::outcome::{GoalId, Searched};
 
 /// How far `search` looks.
@@ -53,8 +54,11 @@ pub fn search(task: Task, goals: &[GoalId], bounds: &Bounds) -> Result<(), GaveU
     if task.model().is_curved() {
         return Simulation::search(task, goals, &bounds.sizes);
     }
+    let near = horizon::within(task.model(), bounds.depth);
+    let near = near.as_ref().map(Semantics::new);
+    let semantics = near.as_ref().unwrap_or(task.semantics());
     for &n in &bounds.sizes {
-        let mut search = InstanceSearch::new(task, goals.to_vec(), n);
+        let mut search = InstanceSearch { semantics, ..InstanceSearch::new(task, goals.to_vec(), n) };
         while search.searched <= bounds.depth {
             let open = search.open_goals().len();
             if open == 0 || bounds.stops_at_first && open < goals.len() {
@@ -73,6 +77,8 @@ pub fn search(task: Task, goals: &[GoalId], bounds: &Bounds) -> Result<(), GaveU
 /// The search for runs that break some goals, on one instance.
 pub(super) struct InstanceSearch<'t> {
     task: Task<'t>,
+    /// That of the task, or of a model that has the same runs as far as the search goes.
+    semantics: &'t Semantics<'t>,
     pub goals: Vec<GoalId>,
     pub n: usize,
     /// Runs of fewer transitions than this have been searched.
@@ -83,7 +89,7 @@ pub(super) struct InstanceSearch<'t> {
 
 impl<'t> InstanceSearch<'t> {
     pub fn new(task: Task<'t>, goals: Vec<GoalId>, n: usize) -> Self {
-        Self { task, goals, n, searched: 0, bmc: None }
+        Self { task, semantics: task.semantics(), goals, n, searched: 0, bmc: None }
     }
 
     pub fn open_goals(&self) -> Vec<GoalId> {
@@ -123,7 +129,7 @@ impl<'t> InstanceSearch<'t> {
         let task = self.task;
         let bmc = match &mut self.bmc {
             Some(bmc) => bmc,
-            empty => empty.insert(Bmc::new(task.semantics(), self.n, task.is_symmetric(&self.goals), task.budget)?),
+            empty => empty.insert(Bmc::new(self.semantics, self.n, task.is_symmetric(&self.goals), task.budget)?),
         };
         bmc.unrolling.rounds_numbers = task.invariant.is_shown();
         bmc.limit_effort(effort);
