@@ -51,6 +51,8 @@ struct Plan {
     unrolled: usize,
     /// How many of the parts that no run has come across are looked into.
     examined: usize,
+    /// Those parts times the transitions, as each query is about the whole model.
+    queried: usize,
     /// How many of the parts that are left then are handed to inference.
     inferred: usize,
     /// The turns that each of those gets.
@@ -66,6 +68,7 @@ const QUICK: Plan = Plan {
     effort: Some(100_000),
     unrolled: 100,
     examined: usize::MAX,
+    queried: 10_000,
     inferred: 6,
     turns: 1,
 };
@@ -85,6 +88,7 @@ const THOROUGH: Plan = Plan {
     effort: None,
     unrolled: usize::MAX,
     examined: usize::MAX,
+    queried: usize::MAX,
     inferred: usize::MAX,
     turns: 8,
 };

@@ -11,12 +11,15 @@ use super::parts::{Kind, Part, parts};
 use crate::base::budget::GaveUp;
 use crate::engines::Task;
 use crate::engines::sampling::Samples;
+use crate::interpreter::Move;
 use crate::kernel::semantics::StepKind;
 use crate::logic::Term;
 use crate::model::{Automaton, Model};
 
 /// Random moves between two looks at what is still missing.
 const BATCH: usize = 40;
+/// So many transitions are more than a walk gets through.
+const LONG_CHAIN: usize = 40;
 
 #[derive(Clone)]
 pub struct Seen {
@@ -129,6 +132,18 @@ impl<'t> Walks<'t> {
 /// from a few of the samples from `first` on, and again from wherever that leads.
 fn aim_at(task: Task, untaken: &[usize], samples: &mut Samples, first: usize) -> Result<(), GaveUp> {
     let mut pending = (first..samples.found.len()).step_by(4).collect_vec();
+    // A few samples are unlikely to include the one from which a long chain goes on.
+    if untaken.len() > LONG_CHAIN {
+        let is_news = |sample: &usize| match samples.origin(*sample) {
+            Some((_, Move::Fire { transition, .. })) => samples.taken[*transition] == 1,
+            _ => false,
+        };
+        for sample in (first..samples.found.len()).filter(is_news).collect_vec() {
+            pending.push(sample);
+            pending
+                .extend(task.semantics().delays.iter().take(1).flat_map(|delay| samples.branch(sample, &delay.kind)));
+        }
+    }
     while let Some(from) = pending.pop() {
         task.budget.check()?;
         let known = samples.found.len();

@@ -22,6 +22,8 @@ use crate::outcome::Remark;
 
 /// The two smallest sizes are looked at. With one process nothing else can move, which shows a timelock soonest.
 const SIZES: usize = 2;
+/// With more processes than this, a delay costs so much that fewer moves are made.
+const FEW_PROCESSES: usize = 16;
 /// States in a set that no transition leaves.
 const MAX_TRAP: usize = 40;
 /// Exact queries on one instance.
@@ -39,10 +41,11 @@ pub(super) fn where_time_stops<'t>(audit: &Audit<'t>, walks: &mut Walks<'t>) -> 
     let mut time_has_passed = walks.seen.time_has_passed;
     for n in task.system.instances().take(SIZES) {
         let Some(samples) = walks.samples(n)? else { continue };
-        samples.grow(audit.plan.timed_moves.saturating_sub(samples.moves_made), task.budget)?;
+        let moves = audit.plan.timed_moves * FEW_PROCESSES / n.max(FEW_PROCESSES);
+        samples.grow(moves.saturating_sub(samples.moves_made), task.budget)?;
         time_has_passed |= samples.has_waited;
         let mut search = Search { audit, delay, samples, query: None, confirmations: 0 };
-        if let Some(stuck) = search.find()? {
+        if let Some(stuck) = search.find(2 * moves)? {
             return Ok(Some(warning(audit, search.samples, stuck, time_has_passed)));
         }
     }
@@ -86,10 +89,10 @@ struct Search<'a, 't> {
 }
 
 impl<'t> Search<'_, 't> {
-    /// The first sample from which time stops for good.
-    fn find(&mut self) -> Result<Option<usize>, GaveUp> {
+    /// The first sample from which time stops for good, among so many.
+    fn find(&mut self, most: usize) -> Result<Option<usize>, GaveUp> {
         let mut tried = Vec::new();
-        for (sample, future) in futures(self.samples).into_iter().enumerate().take(2 * self.audit.plan.timed_moves) {
+        for (sample, future) in futures(self.samples).into_iter().enumerate().take(most) {
             self.audit.task.budget.check()?;
             if self.confirmations == MAX_CONFIRMATIONS {
                 break;
@@ -132,15 +135,12 @@ impl<'t> Search<'_, 't> {
         let mut done = 0;
         while let Some(&from) = closure.get(done) {
             for transition in 0..self.samples.taken.len() {
-                for reached in self.samples.branch(from, &StepKind::Transition(transition)) {
-                    if closure.contains(&reached) {
-                        continue;
-                    }
-                    if closure.len() == MAX_TRAP || self.samples.can_wait(reached) {
-                        return None;
-                    }
-                    closure.push(reached);
+                let reached = self.samples.branch(from, &StepKind::Transition(transition));
+                let new = reached.into_iter().unique().filter(|state| !closure.contains(state)).collect_vec();
+                if closure.len() + new.len() > MAX_TRAP || new.iter().any(|&state| self.samples.can_wait(state)) {
+                    return None;
                 }
+                closure.extend(new);
             }
             done += 1;
         }
