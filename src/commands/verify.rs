@@ -14,7 +14,7 @@ use crate::base::source::InputError;
 use crate::engines::bmc::{self, Bounds, SearchOptions};
 use crate::engines::portfolio::{self, ProveEngine, ProveOptions};
 use crate::engines::vacuity::{Sanity, Seen};
-use crate::engines::{Invariant, Task, induction};
+use crate::engines::{Invariant, Task, any_size, induction};
 use crate::front::network::Network;
 use crate::kernel::{CheckEngine, Conjecture, System};
 use crate::model::PropertyKind;
@@ -59,6 +59,9 @@ pub(super) fn prove_as_read(network: &Network, options: &ProveOptions, budget: &
         begin(task)?;
         portfolio::explore_for_progress(task, &options)?;
         keep_to_invariants(task);
+        if matches!(options.engine, ProveEngine::Auto | ProveEngine::Symbolic) {
+            any_size::try_for_every_n(task)?;
+        }
         Ok(portfolio::prove(task, &options, is_enough)?)
     });
     let observes = options.engine != ProveEngine::Zones;

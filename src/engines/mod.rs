@@ -3,6 +3,7 @@
 //! An [`Engine`] works on a [`Task`] in short turns, which `scheduler` hands out. `portfolio` says which engines
 //! `prove` runs.
 
+pub mod any_size;
 mod aside;
 pub mod bmc;
 mod climb;

@@ -8,6 +8,7 @@ mod delay;
 mod extreme_delay;
 pub mod family;
 mod gates;
+mod idle;
 mod names;
 mod progress;
 mod random;

@@ -52,7 +52,7 @@ pub use instantiate::{Processes, Window, ground_ids};
 pub use obligations::{Obligation, Obligations};
 pub use proof::{Method, Proof};
 pub use query::Query;
-pub use sizes::Sizes;
+pub use sizes::{Sizes, restricts_size};
 pub use skolem::{skolemize, width};
 pub use start::{contradiction, initial_states};
 pub use system::System;

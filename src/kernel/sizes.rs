@@ -17,7 +17,7 @@ pub struct Sizes {
 }
 
 /// Whether a conjunct of the assumptions speaks of N alone.
-pub(super) fn restricts_size(conjunct: &Term) -> bool {
+pub fn restricts_size(conjunct: &Term) -> bool {
     !conjunct.has_read() && !conjunct.has_quantifier()
 }
 
