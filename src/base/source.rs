@@ -157,9 +157,33 @@ impl Span {
     }
 
     pub fn error(&self, message: impl Into<String>) -> InputError {
-        let is_undecoded = self.source.text[self.start as usize..].starts_with(char::REPLACEMENT_CHARACTER);
-        let help = is_undecoded.then(|| "this is not UTF-8: save the file in that encoding".to_owned());
+        let help = self.fault_of_typing();
         InputError(Box::new(Details { message: message.into(), help, span: Some(self.clone()), ..Details::default() }))
+    }
+
+    /// What an editor or a slip has left here that no reader takes, and that the line itself hardly shows.
+    fn fault_of_typing(&self) -> Option<String> {
+        let (before, rest) = self.source.text.split_at(self.start as usize);
+        if rest.starts_with(char::REPLACEMENT_CHARACTER) {
+            return Some("this is not UTF-8: save the file in that encoding".to_owned());
+        }
+        // After an operand, the `/` of a comment that never ends has been taken for a division.
+        let opens_a_comment = rest.starts_with("/*") || (before.ends_with('/') && rest.starts_with('*'));
+        if opens_a_comment && !rest.contains("*/") {
+            return Some("this comment is never closed".to_owned());
+        }
+        let plain = match self.text() {
+            "“" | "”" | "„" => "\"",
+            // `.rha` reads the other signs, so there they are not the fault.
+            _ if self.source.format == "rha" => return None,
+            "‘" | "’" | "′" => "'",
+            "–" | "—" | "−" => "-",
+            "≤" => "<=",
+            "≥" => ">=",
+            "≠" => "!=",
+            _ => return None,
+        };
+        Some(format!("this is a typographic sign: write `{plain}`"))
     }
 }
 
@@ -346,6 +370,10 @@ impl InputError {
         let Some(span) = span else { return write(Level::Error.title(message)) };
         let title = format!("{}: {message}", span.place());
         let line = MarkedLine::of(span);
+        // The renderer cannot cope with a mark in the indentation, where there is nothing to see anyway.
+        if line.text[..line.marked.end].trim().is_empty() {
+            return write(Level::Error.title(&title));
+        }
         let snippet = Snippet::source(&line.text).line_start(span.line()).annotation(Level::Error.span(line.marked));
         write(Level::Error.title(&title).snippet(snippet))
     }

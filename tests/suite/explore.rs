@@ -125,3 +125,11 @@ fn a_model_that_is_settled_has_no_facts() {
         assert!(ran.exit == exit && ran.err.contains("no counterexample to work on"), "{}", ran.err);
     }
 }
+
+#[test]
+fn a_model_with_only_claims_that_are_left_out_is_told_so() {
+    let folder = Folder::new();
+    folder.write("m.rha", "global x: int = 0\nreachable zero: x = 0");
+    let ran = explore(&folder, &["m.rha"], "");
+    assert!(ran.exit == 2 && ran.err.contains("no property that `explore` takes"), "{}", ran.err);
+}

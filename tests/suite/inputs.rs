@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 use serde_json::json;
+use throng::{Changes, InputError, Network, Source};
 
 use crate::process::{Folder, Ran};
 
@@ -125,4 +126,39 @@ fn numbers_are_exact_however_they_are_written() {
         folder.throng("batch b.toml").err
     });
     assert!(refused.iter().all(|error| error.contains("expected a finite number")), "{}", refused.iter().join(""));
+}
+
+fn error_in(name: &str, text: &str) -> InputError {
+    Network::from_source(&Source::new(name, text), &Changes::default()).expect_err("it should be refused")
+}
+
+#[test]
+fn an_error_in_the_indentation_or_on_a_blank_line_shows_no_line() {
+    let indented = format!("\0{}{}", " ".repeat(60), "word ".repeat(30));
+    assert_eq!(error_in("a.qrz", &indented).to_string(), "error: a.qrz:1:1: expected `module` or `macro`, found `\\0`");
+    assert_eq!(error_in("a.qrz", "").to_string(), "error: a.qrz:1:1: the file has no module");
+}
+
+#[test]
+fn what_a_word_processor_or_an_open_comment_does_is_named() {
+    for (name, text, help) in [
+        ("a.qrz", "module M(int x) { x = –1; }", "write `-`"),
+        ("a.qrz", "module M(int x) { assert(x ≤ 1); }", "write `<=`"),
+        ("a.xta", "int x = 1 − 2;", "write `-`"),
+        ("a.qrz", "module M(int x) { /* x = 1; }", "never closed"),
+        ("a.xta", "int x = 1 /* one;", "never closed"),
+        ("a.rha", "global x: int\n/* property p: x = 0", "never closed"),
+    ] {
+        let error = error_in(name, text);
+        assert!(error.help().is_some_and(|own| own.ends_with(help)), "{error}");
+    }
+    assert_eq!(error_in("a.rha", "property p: ≤ 1").help(), None);
+    assert!(error_in("a.qrz", "module 'M'").message().ends_with("found `'`"));
+}
+
+#[test]
+fn a_file_that_is_no_model_is_sent_to_where_it_belongs() {
+    for (name, place) in [("a.cfg", "--queries"), ("a.q", "--queries"), ("a.toml", "throng batch")] {
+        assert!(error_in(name, "").help().is_some_and(|help| help.contains(place)), "{name}");
+    }
 }

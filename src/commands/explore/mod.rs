@@ -115,6 +115,10 @@ impl Session {
         let claims = invariants.filter(|claim| claim.kind != PropertyKind::Reachable);
         let (lemmas, fixed): (Vec<_>, Vec<_>) =
             claims.cloned().partition(|claim| claim.kind == PropertyKind::Lemma && is_resumed(&claim.name.span));
+        if lemmas.is_empty() && fixed.is_empty() && !network.model.properties.is_empty() {
+            let error = InputError::new("the model has no property that `explore` takes");
+            return Err(error.with_help("it leaves out claims about progress and `reachable` queries").into());
+        }
         let mut property_names = network.property_names.clone();
         property_names.retain(|name| lemmas.iter().all(|lemma| lemma.name.text != *name));
         on_deep_stack(|| {

@@ -115,6 +115,10 @@ fn read(
                     "a .gram file works with `prove`, `check`, `search`, `replay`, `batch` and `export --format pnml`",
                 ))
         }
+        "cfg" | "q" => Err(InputError::new(format!("{} goes with a model, and is not one", source.name()))
+            .with_help("name the model, and give this file to `--queries`")),
+        "toml" => Err(InputError::new(format!("{} is not a model", source.name()))
+            .with_help("`throng batch` runs a file of jobs")),
         _ => Err(InputError::new(format!("cannot tell the format of {} from its name", source.name()))
             .with_help("a model's name ends in .rha, .xml (Passel, SpaceEx or UPPAAL), .xta, .cub, .qrz or .gram")),
     }

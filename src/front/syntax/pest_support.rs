@@ -10,6 +10,7 @@ use pest::iterators::Pair;
 
 use super::expr::too_deep;
 use crate::base::source::{InputError, Source};
+use crate::base::wording::quoted;
 
 /// The direct children of a pair, by their rule.
 pub trait Children<'i, R: RuleType> {
@@ -58,7 +59,7 @@ pub fn syntax_error<R: RuleType>(
     let span = source.span(if found.is_empty() { end_of_text..end_of_text } else { start..start + found.len() });
     let ErrorVariant::ParsingError { positives, .. } = &error.variant else { return too_deep(&span) };
     let expected = one_of(positives, describe);
-    let shown = if found.is_empty() { "the end of the text".to_owned() } else { format!("`{}`", found.escape_debug()) };
+    let shown = if found.is_empty() { "the end of the text".to_owned() } else { quoted(&found) };
     span.error(format!("expected {expected}, found {shown}")).suggesting(&found, positives.iter().filter_map(keyword))
 }
 

@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use crate::base::source::{InputError, Span};
+use crate::base::wording::quoted;
 use crate::front::import::text::Text;
 
 /// A place in a text. Space and comments after a token are skipped with it, so it is always at a token or at the end.
@@ -59,10 +60,10 @@ impl<'t> Scanner<'t> {
 
     /// Takes a name, which may have dots. It is empty if none comes next.
     pub fn name(&mut self) -> &'t str {
-        match self.rest().starts_with(|first: char| first.is_alphabetic() || first == '_') {
-            true => self.take(prefix_length(self.rest(), is_in_names)),
-            false => "",
+        if !self.rest().starts_with(|first: char| first.is_alphabetic() || first == '_') {
+            return "";
         }
+        self.take(prefix_length(self.rest(), is_in_names))
     }
 
     /// Takes the name of an instance or of a location, which may also start with a digit and have hyphens.
@@ -87,7 +88,7 @@ impl<'t> Scanner<'t> {
         let token = self.next_token();
         let found = match &self.text.as_str()[token.clone()] {
             "" => "the end of the formula".to_owned(),
-            token => format!("`{}`", token.escape_debug()),
+            token => quoted(token),
         };
         self.text.span_of(token).error(format!("expected {expected}, found {found}"))
     }
