@@ -42,6 +42,12 @@ pub const MAX_UNROLLED: usize = 256;
 pub const MAX_UNROLLED_AS_WRITTEN: usize = 4096;
 /// Rounds of a loop whose test is on plain numbers. Those of any other loop are at most `MAX_UNROLLED`.
 pub const MAX_LOOP_ROUNDS: usize = 10_000;
+/// Entities that an XML file declares, and likewise namespace prefixes.
+pub const MAX_XML_DECLARATIONS: usize = 256;
+/// Characters in a name of a SpaceEx model or a Quartz program, with those of the instances around it.
+pub const MAX_NAME_LENGTH: usize = 1000;
+/// The size of a Quartz program, once its calls are inlined.
+pub const MAX_PROGRAM_BYTES: usize = 2 << 20;
 /// Statements and variables of a Quartz program, once its calls are inlined.
 pub const MAX_STATEMENTS: usize = 20_000;
 /// Sets of labels that the control of a Quartz program can reach.

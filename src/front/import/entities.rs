@@ -1,17 +1,36 @@
-//! A bound on what the entities of an XML file expand to, taken before the parser expands them.
+//! Bounds on the entities and the namespaces of an XML file, taken before the parser gets to them.
 //!
 //! Whatever looks like a declaration or a reference counts as one, even in a comment, so the bound is never too low.
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::Imported;
-use crate::base::limits::MAX_FILE_BYTES;
+use crate::base::limits::{MAX_FILE_BYTES, MAX_XML_DECLARATIONS};
 use crate::base::source::Source;
 
 /// The parser refuses entities that are nested deeper.
 const MAX_DEPTH: usize = 10;
+
+/// Refuses a file with too many entities or namespace prefixes. The parser goes through them all at each use.
+pub fn require_few_declarations(source: &Arc<Source>) -> Imported<()> {
+    let text = source.text();
+    let too_many = |at: usize, keyword: &str, what: &str| {
+        let message = format!("the file declares more than the limit of {MAX_XML_DECLARATIONS} {what}");
+        Err(source.span(at..at + keyword.len()).error(message))
+    };
+    if let Some((at, keyword)) = text.match_indices("<!ENTITY").nth(MAX_XML_DECLARATIONS) {
+        return too_many(at, keyword, "entities");
+    }
+    // Some writers repeat a prefix on every element, which costs nothing.
+    let prefix = |&(at, keyword): &(usize, &str)| text[at + keyword.len()..].split(['=', ':']).next();
+    if let Some((at, keyword)) = text.match_indices("xmlns:").unique_by(prefix).nth(MAX_XML_DECLARATIONS) {
+        return too_many(at, keyword, "namespace prefixes");
+    }
+    Ok(())
+}
 
 /// Refuses a file that would be past the size limit with its entities written out.
 pub fn require_bounded_expansion(source: &Arc<Source>) -> Imported<()> {

@@ -5,8 +5,8 @@
 use itertools::Itertools;
 
 use super::Imported;
-use crate::base::limits::{MAX_COMPUTED_BITS, MAX_EXPANDED_SIZE, MAX_QUANTIFIED};
-use crate::base::source::Span;
+use crate::base::limits::{MAX_COMPUTED_BITS, MAX_EXPANDED_SIZE, MAX_NAME_LENGTH, MAX_QUANTIFIED};
+use crate::base::source::{InputError, Span};
 use crate::front::syntax::ast::{Automaton, Update, Variable};
 use crate::front::syntax::expr::{Expr, Kind, Name, Operator};
 use crate::front::syntax::precedence::{Grouping, Token};
@@ -18,6 +18,16 @@ pub fn fresh(wanted: &Name, taken: impl Fn(&str) -> bool) -> Name {
     let numbered = (2..).map(|k| format!("{}_{k}", wanted.text));
     let mut candidates = [wanted.text.clone()].into_iter().chain(numbered);
     Name::new(candidates.find(|text| !taken(text)).expect("there is no end to them"), &wanted.span)
+}
+
+/// `name` after the `prefix` of the instance that declares it. Each use copies the result, so its length has a limit.
+pub fn qualified(prefix: &str, name: &Name) -> Imported<Name> {
+    let text = format!("{prefix}{}", name.text);
+    if text.chars().count() > MAX_NAME_LENGTH {
+        let whole = if prefix.is_empty() { "this name" } else { "with those of the instances around it, this name" };
+        return Err(name.span.error(format!("{whole} is longer than the limit of {MAX_NAME_LENGTH} characters")));
+    }
+    Ok(Name::new(text, &name.span))
 }
 
 /// Something to tell the user about this place.
@@ -239,8 +249,13 @@ impl Growth {
     pub fn count(&self, expr: &Expr) -> Imported<()> {
         self.0.set(self.0.get() + parts(expr).count());
         if self.0.get() > MAX_EXPANDED_SIZE {
-            return Err(expr.span.error(format!("here the model expands past the limit of {MAX_EXPANDED_SIZE} terms")));
+            return Err(too_many_terms(&expr.span));
         }
         Ok(())
     }
+}
+
+/// The error for a model that expands past the limit at `span`.
+pub fn too_many_terms(span: &Span) -> InputError {
+    span.error(format!("here the model expands past the limit of {MAX_EXPANDED_SIZE} terms"))
 }

@@ -6,13 +6,14 @@ use itertools::Itertools;
 use roxmltree::{Document, Node, ParsingOptions};
 
 use super::Imported;
-use super::entities::require_bounded_expansion;
+use super::entities::{require_bounded_expansion, require_few_declarations};
 use super::text::Text;
 use crate::base::source::{Source, Span};
 use crate::front::syntax::expr::Name;
 
 /// Parses the file, and gives its root element to `read`.
 pub fn with_root<T>(source: &Arc<Source>, read: impl FnOnce(Element) -> Imported<T>) -> Imported<T> {
+    require_few_declarations(source)?;
     require_bounded_expansion(source)?;
     let options = ParsingOptions { allow_dtd: true, ..ParsingOptions::default() };
     let document = Document::parse_with_options(source.text(), options).map_err(|error| {

@@ -59,6 +59,13 @@ fn a_variable_has_one_value_in_a_macro_step() {
 }
 
 #[test]
+fn an_event_with_no_type_is_a_bool() {
+    let body = "event TYPE e; e = i; o = e; pause; assert(!o);";
+    let with = |of: &str| program(&format!("event {of} ?i, !o"), &body.replace("TYPE", of)).rha();
+    assert_eq!(with(""), with("bool"));
+}
+
+#[test]
 fn operators_bind_as_in_c() {
     let truths =
         "(false -> false -> false) and (true or true and false) and !(false <-> true or true) and 1 - 2 - 3 == -4";
@@ -193,6 +200,7 @@ fn what_has_no_meaning_or_is_not_read_is_refused_with_its_place() {
         ("x = 1", "`;`", "}"),
         ("while (b) pause;", "`while` is not in the subset", "while"),
         ("x = n % 2;", "`%` is not in the subset", "%"),
+        ("nat{4} k;", "`nat{` is not in the subset", "nat{"),
         ("pause; ||| pause;", "`|||` is not in the subset", "|||"),
     ] {
         program("bool ?i, b, int x, nat n, [2]bool a, hybrid real h", body).assert_refused(cause, culprit);
@@ -213,11 +221,17 @@ fn what_has_no_meaning_or_is_not_read_is_refused_with_its_place() {
 fn programs_past_a_limit_are_refused() {
     let doubling = (1..30).map(|k| format!("module M{k}() {{ M{0}(); M{0}(); }}", k - 1));
     let calls = format!("module M0() {{ }} {}", doubling.collect::<String>());
+    let long_calls = format!("module S() {{ /*{}*/ }} module M() {{ {} }}", " ".repeat(10_000), "S();".repeat(300));
+    let arrays = (0..60).map(|k| format!("a{k}")).collect::<Vec<_>>().join(", ");
     let inputs = (0..30).map(|k| format!("?i{k}")).collect::<Vec<_>>().join(", ");
-    let threads = (0..30).map(|k| format!("if (i{k}) pause;")).collect::<Vec<_>>().join(" || ");
+    let threads = |count| (0..count).map(|k| format!("if (i{k}) pause;")).collect::<Vec<_>>().join(" || ");
     for (model, limit) in [
         (Model::new("a.qrz", calls), "20000 statements"),
-        (program(&format!("bool {inputs}"), &threads), "10000 ways"),
+        (Model::new("a.qrz", long_calls), "2 MiB"),
+        (program("", &"; ".repeat(1 << 20)), "2 MiB"),
+        (program(&format!("int {}", "x".repeat(1001)), ""), "1000 characters"),
+        (program(&format!("bool {inputs}, [256]int {arrays}"), &threads(9)), "4000000 terms"),
+        (program(&format!("bool {inputs}"), &threads(30)), "10000 ways"),
         (program("", &"pause; ".repeat(1001)), "1000 sets of labels"),
         (program("", &format!("{}{}", "{".repeat(1100), "}".repeat(1100))), "1000 levels"),
     ] {

@@ -95,6 +95,8 @@ fn faults_in_the_configuration_are_located() {
     for (old, new, cause, culprit) in [
         ("= top", "= tpo", "no component `tpo`", "tpo"),
         ("forbidden", "forbiden", "unknown key", "forbiden"),
+        ("initially", "initial", "unknown key", "initial"),
+        ("forbidden", "forbidden-states", "unknown key", "forbidden-states"),
         ("initially", "Initially", "unknown key", "Initially"),
         ("x < 0", "y < 0", "no variable `y`", "y"),
         ("x < 0", "x' < 0", "prime", "x'"),
@@ -173,6 +175,39 @@ fn what_is_too_deep_or_doubles_too_often_is_refused() {
         let error = model.load().expect_err("it should be refused");
         assert!(error.message().contains("the limit of"), "{}", error.message());
     }
+}
+
+#[test]
+fn a_key_that_starts_like_ours_is_ignored_beside_it() {
+    assert_eq!(configured(&format!("init-sampling = 3\n{CONFIGURATION}")).rha(), configured(CONFIGURATION).rha());
+}
+
+#[test]
+fn a_name_has_at_most_1000_characters_with_the_instances_around_it() {
+    let bound_as = |name: &str| {
+        let components = network("top", "", &[&format!("timer as {name}")]) + &base("timer", "x", "", "");
+        model(&components, "true", "false")
+    };
+    assert!(bound_as(&"é".repeat(998)).load().is_ok());
+    bound_as(&"é".repeat(999)).assert_refused("limit of 1000 characters", "x'");
+    bound_as(&"a.".repeat(501)).assert_refused("limit of 1000 characters", "a.a.");
+}
+
+#[test]
+fn entities_and_namespace_prefixes_are_few() {
+    let plain = configured(CONFIGURATION);
+    let with_entities = |count: usize| {
+        let entities = (0..count).map(|k| format!("<!ENTITY e{k} 'a'>")).join("");
+        plain.replacing("<sspaceex", &format!("<!DOCTYPE sspaceex [{entities}]><sspaceex"))
+    };
+    let with_prefixes = |count: usize| {
+        let notes = (0..1000).map(|k| format!("<note xmlns:p{}='u'/>", k % count)).join("");
+        plain.replacing("</sspaceex>", &format!("{notes}</sspaceex>"))
+    };
+    assert_eq!(with_entities(256).rha(), plain.rha());
+    assert_eq!(with_prefixes(256).rha(), plain.rha());
+    with_entities(257).assert_refused("limit of 256 entities", "<!ENTITY e256");
+    with_prefixes(257).assert_refused("limit of 256 namespace", "xmlns:p256");
 }
 
 #[test]

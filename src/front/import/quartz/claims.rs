@@ -21,17 +21,19 @@ struct Claim {
     span: Span,
 }
 
-/// By the start of their statements and by their text, which differs between the copies of a local variable.
+/// Claims by the start of their statements and by their text, which differs between the copies of a local variable.
 #[derive(Default)]
 struct ClaimSet(IndexMap<(usize, String), Claim>);
 
 impl ClaimSet {
+    /// Claims `formula`, for the statement at `span`, on one more `occasion`.
     fn add(&mut self, occasion: Expr, formula: Expr, span: &Span) {
         let key = (span.range().start, formula.to_string());
         let claim = self.0.entry(key).or_insert(Claim { formula, occasions: Vec::new(), span: span.clone() });
         claim.occasions.push(occasion);
     }
 
+    /// For each claim: that it holds whenever control passes its statement.
     fn formulas(&self) -> Vec<Expr> {
         let formula = |claim: &Claim| {
             let passes = Expr::new(Kind::Infix(Operator::Or), claim.occasions.clone(), &claim.span);
@@ -41,10 +43,14 @@ impl ClaimSet {
     }
 }
 
+/// All that a program claims or assumes.
 #[derive(Default)]
 pub struct Claims {
+    /// Those of each assertion.
     assertions: Vec<ClaimSet>,
+    /// That the writes to one variable agree.
     agreements: ClaimSet,
+    /// That subscripts and naturals are in range.
     ranges: ClaimSet,
     /// For each step, what it assumes.
     pub assumed: Vec<Vec<Expr>>,
@@ -57,7 +63,9 @@ impl Claims {
         let mut predecessors = vec![Vec::new(); machine.steps.len()];
         for step in &machine.steps {
             let exits = step.locations.iter().flat_map(|location| &location.exits);
-            exits.filter_map(|exit| exit.target).for_each(|target| predecessors[target].push(step));
+            for target in exits.filter_map(|exit| exit.target) {
+                predecessors[target].push(step);
+            }
         }
         for (step, earlier) in machine.steps.iter().zip(predecessors) {
             claims.add_step(machine, step, &earlier)?;
@@ -65,51 +73,54 @@ impl Claims {
         Ok(claims)
     }
 
+    /// Adds what the actions of `step` claim and assume. `predecessors` are the steps that can come before it.
     fn add_step(&mut self, machine: &Machine, step: &MacroStep, predecessors: &[&MacroStep]) -> Imported<()> {
         let growth = &machine.program.growth;
         let mut assumed = Vec::new();
         let mut errors = Vec::new();
-        for guarded @ Guarded { guard, action, .. } in &step.reaction.actions {
+        for guarded in &step.reaction.actions {
+            let Guarded { guard, action, .. } = guarded;
             let span = &action.span;
-            let (set, formula) = match &action.effect {
-                Effect::Assume => {
-                    assumed.push(implies(guard.clone(), action.value.clone()));
-                    continue;
+            let occasion = || growth.admit(tree::all([machine.is_in(&step.locations, span), guard.clone()], span));
+            let breaks = |claim: &Expr| tree::all([guard.clone(), not(claim.clone())], span);
+            match &action.effect {
+                Effect::Assume => assumed.push(implies(guard.clone(), action.value.clone())),
+                Effect::Assert(position) => self.assertions[*position].add(occasion()?, action.value.clone(), span),
+                Effect::InRange => {
+                    // A negation with no text of its own is how a run comes to say "out of range".
+                    let claim = action.value.clone().negation().negation();
+                    errors.push(breaks(&claim));
+                    self.ranges.add(occasion()?, claim, span);
                 }
-                Effect::Assert(position) => (&mut self.assertions[*position], action.value.clone()),
-                // A negation with no text of its own is how a run comes to say "out of range".
-                Effect::InRange => (&mut self.ranges, action.value.clone().negation().negation()),
                 Effect::Write(timing, target) => {
-                    match agreement(machine, step, predecessors, guarded, *timing, target)? {
-                        Some(formula) => (&mut self.agreements, placed(formula, span)),
-                        None => continue,
-                    }
+                    let Some(claim) = agreement(machine, step, predecessors, guarded, *timing, target)? else {
+                        continue;
+                    };
+                    let claim = placed(claim, span);
+                    errors.push(breaks(&claim));
+                    self.agreements.add(occasion()?, claim, span);
                 }
-            };
-            if !matches!(action.effect, Effect::Assert(_)) {
-                errors.push(tree::all([guard.clone(), not(formula.clone())], span));
             }
-            set.add(
-                growth.admit(tree::all([machine.is_in(&step.locations, span), guard.clone()], span))?,
-                formula,
-                span,
-            );
         }
         // An assumption about the values that an error leaves must not rule the error out.
         let or_an_error = |formula: Expr| {
             let span = formula.span.clone();
-            growth.admit(placed(Expr::any([formula].into_iter().chain(errors.clone()), &span), &span))
+            let cases = [formula].into_iter().chain(errors.clone());
+            growth.admit(placed(Expr::any(cases, &span), &span))
         };
         self.assumed.push(assumed.into_iter().map(or_an_error).collect::<Imported<_>>()?);
         Ok(())
     }
 
-    /// A program with a conflict has no meaning, so each claim about it includes that there is none.
+    /// `formula`, and that there is no conflict: a program with one has no meaning, so nothing may be proved of it.
     pub fn with_no_conflict(&self, formula: Expr, machine: &Machine) -> Imported<Expr> {
         let span = formula.span.clone();
-        machine.program.growth.admit(tree::all(self.agreements.formulas().into_iter().chain([formula]), &span))
+        let mut conjuncts = self.agreements.formulas();
+        conjuncts.push(formula);
+        machine.program.growth.admit(tree::all(conjuncts, &span))
     }
 
+    /// A property for each `assert`.
     pub fn assertions(&self, machine: &Machine) -> Imported<Vec<Property>> {
         let mut properties = Vec::new();
         for (name, claims) in machine.program.symbols.assertions.iter().zip(&self.assertions) {
@@ -119,7 +130,7 @@ impl Claims {
         Ok(properties)
     }
 
-    /// One for each kind of error that the text does not plainly rule out.
+    /// A property for each kind of error that the text does not plainly rule out.
     pub fn absence_of_errors(&self) -> Vec<Property> {
         let mut properties = Vec::new();
         for (name, claims) in [(NO_CONFLICT, &self.agreements), (IN_RANGE, &self.ranges)] {
@@ -131,7 +142,7 @@ impl Claims {
     }
 }
 
-/// That `write` gives `target` the value that it gets, unless nothing can outrank it.
+/// The formula that says that `target` gets the value that `write` gives it. `None` if nothing can outrank the write.
 fn agreement(
     machine: &Machine,
     step: &MacroStep,
@@ -145,6 +156,7 @@ fn agreement(
     let Some(name) = tree::referent(target).filter(|&name| machine.program.symbols.variables.contains_key(name)) else {
         return Ok(None);
     };
+    // The earlier writes of the step that may take place too, and may give another value.
     let mut rivals = Vec::new();
     for earlier in step.reaction.writes(timing, name).into_iter().take_while(|other| !std::ptr::eq(*other, write)) {
         machine.program.growth.count(&earlier.action.value)?;
@@ -152,13 +164,8 @@ fn agreement(
             rivals.push(earlier);
         }
     }
-    let delays_it = |before: &&MacroStep| {
-        let copies = before.reaction.copies.iter().map(|copy| copy.name.text.as_str());
-        let mut incarnations = copies.filter(|copy| copy.split('#').next() == Some(name)).chain([name]);
-        incarnations.any(|incarnation| !before.reaction.writes(Timing::Next, incarnation).is_empty())
-    };
     let outcome = match timing {
-        Timing::Now if !rivals.is_empty() || predecessors.iter().any(delays_it) => target.clone(),
+        Timing::Now if !rivals.is_empty() || predecessors.iter().any(|before| delays(before, name)) => target.clone(),
         Timing::Next if !rivals.is_empty() => {
             let read = |expr: &Expr| machine.program.growth.admit(expr.clone());
             first_written(&rivals, action.subscript(), action.value.clone(), &read)?
@@ -166,4 +173,11 @@ fn agreement(
         _ => return Ok(None),
     };
     Ok(Some(outcome.infix(Operator::Eq, action.value.clone())))
+}
+
+/// Whether `step` has a delayed assignment to `variable`, or to one of its reincarnations.
+fn delays(step: &MacroStep, variable: &str) -> bool {
+    let copies = step.reaction.copies.iter().map(|copy| copy.name.text.as_str());
+    let own_copies = copies.filter(|copy| copy.split('#').next() == Some(variable));
+    own_copies.chain([variable]).any(|name| !step.reaction.writes(Timing::Next, name).is_empty())
 }

@@ -15,27 +15,28 @@ pub struct Rates {
 }
 
 impl Rates {
-    /// `order` lists the variables, each after those from which the step computes it.
+    /// The rates while `flows` run. `order` lists the variables, each after those from which the step computes it.
     pub fn new(flows: &[&Flow], order: &[String], growth: &Growth) -> Imported<Self> {
         let derivatives = equations(flows, Timing::Rate)?;
         let values = equations(flows, Timing::Now)?;
         let of = derivatives.iter().map(|(&name, equation)| (name.to_owned(), equation.value.clone())).collect();
         let mut rates = Self { of };
         // After `x <- e`, x follows e. If e stands still, `drv(x)` may move x on from there.
-        for (name, equation) in order.iter().filter_map(|name| values.get_key_value(name.as_str())) {
+        for name in order {
+            let Some(equation) = values.get(name.as_str()) else { continue };
             if !rates.moves(&equation.value) {
                 continue;
             }
-            if derivatives.contains_key(name) {
+            if derivatives.contains_key(name.as_str()) {
                 return Err(equation.span.error(format!("`{name}` follows a moving value, so it cannot have a `drv`")));
             }
             let rate = growth.admit(rates.derivative(&equation.value, growth)?)?;
-            rates.of.insert((*name).to_owned(), rate);
+            rates.of.insert(name.clone(), rate);
         }
         Ok(rates)
     }
 
-    /// As flows of `.rha`.
+    /// The rates as equations such as `x' = e`.
     pub fn formulas(&self) -> impl Iterator<Item = Expr> {
         self.of.iter().map(|(name, rate)| {
             let variable = named(&Name::new(name, &rate.span));
@@ -43,6 +44,7 @@ impl Rates {
         })
     }
 
+    /// Whether `expr` reads a `cont` that has a rate.
     fn moves(&self, expr: &Expr) -> bool {
         parts(expr).filter_map(referent).any(|name| self.of.contains_key(name))
     }
@@ -53,7 +55,8 @@ impl Rates {
             return Ok(Expr::number(Rational::ZERO, &term.span));
         }
         let is_still = |position: usize| !self.moves(&term.operands[position]);
-        let still = match &term.kind {
+        // The operand that the derivative keeps as it is: a factor, a divisor or a condition.
+        let kept = match &term.kind {
             Kind::Reference(name) => return growth.admit(self.of[&name.text].clone()),
             Kind::Negate | Kind::Infix(Operator::Add | Operator::Sub) => None,
             Kind::Infix(Operator::Mul) | Kind::If if is_still(0) => Some(0),
@@ -61,8 +64,10 @@ impl Rates {
             _ => return Err(term.span.error("this must be affine in the values that move")),
         };
         let mut operands = term.operands.clone();
-        for (_, operand) in operands.iter_mut().enumerate().filter(|(position, _)| Some(*position) != still) {
-            *operand = self.derivative(operand, growth)?;
+        for (position, operand) in operands.iter_mut().enumerate() {
+            if Some(position) != kept {
+                *operand = self.derivative(operand, growth)?;
+            }
         }
         Ok(Expr::new(term.kind.clone(), operands, &term.span))
     }
@@ -92,7 +97,7 @@ impl Rates {
         }
     }
 
-    /// That `formula` holds for some time right after the present moment.
+    /// The formula that says that `formula` holds for some time right after the present moment.
     fn just_after(&self, formula: &Expr, growth: &Growth) -> Imported<Expr> {
         match formula.kind {
             _ if !self.moves(formula) => Ok(formula.clone()),
@@ -104,7 +109,9 @@ impl Rates {
         }
     }
 
-    /// The first derivative that is not zero gives the sign. In n affine equations, if the first n are zero, all are.
+    /// `just_after` for a comparison. The first derivative of its sides' difference that is not zero gives the sign.
+    ///
+    /// In a system of n affine equations, if the first n derivatives are zero, all are.
     fn compared_just_after(&self, comparison: &Expr, operator: Operator, growth: &Growth) -> Imported<Expr> {
         let span = &comparison.span;
         let mut last = comparison.operands[0].clone().infix(Operator::Sub, comparison.operands[1].clone());
@@ -129,12 +136,13 @@ impl Rates {
     }
 }
 
-/// The one equation of this kind for each variable.
+/// The equation with this `timing` for each variable that has one. Fails if `flows` have two that differ.
 fn equations<'f>(flows: &[&'f Flow], timing: Timing) -> Imported<IndexMap<&'f str, &'f Action>> {
     let mut equations = IndexMap::new();
     for equation in flows.iter().flat_map(|flow| &flow.equations) {
         let Some(name) = equation.writes(timing) else { continue };
-        if let Some(other) = equations.insert(name, equation).filter(|other| !tree::same(&other.value, &equation.value))
+        if let Some(other) = equations.insert(name, equation)
+            && !tree::same(&other.value, &equation.value)
         {
             let message =
                 format!("this conflicts with `{}` (line {}) in one delay", other.span.excerpt(), other.span.line());

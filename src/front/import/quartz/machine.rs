@@ -6,14 +6,16 @@ use itertools::Itertools;
 use super::delay::Rates;
 use super::expressions::renamed;
 use super::program::{Flow, Label, Program, Storage, Timing, cont};
-use super::reaction::{Ending, Reaction};
+use super::reaction::{Ending, Incarnation, Reaction};
 use super::values::dependency_order;
-use crate::base::limits::{MAX_CONTROL_EDGES, MAX_CONTROL_STATES};
+use super::walk;
+use crate::base::limits::{MAX_CONTROL_EDGES, MAX_CONTROL_STATES, MAX_EXPANDED_SIZE};
 use crate::base::source::{InputError, Span};
 use crate::front::import::Imported;
 use crate::front::import::tree::{self, named, not};
 use crate::front::syntax::expr::{Expr, Kind, Name, Operator};
 
+/// A program with all its macro steps.
 pub struct Machine {
     pub program: Program,
     /// The first is the start.
@@ -45,15 +47,17 @@ pub struct Location {
     driven: Vec<String>,
 }
 
+/// A way from a location to the next macro step.
 pub struct Exit {
     pub guard: Expr,
     /// The position of the next step, unless the program ends.
     pub target: Option<usize>,
-    /// As in `Ending`.
-    pub survivors: Vec<(String, String)>,
+    /// The copies of local variables that live on in the next step.
+    pub survivors: Vec<Incarnation>,
 }
 
 impl Machine {
+    /// Finds every macro step, breadth first from the start.
     pub fn explore(program: Program) -> Imported<Self> {
         let mut search = Search { program: &program, found: IndexSet::from([Vec::new()]), edges: 0 };
         let mut steps = Vec::new();
@@ -66,21 +70,23 @@ impl Machine {
         Ok(machine)
     }
 
+    /// Makes each reincarnation of a local variable a variable of the program.
     fn declare_copies(&mut self) {
         let copies = self.steps.iter().flat_map(|step| &step.reaction.copies);
         self.program.symbols.variables.extend(copies.map(|copy| (copy.name.text.clone(), copy.clone())));
     }
 
-    /// Each is named after its labels, as in `p1_q2`, and stands at the first of them.
+    /// Names each location after its labels, as in `p1_q2`, at the place of the first of them.
     fn name_locations(&mut self) {
         let symbols = &mut self.program.symbols;
         let start = symbols.claim("start", &self.program.name.span);
         let mut used = IndexSet::new();
         for (position, step) in self.steps.iter_mut().enumerate() {
             for location in &mut step.locations {
-                let labels = location.labels.iter().map(|&label| symbols.labels[label].clone());
-                let parts = (position == 0).then(|| start.clone()).into_iter().chain(labels).collect_vec();
+                let mut parts = if position == 0 { vec![start.clone()] } else { Vec::new() };
+                parts.extend(location.labels.iter().map(|&label| symbols.labels[label].clone()));
                 let wanted = parts.iter().map(|part| part.text.replace('.', "_")).join("_");
+                // A location with one label shares that label's name, which is taken for all else.
                 let is_its_label = wanted == parts[0].text && used.insert(wanted.clone());
                 location.name = if is_its_label { parts[0].clone() } else { symbols.claim(&wanted, &parts[0].span) };
             }
@@ -103,12 +109,15 @@ impl Machine {
     /// `expr` with `cont(x)` for each hybrid `x` that equals it throughout `location`. That spares a proof the lemma.
     pub fn in_moving_terms(&self, expr: &Expr, location: &Location) -> Expr {
         renamed(expr, |name| {
-            let is_hybrid = self.program.symbols.variables.get(name)?.storage == Storage::Hybrid;
-            is_hybrid.then(|| cont(name)).filter(|moving| !location.driven.contains(moving))
+            if self.program.symbols.variables.get(name)?.storage != Storage::Hybrid {
+                return None;
+            }
+            Some(cont(name)).filter(|moving| !location.driven.contains(moving))
         })
     }
 }
 
+/// The sets of labels that have been reached so far.
 struct Search<'p> {
     program: &'p Program,
     /// The sets of labels, each in ascending order. The empty one is the start.
@@ -117,8 +126,9 @@ struct Search<'p> {
 }
 
 impl Search<'_> {
+    /// The macro step `from` these labels. The sets that it can end in are added to `found`.
     fn step(&mut self, from: &[Label]) -> Imported<MacroStep> {
-        let reaction = Reaction::of(self.program, from)?;
+        let reaction = walk::reaction(self.program, from)?;
         let order = dependency_order(&reaction)?;
         let mut by_flows: IndexMap<&[usize], Vec<&Ending>> = IndexMap::new();
         for ending in &reaction.endings {
@@ -142,7 +152,7 @@ impl Search<'_> {
         Ok(MacroStep { reaction, order, locations })
     }
 
-    /// With no exits yet, and no name of its own.
+    /// The location in which `flows` run, with no exits yet, and no name of its own.
     fn location(&self, from: &[Label], flows: &[&Flow], order: &[String]) -> Imported<Location> {
         let equations = flows.iter().flat_map(|flow| &flow.equations);
         let driven = equations.filter_map(|equation| equation.writes(Timing::Now).or(equation.writes(Timing::Rate)));
@@ -158,7 +168,7 @@ impl Search<'_> {
         })
     }
 
-    /// One for each set of `flows` that can be released together.
+    /// The exits of `ending`, whose path is `way`: one for each set of `flows` that can be released together.
     fn exits(&mut self, ending: &Ending, way: &Expr, flows: &[&Flow], rates: &Rates) -> Imported<Vec<Exit>> {
         let growth = &self.program.growth;
         let releases: Vec<Expr> = flows.iter().map(|flow| rates.release(&flow.until, growth)).try_collect()?;
@@ -168,31 +178,45 @@ impl Search<'_> {
         });
         let mut exits = Vec::new();
         for are_released in outcomes.multi_cartesian_product() {
+            // A delay lasts until some flow is released.
             if !flows.is_empty() && !are_released.contains(&true) {
                 continue;
             }
             let mut labels = ending.labels.clone();
             let mut guards = vec![way.clone()];
             for ((flow, release), is_released) in flows.iter().zip(&releases).zip(are_released) {
-                guards.push(if is_released { release.clone() } else { not(release.clone()) });
                 if is_released {
+                    guards.push(release.clone());
                     labels.retain(|&label| label != flow.running);
                     labels.push(flow.released);
+                } else {
+                    guards.push(not(release.clone()));
                 }
             }
-            labels.sort_unstable();
-            let target = (!labels.is_empty()).then(|| self.found.insert_full(labels).0);
-            self.edges += 1;
-            if self.found.len() > MAX_CONTROL_STATES || self.edges > MAX_CONTROL_EDGES {
-                return Err(too_large(self.program));
-            }
+            let target = self.add_edge_to(labels)?;
             let guard = growth.admit(tree::all(guards, &way.span))?;
             exits.push(Exit { guard, target, survivors: ending.survivors.clone() });
         }
         Ok(exits)
     }
+
+    /// The position of the step that starts from `labels`. With none, the program has ended.
+    fn add_edge_to(&mut self, mut labels: Vec<Label>) -> Imported<Option<usize>> {
+        labels.sort_unstable();
+        let target = (!labels.is_empty()).then(|| self.found.insert_full(labels).0);
+        self.edges += 1;
+        if self.found.len() > MAX_CONTROL_STATES || self.edges > MAX_CONTROL_EDGES {
+            return Err(too_large(self.program));
+        }
+        // Each edge will compute a term for each variable, and that takes long to get to the limit.
+        if self.edges * self.program.symbols.variables.len() > MAX_EXPANDED_SIZE {
+            return Err(tree::too_many_terms(&self.program.name.span));
+        }
+        Ok(target)
+    }
 }
 
+/// The error for a program with too many sets of labels, or too many steps between them.
 pub fn too_large(program: &Program) -> InputError {
     program.name.span.error(format!(
         "the control flow of this program passes the limit of {MAX_CONTROL_STATES} sets of labels and \

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use crate::base::limits::MAX_NESTING;
+use crate::base::source::Span;
 use crate::front::import::Imported;
 use crate::front::import::text::Text;
 use crate::front::import::tree::{infix, placed};
@@ -16,9 +17,17 @@ struct Grammar;
 
 pub type Pair<'i> = pest::iterators::Pair<'i, Rule>;
 
-/// `!` and `-` bind tighter than any operator between operands.
+// How tightly each operator binds.
+const IFF: u8 = 1;
+const IMPLIES: u8 = 2;
+const OR: u8 = 3;
+const AND: u8 = 4;
+const COMPARISON: u8 = 5;
+const SUM: u8 = 6;
+const PRODUCT: u8 = 7;
 const PREFIX: u8 = 8;
 
+/// Parses a whole file. If that fails and the file has a construct outside the subset, the error names the construct.
 pub fn file(text: &Text) -> Imported<Pair<'_>> {
     let error = match text.parse::<Grammar, _>(Rule::file, describe) {
         Ok(file) => return Ok(file),
@@ -30,6 +39,7 @@ pub fn file(text: &Text) -> Imported<Pair<'_>> {
     Err(foreign.span.error(message).with_help("docs/quartz.md lists the subset"))
 }
 
+/// Names a rule in a syntax error.
 fn describe(rule: Rule) -> &'static str {
     use Rule::*;
     match rule {
@@ -60,13 +70,20 @@ fn describe(rule: Rule) -> &'static str {
     }
 }
 
+/// The place of `pair`, without the space that pest counts in after it.
+pub fn trimmed_span(text: &Text, pair: &Pair) -> Span {
+    let start = pair.as_span().start();
+    text.span_of(start..start + pair.as_str().trim_end().len())
+}
+
 /// An `expr` or a `cell`, with its names as they are written. `cont(x)` is a call.
 pub fn expression(text: &Text, pair: &Pair) -> Imported<Expr> {
     nested(text, pair, 0)
 }
 
+/// An expression that stands inside `depth` others.
 fn nested(text: &Text, pair: &Pair, depth: usize) -> Imported<Expr> {
-    let span = text.span_of(pair.as_span().start()..pair.as_span().start() + pair.as_str().trim_end().len());
+    let span = trimmed_span(text, pair);
     if depth > MAX_NESTING {
         return Err(too_deep(&span));
     }
@@ -87,6 +104,7 @@ fn nested(text: &Text, pair: &Pair, depth: usize) -> Imported<Expr> {
         _ => {
             let chain = pair.required(Rule::chain).into_inner();
             let first = group(chain.map(|part| token(text, &part, depth)).try_collect()?)?;
+            // Those of `c ? a : b`, if the chain is such a `c`.
             let branches = inside(Rule::expr)?;
             let Some(last) = branches.last() else { return Ok(first) };
             let span = first.span.to(&last.span);
@@ -96,25 +114,26 @@ fn nested(text: &Text, pair: &Pair, depth: usize) -> Imported<Expr> {
     expr.within_limit()
 }
 
+/// An operator or an operand of a `chain`.
 fn token(text: &Text, pair: &Pair, depth: usize) -> Imported<Token> {
     let left = |operator, power| infix(operator, power, Grouping::Left);
     Ok(match pair.as_rule() {
         Rule::not => Token::prefix(Kind::Not, Vec::new(), PREFIX, text.span(pair)),
         Rule::negate => Token::prefix(Kind::Negate, Vec::new(), PREFIX, text.span(pair)),
-        Rule::iff => left(Operator::Iff, 1),
-        Rule::implies => infix(Operator::Implies, 2, Grouping::Right),
-        Rule::or => left(Operator::Or, 3),
-        Rule::and => left(Operator::And, 4),
-        Rule::eq => left(Operator::Eq, 5),
-        Rule::ne => left(Operator::Ne, 5),
-        Rule::lt => left(Operator::Lt, 5),
-        Rule::le => left(Operator::Le, 5),
-        Rule::gt => left(Operator::Gt, 5),
-        Rule::ge => left(Operator::Ge, 5),
-        Rule::plus => left(Operator::Add, 6),
-        Rule::minus => left(Operator::Sub, 6),
-        Rule::times => left(Operator::Mul, 7),
-        Rule::over => left(Operator::Div, 7),
+        Rule::iff => left(Operator::Iff, IFF),
+        Rule::implies => infix(Operator::Implies, IMPLIES, Grouping::Right),
+        Rule::or => left(Operator::Or, OR),
+        Rule::and => left(Operator::And, AND),
+        Rule::eq => left(Operator::Eq, COMPARISON),
+        Rule::ne => left(Operator::Ne, COMPARISON),
+        Rule::lt => left(Operator::Lt, COMPARISON),
+        Rule::le => left(Operator::Le, COMPARISON),
+        Rule::gt => left(Operator::Gt, COMPARISON),
+        Rule::ge => left(Operator::Ge, COMPARISON),
+        Rule::plus => left(Operator::Add, SUM),
+        Rule::minus => left(Operator::Sub, SUM),
+        Rule::times => left(Operator::Mul, PRODUCT),
+        Rule::over => left(Operator::Div, PRODUCT),
         _ => Token::Operand(nested(text, pair, depth)?),
     })
 }

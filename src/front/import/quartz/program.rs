@@ -15,6 +15,13 @@ use crate::model::Note;
 /// A position in `Program::labels`.
 pub type Label = usize;
 
+/// A name for some labels in a row: a loop with those inside it, or one label by itself.
+#[derive(Clone)]
+pub struct LabelGroup {
+    pub name: Name,
+    pub labels: Range<Label>,
+}
+
 /// All that a program declares.
 #[derive(Default)]
 pub struct Symbols {
@@ -22,14 +29,14 @@ pub struct Symbols {
     pub variables: IndexMap<String, Variable>,
     /// In the order of the text, so that those of a statement are a range.
     pub labels: Vec<Name>,
-    /// Each loop's name, and the labels inside it.
-    pub loops: Vec<(Name, Range<Label>)>,
+    pub loops: Vec<LabelGroup>,
     pub assertions: Vec<Name>,
     pub notes: Vec<Note>,
     /// How often each name has been asked for.
     uses: FxHashMap<String, usize>,
 }
 
+/// The main module, with its calls inlined.
 pub struct Program {
     /// That of the main module.
     pub name: Name,
@@ -40,7 +47,7 @@ pub struct Program {
     pub growth: Growth,
 }
 
-/// Each kind of number fits into those after it.
+/// The values of a variable or an expression. Each kind of number fits into those after it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Type {
     Bool,
@@ -71,12 +78,14 @@ pub struct Variable {
     pub is_array: bool,
 }
 
+/// A statement with its names resolved.
 pub struct Statement {
     pub form: Form,
     /// Where control can rest inside it.
     pub labels: Range<Label>,
 }
 
+/// What a statement does.
 pub enum Form {
     Action(Action),
     Pause(Label),
@@ -90,7 +99,7 @@ pub enum Form {
     Scope(Vec<String>, Box<Statement>),
 }
 
-/// What takes no time.
+/// A statement that takes no time.
 #[derive(Clone)]
 pub struct Action {
     pub effect: Effect,
@@ -98,6 +107,7 @@ pub struct Action {
     pub span: Span,
 }
 
+/// What an action does with its value.
 #[derive(Clone)]
 pub enum Effect {
     /// Gives the value to this variable or cell.
@@ -109,22 +119,25 @@ pub enum Effect {
     InRange,
 }
 
+/// When a write takes effect.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Timing {
     /// `x = e`, and in a flow `x <- e`, whose target is `cont(x)`.
     Now,
+    /// `next(x) = e`.
     Next,
     /// `drv(x) <- e`, whose target is `cont(x)`.
     Rate,
 }
 
+/// A statement in which time passes, until its condition releases it.
 #[derive(Clone)]
 pub struct Flow {
     /// Where control rests if another flow ends the delay. The flow then starts again.
     pub running: Label,
     pub released: Label,
     pub equations: Vec<Action>,
-    /// Of its subscripts.
+    /// The claims that its subscripts are in range.
     pub checks: Vec<Action>,
     pub until: Expr,
 }
@@ -135,6 +148,7 @@ pub fn cont(variable: &str) -> String {
 }
 
 impl Symbols {
+    /// Whether the program, or `.rha` itself, already has this name.
     pub fn is_taken(&self, name: &str) -> bool {
         ["q", "N"].contains(&name) || self.uses.contains_key(name)
     }
@@ -153,6 +167,7 @@ impl Symbols {
 }
 
 impl Type {
+    /// The type of the same values in `.rha`.
     pub fn name(self) -> &'static str {
         match self {
             Self::Bool => "bool",
@@ -162,6 +177,7 @@ impl Type {
         }
     }
 
+    /// Whether each of its values is one of `other`.
     pub fn fits_into(self, other: Self) -> bool {
         self <= other && (self == Self::Bool) == (other == Self::Bool)
     }

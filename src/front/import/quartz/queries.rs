@@ -6,9 +6,9 @@ use itertools::Itertools;
 
 use super::claims::Claims;
 use super::machine::{Location, Machine};
-use super::program::{Label, cont};
+use super::program::{Label, LabelGroup, cont};
 use crate::front::import::Imported;
-use crate::front::import::tree::{named, referent, rewrite};
+use crate::front::import::tree::{named, rewrite};
 use crate::front::syntax::assertion::{LocationName, Region};
 use crate::front::syntax::ast::{Document, Predicate};
 use crate::front::syntax::expr::{Expr, Kind, Name};
@@ -33,47 +33,53 @@ pub fn translate(files: &mut [Document], machine: &Machine, claims: &Claims) -> 
         }
     }
     // Queries take the place of the program's assertions, and do not excuse its errors.
-    if let Some(last) = files.last_mut().filter(|_| replaces_own) {
+    if replaces_own && let Some(last) = files.last_mut() {
         last.properties.extend(claims.absence_of_errors());
     }
     Ok(())
 }
 
 /// Each label and each loop, with the labels that it stands for.
-fn groups(machine: &Machine) -> impl Iterator<Item = (&Name, Range<Label>)> {
+fn groups(machine: &Machine) -> impl Iterator<Item = LabelGroup> {
     let symbols = &machine.program.symbols;
-    let labels = symbols.labels.iter().enumerate().map(|(label, name)| (name, label..label + 1));
-    labels.chain(symbols.loops.iter().map(|(name, labels)| (name, labels.clone())))
+    let alone = |(label, name): (Label, &Name)| LabelGroup { name: name.clone(), labels: label..label + 1 };
+    symbols.labels.iter().enumerate().map(alone).chain(symbols.loops.iter().cloned())
 }
 
+/// The locations in which control is at one of `labels`.
 fn locations_at(machine: &Machine, labels: Range<Label>) -> impl Iterator<Item = &Location> {
     machine.locations().filter(move |location| location.labels.iter().any(|label| labels.contains(label)))
 }
 
-/// In a formula, a label or a loop says that control is there.
+/// For each label and each loop, a predicate of its name that says that control is there.
 pub fn label_predicates(machine: &Machine) -> Imported<Vec<Predicate>> {
-    let predicate = |(name, labels): (&Name, Range<Label>)| {
+    let mut predicates = Vec::new();
+    for LabelGroup { name, labels } in groups(machine) {
         let body = machine.program.growth.admit(machine.is_in(locations_at(machine, labels), &name.span))?;
-        Ok(Predicate { name: name.clone(), parameters: Vec::new(), body })
-    };
-    groups(machine).map(predicate).collect()
+        predicates.push(Predicate { name, parameters: Vec::new(), body });
+    }
+    Ok(predicates)
 }
 
-/// `cont(x)` and `a[2]` are the names of variables.
+/// `formula` with each `cont(x)`, and each cell of a fixed array, as the variable of that name.
 fn in_variables(formula: &Expr, machine: &Machine) -> Expr {
-    rewrite(formula, &mut |part| {
-        let name = match (&part.kind, part.operands.as_slice()) {
-            (Kind::Call(function), [variable]) if function.text == "cont" => {
-                variable.as_name().map(|it| cont(&it.text))
-            }
-            (Kind::Reference(_), [Expr { kind: Kind::Number(position), .. }]) => {
-                let cell = referent(&part).map(|array| format!("{array}[{position}]"));
-                cell.filter(|cell| machine.program.symbols.variables.contains_key(cell))
-            }
-            _ => None,
-        };
-        name.map_or(part.clone(), |name| named(&Name::new(name, &part.span)))
+    rewrite(formula, &mut |part| match variable_name(&part, machine) {
+        Some(name) => named(&Name::new(name, &part.span)),
+        None => part,
     })
+}
+
+/// The name of the variable that `expr` means, if it is of the form `cont(x)` or `a[2]`.
+fn variable_name(expr: &Expr, machine: &Machine) -> Option<String> {
+    let [operand] = expr.operands.as_slice() else { return None };
+    match (&expr.kind, &operand.kind) {
+        (Kind::Call(function), _) if function.text == "cont" => Some(cont(&operand.as_name()?.text)),
+        (Kind::Reference(array), Kind::Number(position)) => {
+            let cell = format!("{}[{position}]", array.text);
+            machine.program.symbols.variables.contains_key(&cell).then_some(cell)
+        }
+        _ => None,
+    }
 }
 
 /// Replaces each label or loop by the locations at which control is there. Other names are left to mean locations.
@@ -82,8 +88,8 @@ fn in_locations(region: &mut Region, machine: &Machine) -> Imported<()> {
     for written in &region.locations {
         let span = &written.name.span;
         let text = written.automaton.iter().chain([&written.name]).map(|part| &part.text).join(".");
-        let meant = match groups(machine).find(|(name, _)| name.text == text) {
-            Some((_, labels)) => locations_at(machine, labels).collect_vec(),
+        let meant = match groups(machine).find(|group| group.name.text == text) {
+            Some(group) => locations_at(machine, group.labels).collect_vec(),
             None if text == "start" => machine.steps[0].locations.iter().collect(),
             None => {
                 locations.push(written.clone());

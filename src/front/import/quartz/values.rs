@@ -7,6 +7,7 @@ use super::machine::{Exit, Location, Machine, MacroStep};
 use super::program::{Storage, Timing, Variable, cont};
 use super::reaction::{Guarded, Reaction};
 use crate::base::limits::MAX_NESTING;
+use crate::base::source::InputError;
 use crate::front::import::Imported;
 use crate::front::import::tree::{self, Growth, conditional, named, parts, referent};
 use crate::front::syntax::expr::{Expr, Name, Operator, too_deep};
@@ -20,28 +21,31 @@ pub fn dependency_order(reaction: &Reaction) -> Imported<Vec<String>> {
     Ok(order.into_iter().map(str::to_owned).collect())
 }
 
-/// Depth-first search. `waiting` has the variables that need this one, each with the assignment that does.
+/// A variable whose place in the order has to wait, with the assignment of it whose inputs are being visited.
+struct Waiting<'r> {
+    variable: &'r str,
+    write: &'r Guarded,
+}
+
+/// Adds `variable` to `order` after all that it needs, by depth-first search. Those in `waiting` need it in turn.
 fn visit<'r>(
     reaction: &'r Reaction,
     variable: &'r str,
-    waiting: &mut Vec<(&'r str, &'r Guarded)>,
+    waiting: &mut Vec<Waiting<'r>>,
     order: &mut IndexSet<&'r str>,
 ) -> Imported<()> {
     let writes = reaction.writes(Timing::Now, variable);
     if writes.is_empty() || order.contains(variable) {
         return Ok(());
     }
-    if let Some(first) = waiting.iter().position(|(other, _)| *other == variable) {
-        let mut links =
-            waiting[first..].iter().map(|(name, write)| format!("`{name}` (line {})", write.action.span.line()));
-        let message = format!("a cyclic dependency in one macro step: {} needs `{variable}`", links.join(" needs "));
-        return Err(waiting[first].1.action.span.error(message).with_help("delay one of the assignments with `next`"));
+    if let Some(first) = waiting.iter().position(|other| other.variable == variable) {
+        return Err(cyclic(&waiting[first..]));
     }
     if waiting.len() == MAX_NESTING {
         return Err(too_deep(&writes[0].action.span));
     }
     for write in writes {
-        waiting.push((variable, write));
+        waiting.push(Waiting { variable, write });
         let read = [&write.guard, &write.action.value].into_iter().chain(write.action.subscript());
         for needed in read.flat_map(parts).filter_map(referent) {
             visit(reaction, needed, waiting, order)?;
@@ -50,6 +54,14 @@ fn visit<'r>(
     }
     order.insert(variable);
     Ok(())
+}
+
+/// The error for variables of which each needs the next, and the last the first.
+fn cyclic(cycle: &[Waiting]) -> InputError {
+    let link = |link: &Waiting| format!("`{}` (line {})", link.variable, link.write.action.span.line());
+    let links = cycle.iter().map(link).join(" needs ");
+    let message = format!("a cyclic dependency in one macro step: {links} needs `{}`", cycle[0].variable);
+    cycle[0].write.action.span.error(message).with_help("delay one of the assignments with `next`")
 }
 
 /// The value that the first of `writes` to take place gives, at `cell` if they are to an array, or else `otherwise`.
@@ -79,6 +91,17 @@ pub struct Before<'m> {
     pub exit: &'m Exit,
 }
 
+impl Before<'_> {
+    /// The incarnation of `variable` that was alive when the step before ended.
+    fn last_incarnation<'s>(&'s self, variable: &'s str) -> &'s str {
+        match self.exit.survivors.iter().find(|survivor| survivor.local == variable) {
+            Some(survivor) => &survivor.copy,
+            None => variable,
+        }
+    }
+}
+
+/// The value of each variable in one macro step that is entered in one way.
 pub struct Values<'m> {
     machine: &'m Machine,
     step: &'m MacroStep,
@@ -96,6 +119,7 @@ pub fn choice_for(input: &Name) -> Name {
 }
 
 impl<'m> Values<'m> {
+    /// Computes them all. `cell` is the name that stands for any subscript of an array.
     pub fn new(
         machine: &'m Machine,
         step: &'m MacroStep,
@@ -127,20 +151,26 @@ impl<'m> Values<'m> {
             return Expr::new(expr.kind.clone(), operands, &expr.span).within_limit();
         };
         let Some(subscript) = operands.first() else { return self.growth().admit(value.clone()) };
+        // The subscript is copied to each place where the value mentions it, so count the copies before making them.
         for _ in parts(value).filter(|part| referent(part) == Some(&self.cell.text)) {
             self.growth().count(subscript)?;
         }
         self.growth().admit(tree::substitute(value, std::slice::from_ref(self.cell), &operands))
     }
 
+    /// Adds the value of `variable`, whose inputs must be known.
+    ///
     /// A delayed assignment outranks an immediate one, so that the claim of the latter shows if the two differ.
     fn compute(&mut self, variable: &Variable) -> Imported<()> {
         let name = &variable.name.text;
         let cell = variable.is_array.then(|| named(self.cell));
         let read = |name: &Name| Expr::reference(name, cell.clone());
+        // A local variable whose scope is entered has no past.
         let before = self.before.filter(|_| !self.step.reaction.entered.contains(name));
-        let survivor = before.and_then(|before| before.exit.survivors.iter().find(|(local, _)| local == name));
-        let earlier = survivor.map_or(name, |(_, copy)| copy);
+        let earlier = match &before {
+            Some(before) => before.last_incarnation(name),
+            None => name,
+        };
         let unassigned = match (variable.storage, before) {
             (Storage::Input, None) => read(&variable.name),
             (Storage::Input, Some(_)) => read(&choice_for(&variable.name)),
@@ -161,7 +191,7 @@ impl<'m> Values<'m> {
         Ok(())
     }
 
-    /// For a `cont` that some flow sets.
+    /// Adds the value from which a `cont` starts to move, if some flow sets it.
     fn compute_start_of(&mut self, moving: &str) -> Imported<()> {
         let writes = self.step.reaction.writes(Timing::Now, moving);
         let value = first_written(&writes, None, self.known[moving].clone(), &|expr| self.of(expr))?;

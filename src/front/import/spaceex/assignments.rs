@@ -55,34 +55,53 @@ pub fn add(text: &Text, instance: &Instance, system: &System, transition: &mut T
             }
         }
         require_same_variables(conjunct)?;
-        for part in tree::parts(conjunct) {
-            let Some(name) = primed_variable(part).filter(|name| chosen.insert(*name)) else { continue };
-            if system.variables[name].is_const {
-                return Err(part.span.error("a relation cannot prime a `const`"));
-            }
-            let choice = Name::new(format!("{name}{PRIME}"), &part.span);
-            transition.choices.push(tree::variable(choice, Vec::new(), "real"));
-            let target = tree::named(&Name::new(name, &part.span));
-            transition.updates.push(tree::assignment(target, part.clone(), &conjunct.span));
-        }
+        choose_new_values(conjunct, system, &mut chosen, transition)?;
         transition.guards.push(conjunct.clone().into());
+    }
+    Ok(())
+}
+
+/// Gives each variable that `relation` primes a value of the transition's choice, unless it is among those `chosen`.
+fn choose_new_values<'e>(
+    relation: &'e Expr,
+    system: &System,
+    chosen: &mut BTreeSet<&'e str>,
+    transition: &mut Transition,
+) -> Imported<()> {
+    for part in tree::parts(relation) {
+        let Some(name) = primed_variable(part) else { continue };
+        if !chosen.insert(name) {
+            continue;
+        }
+        if system.variables[name].is_const {
+            return Err(part.span.error("a relation cannot prime a `const`"));
+        }
+        // The choice has the primed name, so the relation reads it as it stands.
+        let choice = Name::new(format!("{name}{PRIME}"), &part.span);
+        transition.choices.push(tree::variable(choice, Vec::new(), "real"));
+        let target = tree::named(&Name::new(name, &part.span));
+        transition.updates.push(tree::assignment(target, part.clone(), &relation.span));
     }
     Ok(())
 }
 
 /// `x' == e` as `x := e`, if nothing else speaks of `x'`. `mentions` counts the primes on each variable.
 fn as_update(conjunct: &Expr, mentions: &FxHashMap<&str, usize>) -> Option<Update> {
-    tree::sides(conjunct).find_map(|(target, value)| {
-        let name = primed_variable(target)?;
-        let is_plain = mentions[name] == 1 && primed_variables(value).next().is_none();
-        is_plain.then(|| tree::assignment(tree::named(&Name::new(name, &target.span)), value.clone(), &conjunct.span))
-    })
+    for (primed, value) in tree::sides(conjunct) {
+        let Some(name) = primed_variable(primed) else { continue };
+        if mentions[name] == 1 && primed_variables(value).next().is_none() {
+            let target = tree::named(&Name::new(name, &primed.span));
+            return Some(tree::assignment(target, value.clone(), &conjunct.span));
+        }
+    }
+    None
 }
 
 /// Whether `conjunct` was `c := c` for a param that is mapped to a number. Such a param can get no other value.
 fn is_identity_of_a_number(conjunct: &Expr) -> Imported<bool> {
     let Some((target, value)) = tree::sides(conjunct).next() else { return Ok(false) };
     let Kind::Number(number) = &target.kind else { return Ok(false) };
+    // Only the text tells such a param from a number that was written.
     if !target.span.text().starts_with(|c: char| c.is_alphabetic() || c == '_') {
         return Ok(false);
     }
@@ -92,7 +111,7 @@ fn is_identity_of_a_number(conjunct: &Expr) -> Imported<bool> {
     }
 }
 
-/// In `x' == 1 | y' == 1`, the variable that a case leaves out might keep its value, or might take any.
+/// Refuses a relation such as `x' == 1 | y' == 1`: the variable that a case leaves out might keep its value, or take any.
 fn require_same_variables(relation: &Expr) -> Imported<()> {
     for cases in tree::parts(relation).filter(|part| part.is(Operator::Or)) {
         if !cases.operands.iter().map(|case| primed_variables(case).collect::<BTreeSet<_>>()).all_equal() {

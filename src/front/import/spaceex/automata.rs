@@ -5,9 +5,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::formulas::conjuncts;
 use super::instances::{Instance, Meaning, System, one_of};
 use super::{assignments, flows};
-use crate::front::import::Imported;
 use crate::front::import::text::Text;
 use crate::front::import::xml::Element;
+use crate::front::import::{Imported, tree};
 use crate::front::syntax::ast::{Location, Transition, Urgency};
 use crate::front::syntax::expr::Name;
 
@@ -24,11 +24,13 @@ pub struct Draft {
     pub edges: Vec<Edge>,
 }
 
+/// A `<transition>` of one instance.
 pub struct Edge {
     /// It has the edge's label, even if no other instance has.
     pub transition: Transition,
     /// How many of the transition's guards are the written guard. The rest come from the assignment.
     pub written_guards: usize,
+    /// It is urgent: time stands still while it can be taken.
     pub asap: bool,
 }
 
@@ -48,6 +50,7 @@ pub fn draft(instance: &Instance, system: &System) -> Imported<Draft> {
             Some(name) => name.label()?,
             None => id.clone(),
         };
+        let name = tree::qualified("", &name)?;
         if names.insert(id.text.clone(), name.text.clone()).is_some() {
             return Err(id.span.error(format!("there is already a location with the id `{}`", id.text)));
         }
@@ -77,6 +80,7 @@ fn alphabet(instance: &Instance) -> Vec<Name> {
     labels
 }
 
+/// Adds a `<location>`, with its invariant and its flow.
 fn add_location(draft: &mut Draft, name: Name, element: Element, instance: &Instance, system: &System) -> Imported<()> {
     element.allow_only(&[&["invariant", "flow"][..], &DRAWING].concat())?;
     let mut location = Location {
@@ -98,7 +102,7 @@ fn add_location(draft: &mut Draft, name: Name, element: Element, instance: &Inst
     Ok(())
 }
 
-/// `names` has the name of each location by its id.
+/// Translates a `<transition>`. `names` has the name of each location by its id.
 fn edge(element: Element, names: &FxHashMap<String, String>, instance: &Instance, system: &System) -> Imported<Edge> {
     element.allow_only(&[&["label", "guard", "assignment"][..], &DRAWING].concat())?;
     one_of(element, "timedriven", &["false"])?;
@@ -125,7 +129,8 @@ fn edge(element: Element, names: &FxHashMap<String, String>, instance: &Instance
     if let Some(text) = text_of(element, "assignment")? {
         assignments::add(&text, instance, system, &mut transition)?;
     }
-    Ok(Edge { transition, written_guards, asap: one_of(element, "asap", &["false", "true"])? == "true" })
+    let asap = one_of(element, "asap", &["false", "true"])? == "true";
+    Ok(Edge { transition, written_guards, asap })
 }
 
 /// Editors write one priority on every transition, which means nothing. Different ones would rule some steps out.

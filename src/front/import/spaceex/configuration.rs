@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use crate::base::source::{InputError, Source, Span};
 use crate::front::import::text::Text;
 use crate::front::import::{Imported, tree};
@@ -14,8 +16,9 @@ use crate::model::Note;
 #[grammar = "../grammar/spaceex.pest"]
 struct Grammar;
 
-/// The keys that say what the model means. The others steer other tools.
-const KEYS: [&str; 3] = ["system", "initially", "forbidden"];
+/// The keys that say what the model means; the others steer other tools. Where one is missing, a key that starts with
+/// the stem beside it is taken for a slip. `system` needs none, since it is never guessed.
+const KEYS: [(&str, Option<&str>); 3] = [("system", None), ("initially", Some("init")), ("forbidden", Some("forb"))];
 /// The keys with which other tools cut their search short.
 const BOUNDS: [&str; 2] = ["iter-max", "time-horizon"];
 
@@ -58,8 +61,10 @@ impl Configuration {
         }
     }
 
+    /// Reads a `.cfg` file.
     fn parse(source: &Arc<Source>) -> Imported<Self> {
         let settings = settings(source)?;
+        refuse_slips(&settings)?;
         let mut configuration = Self {
             span: source.span(0..0),
             system: value(&settings, "system")?.map(|text| text.word()),
@@ -85,21 +90,32 @@ fn describe(rule: Rule) -> &'static str {
     }
 }
 
+/// The lines of `source` that set something, in order.
 fn settings(source: &Arc<Source>) -> Imported<Vec<Setting>> {
     let text = Text::whole(source);
     let mut settings = Vec::new();
     for line in text.parse::<Grammar, _>(Rule::configuration, describe)?.all(Rule::setting) {
         let key = text.name(&line.required(Rule::key));
         let value = line.optional(Rule::quoted).unwrap_or_else(|| line.required(Rule::bare));
-        // Unknown keys are ignored, so a slip in one of ours would change the question in silence.
-        let meant = KEYS.iter().find(|known| strsim::osa_distance(known, &key.text.to_lowercase()) <= 1);
-        if let Some(meant) = meant.filter(|meant| **meant != key.text) {
-            let error = key.span.error(format!("unknown key `{}`", key.text));
-            return Err(error.with_help(format!("did you mean `{meant}`?")));
-        }
         settings.push(Setting { key, value: text.span(&value) });
     }
     Ok(settings)
+}
+
+/// Unknown keys are ignored, so a slip in one of ours would change the question in silence.
+fn refuse_slips(settings: &[Setting]) -> Imported<()> {
+    for (known, stem) in KEYS {
+        let is_missing = settings.iter().all(|setting| setting.key.text != known);
+        for Setting { key, .. } in settings.iter().filter(|setting| setting.key.text != known) {
+            let written = key.text.to_lowercase();
+            let stands_in = is_missing && stem.is_some_and(|stem| written.starts_with(stem));
+            if stands_in || strsim::osa_distance(known, &written) <= 1 {
+                let error = key.span.error(format!("unknown key `{}`", key.text));
+                return Err(error.with_help(format!("did you mean `{known}`?")));
+            }
+        }
+    }
+    Ok(())
 }
 
 /// The value of a key, which must not have two.
@@ -114,11 +130,13 @@ fn value(settings: &[Setting], key: &str) -> Imported<Option<Text>> {
     Ok((!written.is_empty()).then(|| Text::at(&first.value)))
 }
 
+/// A note that the bounds for other tools do not limit the answer, if the file sets any.
 fn note_on_bounds(settings: &[Setting]) -> Option<Note> {
     let is_positive = |setting: &Setting| setting.value.text().trim().parse::<f64>().is_ok_and(|bound| bound > 0.0);
     let bounds: Vec<&Setting> =
         settings.iter().filter(|setting| BOUNDS.contains(&setting.key.text.as_str()) && is_positive(setting)).collect();
-    let keys: Vec<String> = bounds.iter().map(|bound| format!("`{}`", bound.key.text)).collect();
-    let text = format!("the answer is for unbounded time and steps, regardless of {}", keys.join(" and "));
-    Some(tree::note(text, &bounds.first()?.key.span))
+    let first = bounds.first()?;
+    let keys = bounds.iter().map(|bound| format!("`{}`", bound.key.text)).unique().join(" and ");
+    let text = format!("the answer is for unbounded time and steps, regardless of {keys}");
+    Some(tree::note(text, &first.key.span))
 }

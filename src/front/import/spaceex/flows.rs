@@ -55,7 +55,9 @@ pub fn translate(text: Option<Text>, instance: &Instance, system: &System) -> Im
             continue;
         }
         let span = &conjunct.span;
-        match (truth(&conjunct), span.excerpt().contains(PRIME)) {
+        // The rate of a constant has been read as 0, so only the text shows its prime.
+        let primes_a_constant = span.excerpt().contains(PRIME);
+        match (truth(&conjunct), primes_a_constant) {
             (Some(true), _) => {}
             (Some(false), false) => return Ok(Dynamics::TimeStops),
             (_, true) => {

@@ -50,7 +50,10 @@ pub fn parse(text: &Text, scope: &dyn Scope) -> Imported<Option<Expr>> {
         return Ok(None);
     }
     let formula = reader.expr()?;
-    if reader.scanner.rest().is_empty() { Ok(Some(formula)) } else { Err(reader.scanner.unexpected("an operator")) }
+    if !reader.scanner.rest().is_empty() {
+        return Err(reader.scanner.unexpected("an operator"));
+    }
+    Ok(Some(formula))
 }
 
 /// The conjuncts of `text`, if there is one.
@@ -94,6 +97,7 @@ pub fn is_in(automaton: &Name, location: &Name) -> Expr {
     place.infix(Operator::Eq, tree::named(location))
 }
 
+/// A recursive-descent parser, which leaves the precedence of operators to `group`.
 struct Reader<'a> {
     scanner: Scanner<'a>,
     scope: &'a dyn Scope,
@@ -123,6 +127,7 @@ fn operator(text: &str) -> Option<(Operator, usize)> {
     })
 }
 
+/// `operator` with its binding power.
 fn infix(operator: Operator) -> Token {
     match operator {
         Operator::Or => tree::infix(operator, OR, Grouping::Left),
@@ -144,8 +149,11 @@ impl Reader<'_> {
                 tokens.extend([Token::Operand(self.scope.primed(variable)?), infix(Operator::Eq)]);
                 continue;
             }
-            let operand = self.operand()?;
-            tokens.push(Token::Operand(if self.scanner.accept("^") { self.power(operand)? } else { operand }));
+            let mut operand = self.operand()?;
+            if self.scanner.accept("^") {
+                operand = self.power(operand)?;
+            }
+            tokens.push(Token::Operand(operand));
             let Some((operator, length)) = operator(self.scanner.rest()) else { break };
             self.scanner.take(length);
             tokens.push(infix(operator));
@@ -157,6 +165,7 @@ impl Reader<'_> {
         group(tokens)
     }
 
+    /// Adds the signs and negations that come next to `tokens`.
     fn signs(&mut self, tokens: &mut Vec<Token>) {
         while self.scanner.rest().starts_with(['-', '+', '!']) {
             let start = self.scanner.position();
@@ -185,6 +194,7 @@ impl Reader<'_> {
         Some(variable)
     }
 
+    /// A number, a name, a truth, a `loc(...)` test or a formula in brackets.
     fn operand(&mut self) -> Imported<Expr> {
         let start = self.scanner.position();
         if self.scanner.accept("(") {
@@ -263,9 +273,11 @@ impl Reader<'_> {
     fn power(&mut self, base: Expr) -> Imported<Expr> {
         let is_negated = self.scanner.accept("-");
         let written = self.operand()?;
-        let (is_negative, exponent) = match tree::evaluate(&written, &|_| None) {
-            Some(value) => (value.sign().is_lt(), Expr::number(value.abs(), &written.span)),
-            None => (false, written),
+        let value = tree::evaluate(&written, &|_| None);
+        let is_negative = value.as_ref().is_some_and(|value| value.sign().is_lt());
+        let exponent = match value {
+            Some(value) => Expr::number(value.abs(), &written.span),
+            None => written,
         };
         let mut power = base.infix(Operator::Pow, exponent);
         if is_negated != is_negative {

@@ -1,13 +1,13 @@
-//! Flattens the networks: every instance of a base component, with what each of its params stands for.
+//! Flattens the networks into every instance of a base component, with what each of its params stands for.
 
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 
 use super::configuration::Configuration;
-use super::formulas::{self, PRIME, Scope};
+use super::formulas::{PRIME, Scope};
+use super::maps::{Map, Maps};
 use crate::base::limits::{MAX_FILE_BYTES, MAX_NESTING};
 use crate::base::source::InputError;
-use crate::front::import::text::Text;
 use crate::front::import::xml::Element;
 use crate::front::import::{Imported, tree};
 use crate::front::syntax::expr::{Expr, Name, too_deep};
@@ -38,8 +38,11 @@ pub struct Instance<'a> {
     /// The names of the binds that lead to it, with dots between. The system itself has its component's name.
     pub name: Name,
     pub component: Element<'a>,
-    pub params: IndexMap<String, Param>,
+    pub params: Params,
 }
+
+/// The params of an instance, by the names that its component has for them.
+type Params = IndexMap<String, Param>;
 
 /// A param of one instance.
 #[derive(Clone)]
@@ -69,13 +72,8 @@ pub struct System<'a> {
     size: u64,
 }
 
-/// A `<map>`: the param of the bound component, and what the network gives it.
-struct Map {
-    key: Name,
-    meaning: Meaning,
-}
-
 impl<'a> System<'a> {
+    /// Takes apart the component of `root` that `configuration` names, or else the only one.
     pub fn instantiate(root: Element<'a>, configuration: &Configuration) -> Imported<Self> {
         root.allow_only(&["component", "note"])?;
         let mut system = Self::default();
@@ -93,43 +91,26 @@ impl<'a> System<'a> {
                 return Err(error.with_help("add a line such as `system = network`"));
             }
         };
-        let name = system.component(&top)?.required_attribute("id")?.word();
+        let name = tree::qualified("", &system.component(&top)?.required_attribute("id")?.word())?;
         system.name = top.text.clone();
-        system.add(&top, name, "", IndexMap::new())?;
+        system.add(&top, name, "", Maps::new())?;
         Ok(system)
     }
 
-    fn component(&self, id: &Name) -> Imported<Element<'a>> {
+    /// The component with this id.
+    pub fn component(&self, id: &Name) -> Imported<Element<'a>> {
         self.components.get(&id.text).copied().ok_or_else(|| {
             let error = id.span.error(format!("the model has no component `{}`", id.text));
             error.suggesting(&id.text, self.components.keys())
         })
     }
 
-    /// Adds an instance of the component `id`. `prefix` goes before the names of what belongs to it.
-    fn add(&mut self, id: &Name, name: Name, prefix: &str, mut maps: IndexMap<String, Map>) -> Imported<()> {
+    /// Adds an instance of the component `id`, with all that it binds. `prefix` goes before the names that it declares.
+    fn add(&mut self, id: &Name, name: Name, prefix: &str, maps: Maps) -> Imported<()> {
         let component = self.component(id)?;
         self.admit(id, component, prefix)?;
-        let mut instance = Instance { name, component, params: IndexMap::new() };
-        for element in component.all("param") {
-            let name = element.required_attribute("name")?.label()?;
-            if name.text.contains(PRIME) {
-                return Err(name.span.error("the name of a param cannot have a prime"));
-            }
-            let given = match instance.params.get(&name.text) {
-                Some(repeated) => Some(repeated.meaning.clone()),
-                None => maps.swap_remove(&name.text).map(|map| map.meaning),
-            };
-            let path = format!("{prefix}{}", name.text);
-            let meaning = self.declare(element, Name::new(&path, &name.span), given)?;
-            self.paths.insert(path, meaning.clone());
-            instance.params.insert(name.text.clone(), Param { name, meaning });
-        }
-        if let Some(Map { key, .. }) = maps.values().next() {
-            let error = key.span.error(format!("`{}` has no param `{}`", id.text, key.text));
-            self.bad_map.get_or_insert(error.suggesting(&key.text, instance.params.keys()));
-        }
-
+        let params = self.params(id, component, prefix, maps)?;
+        let instance = Instance { name, component, params };
         if component.all("bind").next().is_none() {
             component.allow_only(&["param", "location", "transition", "note"])?;
             self.instances.push(instance);
@@ -137,19 +118,55 @@ impl<'a> System<'a> {
         }
         component.allow_only(&["param", "bind", "note"])?;
         self.open.push(id.text.clone());
+        self.add_binds(&instance, prefix)?;
+        self.open.pop();
+        Ok(())
+    }
+
+    /// Adds the instances inside `network`.
+    fn add_binds(&mut self, network: &Instance, prefix: &str) -> Imported<()> {
         let mut taken = IndexSet::new();
-        for bind in component.all("bind") {
+        for bind in network.component.all("bind") {
             let own = bind.required_attribute("as")?.label()?;
             if !taken.insert(own.text.clone()) {
                 return Err(own.span.error(format!("there is already an instance named `{}`", own.text)));
             }
-            let path = format!("{prefix}{}", own.text);
+            let path = tree::qualified(prefix, &own)?;
+            let inner_prefix = format!("{}.", path.text);
             let bound = bind.required_attribute("component")?.word();
-            let maps = self.maps(bind, &bound, &instance)?;
-            self.add(&bound, Name::new(&path, &own.span), &format!("{path}."), maps)?;
+            let maps = self.maps(bind, &bound, network)?;
+            self.add(&bound, path, &inner_prefix, maps)?;
         }
-        self.open.pop();
         Ok(())
+    }
+
+    /// The params of an instance of `component`, whose id is `id`. Those with no map are new variables or labels.
+    fn params(&mut self, id: &Name, component: Element, prefix: &str, mut maps: Maps) -> Imported<Params> {
+        let mut params = Params::new();
+        for element in component.all("param") {
+            let name = element.required_attribute("name")?.label()?;
+            if name.text.contains(PRIME) {
+                return Err(name.span.error("the name of a param cannot have a prime"));
+            }
+            let given = match params.get(&name.text) {
+                Some(repeated) => Some(repeated.meaning.clone()),
+                None => maps.swap_remove(&name.text).map(|map| map.meaning),
+            };
+            let path = tree::qualified(prefix, &name)?;
+            let meaning = self.declare(element, &path, given)?;
+            self.paths.insert(path.text, meaning.clone());
+            params.insert(name.text.clone(), Param { name, meaning });
+        }
+        if let Some(Map { key, .. }) = maps.values().next() {
+            let error = key.span.error(format!("`{}` has no param `{}`", id.text, key.text));
+            self.note_bad_map(error.suggesting(&key.text, params.keys()));
+        }
+        Ok(params)
+    }
+
+    /// Keeps `error` for later, unless there is an earlier one.
+    pub fn note_bad_map(&mut self, error: InputError) {
+        self.bad_map.get_or_insert(error);
     }
 
     /// Refuses an instance that would make the system endless, or too large.
@@ -160,6 +177,7 @@ impl<'a> System<'a> {
         if self.open.len() >= MAX_NESTING {
             return Err(too_deep(&id.span));
         }
+        // Each param and each bind gets the prefix too.
         self.size += (component.size() + prefix.len() * component.children().count()) as u64;
         if self.size > MAX_FILE_BYTES {
             let message = format!("instances expand the file past the limit of {} MiB", MAX_FILE_BYTES >> 20);
@@ -169,7 +187,7 @@ impl<'a> System<'a> {
     }
 
     /// What the `<param>` called `path` stands for: what it is `given`, or else something new.
-    fn declare(&mut self, element: Element, path: Name, given: Option<Meaning>) -> Imported<Meaning> {
+    fn declare(&mut self, element: Element, path: &Name, given: Option<Meaning>) -> Imported<Meaning> {
         let kind = one_of(element, "type", &["real", "int", "label"])?;
         let dynamics = one_of(element, "dynamics", &["any", "const"])?;
         one_of(element, "d1", &["1"])?;
@@ -177,20 +195,20 @@ impl<'a> System<'a> {
         let meaning = match given {
             Some(given) if matches!(given, Meaning::Label(_)) == (kind == "label") => given,
             Some(_) if kind == "label" => {
-                return Err(path
-                    .span
-                    .error(format!("the label `{}` is bound to something that is no label", path.text)));
+                let message = format!("the label `{}` is bound to something that is no label", path.text);
+                return Err(path.span.error(message));
             }
             Some(_) => return Err(path.span.error(format!("the variable `{}` is bound to a label", path.text))),
             None if kind == "label" => {
-                let name = tree::fresh(&path, |name| self.labels.contains(name));
+                let name = tree::fresh(path, |name| self.labels.contains(name));
                 self.labels.insert(name.text.clone());
                 Meaning::Label(name.text)
             }
             None => {
-                let name = tree::fresh(&path, |name| matches!(name, "N" | "q") || self.variables.contains_key(name));
+                let name = tree::fresh(path, |name| matches!(name, "N" | "q") || self.variables.contains_key(name));
                 let key = name.text.clone();
-                self.variables.insert(key.clone(), Variable { name, path: path.text, is_const: false, is_int: false });
+                let variable = Variable { name, path: path.text.clone(), is_const: false, is_int: false };
+                self.variables.insert(key.clone(), variable);
                 Meaning::Variable(key)
             }
         };
@@ -201,55 +219,9 @@ impl<'a> System<'a> {
         }
         Ok(meaning)
     }
-
-    /// The maps of a `bind` of the component `bound` in `network`, by their keys.
-    fn maps(&mut self, bind: Element, bound: &Name, network: &Instance) -> Imported<IndexMap<String, Map>> {
-        bind.allow_only(&["map", "note"])?;
-        let mut maps: IndexMap<String, Map> = IndexMap::new();
-        for element in bind.all("map") {
-            let key = element.required_attribute("key")?.word();
-            let text = element.text().ok_or_else(|| key.span.error(format!("`{}` is mapped to nothing", key.text)))?;
-            match network.mapped(&text) {
-                Ok(meaning) if maps.get(&key.text).is_some_and(|earlier| earlier.meaning != meaning) => {
-                    self.bad_map.get_or_insert(key.span.error(format!("`{}` is already mapped", key.text)));
-                }
-                Ok(meaning) => drop(maps.insert(key.text.clone(), Map { key, meaning })),
-                Err(error) => drop(self.bad_map.get_or_insert(error)),
-            }
-        }
-        for element in self.component(bound)?.all("param") {
-            let name = element.required_attribute("name")?.word();
-            let is_local = one_of(element, "local", &["false", "true"])? == "true";
-            let error = match maps.get(&name.text) {
-                Some(Map { key, .. }) if is_local => {
-                    key.span.error(format!("`{}` is local to `{}`, so it cannot be mapped", key.text, bound.text))
-                }
-                // With no map it is the instance's own, unless it may well be meant for the network's.
-                None if !is_local && network.params.contains_key(&name.text) => bind
-                    .span()
-                    .error(format!("this bind has no map for `{}`, which both components declare", name.text))
-                    .with_help("map it to share it, or declare it with local=\"true\""),
-                _ => continue,
-            };
-            self.bad_map.get_or_insert(error);
-        }
-        Ok(maps)
-    }
 }
 
 impl Instance<'_> {
-    /// What the text of a map in this network stands for: one of its params, or a number.
-    fn mapped(&self, text: &Text) -> Imported<Meaning> {
-        let word = text.word();
-        if let Some(param) = self.params.get(&word.text) {
-            return Ok(param.meaning.clone());
-        }
-        match formulas::parse(text, self)?.and_then(|formula| tree::evaluate(&formula, &|_| None)) {
-            Some(number) => Ok(Meaning::Number(number)),
-            None => Err(word.span.error("a map gives a param's name or a number")),
-        }
-    }
-
     /// What the param `name` stands for.
     pub fn meaning(&self, name: &Name) -> Imported<&Meaning> {
         match self.params.get(&name.text) {

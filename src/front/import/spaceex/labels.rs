@@ -34,7 +34,7 @@ fn stop_at_urgent_edges(
     parties: &Parties,
     growth: &tree::Growth,
 ) -> Imported<()> {
-    let mut stops = Vec::new();
+    let mut stops: FxHashMap<String, Vec<Expr>> = FxHashMap::default();
     for edge in drafts[position].edges.iter().filter(|edge| edge.asap) {
         let Transition { label, sources, span, .. } = &edge.transition;
         let mut conditions = written_guards(edge).collect_vec();
@@ -43,9 +43,8 @@ fn stop_at_urgent_edges(
                 conditions.push(growth.admit(is_ready(&drafts[other], &label.text))?);
             }
         }
-        stops.push((sources[0].text.clone(), tree::all(conditions, span)));
+        stops.entry(sources[0].text.clone()).or_default().push(tree::all(conditions, span));
     }
-    let mut stops = stops.into_iter().into_group_map();
     for location in &mut drafts[position].locations {
         location.stops = stops.remove(&location.name.text).unwrap_or_default();
     }
@@ -62,10 +61,12 @@ fn is_ready(party: &Draft, label: &str) -> Expr {
     Expr::any(enabled, &party.name.span)
 }
 
+/// The conjuncts of the `<guard>` of `edge`, without those that its assignment has added.
 fn written_guards(edge: &Edge) -> impl Iterator<Item = Expr> {
     edge.transition.guards[..edge.written_guards].iter().map(|guard| guard.formula.clone())
 }
 
+/// The automaton of `draft`, whose alphabet has only the labels that it shares.
 fn automaton(draft: Draft, parties: &Parties) -> Automaton {
     let is_shared = |label: &str| parties[label].len() > 1;
     let mut transitions = draft.edges.into_iter().map(|edge| edge.transition).collect_vec();
@@ -76,13 +77,9 @@ fn automaton(draft: Draft, parties: &Parties) -> Automaton {
         transition.name = unshared.filter(|label| uses[&label.text] == 1);
     }
     Automaton {
-        name: draft.name,
-        process: None,
-        constants: Vec::new(),
-        variables: Vec::new(),
-        flows: Vec::new(),
         labels: draft.alphabet.into_iter().filter(|label| is_shared(&label.text)).collect(),
         locations: draft.locations,
         transitions,
+        ..tree::automaton(draft.name, None)
     }
 }

@@ -10,6 +10,7 @@ mod flows;
 mod formulas;
 mod instances;
 mod labels;
+mod maps;
 mod names;
 mod scanner;
 mod states;

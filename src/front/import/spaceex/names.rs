@@ -9,6 +9,7 @@ use super::instances::System;
 use crate::front::import::{Imported, tree};
 use crate::front::syntax::expr::{Expr, Name};
 
+/// What names mean in `initially` and `forbidden`.
 pub struct Names<'s> {
     system: &'s System<'s>,
     drafts: &'s [Draft],
@@ -33,7 +34,9 @@ impl<'s> Endings<'s> {
                 by_ending.entry(&path[dot + 1..]).or_default().push(position);
             }
         }
-        by_ending.extend(paths.iter().enumerate().map(|(position, &path)| (path, vec![position])));
+        for (position, path) in paths.iter().enumerate() {
+            by_ending.insert(path, vec![position]);
+        }
         Self { paths, by_ending }
     }
 
@@ -43,8 +46,8 @@ impl<'s> Endings<'s> {
         match self.by_ending.get(name.text.as_str()).or_else(inside).map(Vec::as_slice) {
             Some(&[only]) => Ok(only),
             Some(&[first, second, ..]) => {
-                let [first, second] = [first, second].map(|position| self.paths[position]);
-                Err(name.span.error(format!("`{}` could be `{first}` or `{second}`", name.text)))
+                let message = format!("`{}` could be `{}` or `{}`", name.text, self.paths[first], self.paths[second]);
+                Err(name.span.error(message))
             }
             _ => {
                 let error = name.span.error(format!("the system has no {what} `{}`", name.text));

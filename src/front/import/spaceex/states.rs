@@ -62,8 +62,10 @@ fn fix(conjunct: &Expr, parameters: &mut FxHashMap<String, &mut Variable>) -> bo
         if !tree::parts(value).filter_map(tree::referent).all(is_defined) {
             continue;
         }
-        let parameter = tree::referent(target).and_then(|name| parameters.get_mut(name));
-        if let Some(parameter) = parameter.filter(|parameter| parameter.value.is_none()) {
+        if let Some(name) = tree::referent(target)
+            && let Some(parameter) = parameters.get_mut(name)
+            && parameter.value.is_none()
+        {
             parameter.value = Some(value.clone());
             return true;
         }
