@@ -67,11 +67,6 @@ impl Stage {
         }
     }
 
-    /// Whether it gives way to a fresh edit of another file.
-    pub fn is_long(&self) -> bool {
-        self.rank() > FIRST_LIMIT
-    }
-
     pub fn run(self, buffer: &Buffer, budget: Budget, longest: Duration) -> Progress {
         let started = Instant::now();
         let limit = self.limit(longest);

@@ -1,7 +1,7 @@
 //! The open files, and the order in which they are worked on.
 //!
-//! One stage runs at a time, whatever the number of files. An edit cancels the stage of its file, and a stage's result
-//! is published only if it was not cancelled. Both happen under one lock, so nothing is ever said of an older text.
+//! One stage runs at a time, whatever the number of files. An edit cancels it, and a stage's result is
+//! published only if it was not cancelled. Both happen under one lock, so nothing is ever said of an older text.
 
 use std::cmp::Reverse;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -73,28 +73,26 @@ pub struct OpenFile {
     stage: Option<Stage>,
 }
 
-/// The stage that the reviewer is running.
-struct Running {
-    uri: Uri,
-    budget: Budget,
-    is_long: bool,
-}
-
 #[derive(Default)]
 struct State {
     /// The one that was edited last comes last.
     files: Vec<OpenFile>,
-    /// `None` as soon as it is cancelled.
-    running: Option<Running>,
+    /// The budget of the stage that is running. `None` as soon as that is cancelled.
+    running: Option<Budget>,
     is_shut_down: bool,
 }
 
 impl State {
-    /// Takes a file off the list, and cancels the work that is in the way of what replaces it.
-    fn remove(&mut self, uri: &Uri) -> Option<OpenFile> {
-        if let Some(running) = self.running.take_if(|running| running.uri == *uri || running.is_long) {
-            running.budget.cancel();
+    /// The stage stays with its file, and is started again in its turn.
+    fn cancel(&mut self) {
+        if let Some(budget) = self.running.take() {
+            budget.cancel();
         }
+    }
+
+    /// Takes a file off the list. Whichever file is being worked on gives way to what replaces it.
+    fn remove(&mut self, uri: &Uri) -> Option<OpenFile> {
+        self.cancel();
         let position = self.files.iter().position(|file| file.uri == *uri)?;
         Some(self.files.remove(position))
     }
@@ -161,9 +159,7 @@ impl<'a> Workspace<'a> {
     pub fn shut_down(&self) {
         let mut state = self.state();
         state.is_shut_down = true;
-        if let Some(running) = state.running.take() {
-            running.budget.cancel();
-        }
+        state.cancel();
         self.has_changed.notify_one();
     }
 
@@ -177,7 +173,7 @@ impl<'a> Workspace<'a> {
                 continue;
             };
             let budget = self.options.fresh_budget();
-            state.running = Some(Running { uri: file.uri.clone(), budget: budget.clone(), is_long: stage.is_long() });
+            state.running = Some(budget.clone());
             drop(state);
             let progress = catch_unwind(AssertUnwindSafe(|| stage.run(&file.buffer, budget, longest)));
             let progress = progress.unwrap_or_else(|_| {
