@@ -6,7 +6,7 @@ use crate::base::limits::{MAX_DIAGNOSED_BYTES, MAX_ERRORS};
 use crate::base::source::{InputError, Source};
 use crate::front::elaborate::examine;
 use crate::front::syntax::ast::Document;
-use crate::front::syntax::{Recovered, recover};
+use crate::front::syntax::{Recovered, parse_document, recover};
 use crate::logic::Rational;
 
 /// What can be said of a file that may have errors.
@@ -15,8 +15,6 @@ pub struct Diagnosis {
     pub document: Document,
     /// The syntax errors, and then the others.
     pub errors: Vec<InputError>,
-    /// How many of them are syntax errors.
-    pub syntax_errors: usize,
     /// The values of the constants that are plain numbers, by the names that they have outside any automaton.
     pub numbers: Vec<(String, Rational)>,
 }
@@ -28,7 +26,6 @@ impl Diagnosis {
             return None;
         }
         let Recovered { mut document, mut errors, lost_names } = recover(source);
-        let syntax_errors = errors.len();
         let mut numbers = Vec::new();
         if let Some(lost_names) = lost_names
             && !document.is_only_queries()
@@ -39,13 +36,13 @@ impl Diagnosis {
             numbers = findings.numbers;
         }
         errors.truncate(MAX_ERRORS);
-        Some(Self { document, errors, syntax_errors, numbers })
+        Some(Self { document, errors, numbers })
     }
 
     /// `first`, at which the ordinary reader has stopped, with the other errors attached.
-    pub fn beside(self, first: InputError) -> InputError {
-        // The first syntax error is the same mistake, though it may be worded and placed otherwise.
-        let others = self.errors.into_iter().skip(self.syntax_errors.min(1));
+    pub fn beside(self, first: InputError, source: &Arc<Source>) -> InputError {
+        // If `first` is a syntax error, the first one here is the same mistake, though perhaps worded and placed otherwise.
+        let others = self.errors.into_iter().skip(usize::from(parse_document(source).is_err()));
         let others = others.filter(|other| other.offset() != first.offset()).collect();
         first.with_others(others)
     }

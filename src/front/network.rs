@@ -160,7 +160,7 @@ impl Changes {
             return first;
         }
         match Diagnosis::of(source, |document| self.apply(document)) {
-            Some(diagnosis) => diagnosis.beside(first),
+            Some(diagnosis) => diagnosis.beside(first, source),
             None => first,
         }
     }

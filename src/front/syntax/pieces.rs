@@ -80,6 +80,15 @@ pub fn starts_piece(tokens: &[Token], position: usize) -> bool {
     }
 }
 
+/// Whether `tokens` start with a line such as `initial location a`.
+///
+/// After an unfinished `var x:`, the parser takes the `initial` for the missing name, and finds nothing wrong.
+pub fn starts_with_modifier(tokens: &[Token]) -> bool {
+    let [first, second, ..] = tokens else { return false };
+    let is_modified = MODIFIERS.contains(&second.text) || matches!(second.text, "location" | "channel");
+    first.indentation.is_some() && MODIFIERS.contains(&first.text) && second.indentation.is_none() && is_modified
+}
+
 fn can_end_piece(token: Token) -> bool {
     let text = token.text;
     match token.word() {

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 
 use super::ast::Document;
 use super::parse::{check_piece, parse_copy, parse_document};
-use super::pieces::{Block, declared_names, may_be_initial, starts_piece};
+use super::pieces::{Block, declared_names, may_be_initial, starts_piece, starts_with_modifier};
 use super::tokens::{ENDLESS_COMMENT, Token, tokens};
 use crate::base::limits::MAX_ERRORS;
 use crate::base::source::{InputError, Source};
@@ -30,10 +30,6 @@ pub struct Recovered {
 
 /// Parses as much of `source` as can be.
 pub fn recover(source: &Arc<Source>) -> Recovered {
-    let first_error = match parse_document(source) {
-        Ok(document) => return Recovered { document, errors: Vec::new(), lost_names: Some(FxHashSet::default()) },
-        Err(error) => error,
-    };
     let tokens = tokens(source.text());
     if let Some(last) = tokens.last().filter(|last| last.text == ENDLESS_COMMENT) {
         let error = source.span(last.start..last.end()).error("this comment is never closed");
@@ -50,7 +46,8 @@ pub fn recover(source: &Arc<Source>) -> Recovered {
         Document::default()
     });
     if errors.is_empty() {
-        errors.push(first_error);
+        // The copy has no `;`, so it does not show one that is out of place.
+        errors.extend(parse_document(source).err());
     }
     errors.sort_by_key(InputError::offset);
     Recovered { document, errors, lost_names }
@@ -211,7 +208,8 @@ impl<'t> Sifter<'t> {
         let joined = |piece: &Piece| {
             let following = self.tokens.get(piece.tokens.end)?;
             let was_cut = piece.opens.is_none() && !matches!(following.text, "}" | ";");
-            was_cut.then(|| self.piece_beyond(piece.tokens.end))
+            let is_joined = was_cut && !starts_with_modifier(&self.tokens[piece.tokens.end..]);
+            is_joined.then(|| self.piece_beyond(piece.tokens.end))
         };
         let mut longer = std::iter::successors(joined(&shortest), joined).take(MOST_JOINED);
         match longer.find(|piece| self.check(piece, block).is_ok()) {

@@ -113,6 +113,7 @@ fn a_faulty_header_hides_nothing_but_its_own_names() {
     let property = "\nproperty safe: forall i: q[i] = b implies x[i] > «typo»";
     for automaton in [
         "automaton p(i «{»\n var x: real\n initial location a\n location b { stop x «<» }\n}",
+        "automaton p(i) {\n var x«:»\n initial location a\n location b\n}",
         "«automton» p(i) {\n var x: real\n initial location a\n location b\n}",
         "automaton p(i) {\n var x: real\n initial «locaton» a\n location b\n transition a -> b\n}",
         "automaton p(i) {\n var x: real\n initial location a\n location b «c» { stop x = 1 }\n transition a -> b\n}",
@@ -165,6 +166,16 @@ fn an_unusual_layout_is_no_error() {
         }
         property safe: flow = «)»",
     );
+}
+
+#[test]
+fn one_error_brings_out_no_false_ones_in_the_case_studies() {
+    for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/case-studies")).unwrap() {
+        let path = entry.unwrap().path();
+        if path.extension().is_some_and(|ending| ending == "rha") {
+            assert_blames(&(std::fs::read_to_string(path).unwrap() + "property last: «)»"));
+        }
+    }
 }
 
 #[test]
