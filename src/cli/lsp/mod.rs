@@ -5,6 +5,7 @@
 mod buffer;
 mod requests;
 mod review;
+mod stage;
 mod workspace;
 
 use std::time::Duration;

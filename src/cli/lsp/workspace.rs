@@ -19,7 +19,8 @@ use serde_json::Value;
 use throng::{Budget, Error};
 
 use super::buffer::Buffer;
-use super::review::{Progress, Review, Stage};
+use super::review::Review;
+use super::stage::{Progress, Stage};
 use crate::cli::allocator;
 use crate::cli::options::Common;
 
@@ -105,6 +106,7 @@ impl State {
     }
 }
 
+/// What the thread that answers the editor shares with the one that reviews.
 pub struct Workspace<'a> {
     pub client: Client<'a>,
     pub options: &'a Common,
@@ -175,10 +177,11 @@ impl<'a> Workspace<'a> {
             let budget = self.options.fresh_budget();
             state.running = Some(budget.clone());
             drop(state);
-            let progress = catch_unwind(AssertUnwindSafe(|| stage.run(&file.buffer, budget, longest)));
+            let progress = catch_unwind(AssertUnwindSafe(|| stage.run(&file.buffer, &budget, longest)));
             let progress = progress.unwrap_or_else(|_| {
                 Progress::last(Review::of_failure(&Error::Internal("a thread crashed".to_owned()), &file.buffer))
             });
+            budget.recover_memory();
             state = self.state();
             if state.running.take().is_some() {
                 self.record(&mut state, &file.uri, progress);
@@ -186,8 +189,10 @@ impl<'a> Workspace<'a> {
         }
     }
 
+    /// Takes in what a stage has left for the file at `uri`.
     fn record(&self, state: &mut State, uri: &Uri, Progress { review, next }: Progress) {
         let Some(file) = state.files.iter_mut().find(|file| file.uri == *uri) else { return };
+        // A file that has been read without errors has nothing to show yet, unless old errors must go.
         let is_news = next.is_none() || review.diagnostics != file.review.diagnostics || !review.verdicts.is_empty();
         file.stage = next;
         if is_news {

@@ -27,7 +27,9 @@ struct Party<'p, 'a> {
 impl<'a> Elaborator<'a> {
     /// One step for each label that can be taken at all. `labelled` are the transitions that have a `sync`.
     pub(super) fn join_on_labels(&mut self, document: &'a Document, labelled: &[Part<'a>]) -> Checked<Vec<Part<'a>>> {
-        let Some(()) = self.attempt(|this| this.check_labels(document))? else { return Ok(Vec::new()) };
+        if self.attempt(|this| this.check_labels(document))?.is_none() {
+            return Ok(Vec::new());
+        }
         let mut steps = Vec::new();
         for parties in parties(document, labelled).values() {
             match parties.iter().find(|party| party.edges.is_empty()) {

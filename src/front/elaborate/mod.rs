@@ -117,6 +117,7 @@ impl<'a> Elaborator<'a> {
         }
     }
 
+    /// Adds all of `document` to the model.
     fn read(&mut self, document: &'a Document) -> Checked<()> {
         self.declare(document)?;
         self.locations(document)?;

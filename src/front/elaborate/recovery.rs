@@ -51,6 +51,7 @@ pub fn examine(document: &Document, lost_names: FxHashSet<String>) -> Findings {
 }
 
 impl Recovery {
+    /// Keeps `error`, unless its place is blamed already or it mentions a broken name.
     fn record(&mut self, error: &InputError) {
         self.failures += 1;
         if self.errors.iter().any(|earlier| earlier.offset() == error.offset()) {
@@ -152,10 +153,9 @@ impl<'a> Elaborator<'a> {
         }
         let mut names = Vec::new();
         exprs.into_iter().for_each(|expr| self.collect_unknown_names(expr, &mut names));
-        let error_at = |name: &&Name| match error.offset() == Some(name.span.range().start) {
-            true => error.clone(),
-            false => self.unknown(name, None),
-        };
+        // Where `error` is about the name itself, it knows which type was expected, and has the better advice.
+        let is_about = |name: &Name| error.offset() == Some(name.span.range().start);
+        let error_at = |name: &&Name| if is_about(name) { error.clone() } else { self.unknown(name, None) };
         let errors = names.iter().take(MAX_ERRORS).map(error_at).collect_vec();
         if let Some(recovery) = &mut self.recovery {
             errors.iter().for_each(|error| recovery.record(error));

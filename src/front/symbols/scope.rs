@@ -48,8 +48,8 @@ impl<'a> Scope<'a> {
         }
         let of_kind = subscripts.first().and_then(|subscript| self.kind_of(subscript));
         let present = self.automaton.filter(|automaton| name != "q" || automaton.process.is_some());
-        let (replicated, singles): (Vec<_>, Vec<_>) =
-            self.document.automata.iter().partition(|automaton| automaton.process.is_some());
+        let is_replicated = |automaton: &&Automaton| automaton.process.is_some();
+        let (replicated, singles): (Vec<_>, Vec<_>) = self.document.automata.iter().partition(is_replicated);
         let of_any = |automata: &[&'a Automaton]| automata.iter().flat_map(|owner| owned(owner, name)).collect();
 
         let nearest_first: [Vec<Symbol>; 6] = [

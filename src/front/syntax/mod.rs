@@ -4,6 +4,7 @@ pub mod assertion;
 pub mod ast;
 pub mod expr;
 mod parse;
+mod parse_errors;
 mod parse_expr;
 pub mod pest_support;
 mod pieces;

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use pest::Parser;
-use pest::error::{Error, ErrorVariant, InputLocation};
+use pest::error::Error;
 
 use super::ast::*;
 use super::expr::{Expr, Kind, Name};
-use super::pest_support::{Children, one_of, syntax_error};
-use super::temporal::{Temporal, foreign_operator_near};
+use super::pest_support::Children;
+use super::temporal::Temporal;
 use super::tokens::Token;
 use crate::base::source::{InputError, Source, Span};
 use crate::model::PropertyKind;
@@ -20,37 +20,6 @@ struct Grammar;
 
 pub(super) type Pair<'i> = pest::iterators::Pair<'i, Rule>;
 type Parsed<T> = Result<T, InputError>;
-
-/// The words that open a declaration or a statement.
-pub(super) const OPENING_WORDS: [&str; 27] = [
-    "assume",
-    "automaton",
-    "channel",
-    "choose",
-    "const",
-    "constraint",
-    "enum",
-    "flow",
-    "global",
-    "initial",
-    "initially",
-    "invariant",
-    "label",
-    "lemma",
-    "location",
-    "loop",
-    "param",
-    "predicate",
-    "property",
-    "receive",
-    "scc",
-    "send",
-    "stop",
-    "sync",
-    "transition",
-    "var",
-    "when",
-];
 
 /// Parses a model, or a file of properties.
 pub fn parse_document(source: &Arc<Source>) -> Parsed<Document> {
@@ -69,19 +38,8 @@ pub(super) fn check_piece(source: &Arc<Source>, before: &str, piece: &[Token], a
     let last = piece[piece.len() - 1];
     let reader = Reader { source, shift: start as isize - before.len() as isize };
     let text = format!("{before}{}{after}", &source.text()[start..last.end()]);
-    let error = match parse(Rule::document, &text) {
-        Ok(root) => return reader.document(root).map(drop),
-        Err(error) => error,
-    };
-    // An unfinished piece is blamed itself, and not what happens to follow it.
-    if let InputLocation::Pos(offset) = error.location
-        && reader.locate(offset) >= last.end()
-        && let ErrorVariant::ParsingError { positives, .. } = &error.variant
-    {
-        let message = format!("expected {} after this", one_of(positives, describe));
-        return Err(source.span(last.start..last.end()).error(message));
-    }
-    Err(reader.explain(&error))
+    let root = parse(Rule::document, &text).map_err(|error| reader.explain_in_piece(&error, last))?;
+    reader.document(root).map(drop)
 }
 
 /// Parses a text that is one expression.
@@ -99,59 +57,18 @@ fn parse(rule: Rule, text: &str) -> Result<Pair<'_>, Box<Error<Rule>>> {
     Ok(Grammar::parse(rule, text)?.next().expect("a successful parse has a root"))
 }
 
-fn describe(rule: Rule) -> &'static str {
-    use Rule::*;
-    match rule {
-        iff | implies | or | and | le | ge | ne | eq | lt | gt | plus | minus | times | divide | power => "an operator",
-        expr | formula | condition | not | quantifier | conditional | exists | number | truth | falsity | none
-        | group | count | call => "an expression",
-        leadsto | within | long_arrow => "an operator",
-        inevitably | possibly_always => "an expression",
-        name | label | qualified | reference | declarator | binders | sources | target | subject => "a name",
-        type_name => "a type",
-        guard | choice | sync | joint | priority | kw_priority | update | forall => "a guard or an update",
-        others => "`!=`",
-        arrow => "`->`",
-        assign => "`:=`",
-        colon => "`:`",
-        comma => "`,`",
-        equals => "`=`",
-        prime => "`'`",
-        open_brace => "`{`",
-        close_brace => "`}`",
-        open_bracket => "`[`",
-        close_bracket => "`]`",
-        open_paren => "`(`",
-        close_paren => "`)`",
-        EOI => "the end of the text",
-        _ => "a declaration",
-    }
-}
-
+/// Turns what pest has parsed into the syntax tree.
 #[derive(Clone, Copy)]
 pub(super) struct Reader<'a> {
-    source: &'a Arc<Source>,
+    pub source: &'a Arc<Source>,
     /// What an offset in the parsed text lacks to be one in the source.
     shift: isize,
 }
 
 impl Reader<'_> {
-    fn locate(self, offset: usize) -> usize {
+    /// The offset in the source of this one in the parsed text.
+    pub fn locate(self, offset: usize) -> usize {
         offset.saturating_add_signed(self.shift)
-    }
-
-    /// The parser's `error`, in the user's terms.
-    fn explain(self, error: &Error<Rule>) -> InputError {
-        if let InputLocation::Pos(offset) = error.location
-            && let Some(foreign) = foreign_operator_near(self.source, self.locate(offset))
-        {
-            return foreign;
-        }
-        let located = syntax_error(self.source, error, |offset| self.locate(offset), describe);
-        let first_word =
-            error.line().split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty()).unwrap_or_default();
-        let may_be_a_typo = located.help().is_none() && first_word.len() > 2 && !OPENING_WORDS.contains(&first_word);
-        if may_be_a_typo { located.suggesting(first_word, OPENING_WORDS) } else { located }
     }
 
     fn document(self, root: Pair) -> Parsed<Document> {

@@ -2,7 +2,7 @@
 //!
 //! The language reserves no opening word and needs no `;`, so this is a guess. The parser has the last word on each piece.
 
-use super::parse::OPENING_WORDS;
+use super::parse_errors::OPENING_WORDS;
 use super::tokens::Token;
 
 /// These stand before `location` or `channel`.

@@ -32,7 +32,7 @@ pub struct Recovered {
 pub fn recover(source: &Arc<Source>) -> Recovered {
     let tokens = tokens(source.text());
     if let Some(last) = tokens.last().filter(|last| last.text == ENDLESS_COMMENT) {
-        let error = source.span(last.start..last.end()).error("this comment is never closed");
+        let error = source.span(last.bytes()).error("this comment is never closed");
         return Recovered { document: Document::default(), errors: vec![error], lost_names: None };
     }
     let mut sifter = Sifter::new(source, &tokens);
@@ -113,7 +113,7 @@ impl<'t> Sifter<'t> {
                 "}" if self.closes_outer_block(token, around) => break,
                 "}" => {
                     self.next += 1;
-                    return self.keep_if(around.is_kept, token.start..token.end());
+                    return self.keep_if(around.is_kept, token.bytes());
                 }
                 _ => {
                     let (piece, parsed) = self.read_piece(around.block);
@@ -164,7 +164,7 @@ impl<'t> Sifter<'t> {
 
     fn skip_stray_brace(&mut self, brace: Token) {
         if !self.is_adrift {
-            self.errors.push(self.source.span(brace.start..brace.end()).error("this `}` closes nothing"));
+            self.errors.push(self.source.span(brace.bytes()).error("this `}` closes nothing"));
         }
         self.next += 1;
         self.unclosed += 1;
@@ -180,7 +180,7 @@ impl<'t> Sifter<'t> {
     fn supply_brace(&mut self, around: &Surroundings) {
         let Some(opening) = around.header.last() else { return };
         if self.errors.len() < MAX_ERRORS {
-            self.errors.push(self.source.span(opening.start..opening.end()).error("this `{` is never closed"));
+            self.errors.push(self.source.span(opening.bytes()).error("this `{` is never closed"));
         }
         self.unclosed -= 1;
         if around.is_kept {
@@ -205,17 +205,19 @@ impl<'t> Sifter<'t> {
     fn read_piece(&self, block: Block) -> (Piece, Result<(), InputError>) {
         let shortest = self.piece_beyond(self.next);
         let Err(error) = self.check(&shortest, block) else { return (shortest, Ok(())) };
-        let joined = |piece: &Piece| {
-            let following = self.tokens.get(piece.tokens.end)?;
-            let was_cut = piece.opens.is_none() && !matches!(following.text, "}" | ";");
-            let is_joined = was_cut && !starts_with_modifier(&self.tokens[piece.tokens.end..]);
-            is_joined.then(|| self.piece_beyond(piece.tokens.end))
-        };
-        let mut longer = std::iter::successors(joined(&shortest), joined).take(MOST_JOINED);
+        let mut longer = std::iter::successors(self.joined(&shortest), |piece| self.joined(piece)).take(MOST_JOINED);
         match longer.find(|piece| self.check(piece, block).is_ok()) {
             Some(piece) => (piece, Ok(())),
             None => (shortest, Err(error)),
         }
+    }
+
+    /// `piece` together with the next, unless its end is beyond doubt.
+    fn joined(&self, piece: &Piece) -> Option<Piece> {
+        let rest = &self.tokens[piece.tokens.end..];
+        let has_sure_end =
+            piece.opens.is_some() || matches!(rest.first()?.text, "}" | ";") || starts_with_modifier(rest);
+        (!has_sure_end).then(|| self.piece_beyond(piece.tokens.end))
     }
 
     /// The shortest piece that starts at the next token and includes the one at `included`.

@@ -1,5 +1,7 @@
 //! A rough split of `.rha` text into words and signs, which works on text that does not parse.
 
+use std::ops::Range;
+
 /// A word, a name in backticks, `:=`, or any other single character.
 #[derive(Clone, Copy, Debug)]
 pub struct Token<'t> {
@@ -15,6 +17,10 @@ pub const ENDLESS_COMMENT: &str = "/*";
 impl<'t> Token<'t> {
     pub fn end(&self) -> usize {
         self.start + self.text.len()
+    }
+
+    pub fn bytes(&self) -> Range<usize> {
+        self.start..self.end()
     }
 
     /// The name, keyword or number that it is, without backticks. `None` for a sign.

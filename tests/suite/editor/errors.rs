@@ -179,6 +179,14 @@ fn one_error_brings_out_no_false_ones_in_the_case_studies() {
 }
 
 #[test]
+fn responses_of_one_name_and_different_widths_are_one_error() {
+    let claims = ["A<> g = 1", "g = 0 leadsto g = 1 within 2", "forall i, j: g = i leadsto g = j within 2"];
+    for pair in claims.into_iter().permutations(2) {
+        assert_blames(&format!("global g: int\nproperty r: {}\nproperty «r»: {}", pair[0], pair[1]));
+    }
+}
+
+#[test]
 fn a_faulty_predicate_that_is_used_exponentially_often_is_one_error() {
     let doublings = (1..40).map(|k| format!("predicate p{k} = p{0} and p{0}\n", k - 1)).join("");
     assert_blames(&format!("global g: int\npredicate p0 = «typo»\n{doublings}property safe: p39"));

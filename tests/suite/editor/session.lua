@@ -55,5 +55,5 @@ local function session()
 end
 
 local has_passed, failure = pcall(session)
-io.stderr:write(tostring(failure))
+io.stderr:write(failure or "")
 vim.cmd(has_passed and "quitall!" or "cquit")
