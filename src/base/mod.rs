@@ -2,6 +2,7 @@
 
 pub mod budget;
 pub mod error;
+mod escapes;
 pub mod limits;
 #[allow(unsafe_code, reason = "it wraps the allocator, and asks the C library for limits")]
 pub mod memory;

@@ -10,6 +10,7 @@ use annotate_snippets::{Level, Message, Renderer, Snippet};
 use itertools::Itertools;
 use serde::Serialize;
 
+use crate::base::escapes::unescaped;
 use crate::base::limits::MAX_FILE_BYTES;
 use crate::base::wording::count;
 
@@ -132,13 +133,10 @@ impl Span {
         &self.source.text[self.range()]
     }
 
-    /// The text on one line, with the operators that XML has to escape written plainly.
+    /// The text on one line, with the characters that XML has escaped written plainly.
     pub fn excerpt(&self) -> String {
-        let line = self.text().split_whitespace().join(" ");
-        if self.source.format != "xml" {
-            return line;
-        }
-        line.replace("&lt;", "<").replace("&gt;", ">").replace("&apos;", "'").replace("&amp;", "&")
+        let text = if self.source.format == "xml" { &unescaped(self.text()) } else { self.text() };
+        text.split_whitespace().join(" ")
     }
 
     pub fn line(&self) -> usize {
