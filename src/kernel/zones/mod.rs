@@ -7,7 +7,7 @@
 //! |---|---|
 //! | `layout`, `circuit`, `translate` | The cells of an instance, and its terms as nodes over whole numbers |
 //! | `program`, `start`, `rates`, `index` | Its steps, invariants and initial states |
-//! | `dbm` | Zones |
+//! | `dbm` | Zones, and their extrapolation |
 //! | `machine`, `conditions`, `stepper` | The successors of a symbolic state |
 //! | `uses`, `bounds` | What may be forgotten of a zone. No proof rests on these |
 //! | `alike`, `symmetry` | Which processes may be renamed, and their standard order |
@@ -46,7 +46,7 @@ pub use extremes::Extreme;
 pub use graph::{Graph, Reduction, State};
 pub use layout::{Layout, Place};
 pub use path::{Action, End, Hop, Path, Tracer};
-pub use program::{Program, Question, Step, Target, Write};
+pub use program::{Demand, Program, Question, Step, Target, Write};
 pub use prover::{Answer, Prover};
 pub use search::Search;
 pub use stepper::Stepper;

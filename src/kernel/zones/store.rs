@@ -183,6 +183,15 @@ impl Store {
         unpack(key, cells);
     }
 
+    /// Visits the cells of each discrete state.
+    pub fn each_discrete_state(&self, mut visit: impl FnMut(&[i32])) {
+        let mut cells = Vec::new();
+        for key in self.buckets.keys() {
+            unpack(key, &mut cells);
+            visit(&cells);
+        }
+    }
+
     /// Gives the matrix of a state that is not covered, which has so many entries.
     pub fn read_matrix(&self, id: StateId, entries: usize, matrix: &mut Vec<Bound>) {
         let Address { bucket, slot } = self.addresses[id as usize];

@@ -1,5 +1,9 @@
 //! Zones as difference-bound matrices, after Bengtsson and Yi, "Timed automata: semantics, algorithms and tools".
 
+mod extrapolation;
+
+pub use extrapolation::Loosened;
+
 /// A clock of the instance. Clock 0 is always zero, so that a bound on one clock is a bound on a difference too.
 pub type Clock = u32;
 pub const ORIGIN: Clock = 0;
@@ -12,6 +16,7 @@ pub const AT_MOST_ZERO: Bound = 1;
 /// In place of the greatest constant that a clock is compared with, where there is none.
 pub const NO_CONSTANT: i32 = -1;
 
+/// `< constant`, or if it is weak, `<= constant`.
 pub fn bound(constant: i32, is_weak: bool) -> Bound {
     2 * constant + i32::from(is_weak)
 }
@@ -29,6 +34,7 @@ pub fn greatest_constant(clocks: usize) -> i32 {
     (1 << 26) / (clocks as i32 + 1)
 }
 
+/// The bound on a sum of two differences. It is weak only if both are.
 #[inline(always)]
 fn add(a: Bound, b: Bound) -> Bound {
     if a == UNBOUNDED || b == UNBOUNDED { UNBOUNDED } else { a + b - ((a | b) & 1) }
@@ -48,6 +54,7 @@ impl Constraint {
     }
 
     /// Whether enough time makes it false, if all clocks run.
+    #[inline]
     pub fn is_deadline(self) -> bool {
         self.right == ORIGIN
     }
@@ -140,9 +147,43 @@ impl Zone {
         true
     }
 
-    /// Like `constrain`, but if it fails the zone may have shrunk.
+    /// Like `constrain`, but if it fails the zone is of no use.
     pub fn constrain_all(&mut self, constraints: &[Constraint]) -> bool {
-        constraints.iter().all(|&constraint| self.constrain(constraint))
+        let mut others = constraints.iter().filter(|constraint| !constraint.is_deadline());
+        others.all(|&constraint| self.constrain(constraint)) && self.constrain_from_above(constraints)
+    }
+
+    /// Keeps the part that meets the deadlines among `constraints`, in one pass for them all.
+    ///
+    /// Each is an edge to the origin, which a shortest path visits at most once.
+    fn constrain_from_above(&mut self, constraints: &[Constraint]) -> bool {
+        let size = self.clocks.len();
+        let mut has_changed = false;
+        for limit in constraints.iter().filter(|limit| limit.is_deadline()) {
+            let Some(column) = self.position(limit.left) else { continue };
+            if self.at(column, 0) <= limit.bound {
+                continue;
+            }
+            if add(self.at(0, column), limit.bound) < AT_MOST_ZERO {
+                return false;
+            }
+            self.bound_through(column, limit.bound);
+            has_changed = true;
+        }
+        if has_changed {
+            for row in 1..size {
+                self.tighten_row(row, self.at(row, 0), 0);
+            }
+        }
+        true
+    }
+
+    /// Tightens the upper bound of each clock by the path to the one in `column`, which is within `limit`.
+    #[inline]
+    fn bound_through(&mut self, column: usize, limit: Bound) {
+        for row in self.bounds.chunks_exact_mut(self.clocks.len()).skip(1) {
+            row[0] = row[0].min(add(row[column], limit));
+        }
     }
 
     /// Tightens `row` by the paths that reach `via` within `to_via` and go on from there.
@@ -165,9 +206,7 @@ impl Zone {
         // The zone only grows, so the bounds between clocks stay tight.
         for limit in limits.iter().filter(|limit| limit.is_deadline()) {
             let Some(column) = self.position(limit.left) else { continue };
-            for row in self.bounds.chunks_exact_mut(size).skip(1) {
-                row[0] = row[0].min(add(row[column], limit.bound));
-            }
+            self.bound_through(column, limit.bound);
         }
     }
 
@@ -220,53 +259,6 @@ impl Zone {
         includes(&self.bounds, &other.bounds)
     }
 
-    /// Extra+LU, of Behrmann, Bouyer, Larsen and Pelánek: forgets what no comparison with the constants can tell.
-    ///
-    /// `lower` and `upper` have the greatest constant that bounds each clock from that side. Whatever they are, the zone
-    /// only grows.
-    pub fn extrapolate(&mut self, lower: &[i32], upper: &[i32], scratch: &mut Loosened) {
-        let size = self.clocks.len();
-        let Loosened { entries, columns } = scratch;
-        entries.clear();
-        columns.clear();
-        let least = |zone: &Self, position: usize| -constant_of(zone.bounds[position]);
-        columns.extend((1..size).filter(|&column| least(self, column) > upper[self.clocks[column] as usize]));
-        for row in 1..size {
-            let constant = lower[self.clocks[row] as usize];
-            let is_past_all = least(self, row) > constant;
-            let own = &mut self.bounds[row * size..][..size];
-            if is_past_all {
-                own.fill(UNBOUNDED);
-            } else {
-                columns.iter().for_each(|&column| own[column] = UNBOUNDED);
-                let greatest = bound(constant, true);
-                for (column, entry) in own.iter_mut().enumerate() {
-                    if *entry > greatest && *entry != UNBOUNDED {
-                        *entry = UNBOUNDED;
-                        entries.push((row, column));
-                    }
-                }
-            }
-            own[row] = AT_MOST_ZERO;
-        }
-        // Floyd and Warshall's algorithm, for the entries that were loosened. The others are still tight.
-        for via in 0..if entries.is_empty() { 0 } else { size } {
-            for &(row, column) in entries.iter() {
-                let around = add(self.at(row, via), self.at(via, column));
-                let entry = &mut self.bounds[row * size + column];
-                *entry = (*entry).min(around);
-            }
-        }
-        // Only the origin still bounds these columns, and no shortest path leads through them.
-        for &column in columns.iter() {
-            let constant = upper[self.clocks[column] as usize];
-            let floor = if constant == NO_CONSTANT { AT_MOST_ZERO } else { bound(-constant, false) };
-            for row in (0..size).filter(|&row| row != column) {
-                self.bounds[row * size + column] = add(self.at(row, 0), floor);
-            }
-        }
-    }
-
     /// Its bounds, as constraints.
     pub fn constraints(&self) -> impl Iterator<Item = Constraint> {
         let pairs = self.clocks.iter().flat_map(|&left| self.clocks.iter().map(move |&right| (left, right)));
@@ -301,11 +293,4 @@ impl Source {
         let position = old.position(clock);
         Self { position: position.unwrap_or(0), offset, is_free: position.is_none() }
     }
-}
-
-/// Working space for [`Zone::extrapolate`].
-#[derive(Default)]
-pub struct Loosened {
-    entries: Vec<(usize, usize)>,
-    columns: Vec<usize>,
 }
