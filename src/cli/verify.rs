@@ -14,6 +14,7 @@ use throng::{
 };
 
 use super::Exit;
+use super::allocator;
 use super::certificate::Certification;
 use super::files::{is_same_file, save_runs, write_file};
 use super::input::Input;
@@ -200,6 +201,9 @@ impl Prove {
             ProveEngine::Auto if wants_formulas => ProveEngine::Symbolic,
             engine => engine,
         };
+        if engine == ProveEngine::Zones {
+            allocator::keep_small();
+        }
         let options = ProveOptions {
             engine,
             symmetry: !self.no_symmetry,

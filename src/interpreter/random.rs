@@ -134,8 +134,7 @@ impl<'i> Walker<'i> {
     /// Whether random changes to the cells that `formula` reads lead from `start` to a legal state that breaks it.
     pub fn finds_legal_breach(&self, start: &[Rational], formula: &Term, attempts: usize) -> bool {
         let reads = formula.collect(|part| part.as_symbol().is_some());
-        let variables = reads.iter().filter_map(Term::as_symbol).map(|symbol| symbol.id as usize).unique();
-        let positions = variables.flat_map(|variable| self.instance.positions(variable)).collect_vec();
+        let positions = reads.iter().flat_map(|read| self.positions_read_by(read)).unique().collect_vec();
         let arbitrary = Arbitrary::plain();
         let mut state = State::from(start);
         for _ in 0..if positions.is_empty() { 0 } else { attempts } {
@@ -149,6 +148,16 @@ impl<'i> Walker<'i> {
             }
         }
         false
+    }
+
+    /// The one cell that `read` names by numbers, or else all the cells of its variable.
+    fn positions_read_by(&self, read: &Term) -> std::ops::Range<usize> {
+        let variable = read.as_symbol().expect("it is a read").id as usize;
+        let subscripts: Option<Vec<Rational>> = read.args().iter().map(|it| it.as_value().cloned()).collect();
+        match subscripts.and_then(|subscripts| self.instance.position(variable, &subscripts)) {
+            Some(position) => position..position + 1,
+            None => self.instance.positions(variable),
+        }
     }
 
     /// Takes `step` if it can, with random values for all that `known` leaves open.

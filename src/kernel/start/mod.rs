@@ -1,5 +1,7 @@
 //! Which sizes have an initial state. Anything can be proved of a size that has none.
 
+mod written;
+
 use itertools::Itertools;
 
 use super::instantiate::{Processes, Window};
@@ -14,6 +16,7 @@ use crate::base::source::InputError;
 use crate::logic::{Evaluator, Op, Rational, Sort, Symbol, Term, Valuation};
 use crate::model::{Fact, Role, Variable};
 use crate::solver::Population;
+use written::written_values;
 
 /// Sizes that are tried one by one: to find the least that can start, and again from there on.
 const SIZES_TRIED: usize = 8;
@@ -54,6 +57,14 @@ impl Start {
     pub fn find(semantics: &Semantics, sizes: &Sizes, budget: &Budget) -> Result<Self, Halt> {
         let survey = Survey { semantics, sizes, budget };
         let mut start = Self { least: 1, skips_allowed_sizes: false, has_gaps: false, missing: None, plain: None };
+        // Z3 takes 25 MB to start, and the zones of one size may never need it.
+        let may_suit_zones = sizes.largest.is_some() || !semantics.model.has_processes();
+        if may_suit_zones
+            && let Some(values) = written_values(semantics).filter(|values| suits_any_number(semantics, values))
+            && let Some(least) = sizes.allowed().next()
+        {
+            return Ok(Self { least, plain: Some(values), ..start });
+        }
         for (tried, n) in sizes.allowed().take(SIZES_TRIED).enumerate() {
             let mut query = initial_states(semantics, Processes::Exactly(n), budget)?;
             if query.is_sat(&[])? {
