@@ -81,7 +81,11 @@ pub fn search(network: &Network, options: &SearchOptions, budget: &Budget) -> Re
         // No run breaks what is inductive, and exhausting the bounds to see that takes far longer.
         let candidates = task.goals.iter().map(|goal| goal.formula.clone()).collect_vec();
         let conjecture = Conjecture { system: task.system, known: &[], candidates: &candidates, budget: task.budget };
-        for (goal, _) in task.board.goals().zip(conjecture.check_quickly()?).filter(|(_, proof)| proof.is_ok()) {
+        for (goal, proof) in task.board.goals().zip(conjecture.check_quickly()?) {
+            // A goal that is no invariant has been given up, and its formula says nothing.
+            if proof.is_err() || !task.board.is_open(goal) {
+                continue;
+            }
             task.board.reason(goal, |reason| {
                 reason.cause = Cause::Inductive;
                 let n = task.system.coverage().map(|_| largest);

@@ -14,7 +14,7 @@ use crate::front::syntax::ast::{Breadth, Document, Property};
 use crate::front::syntax::expr::{Expr, Kind, Name, Operator};
 use crate::front::syntax::{parse_document, parse_formula, unparse};
 use crate::logic::Term;
-use crate::model::{Model, PropertyKind};
+use crate::model::{LOOP_BOUND, Model, PropertyKind};
 
 /// A network of automata with its properties, checked for types and ready for the engines.
 #[derive(Clone, Debug)]
@@ -199,7 +199,8 @@ impl Changes {
         for name in &self.only {
             find("property", name, names.clone())?;
         }
-        let is_wanted = |name: &Name| self.only.is_empty() || self.only.contains(&name.text);
+        // Every other verdict rests on `loop-bound`.
+        let is_wanted = |name: &Name| self.only.is_empty() || self.only.contains(&name.text) || name.text == LOOP_BOUND;
         document.properties.retain(|property| is_wanted(&property.name));
         document.skipped.retain(|skipped| is_wanted(&skipped.name));
         Ok(())

@@ -27,6 +27,8 @@ pub const FIRST_WRITTEN_BINDER: BinderId = 5;
 
 /// The property that an importer adds to say that no value leaves its range.
 pub const IN_RANGE: &str = "in-range";
+/// The property that an importer adds to say that no loop goes round more often than it was unrolled.
+pub const LOOP_BOUND: &str = "loop-bound";
 /// The property that an importer adds to say that no variable gets two different values in one step.
 pub const NO_CONFLICT: &str = "no-conflict";
 

@@ -63,6 +63,8 @@ pub enum Cause {
     NotOnThisRun,
     /// For a response with no bound: none could be proved, and no loop was found either.
     NoBound,
+    /// It was decided with a loop cut short, and `loop-bound` is not proved.
+    LoopCutShort,
     /// No engine that was asked decides a claim of this kind about this model.
     NoEngine,
     /// Zones cannot express the model or the property.
@@ -179,6 +181,7 @@ impl Cause {
             Self::Inductive => "inductive",
             Self::NotOnThisRun => "not-on-this-run",
             Self::NoBound => "no-bound",
+            Self::LoopCutShort => "loop-cut-short",
             Self::NoEngine => "no-engine",
             Self::NoZones(_) => "no-zones",
             Self::NoExtreme => "no-extreme",

@@ -70,6 +70,7 @@ impl Display for Cause {
             Self::Inductive => write!(out, "`check` can decide it"),
             Self::NotOnThisRun => write!(out, "this run does not decide it"),
             Self::NoBound => write!(out, "no bound on the wait was proved, and no endless wait was found"),
+            Self::LoopCutShort => write!(out, "a loop is cut short, and `loop-bound` is not proved"),
             Self::NoEngine => write!(out, "no engine here decides a claim of this kind about this model"),
             Self::NoZones(reason) => write!(out, "zones do not apply: {reason}"),
             Self::NoExtreme => write!(out, "no bound was found that a run reaches, and there may be none"),
@@ -207,10 +208,12 @@ impl Reason {
             }
             Cause::LemmaTooWide(_) | Cause::LemmasUnconfirmed => "add a lemma, or fix the size with `--set N=...`",
             Cause::NoBound => "let `prove` try a bound that you state with `within`, or raise `--depth` for `search`",
+            Cause::LoopCutShort => "give the variables that steer the loop small ranges, such as `int[0, 8]`",
             Cause::NoZones(Unfit::OpenSize) => "fix the size with `--set N=...`",
             Cause::NoZones(_) | Cause::CoarseZones | Cause::NoExtreme => return None,
             Cause::Nets(_) => "raise `--max-n` for `search`, to tell a bug from a false alarm",
-            Cause::Inductive | Cause::NotOnThisRun | Cause::NoEngine | Cause::Skipped(_) => return None,
+            Cause::NoEngine => "let `prove` explore one size, with no `--lemmas`, `--certificate` or `--engine`",
+            Cause::Inductive | Cause::NotOnThisRun | Cause::Skipped(_) => return None,
         })
     }
 }

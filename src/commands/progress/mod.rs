@@ -18,6 +18,7 @@ use itertools::Itertools;
 
 pub(super) use unobserved::{model_of_runs, watched_transitions};
 
+use super::helpers::heed_loop_bound;
 use super::verify;
 use crate::base::budget::{Budget, GaveUp};
 use crate::base::error::{Error, Halt};
@@ -95,6 +96,13 @@ impl Plan {
 
     /// The verdicts on the properties of `network`, of whatever kind.
     pub fn carry_out(&self, network: &Network, budget: &Budget) -> Result<Outcome, Error> {
+        let mut outcome = self.on_any_model(network, budget)?;
+        heed_loop_bound(network, &mut outcome);
+        Ok(outcome)
+    }
+
+    /// Makes jobs of the claims about progress, if there are any.
+    fn on_any_model(&self, network: &Network, budget: &Budget) -> Result<Outcome, Error> {
         if network.model.properties.iter().all(|property| property.goal.is_invariant()) {
             return self.on_plain_model(network, budget);
         }

@@ -20,7 +20,7 @@ pub use waits::{HollowWait, hollow_wait, where_time_stops};
 
 use super::Task;
 use crate::base::budget::GaveUp;
-use crate::model::{IN_RANGE, NO_CONFLICT, Property, PropertyKind};
+use crate::model::{IN_RANGE, LOOP_BOUND, NO_CONFLICT, Property, PropertyKind};
 use crate::outcome::{Remark, Verdict};
 use seen::Walks;
 
@@ -168,7 +168,7 @@ impl<'t> Audit<'t> {
         let is_about_stuck = |goal: &Property| goal.conjuncts.iter().any(|it| model.reads_stuck(&it.formula));
         let about_state = self.proved.iter().copied().filter(move |goal| !is_about_stuck(goal));
         // The user did not write these, and the plainer they are the better.
-        let is_added = |goal: &Property| [IN_RANGE, NO_CONFLICT].contains(&goal.name.as_str());
+        let is_added = |goal: &Property| [IN_RANGE, LOOP_BOUND, NO_CONFLICT].contains(&goal.name.as_str());
         about_state.filter(move |goal| goal.kind == PropertyKind::Property && !is_added(goal))
     }
 

@@ -11,7 +11,7 @@ use crate::front::network::Network;
 use crate::front::syntax::ast::{self, Document, Urgency};
 use crate::front::syntax::expr::Kind;
 use crate::logic::Sort;
-use crate::model::{self, IN_RANGE, Model, PropertyKind, Role};
+use crate::model::{self, IN_RANGE, LOOP_BOUND, Model, PropertyKind, Role};
 
 impl From<&Network> for Outline {
     fn from(Network { document, model, .. }: &Network) -> Self {
@@ -42,8 +42,9 @@ fn formulas(document: &Document) -> IndexMap<String, String> {
     let mut formulas = IndexMap::new();
     for ast::Property { name, kind, formula } in &document.properties {
         // The name of an UPPAAL query has the place of its text, which its author knows better than our translation.
-        let is_uppaal_query =
-            document.breadth.is_some() && name.text != IN_RANGE && matches!(name.span.source().format(), "xml" | "q");
+        let is_uppaal_query = document.breadth.is_some()
+            && ![IN_RANGE, LOOP_BOUND].contains(&name.text.as_str())
+            && matches!(name.span.source().format(), "xml" | "q");
         let text = match kind {
             _ if is_uppaal_query && matches!(formula.kind, Kind::Temporal(_)) => name.span.excerpt(),
             PropertyKind::Property if is_uppaal_query => format!("A[] {}", name.span.excerpt()),

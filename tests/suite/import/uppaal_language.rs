@@ -1,6 +1,7 @@
 //! The parts of UPPAAL's language that need the system as it is written. Each stands beside a near miss.
 
-use throng::{Budget, ProveOptions, Verdict};
+use itertools::Itertools;
+use throng::{Budget, ProveEngine, ProveOptions, Sanity, Verdict};
 
 use super::Model;
 use super::uppaal::{reaches, xta};
@@ -58,10 +59,59 @@ fn a_loop_that_never_ends_is_a_range_error() {
 }
 
 #[test]
-fn a_loop_with_no_small_bound_is_refused() {
-    let with = |body: &str| xta(&format!("void f() {{ {body} }}"), "", "u -> v { assign f(); }", "").written();
+fn a_loop_with_no_plain_bound_is_followed_as_far_as_the_limit() {
+    let with = |body: &str, start: u32| {
+        let text = format!(
+            "int n = {start}, m; int f() {{ {body} }}
+            process P() {{ state a, b; init a; trans a -> b {{ assign m = f(); }}; }} system P;"
+        );
+        model(&text, "A[] P.a\nE<> P.a\nE<> deadlock && P.a")
+    };
+    let verdicts = |model: &Model| {
+        let options = ProveOptions { engine: ProveEngine::Zones, sanity: Sanity::Off, ..ProveOptions::default() };
+        let outcome = throng::prove(&model.load().unwrap(), &options, &Budget::default()).unwrap();
+        outcome.properties.iter().map(|entry| format!("{} {}", entry.name, entry.finding.verdict())).join(", ")
+    };
+    let countdown = "while (n > 0) n--; return 1;";
+    assert_eq!(verdicts(&with(countdown, 256)), "1 violated, 2 reached, 3 unreachable, loop-bound proved");
+    // The step is blocked, which must neither prove the first query nor count as a deadlock.
+    assert_eq!(verdicts(&with(countdown, 257)), "1 unknown, 2 reached, 3 unknown, loop-bound violated");
+    let mut first_alone = with("for (;;) { if (n <= 0) return n; n--; }", 300);
+    first_alone.changes.only.push("1".to_owned());
+    assert_eq!(verdicts(&first_alone), "1 unknown, loop-bound violated");
+}
+
+#[test]
+fn a_loop_that_is_surely_too_long_or_has_no_bound_for_every_n_is_refused() {
+    let with = |body: &str| xta(&format!("void f() {{ {body} }}"), "", "u -> v { assign f(); }", "");
     with("while (n > 0) n--;").assert_refused("more than the limit of 256 times", "while");
-    with("int i; while (i < 30000) i++;").assert_refused("more than the limit of 10000 times", "while");
+    with("int i; while (i < 30000) i++;").written().assert_refused("more than the limit of 10000 times", "while");
+}
+
+#[test]
+fn a_failed_assertion_stops_the_step() {
+    for claim in ["assert(n < 2);", "assert n < 2;"] {
+        let checked = format!("void f() {{ {claim} m = 1; }}");
+        assert!(reaches(&checked, "n = n + 1, f()", "m == 1"));
+        let failing = xta(&checked, "", "u -> v { assign n = n + 2, f(); }", "").written();
+        assert_eq!(verdict(&failing, "in-range"), Some(Verdict::Violated));
+    }
+    assert!(reaches("void assert(bool claim) { m = 7; } void f() { assert(false); }", "f()", "m == 7"));
+}
+
+#[test]
+fn a_result_takes_a_field_or_a_subscript() {
+    let make = "typedef struct { int a; int b[2]; } t; t f(int k) { t s = { k, { k + 1, k + 2 } }; return s; }";
+    assert_gives(make, "m = f(1).a + f(10).b[n + 1]", "m == 13");
+    assert!(!reaches(make, "m = f(1).b[n + 2]", "true"));
+    let changing = xta(make, "", "u -> v { assign f(1).a = 2; }", "").written();
+    changing.assert_refused("cannot change", "f(1).a");
+}
+
+#[test]
+fn newer_keywords_may_be_names_and_built_in_types_dimensions() {
+    assert!(reaches("int probability = 2; bool spawn[uint8_t];", "spawn[255] = probability", "spawn[255]"));
+    xta("", "", "", "").replacing("state u,", "state u { n <= 1; 2 : 3 },").assert_exports(&["exponential rate"]);
 }
 
 #[test]
@@ -109,7 +159,7 @@ fn integers_divide_shift_and_mask_as_in_c() {
     assert_gives(values, "n = w / -k, m = w % p", "n == -6 && m == 5");
     assert_gives(values, "n = w << k, m = p >> 1", "n == 48 && m == -4");
     assert_gives(values, "n = p & w, m = p | w, w ^= 5, k |= 1 << k", "n == 8 && m == -3 && w == 9 && k == 6");
-    assert_gives("int32_t big = 65536; const int K = 65537;", "big = big * K", "big == 65536");
+    assert_gives("int[65535, 65537] big = 65536; const int K = 65537;", "big = big * K", "big == 65536");
     for invalid in ["m = w / n", "m = w % n", "m = w << p", "m = w >> 32"] {
         assert!(!reaches(values, invalid, "true"), "{invalid}");
     }
@@ -140,6 +190,9 @@ fn priorities_go_by_channel_and_then_by_process() {
     assert_eq!(first("chan priority default < high;", "A, B, C, D"), [false, true, false]);
     assert_eq!(first("chan priority default < high[0];", "A, B, C, D"), [true, true, true]);
     assert_eq!(first("chan priority low < default, high[1];", "A, B, C, D"), [false, true, true]);
+    // With no `default`, what is not listed has the lowest level, and shares it.
+    assert_eq!(first("chan priority high[0] < low;", "A, B, C, D"), [true, false, false]);
+    assert_eq!(first("chan priority low < high[0];", "A, B, C, D"), [true, true, true]);
     assert_eq!(first("", "A, C, D < B"), [true, false, false]);
     assert_eq!(first("", "B, C < A, D"), [true, true, true]);
     assert_eq!(first("chan priority low < default;", "A, C < D < B"), [false, false, true]);
@@ -223,4 +276,8 @@ fn queries_about_paths_and_extremes_are_answered() {
         assert!(line.contains(words), "{line}");
     }
     assert!(report(&model(text, queries).replacing("a { x <= 5 }", "a"))[0].contains("violated"));
+
+    let extreme = model(text, "sup: k").load().unwrap();
+    let searched = throng::search(&extreme, &Default::default(), &Budget::default()).unwrap();
+    assert!(crate::library::report(&searched).contains("no engine here decides"));
 }

@@ -198,6 +198,9 @@ fn a_meta_variable_is_read_only_in_the_step_that_writes_it() {
     assert_eq!(found(&sent), [true]);
     sent.replacing("a -> b {", "a -> c { sync go!; }, a -> b {").assert_refused("`meta` variable", "carried; }");
     sent.replacing("sync go?;", "guard carried == 0; sync go?;").assert_refused("`meta` variable", "carried == 0");
+    // A file with a loop has names for its larger terms, which hide nothing.
+    let kept = sent.replacing("carried = 4", "carried = n > 0 ? carried : 4").written();
+    kept.flat().assert_refused("`meta` variable", "carried; }");
     sent.replacing("sync go?;", "").assert_refused("`meta` variable", "carried; }");
     assert_fails(&xta("meta int k;", "a -> b { assign k = 1; }", "", "E<> k == 1"), "`meta` variable `k`");
 }

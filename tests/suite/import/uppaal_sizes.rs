@@ -66,6 +66,26 @@ fn ranges_hold_only_at_the_written_size() {
 }
 
 #[test]
+fn no_arithmetic_rests_on_a_range_that_other_sizes_leave() {
+    // With three processes, `c` gets to -1, which C rounds up.
+    let text = "const int N = 2; typedef int[0, N - 1] id_t; int[0, 2] c = 2; int[0, 1] flag[id_t];
+        process P(const id_t i) { state a, b; init a; trans a -> b { assign c--; }; } system P;";
+    let falling = model(text, "E<> c == -1 && c / 2 == 0\nE<> c == -1 && c / 2 == -1").every_n();
+    assert_eq!(found(&falling), [true, false]);
+
+    // And here to 11, which is more than the two multiples of N that its range has room for.
+    let rising = model(&text.replace("c--", "c += 3"), "E<> c / N == 3 && N == 3").every_n();
+    assert_eq!(found(&rising), [true]);
+
+    let summed = |update| model(&text.replace("c--", update), "E<> (sum (j : id_t) flag[j]) == 3").every_n();
+    assert_eq!(found(&summed("flag[i] = 1 - flag[i]")), [true]);
+    assert_fails(&summed("flag[i] = i"), "a `sum` over the processes");
+
+    let ring = model(&text.replace("c--", "c = (c + 1) % N").replace("int[0, 2] c = 2", "id_t c"), "A[] c < N");
+    assert!(!ring.every_n().rha().contains("mod("));
+}
+
+#[test]
 fn any_constant_can_be_set() {
     let sized =
         xta("const int K = 2; const int T[2] = { 0, 0 }; int a[K];", "", "", "E<> (sum (i : int[1, K]) 1) + T[1] == 3");

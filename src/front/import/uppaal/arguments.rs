@@ -106,7 +106,7 @@ pub fn check_count(parameters: &[Variable], given: &[Node], span: &Span) -> Impo
 /// Refuses a mere value where the callee would have to see or make a change. To UPPAAL, `c ? a : b` is a variable too.
 fn check_reference(parameter: &Variable, argument: &Entity, node: &Node) -> Imported<()> {
     let may_change = !parameter.of.constant || matches!(node.form, Form::Ternary | Form::Assign(_));
-    if may_change && matches!(argument, Entity::Value(_)) {
+    if may_change && (matches!(argument, Entity::Value(_)) || matches!(node.form, Form::Call)) {
         let name = &parameter.name.text;
         let text = format!("`{name}` is a reference, so only a variable, a cell or a field can be passed");
         return Err(node.span.error(text));

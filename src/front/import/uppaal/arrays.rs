@@ -148,6 +148,7 @@ impl Translator<'_> {
         }
         let processes = self.processes_of(place, span)?;
         let value = self.shared_value(value);
+        self.note_unless_confined(array, &value);
         self.require_fit(array, &value, span)?;
         for Candidate { test, position } in self.candidates(place, span) {
             let cell = &array.cells[position];
@@ -171,10 +172,15 @@ impl Translator<'_> {
 
     /// Requires that the value is one that the array's cells may be given.
     pub fn require_fit(&mut self, array: &Array, value: &Value, span: &Span) -> Imported<()> {
-        let Some(limits) = &array.limits else { return Ok(()) };
-        let holds_ids = array.first_local.is_some() || self.reading.holders.contains_key(&array.key);
-        let limits = if holds_ids { grown_for_ids(limits, value, &self.written_size()) } else { limits.clone() };
+        let Some(limits) = self.limits_for(array, value) else { return Ok(()) };
         self.require(value, &limits, &format!("`{}`", array.key.1), span)
+    }
+
+    /// The range that `value` must be in, to be given to a cell of the array.
+    pub fn limits_for(&self, array: &Array, value: &Value) -> Option<Range> {
+        let limits = array.limits.as_ref()?;
+        let holds_ids = array.first_local.is_some() || self.reading.holders.contains_key(&array.key);
+        Some(if holds_ids { grown_for_ids(limits, value, &self.written_size()) } else { limits.clone() })
     }
 }
 

@@ -126,6 +126,13 @@ pub struct Loop {
     pub span: Span,
 }
 
+impl Loop {
+    /// Whether it is `for (;;)`, `while (true)` or the like.
+    pub fn is_unconditional(&self) -> bool {
+        self.tests.last().is_none_or(|test| matches!(test.form, Form::Truth(_) | Form::Number(_)))
+    }
+}
+
 impl Statement {
     /// It and all the statements inside it.
     fn parts(&self) -> impl Iterator<Item = &Statement> {

@@ -40,6 +40,8 @@ pub enum Systems {
     All,
     /// Of the file's size or larger, with the file's constants.
     FromWritten,
+    /// Of every size, with the file's constants. The ranges of unconfined variables do not count.
+    EverySize,
 }
 
 /// `term operator size`.
@@ -147,6 +149,9 @@ impl<'t, 'a> Intervals<'t, 'a> {
 
     fn declared(&self, expr: &Expr) -> Option<Range> {
         let name = tree::referent(expr)?;
+        if self.systems == Systems::EverySize && self.translator.reading.unconfined.contains(name) {
+            return None;
+        }
         match self.translator.ranges.get(name) {
             Some(range) => Some(range.clone()),
             None => self.translator.variables.contains(name).then(built_in::plain_integer),
@@ -160,15 +165,14 @@ impl<'t, 'a> Intervals<'t, 'a> {
         }
         let size = self.translator.peek_size(expr)?;
         let can_be_set = |name: &str| name != "N" && !self.translator.pinned.contains(name);
-        let is_known =
-            self.systems == Systems::FromWritten || !tree::parts(expr).filter_map(tree::referent).any(can_be_set);
+        let is_known = self.systems != Systems::All || !tree::parts(expr).filter_map(tree::referent).any(can_be_set);
         (is_known && size.constant.is_integer() && size.per_process.is_integer()).then_some(size)
     }
 
     /// Both are linear in N, so the ends decide. No run has more than `MAX_PROCESSES` processes.
     fn is_within(&self, bound: &Size, side: Side, limit: &Size) -> bool {
         let room = if side == Side::Upper { limit.minus(bound) } else { bound.minus(limit) };
-        let least = if self.systems == Systems::All { Rational::ONE } else { self.translator.written_size() };
+        let least = if self.systems == Systems::FromWritten { self.translator.written_size() } else { Rational::ONE };
         let most = self.translator.written_size().max((MAX_PROCESSES as i64).into());
         room.at(&least).sign().is_ge() && room.at(&most).sign().is_ge()
     }

@@ -4,7 +4,8 @@ use super::ast::Node;
 use super::size::{Range, Size};
 use super::translator::Translator;
 use super::value::Value;
-use crate::front::import::Imported;
+use crate::base::source::Span;
+use crate::front::import::{Imported, tree};
 use crate::front::syntax::expr::{Name, Operator};
 use crate::logic::Rational;
 
@@ -44,18 +45,26 @@ pub fn constant(name: &Name) -> Option<Value> {
 }
 
 impl<'a> Translator<'a> {
-    /// The value of the call, if it is one of `abs`.
-    pub fn absolute(&mut self, call: &'a Node) -> Imported<Option<Value>> {
-        let [callee, argument] = call.operands.as_slice() else { return Ok(None) };
-        if !callee.as_name().is_some_and(|name| name.text == "abs" && self.lookup(name).is_err()) {
-            return Ok(None);
-        }
+    /// The argument of `call`, if that is of the built-in function with this name.
+    pub fn built_in_argument(&self, call: &'a Node, function: &str) -> Option<&'a Node> {
+        let [callee, argument] = call.operands.as_slice() else { return None };
+        callee.as_name().is_some_and(|name| name.text == function && self.lookup(name).is_err()).then_some(argument)
+    }
+
+    /// Runs `assert(claim)`. UPPAAL stops where it fails, as it does at a range error.
+    pub fn assertion(&mut self, claim: &'a Node, span: &Span) -> Imported<()> {
+        let holds = self.truth(claim)?;
+        self.fail_if(tree::not(holds), "an assertion fails", span)
+    }
+
+    /// The value of `abs(argument)`.
+    pub fn absolute(&mut self, argument: &'a Node, span: &Span) -> Imported<Value> {
         let value = self.value(argument)?;
         let value = self.shared_value(value);
-        let zero = Value::number(Rational::ZERO, &call.span);
+        let zero = Value::number(Rational::ZERO, span);
         self.growth.count(&value.expr)?;
-        let negated = self.operate(&Name::new("-", &call.span), zero.clone(), value.clone())?;
+        let negated = self.operate(&Name::new("-", span), zero.clone(), value.clone())?;
         let is_negative = self.compare(Operator::Lt, value.clone(), zero);
-        Ok(Some(self.either(is_negative, negated, value)))
+        Ok(self.either(is_negative, negated, value))
     }
 }

@@ -73,27 +73,40 @@ impl<'a> Translator<'a> {
 
     fn allocate_all(&mut self, declared: &Declared<'_, 'a>) -> Imported<Entity<'a>> {
         let of = self.type_of(declared.written)?;
-        self.allocate(declared, &declared.written.name, &of, Vec::new())
+        let name = &declared.written.name;
+        self.allocate(name, &of, Vec::new(), &|this, name, of, levels| this.place(declared, name, of, levels))
     }
 
-    /// The part of `declared` that `levels` lead to, whose name may be `s.field`.
+    /// A constant that holds `whole` and that no scope has, such as the result of the function `name`.
+    pub fn temporary(&mut self, name: &Name, of: &Type<'a>, whole: &Whole) -> Imported<Entity<'a>> {
+        self.allocate(name, of, Vec::new(), &|this, name, _, levels| {
+            let key = (this.owner, name.text.clone());
+            let role = Role::Constant;
+            let dimensions = this.layout(&key, &ranges(levels), role, name, true)?;
+            let cells = this.initial_values(whole, levels, &dimensions)?;
+            let array = Array { key, role, limits: None, dimensions, cells, first_local: None };
+            Ok(Place { array: Rc::new(array), subscripts: Vec::new() })
+        })
+    }
+
+    /// The part of a declaration that `levels` lead to, whose name may be `s.field`. `place` makes what is no struct.
     fn allocate(
         &mut self,
-        declared: &Declared,
         name: &Name,
         of: &Type<'a>,
         mut levels: Vec<Level>,
+        place: &impl Fn(&mut Self, &Name, &Type<'a>, &[Level]) -> Imported<Place>,
     ) -> Imported<Entity<'a>> {
         levels.extend(of.dimensions.iter().cloned().map(Level::Cells));
         if of.fields.is_empty() {
-            return self.place(declared, name, of, &levels).map(Entity::Place);
+            return place(self, name, of, &levels).map(Entity::Place);
         }
         let mut record = Record { rank: ranges(&levels).len(), fields: Vec::new() };
         for (position, (field, inner)) in of.fields.iter().enumerate() {
             let name = Name::new(format!("{}.{}", name.text, field.text), &name.span);
             let inner = Type { constant: of.constant || inner.constant, meta: of.meta || inner.meta, ..inner.clone() };
             let levels = [&levels[..], &[Level::Field { position, count: of.fields.len() }]].concat();
-            record.fields.push((field, self.allocate(declared, &name, &inner, levels)?));
+            record.fields.push((field, self.allocate(&name, &inner, levels, place)?));
         }
         Ok(Entity::Record(record))
     }

@@ -121,6 +121,7 @@ impl<'a> Translator<'a> {
                 }
                 _ => Err(node.operands[0].span.error("this is not an array")),
             },
+            Form::Call => self.result_of(node),
             _ => self.value(node).map(Entity::Value),
         }
     }
@@ -171,7 +172,11 @@ impl<'a> Translator<'a> {
     fn is_process_name(&self, owner: &Node) -> bool {
         match &owner.form {
             Form::Name(name) => !matches!(self.lookup(name), Ok(Entity::Record(_))),
-            form => matches!(form, Form::Call),
+            Form::Call => {
+                let callee = owner.operands[0].as_name();
+                callee.is_some_and(|name| !matches!(self.lookup(name), Ok(Entity::Function(..))))
+            }
+            _ => false,
         }
     }
 }

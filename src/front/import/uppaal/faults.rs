@@ -32,6 +32,16 @@ pub struct Fault {
     pub is_possible: bool,
     /// Whether the file's size and constants alone put the value out of range.
     is_constant: bool,
+    pub check: Check,
+}
+
+/// The added property that denies a fault.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Check {
+    /// UPPAAL stops at the fault.
+    InRange,
+    /// UPPAAL goes on, but the translation does not.
+    LoopBound,
 }
 
 impl Fault {
@@ -68,14 +78,36 @@ pub fn grown_for_ids(range: &Range, value: &Value, written_size: &Rational) -> R
     }
 }
 
+/// An integer as `expr + offset`, where an id stays as it is.
+struct Shifted {
+    expr: Expr,
+    offset: Rational,
+}
+
+impl Shifted {
+    /// `None` for a clock or a fraction.
+    fn of(value: &Value) -> Option<Self> {
+        match &value.sort {
+            Sort::Real => None,
+            Sort::Id(offset) => Some(Self { expr: value.expr.clone(), offset: offset.clone() }),
+            _ => Some(Self { expr: value.clone().into_number(), offset: Rational::ZERO }),
+        }
+    }
+}
+
 impl<'a> Translator<'a> {
+    /// Whether the value is within the range at every size.
+    pub fn is_always_within(&self, value: &Value, range: &Range) -> bool {
+        let Some(Shifted { expr, offset }) = Shifted::of(value) else { return false };
+        [Side::Lower, Side::Upper].into_iter().all(|side| {
+            let limit = side.of(range).minus(&Size::fixed(offset.clone()));
+            self.stays_within(&expr, side, &limit, Systems::EverySize)
+        })
+    }
+
     /// Records a fault for each end of the range that the value may pass.
     pub fn require(&mut self, value: &Value, range: &Range, subject: &str, span: &Span) -> Imported<()> {
-        let (expr, offset) = match &value.sort {
-            Sort::Real => return Ok(()),
-            Sort::Id(offset) => (value.expr.clone(), offset.clone()),
-            _ => (value.clone().into_number(), Rational::ZERO),
-        };
+        let Some(Shifted { expr, offset }) = Shifted::of(value) else { return Ok(()) };
         let complaint = format!("{subject} is outside its range");
         for side in [Side::Lower, Side::Upper] {
             let limit = side.of(range).minus(&Size::fixed(offset.clone()));
@@ -104,6 +136,19 @@ impl<'a> Translator<'a> {
         self.record_fault(test, true, complaint, span)
     }
 
+    /// Ends the runs that get here with a fault.
+    pub fn abort(&mut self, check: Check, complaint: &str, span: &Span) -> Imported<()> {
+        let earlier = self.faults.len();
+        self.fail_if(Expr::truth(true, span), complaint, span)?;
+        for fault in &mut self.faults[earlier..] {
+            fault.check = check;
+            // A loop that is cut short is no error of the file's, to refuse a query for.
+            fault.is_constant &= check == Check::InRange;
+        }
+        self.store.is_dead = true;
+        Ok(())
+    }
+
     /// `may_hold` is false if the file's size and constants are known to rule `test` out.
     fn record_fault(&mut self, test: Expr, may_hold: bool, complaint: &str, span: &Span) -> Imported<()> {
         if self.store_where(&test, true).is_dead {
@@ -124,6 +169,7 @@ impl<'a> Translator<'a> {
             span: span.clone(),
             is_possible: may_hold && is_evaluated && as_written != Some(false),
             is_constant: as_written == Some(true),
+            check: Check::InRange,
         });
         Ok(())
     }

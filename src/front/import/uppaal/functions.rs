@@ -18,8 +18,11 @@ use crate::logic::Rational;
 impl<'a> Translator<'a> {
     /// Its value, unless the function is `void`.
     pub fn call(&mut self, call: &'a Node) -> Imported<Option<Whole>> {
-        if let Some(value) = self.absolute(call)? {
-            return Ok(Some(Whole::Single(value)));
+        if let Some(argument) = self.built_in_argument(call, "abs") {
+            return Ok(Some(Whole::Single(self.absolute(argument, &call.span)?)));
+        }
+        if let Some(claim) = self.built_in_argument(call, "assert") {
+            return self.assertion(claim, &call.span).map(|()| None);
         }
         let callee = &call.operands[0];
         let Entity::Function(function, scope) = self.entity(callee)? else {
@@ -40,6 +43,19 @@ impl<'a> Translator<'a> {
         }
         let value = result.map(Whole::single).transpose()?;
         Ok(value.map(|value| Whole::Single(Value { expr: of_process(&value.expr), ..value })))
+    }
+
+    /// The value of `call`, in a form that can take a subscript or a field.
+    pub fn result_of(&mut self, call: &'a Node) -> Imported<Entity<'a>> {
+        let whole = match self.whole(call)? {
+            Whole::Single(value) => return Ok(Entity::Value(value)),
+            parts => parts,
+        };
+        let Entity::Function(function, scope) = self.entity(&call.operands[0])? else {
+            unreachable!("no built-in function gives parts")
+        };
+        let of = self.inside(scope, |this| this.resolve(&function.returns))?;
+        self.temporary(&function.name, &of, &whole)
     }
 
     /// Passes the arguments of `call`, and runs the body. `declared_in` is the scope that the body sees.

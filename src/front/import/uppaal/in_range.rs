@@ -1,21 +1,22 @@
 //! The property `in-range`: in no reachable state does UPPAAL meet a value or a subscript outside its range.
 //!
 //! The translation blocks each step with a fault. This property denies that such a step is otherwise enabled, with a
-//! conjunct for each fault that is placed at the faulty expression.
+//! conjunct for each fault that is placed at the faulty expression. `loop-bound` does the same for loops that are cut short.
 
 use itertools::Itertools;
 
-use super::faults::Fault;
+use super::faults::{Check, Fault};
 use super::lets::Lets;
 use super::steps::{EdgeOf, Moment, Step, Steps};
 use super::translator::Translator;
+use crate::base::limits::MAX_UNROLLED;
 use crate::base::source::Span;
 use crate::front::elaborate::elaborate;
 use crate::front::import::{Imported, tree};
 use crate::front::syntax::ast::{Document, Property, Skipped, Sync, Transition};
 use crate::front::syntax::expr::{Expr, Name};
 use crate::logic::Rational;
-use crate::model::{IN_RANGE, PropertyKind};
+use crate::model::{IN_RANGE, LOOP_BOUND, PropertyKind};
 
 /// Where an expression is evaluated.
 pub enum Site {
@@ -50,8 +51,9 @@ struct Denial {
     query: Option<Name>,
 }
 
-/// All that `in-range` is made of.
+/// All that `in-range` or `loop-bound` is made of.
 pub struct RangeCheck {
+    check: Check,
     denials: Imported<Vec<Denial>>,
     witnesses: Vec<Name>,
     /// The size to which the check is confined, if other sizes are possible.
@@ -69,12 +71,12 @@ impl Translator<'_> {
         }
     }
 
-    /// `None` if nothing can leave its range. It needs the companions as automata.
-    pub fn range_check(&self) -> Option<RangeCheck> {
-        let span = self.risks.first()?.faults[0].span.clone();
+    /// `None` if it has no fault to deny. It needs the companions as automata.
+    pub fn range_check(&self, check: Check) -> Option<RangeCheck> {
+        let span = self.risks.iter().flat_map(|risk| &risk.faults).find(|fault| fault.check == check)?.span.clone();
         let mut steps = Steps::new(self);
-        let denials = self.risks.iter().map(|risk| self.denials(&mut steps, risk)).flatten_ok().collect();
-        Some(RangeCheck { denials, witnesses: steps.witnesses, size: self.checked_size(), span })
+        let denials = self.risks.iter().map(|risk| self.denials(&mut steps, risk, check)).flatten_ok().collect();
+        Some(RangeCheck { check, denials, witnesses: steps.witnesses, size: self.checked_size(), span })
     }
 
     /// The file's size, unless N is settled anyway. At another, a number that should grow with N could give a false alarm.
@@ -82,9 +84,9 @@ impl Translator<'_> {
         self.reading.has_many_sizes().then(|| self.written_size())
     }
 
-    fn denials(&self, steps: &mut Steps, risk: &Risk) -> Imported<Vec<Denial>> {
+    fn denials(&self, steps: &mut Steps, risk: &Risk, check: Check) -> Imported<Vec<Denial>> {
         let mut denials = Vec::new();
-        for fault in &risk.faults {
+        for fault in risk.faults.iter().filter(|fault| fault.check == check) {
             let formula = fault.formula();
             let mut query = None;
             let cases = match &risk.site {
@@ -184,25 +186,34 @@ impl Case {
 }
 
 impl RangeCheck {
-    /// Adds `in-range` after the queries of `document`. If it cannot be stated, it is reported as skipped.
+    /// Adds the property after the queries of `document`. If it cannot be stated, it is reported as skipped.
     pub fn add_to(self, document: &mut Document, lets: &Lets) {
-        let name = Name::new(IN_RANGE, &self.span);
-        let note = match &self.size {
-            Some(size) => format!(
-                "UPPAAL stops at a range error, and `{IN_RANGE}` says whether there is one with the file's N = {size}; \
-                 at other sizes, ranges are not enforced"
-            ),
-            None => format!(
-                "UPPAAL stops at a range error, and `{IN_RANGE}` says whether there is one; other verdicts cover the \
-                 runs that have none"
-            ),
-        };
+        let name = Name::new(if self.check == Check::InRange { IN_RANGE } else { LOOP_BOUND }, &self.span);
+        let note = self.note();
         match self.extend(document, &name, lets) {
             Ok(None) => return,
             Ok(Some(extended)) => *document = extended,
             Err(error) => document.skipped.push(Skipped { name: name.clone(), reason: error.message().to_owned() }),
         }
         document.notes.push(tree::note(note, &name.span));
+    }
+
+    /// Tells the user why there is such a property.
+    fn note(&self) -> String {
+        match (self.check, &self.size) {
+            (Check::LoopBound, _) => format!(
+                "this loop has no plain bound, and is followed for {MAX_UNROLLED} rounds at least; `{LOOP_BOUND}` says \
+                 whether that is enough"
+            ),
+            (Check::InRange, Some(size)) => format!(
+                "UPPAAL stops at a range error, and `{IN_RANGE}` says whether there is one with the file's N = {size}; \
+                 at other sizes, ranges are not enforced"
+            ),
+            (Check::InRange, None) => format!(
+                "UPPAAL stops at a range error, and `{IN_RANGE}` says whether there is one; other verdicts cover the \
+                 runs that have none"
+            ),
+        }
     }
 
     /// `document` with the property, unless that has nothing to deny.
@@ -215,7 +226,9 @@ impl RangeCheck {
         }
         let formula = tree::all(denials.into_iter().map(|denial| denial.formula), &name.span);
         let mut extended = document.clone();
-        let witnesses = tree::mentioned(&self.witnesses, &formula);
+        let mut witnesses = tree::mentioned(&self.witnesses, &formula);
+        // The other added property may have the same ones.
+        witnesses.retain(|witness| document.parameters.iter().all(|parameter| parameter.name.text != witness.text));
         extended.parameters.extend(witnesses.into_iter().map(|witness| tree::variable(witness, Vec::new(), "int")));
         extended.properties.push(Property { name: name.clone(), kind: PropertyKind::Property, formula });
         lets.attach(&mut extended);

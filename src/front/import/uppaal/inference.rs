@@ -26,6 +26,8 @@ pub struct Reading {
     pub holders: FxHashMap<Key, Rational>,
     /// Dimensions of a fixed size that ids subscript.
     pub by_process: FxHashSet<(Key, usize)>,
+    /// Our names for the variables that may leave their ranges at other sizes than the file's.
+    pub unconfined: FxHashSet<String>,
 }
 
 impl Reading {
@@ -54,13 +56,26 @@ pub struct Evidence {
     pub by_process: FxHashSet<(Key, usize)>,
     /// Holders that were given something else.
     pub misfits: FxHashSet<Key>,
+    /// Variables that were given a value which may be out of range at some size.
+    pub unconfined: FxHashSet<String>,
+}
+
+/// `reading`, with the decisions that a last pass can take as given.
+pub fn settle(file: &File, mut reading: Reading) -> Imported<Reading> {
+    let mut evidence = settle_holders(file, &mut reading)?;
+    while !evidence.unconfined.is_subset(&reading.unconfined) {
+        reading.unconfined.extend(evidence.unconfined);
+        evidence = observe(file, &reading)?;
+    }
+    Ok(reading)
 }
 
 /// Takes all that is ever given an id as a holder, then drops those that are also given something else.
-pub fn settle(file: &File, mut reading: Reading) -> Imported<Reading> {
-    let observe = |reading: &Reading| Translator::new(file, reading).model().map(|translator| translator.evidence);
+///
+/// The result is what a pass sees after that.
+fn settle_holders(file: &File, reading: &mut Reading) -> Imported<Evidence> {
     for _ in 0..ROUNDS {
-        let evidence = observe(&reading)?;
+        let evidence = observe(file, reading)?;
         if evidence.holders.is_empty() && evidence.by_process.is_empty() {
             break;
         }
@@ -68,12 +83,16 @@ pub fn settle(file: &File, mut reading: Reading) -> Imported<Reading> {
         reading.by_process.extend(evidence.by_process);
     }
     for _ in 0..ROUNDS {
-        let misfits = observe(&reading)?.misfits;
-        if misfits.is_empty() {
-            return Ok(reading);
+        let evidence = observe(file, reading)?;
+        if evidence.misfits.is_empty() {
+            return Ok(evidence);
         }
-        reading.holders.retain(|key, _| !misfits.contains(key));
+        reading.holders.retain(|key, _| !evidence.misfits.contains(key));
     }
     reading.holders.clear();
-    Ok(reading)
+    observe(file, reading)
+}
+
+fn observe(file: &File, reading: &Reading) -> Imported<Evidence> {
+    Ok(Translator::new(file, reading).model()?.evidence)
 }

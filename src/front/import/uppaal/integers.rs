@@ -63,7 +63,8 @@ impl Translator<'_> {
         let of_magnitude = self.by_divisor(function, &dividend, &divisor);
         let of_negative = negated(self.by_divisor(function, &negated(dividend.clone()), &divisor));
         let is_negative = self.compare(Operator::Lt, Value::integer(dividend.clone()), Value::integer(zero()));
-        let is_natural = self.range_of(&dividend).is_some_and(|range| Size::fixed((-1).into()).is_below(&range.lower));
+        let is_natural =
+            self.sure_range_of(&dividend).is_some_and(|range| Size::fixed((-1).into()).is_below(&range.lower));
         if is_natural || self.store_where(&is_negative, true).is_dead {
             return Ok(of_magnitude);
         }
@@ -86,7 +87,7 @@ impl Translator<'_> {
         if divisor.as_fixed().is_some() {
             return None;
         }
-        let Range { lower, upper } = self.range_of(dividend)?;
+        let Range { lower, upper } = self.sure_range_of(dividend)?;
         let span = &dividend.span;
         let multiple = |k: i64| divisor.times(&k.into());
         if !Size::fixed((-1).into()).is_below(&lower) {

@@ -17,7 +17,7 @@ use crate::front::syntax::expr::Name;
 pub struct Levels {
     /// By our name for the channel.
     channels: FxHashMap<String, u32>,
-    /// That of every other channel, and of an edge with none.
+    /// That of every other channel, and of an edge with none. Unless the file says `default`, it is the lowest.
     default: u32,
     /// By the position of the automaton.
     pub processes: Vec<u32>,

@@ -3,6 +3,8 @@
 //! The ranges of the variables usually show when that is. Where they do not, as in `while (p != -1) p = next[p];`, the
 //! pigeonhole principle may: a run that goes round more often than there are values for the variables that steer the
 //! loop has been in the same state twice, and never leaves. That is a fault, like a range error.
+//!
+//! A loop with no bound of either kind is cut short. The property `loop-bound` says whether a run gets that far.
 
 use std::rc::Rc;
 
@@ -10,6 +12,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
 use super::ast::Loop;
+use super::faults::Check;
 use super::intervals::Interval;
 use super::statements::{Frame, Returned};
 use super::store::{Store, Write, content};
@@ -46,7 +49,18 @@ struct Unrolling {
 impl Unrolling {
     /// After how many tests to first look for a repeated state. A loop on plain numbers is cheap, and nearly always ends.
     fn first_check(&self) -> usize {
-        if self.exits.is_empty() && self.returned.is_none() { MAX_UNROLLED } else { 8 }
+        if self.has_been_left() { 8 } else { MAX_UNROLLED }
+    }
+
+    /// Whether some runs are through with the loop.
+    fn has_been_left(&self) -> bool {
+        !self.exits.is_empty() || self.returned.is_some()
+    }
+
+    /// Whether round number `round` of `written` is one too many. Rounds that plain numbers decide on are cheap.
+    fn is_too_long(&self, written: &Loop, round: usize) -> bool {
+        let only_returns_end_it = self.returned.is_some() && written.is_unconditional();
+        self.exits.len() > MAX_UNROLLED || round >= if only_returns_end_it { MAX_UNROLLED } else { MAX_LOOP_ROUNDS }
     }
 }
 
@@ -61,23 +75,16 @@ impl<'a> Translator<'a> {
                     heads.push(self.store.clone());
                     let is_due = heads.len().is_power_of_two() && heads.len() >= unrolling.first_check();
                     if is_due && self.must_repeat(written, frame, &heads)? {
-                        self.fail_if(Expr::truth(true, &written.span), "this loop never ends", &written.span)?;
-                        self.store.is_dead = true;
+                        self.abort(Check::InRange, "this loop never ends", &written.span)?;
                     }
                 }
                 if !self.enter_round(written, &mut unrolling)? {
                     break;
                 }
             }
-            if unrolling.exits.len() > MAX_UNROLLED || round >= MAX_LOOP_ROUNDS {
-                let most = if round < MAX_LOOP_ROUNDS { MAX_UNROLLED } else { MAX_LOOP_ROUNDS };
-                let error = written.span.error(format!("this loop may go round more than the limit of {most} times"));
-                let help = if self.has_intervals() {
-                    "give the variables in its condition small ranges, such as `int[0, 8]`"
-                } else {
-                    "for every N, only plain numbers can bound a loop"
-                };
-                return Err(error.with_help(help));
+            if unrolling.is_too_long(written, round) {
+                self.cut_short(written, &unrolling, round)?;
+                break;
             }
             self.run_round(written, frame, &mut unrolling)?;
         }
@@ -87,6 +94,18 @@ impl<'a> Translator<'a> {
             self.store = self.merged(&test, later, store)?;
         }
         Ok(unrolling.returned)
+    }
+
+    /// Blocks the runs that go round more than `rounds` times. Refuses the loop if that cannot be right or be checked.
+    fn cut_short(&mut self, written: &Loop, unrolling: &Unrolling, rounds: usize) -> Imported<()> {
+        let complaint = format!("this loop may go round more than the limit of {rounds} times");
+        if !self.has_intervals() {
+            return Err(written.span.error(complaint).with_help("for every N, only plain numbers can bound a loop"));
+        }
+        if !unrolling.has_been_left() {
+            return Err(written.span.error(complaint));
+        }
+        self.abort(Check::LoopBound, &complaint, &written.span)
     }
 
     fn start_unrolling(&self, written: &Loop) -> Unrolling {

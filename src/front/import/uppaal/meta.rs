@@ -31,7 +31,8 @@ impl Translator<'_> {
             }
             for update in &edge.updates {
                 // A write under a condition keeps the old value otherwise, which is no use of it.
-                let is_good = |name: &str| tree::referent(&update.target) == Some(name) || is_sent(name, edge, &edges);
+                let is_good =
+                    |name: &str| tree::referent(&update.target) == Some(name) || self.is_sent(name, edge, &edges);
                 for read in update.value.iter().chain(&update.target.operands) {
                     self.check_meta_reads(read, is_good)?;
                 }
@@ -58,18 +59,18 @@ impl Translator<'_> {
         }
         Ok(())
     }
-}
 
-/// Whether the edge receives, and each of its senders gives the variable a new value.
-fn is_sent(name: &str, edge: &Transition, all: &[&Transition]) -> bool {
-    let Some(received) = edge.sync.as_ref().filter(|sync| !sync.sends) else { return false };
-    let is_sender = |other: &Transition| {
-        other.sync.as_ref().is_some_and(|sync| sync.sends && sync.channel.text == received.channel.text)
-    };
-    all.iter().filter(|other| is_sender(other)).all(|sender| {
-        sender.updates.iter().any(|update| {
-            let is_whole = update.target.as_name().is_some_and(|target| target.text == name);
-            is_whole && update.value.as_ref().is_some_and(|value| !tree::mentions(value, name))
+    /// Whether the edge receives, and each of its senders gives the variable a value that owes nothing to its old one.
+    fn is_sent(&self, name: &str, edge: &Transition, all: &[&Transition]) -> bool {
+        let Some(received) = edge.sync.as_ref().filter(|sync| !sync.sends) else { return false };
+        let is_sender = |other: &Transition| {
+            other.sync.as_ref().is_some_and(|sync| sync.sends && sync.channel.text == received.channel.text)
+        };
+        all.iter().filter(|other| is_sender(other)).all(|sender| {
+            sender.updates.iter().any(|update| {
+                let is_whole = update.target.as_name().is_some_and(|target| target.text == name);
+                is_whole && update.value.as_ref().is_some_and(|value| !self.lets.names_in(value).contains(name))
+            })
         })
-    })
+    }
 }

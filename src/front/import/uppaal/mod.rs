@@ -11,6 +11,7 @@ mod bounds;
 mod built_in;
 mod channels;
 mod companions;
+mod confinement;
 mod conversions;
 mod declarations;
 mod dimensions;

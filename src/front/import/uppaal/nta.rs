@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ast::{Edge, File, Node, State, Template};
 use super::parse::{Pair, Reader, Rule};
+use super::parse_template::IGNORED_RATE;
 use crate::front::import::xml::Element;
 use crate::front::import::{Imported, tree};
 use crate::front::syntax::ast::Urgency;
@@ -66,7 +67,7 @@ fn check_labels(element: Element, known: &[&str], notes: &Notes) -> Imported<()>
     for label in element.all("label").filter(|label| label.text().is_some()) {
         let Name { text: kind, span, .. } = label.required_attribute("kind")?.word();
         if kind == "exponentialrate" {
-            notes.borrow_mut().push(tree::note("an exponential rate changes no run, and is ignored", &span));
+            notes.borrow_mut().push(tree::note(IGNORED_RATE, &span));
         } else if !(known.contains(&kind.as_str()) || kind.starts_with("comment") || kind.starts_with("testcode")) {
             return Err(span.error(format!("a label of kind `{kind}` is not supported here")));
         }

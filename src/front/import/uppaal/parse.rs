@@ -32,9 +32,8 @@ fn describe(rule: Rule) -> &'static str {
             "a query such as `A[] ...`"
         }
         block | open_brace => "`{`",
-        branch | repetition | result | effects | if_word | do_word | for_word | while_word | return_word => {
-            "a statement"
-        }
+        branch | repetition | result | effects | assertion | assert_word | if_word | do_word | for_word
+        | while_word | return_word => "a statement",
         file | declarations_text | hint | hint_word | process | instantiation | system | variables | function => {
             "a declaration"
         }

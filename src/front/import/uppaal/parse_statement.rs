@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::ast::{Loop, Statement};
+use super::ast::{Form, Loop, Node, Statement};
 use super::parse::{Pair, Reader, Rule};
 use crate::front::import::Imported;
 use crate::front::syntax::pest_support::Children;
@@ -10,7 +10,7 @@ use crate::front::syntax::pest_support::Children;
 fn is_statement(pair: &Pair) -> bool {
     use Rule::*;
     let loops = [each, counted, repetition, repetition_after];
-    let others = [block, branch, result, type_definition, variables, effects];
+    let others = [block, branch, result, assertion, type_definition, variables, effects];
     loops.contains(&pair.as_rule()) || others.contains(&pair.as_rule())
 }
 
@@ -27,6 +27,11 @@ impl Reader<'_> {
             Rule::type_definition => Statement::Types(inner.variables(pair)?),
             Rule::variables => Statement::Variables(inner.variables(pair)?),
             Rule::effects => Statement::Effects(inner.listed(pair)?),
+            Rule::assertion => {
+                let word = self.text.name(&pair.required(Rule::assert_word));
+                let callee = Node::new(Form::Name(word), [], &span);
+                Statement::Effects(vec![Node::new(Form::Call, [callee].into_iter().chain(inner.nodes(pair)?), &span)])
+            }
             Rule::each => Statement::Each(inner.binding(&pair.required(Rule::binding))?, statements.remove(0).into()),
             rule => {
                 let part = |rule| pair.optional(rule).map_or(Ok(Vec::new()), |part| inner.listed(&part));

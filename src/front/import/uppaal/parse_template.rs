@@ -4,15 +4,21 @@ use itertools::Itertools;
 
 use super::ast::{Binding, Edge, Form, Instantiation, Node, State, Synchronisation, Template};
 use super::parse::{Pair, Reader, Rule};
-use crate::front::import::Imported;
+use crate::front::import::{Imported, tree};
 use crate::front::syntax::ast::Urgency;
 use crate::front::syntax::pest_support::Children;
+
+/// The note on a location's rate, which only stochastic queries read.
+pub const IGNORED_RATE: &str = "an exponential rate changes no run, and is ignored";
 
 impl Reader<'_> {
     /// A `process`, which comes after so many global declarations.
     pub fn template(self, item: &Pair, globals: usize) -> Imported<Template> {
         let mut states = Vec::new();
         for state in item.all(Rule::state) {
+            if let Some(rate) = state.optional(Rule::exit_rate) {
+                self.notes.borrow_mut().push(tree::note(IGNORED_RATE, &self.text.span(&rate)));
+            }
             states.push(State {
                 name: self.name(&state),
                 urgency: Urgency::Ordinary,

@@ -109,11 +109,12 @@ impl<'a> Translator<'a> {
         match (&term.expr.kind, term.expr.operands.as_slice()) {
             _ if term.sort == Sort::Bool => Ok(term.expr),
             (Kind::If, [test, one, zero]) if is(one, Rational::ONE) && is(zero, Rational::ZERO) => Ok(test.clone()),
-            _ if term.sort == Sort::Int && self.range_of(&term.expr) == Some(flag) => Ok(term.into_formula()),
+            _ if term.sort == Sort::Int && self.sure_range_of(&term.expr) == Some(flag) => Ok(term.into_formula()),
             _ => Err(term
                 .expr
                 .span
-                .error("a `sum` over the processes is supported only for truth values and `int[0, 1]`")),
+                .error("a `sum` over the processes is supported only for truth values and `int[0, 1]`")
+                .with_help("an `int[0, 1]` must plainly keep to its range for every N")),
         }
     }
 }

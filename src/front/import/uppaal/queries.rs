@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::ast::{Node, Query};
-use super::faults::absences;
+use super::faults::{Check, absences};
 use super::in_range::Site;
 use super::lets::Lets;
 use super::translator::Translator;
@@ -53,7 +53,7 @@ impl<'a> Translator<'a> {
             }
         }
         self.pin_parameters();
-        let range_check = self.range_check();
+        let checks = [Check::InRange, Check::LoopBound].map(|check| self.range_check(check));
         self.dissolve_companions()?;
         let mut document = self.document;
         document.properties = properties(&document, &self.lets, checked, &mut faulty)?;
@@ -66,7 +66,7 @@ impl<'a> Translator<'a> {
             document.skipped.push(Skipped { name, reason: format!("{}{help}", error.message()) });
         }
         document.skipped.sort_by_key(|skipped| skipped.name.text.parse::<usize>().ok());
-        if let Some(check) = range_check {
+        for check in checks.into_iter().flatten() {
             check.add_to(&mut document, &self.lets);
         }
         Ok(document)

@@ -99,7 +99,8 @@ impl<'a> Translator<'a> {
         let when = self.growth.admit(conditional(test.clone(), then.when, otherwise.when))?;
         let mut result = None;
         if let Some((a, b)) = then.result.zip(otherwise.result) {
-            result = Some(self.either_whole(test, a, b)?);
+            let either = self.either_whole(test, a, b)?;
+            result = Some(self.shared_whole(either));
         }
         Ok(Returned { when: self.shared(when), result, store: self.merged(test, then.store, otherwise.store)? })
     }

@@ -9,6 +9,7 @@ use super::size::{Range, Size};
 use super::translator::{Entity, Translator};
 use super::value::Sort;
 use crate::front::import::Imported;
+use crate::front::syntax::expr::Name;
 use crate::logic::Rational;
 
 /// A type with its names resolved.
@@ -135,10 +136,19 @@ impl<'a> Translator<'a> {
     fn dimension(&mut self, written: &'a ast::Dimension) -> Imported<Range> {
         match written {
             ast::Dimension::Range(range) => self.range(range),
-            ast::Dimension::Size(size) => match size.as_name().and_then(|name| self.lookup(name).ok()) {
-                Some(Entity::Type(Type { range: Some(range), .. })) => Ok(range),
-                _ => Ok(Range::starting_at(Rational::ZERO, &self.bound(size)?)),
+            ast::Dimension::Size(size) => match size.as_name().and_then(|name| self.range_called(name)) {
+                Some(range) => Ok(range),
+                None => Ok(Range::starting_at(Rational::ZERO, &self.bound(size)?)),
             },
+        }
+    }
+
+    /// The values of the type with this name, if it is one.
+    fn range_called(&self, name: &Name) -> Option<Range> {
+        match self.lookup(name) {
+            Ok(Entity::Type(named)) => named.range,
+            Ok(_) => None,
+            Err(_) => built_in::range(name),
         }
     }
 }

@@ -99,6 +99,16 @@ impl<'a> Translator<'a> {
         })
     }
 
+    /// `whole`, with each value or a name for it, whichever is better to copy.
+    pub fn shared_whole(&mut self, whole: Whole) -> Whole {
+        match whole {
+            Whole::Single(value) => Whole::Single(self.shared_value(value)),
+            Whole::Parts(parts, span) => {
+                Whole::Parts(parts.into_iter().map(|part| self.shared_whole(part)).collect(), span)
+            }
+        }
+    }
+
     /// The value of whichever side is taken.
     pub fn taken(&mut self, Branches { test, then, otherwise }: Branches<Whole>) -> Imported<Whole> {
         match (then, otherwise) {
