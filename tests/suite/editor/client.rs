@@ -73,20 +73,17 @@ impl Client {
         self.notify("textDocument/didChange", json!({ "textDocument": file, "contentChanges": changes }));
     }
 
-    /// The first diagnostics of this version in which a message has `text`. It waits for them.
+    /// Waits for diagnostics of this version in which a message has `text`, and returns them.
     pub fn diagnostics_with(&mut self, uri: &str, version: i32, text: &str) -> Vec<Value> {
+        let says = |list: &[Value], text| list.iter().any(|it| it["message"].as_str().unwrap().contains(text));
         loop {
-            let own = self.published.iter().filter(|it| it["uri"] == uri && it["version"] == version);
-            let mut lists = own.map(|it| it["diagnostics"].as_array().unwrap());
-            let is_settled = |it: &Value| !it["message"].as_str().unwrap().ends_with("checking...");
-            let has_text = |it: &Value| it["message"].as_str().unwrap().contains(text);
-            // Waiting on after the last word would hang the test.
-            if let Some(list) =
-                lists.find(|list| list.iter().any(has_text) || (!list.is_empty() && list.iter().all(is_settled)))
-            {
-                assert!(list.iter().any(has_text), "{list:#?}");
-                return list.clone();
+            let latest = self.published.iter().rfind(|it| it["uri"] == uri && it["version"] == version);
+            let list = latest.map_or(&[][..], |it| it["diagnostics"].as_array().unwrap());
+            if says(list, text) {
+                return list.to_vec();
             }
+            // Waiting on after the last word would hang the test.
+            assert!(list.is_empty() || says(list, "checking..."), "{list:#?}");
             self.receive();
         }
     }

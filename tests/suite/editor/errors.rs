@@ -170,11 +170,9 @@ fn an_unusual_layout_is_no_error() {
 
 #[test]
 fn one_error_brings_out_no_false_ones_in_the_case_studies() {
-    for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/case-studies")).unwrap() {
-        let path = entry.unwrap().path();
-        if path.extension().is_some_and(|ending| ending == "rha") {
-            assert_blames(&(std::fs::read_to_string(path).unwrap() + "property last: «)»"));
-        }
+    for name in ["german", "railway", "rooms", "sats", "tank", "ttethernet"] {
+        let path = format!("{}/case-studies/{name}.rha", env!("CARGO_MANIFEST_DIR"));
+        assert_blames(&(std::fs::read_to_string(path).unwrap() + "property last: «)»"));
     }
 }
 

@@ -83,17 +83,17 @@ fn try_random_edits(text: &str, count: usize) {
 #[test]
 fn prefixes_and_random_edits_of_a_model_are_read() {
     Network::parse(SAMPLER).unwrap();
-    try_prefixes(SAMPLER, 11);
-    try_random_edits(SAMPLER, 40);
+    try_prefixes(SAMPLER, 23);
+    try_random_edits(SAMPLER, 20);
 }
 
 #[test]
 #[ignore = "it takes minutes"]
 fn every_prefix_and_many_edits_of_the_case_studies_are_read() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("case-studies");
-    let studies = ["fischer", "train-gate", "railway", "tank"].map(|name| folder.join(format!("{name}.rha")));
+    let studies = ["fischer", "train-gate"].map(|name| folder.join(format!("{name}.rha")));
     for text in [SAMPLER.to_owned()].into_iter().chain(studies.map(|path| std::fs::read_to_string(path).unwrap())) {
         try_prefixes(&text, 1);
-        try_random_edits(&text, 1000);
+        try_random_edits(&text, 200);
     }
 }

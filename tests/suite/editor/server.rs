@@ -1,5 +1,7 @@
 //! `throng lsp` over its pipes.
 
+use std::time::{Duration, Instant};
+
 use itertools::Itertools;
 use serde_json::{Value, json};
 
@@ -48,6 +50,19 @@ fn a_verdict_is_only_ever_shown_for_its_own_text() {
     }
 }
 
+/// Lemmas may be found after the verdicts are shown, so this asks until they are.
+fn offered_action(client: &mut Client) -> Value {
+    let started = Instant::now();
+    loop {
+        let asked = json!({ "range": range(0, 0..0), "context": { "diagnostics": [] } });
+        if let Some(action) = client.ask("codeAction", URI, asked).get(0) {
+            return action.clone();
+        }
+        assert!(started.elapsed() < Duration::from_secs(120), "no action is offered");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
 #[test]
 fn check_proves_the_file_with_the_inserted_lemmas() {
     let ends_in_a_comment = format!("{LOCK}// end").replace('\n', "\r\n");
@@ -57,13 +72,7 @@ fn check_proves_the_file_with_the_inserted_lemmas() {
         let mut client = Client::start();
         client.open(URI, &text);
         client.diagnostics_with(URI, 1, "proved");
-        let action = loop {
-            let asked = json!({ "range": range(0, 0..0), "context": { "diagnostics": [] } });
-            match client.ask("codeAction", URI, asked).get(0) {
-                Some(action) => break action.clone(),
-                None => std::thread::sleep(std::time::Duration::from_millis(20)),
-            }
-        };
+        let action = offered_action(&mut client);
         let change = &action["edit"]["documentChanges"][0];
         assert_eq!(change["textDocument"]["version"], 1);
         assert_eq!(

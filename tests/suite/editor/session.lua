@@ -48,8 +48,16 @@ local function session()
   local shown = vim.api.nvim_buf_get_lines(vim.api.nvim_win_get_buf(vim.api.nvim_list_wins()[2]), 0, -1, true)
   assert(table.concat(shown):find("a process from 1 to", 1, true), table.concat(shown))
 
-  vim.ui.select = function(actions, _, choose) choose(actions[1], 1) end
-  press("8Ggra")
+  -- On a slow machine the lemmas may come with a later attempt than the proof.
+  local has_chosen = false
+  vim.ui.select = function(actions, _, choose)
+    choose(not has_chosen and actions[1] or nil, 1)
+    has_chosen = true
+  end
+  for _ = 1, 100 do
+    press("8Ggra")
+    if vim.wait(1000, function() return has_chosen end, 5) then break end
+  end
   wait_beside(10, "inferred_1: proved for every N")
   vim.cmd("write")
 end
