@@ -40,6 +40,10 @@ pub const MAX_GRAMMAR_ITEMS: usize = 1000;
 pub const MAX_UNROLLED: usize = 256;
 /// The same in an UPPAAL system as it is written, for cells, cases and the values of a `select`.
 pub const MAX_UNROLLED_AS_WRITTEN: usize = 4096;
+/// Variables and channels of an UPPAAL system, with each cell of an array of fixed size counted.
+pub const MAX_CELLS: usize = 100_000;
+/// Dimensions of an array in an UPPAAL system as it is written.
+pub const MAX_RANK_AS_WRITTEN: usize = 16;
 /// Rounds of a loop whose test is on plain numbers. Those of any other loop are at most `MAX_UNROLLED`.
 pub const MAX_LOOP_ROUNDS: usize = 10_000;
 /// Entities that an XML file declares, and likewise namespace prefixes.

@@ -153,7 +153,8 @@ fn without_properties(network: &Network) -> Result<Outcome, Error> {
     if !network.document.skipped.is_empty() {
         return Ok(Outcome { notes: network.model.notes.iter().map(Remark::from).collect(), ..Outcome::default() });
     }
-    let help = "add one, as in `property safe: ...`, or name a file of them with `--queries`";
+    let help = "add one, or name a file of them with `--queries`: `property safe: ...` in .rha, a query in UPPAAL, \
+                `forbidden` in a SpaceEx configuration, an `assert` in Quartz";
     Err(InputError::new("there is no property to verify").with_help(help).into())
 }
 

@@ -69,3 +69,12 @@ fn what_is_too_deep_or_doubles_too_often_is_refused() {
         assert!(error.message().contains("the limit of"), "{}", error.message());
     }
 }
+
+#[test]
+fn an_uppaal_system_has_limits_on_its_cells_and_dimensions() {
+    let declaring = |text: String| Model::new("a.xta", text + " process P() { state a; init a; } system P;");
+    let arrays = (0..30).map(|k| format!("chan c{k}[4000]; "));
+    declaring(arrays.collect()).assert_refused("limit of 100000 variables", "c25[");
+    let types = (1..30).map(|k| format!("typedef t{} t{k}[1]; ", k - 1)).collect::<String>();
+    declaring(format!("typedef int t0; {types}")).assert_refused("limit of 16 dimensions", "t17[");
+}

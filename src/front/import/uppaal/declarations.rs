@@ -14,6 +14,7 @@ use super::translator::{Entity, GLOBAL, Translator};
 use super::types::Type;
 use super::value::{Sort, Value};
 use super::wholes::Whole;
+use crate::base::limits::MAX_CELLS;
 use crate::front::import::{Imported, tree};
 use crate::front::syntax::ast::Channel;
 use crate::front::syntax::expr::{Expr, Name};
@@ -143,6 +144,10 @@ impl<'a> Translator<'a> {
                 self.store.locals.push(Rc::new(value));
             }
             return Ok(Place { array: Rc::new(array), subscripts: Vec::new() });
+        }
+        if self.variables.len() + self.document.channels.len() + values.len() > MAX_CELLS {
+            let message = format!("here the system passes the limit of {MAX_CELLS} variables, cells and channels");
+            return Err(name.span.error(message));
         }
         let sort = self.reading.holders.get(&array.key).map_or(of.sort(), |offset| Sort::Id(offset.clone()));
         for (suffix, value) in Dimension::suffixes(&array.dimensions).into_iter().zip(values) {

@@ -38,8 +38,7 @@ impl<'a> Translator<'a> {
         };
         let part = |this: &mut Self, value| {
             this.inside(this.scope, |this| {
-                this.define(&binding.name, Entity::Value(Value::number(value, span)))?;
-                this.body(word, body)
+                this.in_case(&binding.name, Value::number(value, span), |this| this.body(word, body))
             })
         };
         if word != "sum" {

@@ -2,7 +2,7 @@
 
 use super::ast::{Binding, Node, Statement};
 use super::store::{Branches, Store};
-use super::translator::{Entity, Translator};
+use super::translator::Translator;
 use super::types::Type;
 use super::value::{Value, conditional};
 use super::wholes::Whole;
@@ -172,10 +172,7 @@ impl<'a> Translator<'a> {
             return Err(of.span.error(format!("a loop runs over at most {most} values, which cannot grow with N")));
         };
         self.in_turn(values, |this, value| {
-            this.block(|this| {
-                this.define(name, Entity::Value(Value::number(value, &name.span)))?;
-                this.statement(body, frame)
-            })
+            this.block(|this| this.in_case(name, Value::number(value, &name.span), |this| this.statement(body, frame)))
         })
     }
 }

@@ -197,6 +197,20 @@ impl<'a> Translator<'a> {
         result
     }
 
+    /// Runs `job` with `name` standing for `value`, as one case of a quantifier or a `for`. The present scope is the
+    /// case's own. It is emptied afterwards, since nested ranges have millions of cases.
+    pub fn in_case<T>(
+        &mut self,
+        name: &'a Name,
+        value: Value,
+        job: impl FnOnce(&mut Self) -> Imported<T>,
+    ) -> Imported<T> {
+        self.define(name, Entity::Value(value))?;
+        let result = job(self);
+        self.scopes[self.scope].names = IndexMap::new();
+        result
+    }
+
     /// Declares `name` in the present scope.
     pub fn define(&mut self, name: &'a Name, entity: Entity<'a>) -> Imported<()> {
         match self.scopes[self.scope].names.insert(&name.text, entity) {

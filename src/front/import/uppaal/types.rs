@@ -8,6 +8,7 @@ use super::records::Fields;
 use super::size::{Range, Size};
 use super::translator::{Entity, Translator};
 use super::value::Sort;
+use crate::base::limits::MAX_RANK_AS_WRITTEN;
 use crate::front::import::Imported;
 use crate::front::syntax::expr::Name;
 use crate::logic::Rational;
@@ -129,6 +130,10 @@ impl<'a> Translator<'a> {
     pub fn type_of(&mut self, declared: &'a Variable) -> Imported<Type<'a>> {
         let of = self.resolve(&declared.of)?;
         let own: Vec<Range> = declared.dimensions.iter().map(|dimension| self.dimension(dimension)).try_collect()?;
+        if own.len() + of.dimensions.len() > MAX_RANK_AS_WRITTEN {
+            let message = format!("this has more than the limit of {MAX_RANK_AS_WRITTEN} dimensions");
+            return Err(declared.name.span.error(message));
+        }
         Ok(Type { dimensions: [own, of.dimensions].concat(), ..of })
     }
 
