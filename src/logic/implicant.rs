@@ -1,16 +1,21 @@
 //! From a formula and one of its models to a conjunction of literals that implies it.
 
+use indexmap::IndexSet;
 use itertools::Itertools;
+use rustc_hash::FxBuildHasher;
 
 use super::{Evaluator, Op, Sort, Term, Valuation};
 
+/// In the order in which they were found.
+pub type Literals = IndexSet<Term, FxBuildHasher>;
+
 /// Adds literals without `if` that hold in `model` and imply `formula`, which is quantifier-free and holds there.
-pub fn implicant<V: Valuation + ?Sized>(formula: &Term, model: &mut Evaluator<V>, literals: &mut Vec<Term>) {
+pub fn implicant<V: Valuation + ?Sized>(formula: &Term, model: &mut Evaluator<V>, literals: &mut Literals) {
     explain(formula, true, model, literals);
 }
 
 /// Adds the reasons why `formula` has this `truth` in `model`.
-fn explain<V: Valuation + ?Sized>(formula: &Term, truth: bool, model: &mut Evaluator<V>, literals: &mut Vec<Term>) {
+fn explain<V: Valuation + ?Sized>(formula: &Term, truth: bool, model: &mut Evaluator<V>, literals: &mut Literals) {
     let args = formula.args();
     match (formula.op(), truth) {
         (Op::Value(_), _) => {}
@@ -34,12 +39,9 @@ fn explain<V: Valuation + ?Sized>(formula: &Term, truth: bool, model: &mut Evalu
 }
 
 /// Follows the branch that `model` takes in each `if` of `atom`.
-fn explain_atom<V: Valuation + ?Sized>(atom: &Term, truth: bool, model: &mut Evaluator<V>, literals: &mut Vec<Term>) {
+fn explain_atom<V: Valuation + ?Sized>(atom: &Term, truth: bool, model: &mut Evaluator<V>, literals: &mut Literals) {
     let Some(choice) = atom.find(&mut |part| *part.op() == Op::Ite) else {
-        let literal = atom.with_sign(truth);
-        if !literals.contains(&literal) {
-            literals.push(literal);
-        }
+        literals.insert(atom.with_sign(truth));
         return;
     };
     let [condition, then, otherwise] = choice.args() else { unreachable!("`if` has three parts") };

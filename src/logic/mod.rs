@@ -19,7 +19,7 @@ pub mod smtlib;
 mod term;
 
 pub use eval::{Evaluator, Valuation};
-pub use implicant::implicant;
+pub use implicant::{Literals, implicant};
 pub use integer::IntegerOp;
 pub use linear::{Constraint, Linear, Relation};
 pub use project::{Inexact, eliminate_by_pairs, project};

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::cube::Cube;
-use super::{Evaluator, Inexact, Sort, Term, Valuation, implicant, project};
+use super::{Evaluator, Inexact, Literals, Sort, Term, Valuation, implicant, project};
 use crate::base::budget::{Budget, GaveUp};
 
 /// Comparisons of the `kept` numbers that hold in `model`, in which the quantifier-free
@@ -15,7 +15,7 @@ pub fn shadow<V: Valuation>(
     inexact: Inexact,
     budget: &Budget,
 ) -> Result<Vec<Term>, GaveUp> {
-    let mut found = Vec::new();
+    let mut found = Literals::default();
     for formula in formulas {
         budget.check()?;
         implicant(formula, model, &mut found);

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use crate::kernel::semantics::{Choice, Semantics, Step};
 use crate::logic::cube::{Cube, as_bounds};
-use crate::logic::{Evaluator, Inexact, Op, Rational, Sort, Symbol, Term, Valuation, implicant, project};
+use crate::logic::{Evaluator, Inexact, Literals, Op, Rational, Sort, Symbol, Term, Valuation, implicant, project};
 use crate::model::Role;
 use crate::solver::Solver;
 
@@ -97,11 +97,11 @@ impl<'a> Diagram<'a> {
 
     /// A cube that the model is in, and that implies `formula` as far as the slots can say.
     pub fn cube(&mut self, formula: impl Fn(&Self) -> Term) -> Cube {
-        let mut literals = Vec::new();
+        let mut literals = Literals::default();
         for _ in 0..PASSES {
             let width = self.slots.len();
             let whole = formula(self);
-            let mut found = Vec::new();
+            let mut found = Literals::default();
             for part in whole.conjuncts() {
                 let part = self.instantiate(&part, true);
                 if self.model().holds(&part) {
@@ -117,6 +117,7 @@ impl<'a> Diagram<'a> {
         for link in self.links.clone() {
             implicant(&link, &mut self.model(), &mut literals);
         }
+        let literals = Vec::from_iter(literals);
         let literals = project(literals, |part| self.is_unknown(part), Inexact::Relaxed, &mut self.model());
         Cube::new(literals.into_iter().flat_map(as_bounds))
     }

@@ -6,7 +6,7 @@ use crate::base::budget::{Budget, GaveUp};
 use crate::base::minimise::minimal_subset;
 use crate::kernel::semantics::{Choice, Semantics};
 use crate::kernel::{Processes, Query, Window};
-use crate::logic::{Frame, Inexact, Op, Term, implicant, project};
+use crate::logic::{Frame, Inexact, Literals, Op, Term, implicant, project};
 use crate::model::{Automaton, OWN, Role, Variable};
 
 /// Convex pieces in the description of one stretch. With more, nothing is known of it.
@@ -124,9 +124,9 @@ impl<'a> Stretch<'a> {
                 return Err(GaveUp::TooLarge);
             }
             let mut model = query.solver.model();
-            let mut literals = Vec::new();
+            let mut literals = Literals::default();
             implicant(&formula, &mut model, &mut literals);
-            let literals = project(literals, is_unknown, Inexact::Relaxed, &mut model);
+            let literals = project(Vec::from_iter(literals), is_unknown, Inexact::Relaxed, &mut model);
             query.solver.assert(&Term::all(literals.clone()).not());
             let as_cell = &mut |part: &Term| results.iter().position(|result| result == part).map(|k| cells[k].clone());
             cases.push(literals.iter().map(|literal| literal.rewrite(as_cell)).collect());

@@ -5,7 +5,9 @@ use proptest::prelude::*;
 
 use super::config;
 use super::shape::{INTEGER, World, formula, halves, variable, world};
-use crate::logic::{Evaluator, Inexact, Linear, Op, Rational, Relation, Term, eliminate_by_pairs, implicant, project};
+use crate::logic::{
+    Evaluator, Inexact, Linear, Literals, Op, Rational, Relation, Term, eliminate_by_pairs, implicant, project,
+};
 
 /// The unknown is variable 0 or the integer. The reals 1 and 2 stay.
 #[derive(Clone, Debug)]
@@ -120,8 +122,9 @@ proptest! {
         let term = shape.term().bind(&[0, 1], &[Term::slot(0), Term::witness(0)]);
         if !term.has_quantifier() {
             let term = term.with_sign(holds(&world, std::slice::from_ref(&term)));
-            let mut found = Vec::new();
+            let mut found = Literals::default();
             implicant(&term, &mut Evaluator::new(&world), &mut found);
+            let found = Vec::from_iter(found);
             prop_assert!(holds(&world, &found));
             for other in neighbours(&world).filter(|other| holds(other, &found)) {
                 prop_assert!(holds(&other, std::slice::from_ref(&term)));

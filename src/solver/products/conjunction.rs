@@ -7,7 +7,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::Repairs;
 use super::relaxation::Relaxation;
 use crate::logic::cube::entails;
-use crate::logic::{Evaluator, Frame, Op, Rational, Sort, Symbol, Term, Valuation, implicant};
+use crate::logic::{Evaluator, Frame, Literals, Op, Rational, Sort, Symbol, Term, Valuation, implicant};
 
 type Model<'a> = Evaluator<'a, dyn Valuation + 'a>;
 
@@ -38,7 +38,7 @@ impl Conjunction {
     ) -> Self {
         let model = &mut Evaluator::new(valuation);
         let mut settled = FxHashMap::default();
-        let mut found = Vec::new();
+        let mut found = Literals::default();
         for formula in formulas {
             implicant(&settle(formula, model, &mut settled), model, &mut found);
         }
@@ -48,7 +48,7 @@ impl Conjunction {
             let literal = map_operands(&source, &mut |cell| conjunction.variable_for(cell, model));
             conjunction.add(literal, source);
         }
-        conjunction.hold_subscripts(&found, model);
+        conjunction.hold_subscripts(&Vec::from_iter(found), model);
         conjunction
     }
 
