@@ -3,11 +3,12 @@
 //! Invariant: in every legal state, for every N, each formula is equivalent to the word that it stands for. So it may
 //! be negated, and a run that breaks it is a real violation.
 
+use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::elimination::{Eliminator, MAX_WEIGHT};
 use crate::base::budget::Budget;
-use crate::kernel::semantics::{Choice, Semantics, Step, StepKind};
+use crate::kernel::semantics::{Choice, Semantics, Step, StepKind, legal_facts_in};
 use crate::logic::{Frame, Op, Sort, Term};
 use crate::model::{FIRST_WRITTEN_BINDER, Goal, Model, Stuck};
 
@@ -49,6 +50,8 @@ pub fn with_stuck_expanded(model: &Model, budget: &Budget) -> Model {
 /// Each formula is `None` where it is too large, or a choice or a delay cannot be eliminated exactly.
 pub struct StuckFormulas<'s> {
     semantics: &'s Semantics<'s>,
+    /// What holds in every state.
+    legal: Vec<Term>,
     eliminator: Eliminator<'s>,
 }
 
@@ -63,27 +66,40 @@ impl<'s> StuckFormulas<'s> {
     pub fn new(semantics: &'s Semantics<'s>, budget: &'s Budget) -> Self {
         // Movers become slots, and the binders of an update become the subscripts that are read.
         let unused = semantics.model.terms().map(Term::first_unused_binder).fold(FIRST_WRITTEN_BINDER, Ord::max);
-        Self { semantics, eliminator: Eliminator::new(unused, budget) }
+        Self {
+            semantics,
+            legal: legal_with_shared_invariants(semantics.model),
+            eliminator: Eliminator::new(unused, budget),
+        }
     }
 
     pub fn deadlock(&self) -> Option<Term> {
+        // Transitions that ask the same of the clocks share what is said of the delay, which has every invariant in it.
+        let mut by_timing: IndexMap<(usize, Term), Vec<Term>> = IndexMap::new();
+        for step in &self.semantics.transitions {
+            let slots = (0..step.movers.len()).map(Term::slot).collect_vec();
+            let enabled = self.enabled_now(step.taken_by(&slots))?;
+            let (moving, fixed): (Vec<_>, Vec<_>) =
+                enabled.conjuncts().into_iter().partition(|conjunct| self.semantics.model.reads_continuous(conjunct));
+            let fixed = if moving.is_empty() { enabled } else { Term::all(fixed) };
+            by_timing.entry((slots.len(), Term::all(moving))).or_default().push(fixed);
+        }
         let mut cases = Vec::new();
         let mut weight = 0;
         let mut delay = None;
-        for step in &self.semantics.transitions {
-            let slots = (0..step.movers.len()).map(Term::slot).collect_vec();
-            let mut enabled = self.enabled_now(step.taken_by(&slots))?;
-            if self.semantics.model.reads_continuous(&enabled) {
+        for ((movers, mut timing), ways) in by_timing {
+            if !timing.is_true() {
                 if delay.is_none() {
                     delay = self.any_delay();
                 }
-                enabled = self.after_some_delay(delay.as_ref()?, &enabled)?;
+                timing = self.after_some_delay(delay.as_ref()?, &timing)?;
             }
+            let enabled = Term::any(ways).and(&timing);
             weight += enabled.weight();
             if weight > MAX_WEIGHT {
                 return None;
             }
-            cases.push((slots.len(), enabled));
+            cases.push((movers, enabled));
         }
         // Transitions with as many movers share their quantifiers, and so the instances of those.
         let mut some_step = Vec::new();
@@ -112,7 +128,7 @@ impl<'s> StuckFormulas<'s> {
     /// That `step`, whose movers are slots, can be taken with some choices.
     fn enabled_now(&self, step: Step) -> Option<Term> {
         let choice = Choice::new(self.semantics, vec![step]);
-        let arrival = self.semantics.legal.iter().map(|fact| stays_true(&choice, fact, &[]));
+        let arrival = self.legal.iter().map(|fact| stays_true(&choice, fact, &[]));
         let possible = Term::all([choice.guard()].into_iter().chain(arrival));
         // The guard gives the cells of a chosen array their type, but not what is read from it through `none`.
         let chosen = possible.collect(|part| self.semantics.is_input(part));
@@ -147,18 +163,15 @@ impl<'s> StuckFormulas<'s> {
     }
 
     fn after_some_delay(&self, delay: &AnyDelay, formula: &Term) -> Option<Term> {
-        let (moving, fixed): (Vec<_>, Vec<_>) =
-            formula.conjuncts().into_iter().partition(|conjunct| self.semantics.model.reads_continuous(conjunct));
-        let later = delay.step.after(&Term::all(moving));
+        let later = delay.step.after(formula);
         let duration = &delay.duration;
-        let at_some_moment = if later.contains(|part| self.semantics.is_input(part) && part != duration) {
+        if later.contains(|part| self.semantics.is_input(part) && part != duration) {
             let for_some_gains = self.for_some_inputs(delay.is_possible.and(&later), Some(duration))?;
-            self.for_some_inputs(for_some_gains, None)?
+            self.for_some_inputs(for_some_gains, None)
         } else {
             // Whatever lasts some time can also last less.
-            self.eliminator.for_some_moment(duration, &later, &self.can_last(delay)?)?
-        };
-        Some(Term::all(fixed).and(&at_some_moment))
+            self.eliminator.for_some_moment(duration, &later, &self.can_last(delay)?)
+        }
     }
 
     /// That some delay has the duration of `delay`.
@@ -172,12 +185,13 @@ impl<'s> StuckFormulas<'s> {
             StepKind::Delay { duration } => (Choice::new(semantics, vec![step.clone()]), duration.clone()),
             StepKind::Transition(_) => unreachable!("it is a delay"),
         };
+        let legal = Term::all(self.legal.iter().filter(|fact| semantics.model.reads_continuous(fact)).cloned());
         match semantics.delays.as_slice() {
             _ if semantics.model.is_curved() => None,
             // Whatever time can reach, one straight delay reaches.
             [only] => {
                 let (step, duration) = with_duration(only);
-                Some(AnyDelay { is_possible: step.possible(), step, duration })
+                Some(AnyDelay { is_possible: step.guard().and(&step.after(&legal)), step, duration })
             }
             // The encoding cuts delays at boundaries. If the rates leave no choice, all pieces lie on one ray.
             [first, second, ..] => {
@@ -187,8 +201,6 @@ impl<'s> StuckFormulas<'s> {
                 if !semantics.model.flows.is_empty() || first.updates.iter().any(|it| it.value.contains(is_gain)) {
                     return None;
                 }
-                let moving = semantics.legal.iter().filter(|fact| semantics.model.reads_continuous(fact));
-                let legal = Term::all(moving.cloned());
                 let is_earlier = Term::int(0).at_most(&moment).and(&moment.less(&duration));
                 let is_barred = is_earlier.and(&shorter.after(&legal.and(&running(self.semantics.model))).not());
                 let is_open = self.eliminator.for_some(moment.as_symbol()?, &is_barred)?.not();
@@ -198,6 +210,19 @@ impl<'s> StuckFormulas<'s> {
             [] => None,
         }
     }
+}
+
+/// The legal facts, with an invariant that several locations have stated once. Denied, each takes a process of its own.
+fn legal_with_shared_invariants(model: &Model) -> Vec<Term> {
+    let mut places: IndexMap<Term, Vec<Term>> = IndexMap::new();
+    for location in model.locations() {
+        for invariant in &location.invariants {
+            places.entry(invariant.formula.clone()).or_default().push(location.occupied.clone());
+        }
+    }
+    let invariants = places.into_iter().map(|(invariant, occupied)| Term::any(occupied).implies(&invariant).closed());
+    let others = legal_facts_in(model, |_| false).into_iter().map(|fact| fact.formula);
+    others.chain(invariants).flat_map(|fact| fact.conjuncts()).collect()
 }
 
 /// That `fact`, which holds now, does so after the one step of `choice`. `bystanders` are none of its movers.
