@@ -10,6 +10,8 @@ use crate::logic::{Linear, Memo, Op, Relation, Term};
 
 /// A solver of arithmetic takes time that is quadratic in the number of values, which tells from about here.
 const MANY_VALUES: usize = 64;
+/// A deeper tree is a chain, in which the condition for each value is as long as all before it.
+const MAX_DEPTH: usize = 40;
 
 /// For each enum tree, the members that it can be. `None` if it has a cell for a leaf, and so can be any.
 #[derive(Default)]
@@ -36,7 +38,7 @@ impl PossibleMembers {
 
 /// The comparison of `sum` with zero as a choice among comparisons, if just one summand has many plain values.
 pub(super) fn compared_one_by_one(sum: &Term, relation: Relation) -> Option<Term> {
-    if sum.weight() < 2 * MANY_VALUES {
+    if sum.weight() < 2 * MANY_VALUES || sum.depth() > MAX_DEPTH {
         return None;
     }
     let mut rest = Linear::of(sum);

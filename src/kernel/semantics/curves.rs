@@ -18,6 +18,9 @@ use super::{Choice, Semantics, Step};
 use crate::logic::{Op, Relation, Sort, Term};
 use crate::model::{CELL, Flow, Model, OWN, Rate, Variable, VariableId};
 
+/// With more equations for one rate, a solver does better with an unknown that they constrain than with a case for each.
+const MAX_SOLVED: usize = 32;
+
 /// For some of the variables, a term about any of their cells.
 type ByVariable = Vec<(VariableId, Term)>;
 
@@ -71,8 +74,11 @@ fn solved_rate(model: &Model, variable: &Variable, open: Term) -> Term {
         let of_any_cell = |term: &Term| term.bind(&[OWN], &[Term::bound(CELL[0])]);
         Some((of_any_cell(&flow.condition), of_any_cell(&rate)))
     };
-    let solutions = model.flows.iter().filter_map(solve);
-    solutions.fold(open, |otherwise, (condition, rate)| Term::ite(&condition, rate, otherwise))
+    let solutions = model.flows.iter().filter_map(solve).collect_vec();
+    if solutions.len() > MAX_SOLVED {
+        return open;
+    }
+    solutions.into_iter().fold(open, |otherwise, (condition, rate)| Term::ite(&condition, rate, otherwise))
 }
 
 impl Curve {
