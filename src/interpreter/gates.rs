@@ -1,7 +1,7 @@
 //! A quick test that a transition is not enabled. A random walk tries many for each one that it takes.
 
 use super::Instance;
-use crate::logic::{Op, Rational, Term};
+use crate::logic::{Op, Rational, Relation, Term};
 use crate::model::{Transition, VariableId};
 
 /// A conjunct of a guard that compares one cell with a value.
@@ -27,6 +27,10 @@ impl Gate {
         let (atom, is_equal) = conjunct.atom();
         let (cell, value) = match (atom.op(), atom.args()) {
             (Op::Eq, [cell, value]) => (cell, value.as_value()?.clone()),
+            (Op::Compare(Relation::Eq), [sum]) => match (sum.op(), sum.args()) {
+                (Op::Sum(coefficients), [cell]) => (cell, &-&coefficients[1] / &coefficients[0]),
+                _ => (sum, Rational::ZERO),
+            },
             _ => (atom, true.into()),
         };
         let variable = cell.as_symbol()?.id as VariableId;

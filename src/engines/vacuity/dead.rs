@@ -20,7 +20,7 @@ use crate::outcome::{Remark, Verdict};
 type Place = (usize, usize);
 
 pub(super) fn warn_of_dead_parts(audit: &Audit, seen: &Seen, sanity: Sanity) -> Result<(), GaveUp> {
-    let affordable = audit.plan.queried / audit.task.model().transitions.len().max(1);
+    let affordable = audit.plan.queried / (audit.task.model().transitions.len() + audit.proved.len()).max(1);
     let most = audit.plan.examined.min(affordable.max(1));
     let (examined, others) = seen.missing.split_at(seen.missing.len().min(most));
     let suspects = suspects(audit, examined)?;

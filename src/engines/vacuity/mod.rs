@@ -51,7 +51,7 @@ struct Plan {
     unrolled: usize,
     /// How many of the parts that no run has come across are looked into.
     examined: usize,
-    /// Those parts times the transitions, as each query is about the whole model.
+    /// Those parts times the transitions and the properties, as each query is about them all.
     queried: usize,
     /// How many of the parts that are left then are handed to inference.
     inferred: usize,

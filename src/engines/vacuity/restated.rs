@@ -128,6 +128,11 @@ fn may_be_blocked(audit: &Audit, step: &Step, property: &Property) -> Result<boo
     }
     let would_break = written_guard(semantics.model, step).and(&after.not());
     let mut query = query_about(audit.task, &would_break, step.movers.len())?;
+    // The legal facts imply the property, and most steps need no more than that of them.
+    query.assert(&property.formula)?;
+    if !query.is_sat(&[])? {
+        return Ok(false);
+    }
     semantics.legal.iter().try_for_each(|fact| query.assert(fact))?;
     if !query.is_sat(&[])? {
         return Ok(false);
