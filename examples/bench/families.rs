@@ -140,7 +140,8 @@ fn tanks(count: usize) -> Generated {
     );
     let starts: String = (0..count).map(|k| format!(" & loc(t{k}) == fill & x{k} == 1")).collect();
     let spills: Vec<String> = (0..count).map(|k| format!("x{k} > 10")).collect();
-    let configuration = format!("system = plant\ninitially = \"D == 8{starts}\"\nforbidden = \"{}\"", spills.join(" | "));
+    let configuration =
+        format!("system = plant\ninitially = \"D == 8{starts}\"\nforbidden = \"{}\"", spills.join(" | "));
     Generated { files: vec![("model.xml", model), ("model.cfg", configuration)], queries: None }
 }
 
@@ -260,7 +261,9 @@ fn worker(stages: usize) -> Generated {
 /// A loop that counts up or down at each pause, within bounds.
 fn quartz(pauses: usize) -> Generated {
     let steps = each(0..pauses, |k| {
-        format!("if (up & level < D) next(level) = level + 1; else if (level > 0) next(level) = level - 1; p{k}: pause;")
+        format!(
+            "if (up & level < D) next(level) = level + 1; else if (level > 0) next(level) = level - 1; p{k}: pause;"
+        )
     });
     let text = format!(
         "macro D = 5;

@@ -2,6 +2,7 @@
 
 mod cubicle;
 mod editor;
+mod families;
 mod measure;
 mod peers;
 mod scale;
@@ -44,11 +45,13 @@ struct Arguments {
     /// Prints a SpaceEx model as a PHAVerLite script [default: ../shared/tools/spaceex-to-phaver]
     #[arg(long)]
     converter: Option<PathBuf>,
-    /// Take only the SpaceEx and timed models with this in their names
+    /// Take only the SpaceEx, timed and generated models with this in their names
     #[arg(long, default_value = "", hide_default_value = true)]
     only: String,
     #[arg(long, hide = true)]
     library: Option<PathBuf>,
+    #[arg(long, hide = true)]
+    queries: Option<PathBuf>,
 }
 
 /// Case studies to prove with their lemmas removed, and the seconds that each may take.
@@ -76,9 +79,9 @@ fn case_study(name: &str) -> String {
 }
 
 fn main() -> Result<ExitCode> {
-    let Arguments { parts, corpus, spaceex_corpus, converter, only, library } = Arguments::parse();
+    let Arguments { parts, corpus, spaceex_corpus, converter, only, library, queries } = Arguments::parse();
     if let Some(model) = library {
-        return scale::time_library(&model).map(|()| ExitCode::SUCCESS);
+        return scale::time_library(&model, queries.as_deref()).map(|()| ExitCode::SUCCESS);
     }
     let wanted = |part| parts.is_empty() || parts.contains(&part);
     let mut bench = Bench::new()?;
@@ -95,7 +98,7 @@ fn main() -> Result<ExitCode> {
         others(&mut bench)?;
     }
     if wanted(Part::Scale) {
-        scale::run(&mut bench)?;
+        scale::run(&mut bench, &only)?;
     }
     if wanted(Part::Editor) && (editor::has_neovim() || !parts.is_empty()) {
         editor::run(&mut bench)?;

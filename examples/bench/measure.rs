@@ -77,6 +77,10 @@ impl Bench {
         self.program(&self.binary, arguments)
     }
 
+    pub fn throng_once(&self, arguments: &[impl AsRef<OsStr>]) -> Result<Measurement> {
+        self.once(&self.binary, arguments)
+    }
+
     pub fn target(&mut self, description: &str, met: bool) {
         println!("  {} {description}", if met { "met:   " } else { "MISSED:" });
         self.misses += usize::from(!met);

@@ -1,129 +1,150 @@
-//! Generated inputs of the usual size and of 10 and 100 times that, through the commands and the library.
+//! Generated models of the usual size and of 100 times that, through the commands and the library.
 
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use itertools::Itertools;
-use throng::{Budget, Error, Network, Outcome};
+use throng::{Budget, Changes, Error, Network, Outcome, Source};
 
 use crate::case_study;
-use crate::measure::Bench;
+use crate::families::{FAMILIES, Generated, Pipeline, USUAL};
+use crate::measure::{Bench, Measurement};
 
-/// A timed pipeline of stages, of which all but the first are behind one lock.
-struct Pipeline {
-    locations: usize,
-    /// Besides the one from each stage to the next.
-    shortcuts: usize,
-    variables: usize,
-    properties: usize,
+const LIMIT: Duration = Duration::from_secs(5);
+/// The exit code of a command that does not take such a model.
+const REFUSED: i32 = 2;
+
+/// A column of the table.
+struct Column {
+    title: &'static str,
+    /// A word in capitals stands for a file of the row.
+    arguments: &'static str,
+    /// The exit codes with which it has done its job.
+    exits: &'static [i32],
 }
 
-const USUAL: Pipeline = Pipeline { locations: 5, shortcuts: 2, variables: 2, properties: 3 };
+const COLUMNS: [Column; 12] = [
+    Column { title: "check", arguments: "check MODEL", exits: &[0] },
+    Column { title: "prove", arguments: "prove BARE", exits: &[0] },
+    Column { title: "search", arguments: "search MODEL", exits: &[4] },
+    Column { title: "simulate", arguments: "simulate MODEL --save-run RUN", exits: &[0] },
+    Column { title: "replay", arguments: "replay MODEL RUN", exits: &[0] },
+    Column { title: "synth", arguments: "synth MODEL --for=D", exits: &[0] },
+    Column { title: "explore", arguments: "explore BARE", exits: &[0, 3, 4] },
+    Column { title: "mutate", arguments: "mutate MODEL", exits: &[0, 4] },
+    Column { title: "batch", arguments: "batch CONFIG", exits: &[0] },
+    Column { title: "export", arguments: "export MODEL", exits: &[0] },
+    Column { title: "certify", arguments: "check MODEL --certificate FOLDER", exits: &[0] },
+    Column { title: "reports", arguments: "check MODEL --html PAGE --json", exits: &[0] },
+];
 
-impl Pipeline {
-    fn text(&self) -> String {
-        let Self { locations, shortcuts, variables, properties } = *self;
-        let stage = |k: usize| 1 + k % (locations - 1);
-        let mut lines =
-            vec!["param D: real = 2\nglobal owner: index = none\nautomaton worker(i) {\nvar x: clock = 0\ninitial location s0".to_owned()];
-        lines.extend((0..variables).map(|k| format!("var v{k}: int = 0")));
-        lines.extend((1..locations).map(|k| format!("location s{k} {{ invariant x[i] <= D + {} }}", k % 7)));
-        lines.push("transition s0 -> s1 { when owner = none; owner := i; x[i] := 0 }".to_owned());
-        for k in 1..locations {
-            let counts =
-                (0..variables).filter(|&v| stage(v) == k).map(|v| format!("v{v}[i] := v{v}[i] + 1; ")).join("");
-            let (next, release) = if k + 1 == locations { (0, "owner := none") } else { (k + 1, "") };
-            lines.push(format!("transition s{k} -> s{next} {{ when x[i] >= 1; x[i] := 0; {counts}{release} }}"));
+/// The paths of one generated model.
+struct Files {
+    model: String,
+    /// The model without its lemmas.
+    bare: String,
+    queries: Option<String>,
+    /// A batch that checks it.
+    config: String,
+}
+
+impl Files {
+    fn write(bench: &Bench, generated: &Generated) -> Result<Self> {
+        let mut paths = Vec::new();
+        for (name, text) in &generated.files {
+            let bare = text.lines().filter(|line| !line.trim_start().starts_with("lemma ")).join("\n");
+            paths.push([bench.write(name, text)?, bench.write(&format!("bare-{name}"), &bare)?]);
         }
-        lines.extend((0..shortcuts).map(|k| {
-            format!("transition t{k}: s{} -> s{} {{ when x[i] >= 1/{}; x[i] := 0 }}", stage(k), stage(7 * k + 3), k + 2)
-        }));
-        lines.push("}\nproperty held: forall i: q[i] != s0 implies owner = i".to_owned());
-        lines.extend((1..properties).map(|k| match k % 2 {
-            0 => format!(
-                "property p{k}: forall i: q[i] = s{} implies v{}[i] >= -{k} and x[i] <= {}",
-                stage(k),
-                k % variables,
-                8 + k
-            ),
-            _ => format!("property p{k}: forall i, j: q[i] = s{} and q[j] = s{} implies i = j", stage(k), stage(3 * k)),
-        }));
-        lines.push(format!(
-            "property counted: forall i: {}",
-            (0..variables).map(|v| format!("v{v}[i] >= 0")).join(" and ")
-        ));
-        lines.join("\n")
+        let [model, bare] = paths.swap_remove(0);
+        let queries = generated.queries.map(|name| Path::new(&model).with_file_name(name).display().to_string());
+        let mut config = format!("[[job]]\nmodel = '{}'\n", generated.files[0].0);
+        config.extend(generated.queries.map(|name| format!("queries = '{name}'")));
+        Ok(Self { config: bench.write("jobs.toml", &config)?, model, bare, queries })
+    }
+
+    fn arguments(&self, column: &Column) -> Vec<String> {
+        let fill_in = |word: &str| match word {
+            "MODEL" => self.model.clone(),
+            "BARE" => self.bare.clone(),
+            "CONFIG" => self.config.clone(),
+            "RUN" => format!("{}.json", self.model),
+            "PAGE" => format!("{}.html", self.model),
+            "FOLDER" => format!("{}.proof", self.model),
+            _ => word.to_owned(),
+        };
+        let mut arguments = column.arguments.split(' ').map(fill_in).collect_vec();
+        arguments.push(format!("--timeout={}", LIMIT.as_secs()));
+        arguments.extend(self.queries_option().filter(|_| column.title != "batch"));
+        arguments
+    }
+
+    fn queries_option(&self) -> Option<String> {
+        self.queries.as_ref().map(|queries| format!("--queries={queries}"))
     }
 }
 
-const LIMIT: Duration = Duration::from_secs(20);
-const COMMANDS: [&str; 10] =
-    ["check", "prove", "search", "simulate", "replay", "synth", "explore", "mutate", "certify", "export"];
-
-/// The same model without the property that makes the others inductive.
-fn bare(text: &str) -> String {
-    text.lines().filter(|line| !line.starts_with("property held")).join("\n")
+fn cell(column: &Column, run: &Measurement) -> String {
+    match run.exit {
+        _ if run.seconds >= LIMIT.as_secs_f64() => "-".to_owned(),
+        Some(exit) if column.exits.contains(&exit) => format!("{:.2}", run.seconds),
+        Some(REFUSED) => "n/a".to_owned(),
+        _ => "?".to_owned(),
+    }
 }
 
-fn commands(bench: &Bench, title: &str, pipeline: &Pipeline) -> Result<()> {
-    let text = pipeline.text();
-    let (file, bare) = (bench.write("pipeline.rha", &text)?, bench.write("bare.rha", &bare(&text))?);
-    let (saved, folder) = (format!("{file}.json"), format!("{file}.proof"));
-    let runs: [(&[&str], i32); COMMANDS.len()] = [
-        (&["check", &file], 0),
-        (&["prove", &bare], 0),
-        (&["search", &file], 4),
-        (&["simulate", &file, "--save-run", &saved], 0),
-        (&["replay", &file, &saved], 0),
-        (&["synth", &file, "--for=D"], 0),
-        (&["explore", &bare], 3),
-        (&["mutate", &file], 0),
-        (&["check", &file, "--certificate", &folder], 0),
-        (&["export", &file], 0),
-    ];
-    print!("  {title:16}");
-    for (arguments, exit) in runs {
-        let run = bench.throng(&[arguments, &["--timeout", &LIMIT.as_secs().to_string()]].concat())?;
-        let is_done = run.exit == Some(exit) && run.seconds < LIMIT.as_secs_f64();
-        print!("{:>9}", if is_done { format!("{:.3}", run.seconds) } else { "-".to_owned() });
+fn row(bench: &Bench, title: &str, generated: &Generated) -> Result<()> {
+    let files = Files::write(bench, generated)?;
+    print!("  {title:24}");
+    for column in &COLUMNS {
+        print!("{:>9}", cell(column, &bench.throng_once(&files.arguments(column))?));
     }
     // In a process of its own: memory that this one took would count against every later child.
-    print!("  {}", bench.program(&std::env::current_exe()?, &["--library", &file])?.output);
+    let arguments = [format!("--library={}", files.model)].into_iter().chain(files.queries_option()).collect_vec();
+    print!("  {}", bench.once(&std::env::current_exe()?, &arguments)?.output);
     Ok(())
 }
 
 /// Prints the seconds that the library takes to load a model and to check, prove and search it.
-pub fn time_library(model: &Path) -> Result<()> {
-    type Call<'a> = &'a dyn Fn(&Network, &Budget) -> Result<Outcome, Error>;
-    let text = std::fs::read_to_string(model)?;
-    let calls: [(&str, Call); 3] = [
-        (&text, &|network, budget| throng::check(network, &Default::default(), budget)),
-        (&bare(&text), &|network, budget| throng::prove(network, &Default::default(), budget)),
-        (&text, &|network, budget| throng::search(network, &Default::default(), budget)),
+pub fn time_library(model: &Path, queries: Option<&Path>) -> Result<()> {
+    type Call = fn(&Network, &Budget) -> Result<Outcome, Error>;
+    let calls: [Call; 3] = [
+        |network, budget| throng::check(network, &Default::default(), budget),
+        |network, budget| throng::prove(network, &Default::default(), budget),
+        |network, budget| throng::search(network, &Default::default(), budget),
     ];
-    for (text, call) in calls {
+    let changes = Changes { queries: queries.into_iter().map(Source::read).try_collect()?, ..Changes::default() };
+    for call in calls {
         let started = Instant::now();
-        call(&Network::parse(text)?, &Budget::default().with_timeout(LIMIT))?;
-        print!("{:7.3}", started.elapsed().as_secs_f64());
+        call(&Network::from_source(&Source::read(model)?, &changes)?, &Budget::default().with_timeout(LIMIT))?;
+        print!("{:6.2}", started.elapsed().as_secs_f64());
     }
     println!();
     Ok(())
 }
 
-pub fn run(bench: &mut Bench) -> Result<()> {
-    println!("\nSeconds on generated models; - is not done in {} s", LIMIT.as_secs());
-    println!("  {:16}{}  library check, prove, search", "", COMMANDS.map(|title| format!("{title:>9}")).concat());
-    commands(bench, "usual", &USUAL)?;
-    for factor in [10, 100] {
-        commands(bench, &format!("{} locations", 5 * factor), &Pipeline { locations: 5 * factor, ..USUAL })?;
-        commands(bench, &format!("{} transitions", 7 * factor), &Pipeline { shortcuts: 7 * factor - 5, ..USUAL })?;
-        commands(bench, &format!("{} variables", 2 * factor), &Pipeline { variables: 2 * factor, ..USUAL })?;
-        commands(bench, &format!("{} properties", 4 * factor), &Pipeline { properties: 4 * factor - 1, ..USUAL })?;
+/// The table has the families with `only` in their names.
+pub fn run(bench: &mut Bench, only: &str) -> Result<()> {
+    println!("\nSeconds on generated models: - is not done in {} s, ? is undecided, n/a is refused", LIMIT.as_secs());
+    let titles = COLUMNS.map(|column| format!("{:>9}", column.title)).concat();
+    println!("  {:24}{titles}  library check, prove, search", "");
+    for family in FAMILIES.iter().filter(|family| family.name.contains(only)) {
+        for size in [family.size, 100 * family.size] {
+            row(bench, &format!("{}, {size} {}", family.name, family.unit), &(family.generate)(size))?;
+        }
     }
-    let large = bench.write("large.rha", &Pipeline { locations: 200, properties: 99, ..USUAL }.text())?;
+
+    let long = Files::write(bench, &Pipeline { locations: 500, ..USUAL }.model())?.model;
+    bench.within("mutate, 500 locations", &["mutate", &long], 0, 5.0)?;
+    bench.within("certificate, 500 locations", &["check", &long, "--certificate", &format!("{long}.proof")], 0, 5.0)?;
+    let large = Files::write(bench, &Pipeline { locations: 200, properties: 100, ..USUAL }.model())?.model;
     bench.within("200 locations, 100 properties", &["check", &large], 0, 5.0)?;
-    for jobs in [10, 100, 1000] {
+    bench.within("Fischer, N = 100", &["prove", &case_study("fischer.rha"), "--property=f", "--set=N=100"], 0, 0.2)?;
+    batches(bench)
+}
+
+fn batches(bench: &mut Bench) -> Result<()> {
+    for jobs in [10, 1000] {
         let job = |k: usize| {
             let (a, b) = (1 + k % 37, 1 + k % 41);
             let verdict = if a < b { "proved" } else { "not-inductive" };

@@ -16,6 +16,7 @@ mod editor;
 mod explore;
 mod flows;
 mod flows_random;
+mod growth;
 mod horn;
 mod html;
 mod import;
