@@ -15,6 +15,8 @@ use crate::kernel::semantics::StepKind;
 use crate::logic::Term;
 
 const WALK_LENGTH: usize = 40;
+/// With more transitions than this, a walk lasts for as long as it finds new ones, or it would never get through a chain.
+const MANY_TRANSITIONS: usize = 4 * WALK_LENGTH;
 /// States whose numbers are longer than this are not walked on from.
 const MAX_BITS: u64 = 48;
 /// A transition counts as rare until it has been taken this often.
@@ -169,7 +171,9 @@ impl<'m> Samples<'m> {
     /// With `only`, it takes no other transitions.
     fn walk(&mut self, mut at: usize, length: usize, only: Option<&[usize]>) -> usize {
         let mut has_waited = false;
-        for made in 0..length {
+        let mut made = 0;
+        let mut end = length;
+        while made < end {
             let sample = &self.found[at];
             let stride = match only {
                 Some(only) => move_among(&self.walker, sample, only, has_waited),
@@ -180,9 +184,14 @@ impl<'m> Samples<'m> {
                 return made;
             }
             has_waited = matches!(stride.step, Move::Wait { .. });
+            made += 1;
+            let is_new = matches!(stride.step, Move::Fire { transition, .. } if self.taken[transition] == 0);
+            if is_new && self.taken.len() > MANY_TRANSITIONS {
+                end = made + length;
+            }
             at = self.add_stride(at, stride);
         }
-        length
+        made
     }
 
     /// Takes a step of this kind from a sample, in every way or, for a delay, in a few. Returns where they lead.

@@ -40,6 +40,7 @@ pub fn cells_in_view(model: &Model, width: usize) -> Vec<Term> {
     cells
 }
 
+#[derive(Clone)]
 struct Atom {
     holds: Term,
     /// Its negation, as a lemma should say it.
@@ -47,6 +48,7 @@ struct Atom {
 }
 
 /// Atoms of which at most one holds, such as the members that a cell may have.
+#[derive(Clone)]
 struct Group {
     bits: Row,
     /// One of them always holds.
@@ -54,7 +56,7 @@ struct Group {
 }
 
 /// Formulas about slots, one for each bit of a [`Row`].
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Atoms {
     atoms: Vec<Atom>,
     groups: Vec<Group>,

@@ -7,7 +7,7 @@
 use itertools::Itertools;
 
 use super::decision::{Context, Stage};
-use super::instantiate::Processes;
+use super::instantiate::{Processes, Window};
 use super::obligations::{Obligation, Obligations, Statement};
 use super::skolem::width;
 use crate::base::budget::GaveUp;
@@ -59,6 +59,23 @@ fn statement_of<'s>(context: &Context<'s>, obligation: Obligation, goal: usize) 
         Obligation::Initiation => Statement::new(&context.system.semantics, Vec::new(), context.formulas, &[goal]),
         Obligation::Consecution(_) => statement(context, &[goal]),
     }
+}
+
+/// `statement` in a solver over `window`, with a cap on the `effort` of each query.
+fn solve_in<'s>(
+    context: &Context<'s>,
+    statement: Statement<'s>,
+    window: Window,
+    effort: Option<u32>,
+) -> Result<Obligations<'s>, GaveUp> {
+    let mut obligations = statement.solve(Processes::Window(window), context.budget)?;
+    obligations.query.solver.limit_effort(effort);
+    Ok(obligations)
+}
+
+fn solve_in_first_window<'s>(context: &Context<'s>, statement: Statement<'s>) -> Result<Obligations<'s>, GaveUp> {
+    let window = statement.first_window();
+    solve_in(context, statement, window, Some(FIRST_EFFORT))
 }
 
 impl<'s> FirstWindow<'s> {
@@ -123,13 +140,7 @@ impl<'s> Group<'s> {
         }
         let obligations = match &mut self.solver {
             Some(obligations) => obligations,
-            empty => {
-                let statement = statement(context, &self.goals);
-                let window = statement.first_window();
-                let mut obligations = statement.solve(Processes::Window(window), context.budget)?;
-                obligations.query.solver.limit_effort(Some(FIRST_EFFORT));
-                empty.insert(obligations)
-            }
+            empty => empty.insert(solve_in_first_window(context, statement(context, &self.goals))?),
         };
         Ok(match obligations.prove(obligation, goal)? {
             Some(needs) => Attempt::Holds(needs),
@@ -148,10 +159,7 @@ fn prove_step_by_step(context: &Context, obligation: Obligation, goal: usize) ->
     let mut needs = Vec::new();
     for step in semantics.steps_for(context.formulas) {
         let statement = Statement::new(semantics, vec![step.clone()], context.formulas, &[goal]);
-        let window = statement.first_window();
-        let mut obligations = statement.solve(Processes::Window(window), context.budget)?;
-        obligations.query.solver.limit_effort(Some(FIRST_EFFORT));
-        match obligations.prove(obligation, goal)? {
+        match solve_in_first_window(context, statement)?.prove(obligation, goal)? {
             Some(more) => needs.extend(more),
             None => return Ok(Attempt::Open(Stage::Step(step.kind))),
         }
@@ -201,10 +209,8 @@ fn widen_until_proved(
                 break;
             }
         }
-        let mut obligations = statement.solve(Processes::Window(window.widened([])), context.budget)?;
-        if patience == Patience::Limited || layer > 1 {
-            obligations.query.solver.limit_effort(Some(FIRST_EFFORT));
-        }
+        let effort = (patience == Patience::Limited || layer > 1).then_some(FIRST_EFFORT);
+        let mut obligations = solve_in(context, statement, window.widened([]), effort)?;
         if let Some(needs) = obligations.prove(obligation, goal)? {
             return Ok(Some(needs));
         }
@@ -226,11 +232,8 @@ pub(super) fn prove_by_extremes(
         let mut statement = statement_of(context, obligation, goal);
         let window = statement.first_window().widened(extremes.ids());
         statement.name_extremes(goal, &extremes);
-        let attempt = statement.solve(Processes::Window(window), context.budget).and_then(|mut obligations| {
-            obligations.query.solver.limit_effort(Some(FIRST_EFFORT));
-            obligations.prove(obligation, goal)
-        });
-        match attempt {
+        let obligations = solve_in(context, statement, window, Some(FIRST_EFFORT));
+        match obligations.and_then(|mut obligations| obligations.prove(obligation, goal)) {
             Ok(None) | Err(GaveUp::Undecided | GaveUp::TooLarge) => {}
             result => return result,
         }

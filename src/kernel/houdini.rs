@@ -6,9 +6,10 @@
 //! those are alive. So once nothing is pending, the survivors are inductive together. A candidate is dropped only when
 //! it fails under a superset of the greatest inductive subset, so none of that subset is ever lost.
 
-use std::collections::BTreeSet;
+use indexmap::IndexSet;
 
 /// Candidates are numbered from 0.
+#[derive(Clone)]
 pub struct Houdini(Vec<Status>);
 
 #[derive(Clone)]
@@ -42,25 +43,39 @@ impl Houdini {
         (0..self.0.len()).filter(|&candidate| self.is_alive(candidate)).collect()
     }
 
-    /// Once nothing is pending: `candidate` and all that it needs, however indirectly, in ascending order.
-    pub fn support(&self, candidate: usize) -> Vec<usize> {
-        let mut support = BTreeSet::new();
-        let mut waiting = vec![candidate];
-        while let Some(next) = waiting.pop() {
-            if let (true, Status::Kept(needs)) = (support.insert(next), &self.0[next]) {
-                waiting.extend(needs);
+    /// The `roots` and all that they need, however indirectly, in ascending order. Those of them that are pending go to
+    /// `check`, which says what one needs among the living. `None` if one fails that.
+    pub fn support<E>(
+        &mut self,
+        roots: impl IntoIterator<Item = usize>,
+        mut check: impl FnMut(usize) -> Result<Option<Vec<usize>>, E>,
+    ) -> Result<Option<Vec<usize>>, E> {
+        let mut support = IndexSet::<usize>::from_iter(roots);
+        let mut done = 0;
+        while let Some(&next) = support.get_index(done) {
+            if self.is_pending(next) {
+                let Some(needs) = check(next)? else { return Ok(None) };
+                self.keep(next, needs);
             }
+            let Status::Kept(needs) = &self.0[next] else { return Ok(None) };
+            support.extend(needs);
+            done += 1;
         }
-        support.into_iter().collect()
+        support.sort_unstable();
+        Ok(Some(support.into_iter().collect()))
     }
 
     /// Those that have to be checked, in ascending order.
     pub fn pending(&self) -> impl DoubleEndedIterator<Item = usize> {
-        (0..self.0.len()).filter(|&candidate| match &self.0[candidate] {
+        (0..self.0.len()).filter(|&candidate| self.is_pending(candidate))
+    }
+
+    fn is_pending(&self, candidate: usize) -> bool {
+        match &self.0[candidate] {
             Status::Unchecked => true,
             Status::Kept(needs) => !needs.iter().all(|&needed| self.is_alive(needed)),
             Status::Dropped => false,
-        })
+        }
     }
 }
 

@@ -6,7 +6,7 @@
 //! | File | Job |
 //! |---|---|
 //! | `semantics` | Initial states, legal states and steps, as formulas that quantify over processes |
-//! | `skolem`, `instantiate`, `on_demand`, `census`, `query` | Removing those quantifiers and the counts, and asking a solver |
+//! | `skolem`, `instantiate`, `on_demand`, `breach`, `census`, `query` | Removing those quantifiers and the counts, and asking a solver |
 //! | `sizes`, `start`, `coverage`, `system` | Which N are allowed, and that the model can start |
 //! | `obligations` | Initiation and consecution for a list of formulas |
 //! | `all_n`, `cutoff` | The two arguments from finitely many queries to every N |
@@ -18,6 +18,7 @@
 //! | `nets` | Proofs for the networks of a graph grammar, by counting abstraction |
 
 mod all_n;
+mod breach;
 mod census;
 mod coverage;
 mod cutoff;
@@ -41,6 +42,7 @@ mod start;
 mod system;
 pub mod zones;
 
+pub use breach::{Breach, NamedValues};
 pub use census::{AxiomKind, Census};
 pub use coverage::Coverage;
 pub use cutoff::{Cutoff, Obstacle};

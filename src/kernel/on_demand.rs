@@ -11,6 +11,7 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::breach::{Breach, NamedValues};
 use crate::logic::{BinderId, Evaluator, Op, Rational, Sort, Symbol, Term, Valuation};
 use crate::model::{Model, Role};
 use crate::solver::Solver;
@@ -19,8 +20,6 @@ use crate::solver::Solver;
 const COSTLY: usize = 600;
 /// One with no more than this gets them all from the start even then, which spares rounds.
 const CHEAP: usize = 150;
-/// Instances of one universal that one model gives rise to.
-const INSTANCES_PER_ROUND: usize = 6;
 /// How many pointers in a row are followed from the window.
 const REACH: usize = 2;
 
@@ -56,8 +55,7 @@ struct Universal {
     flag: Term,
     binders: Vec<BinderId>,
     body: Term,
-    /// The conjuncts of the negated body, by the position of the last binder that they mention.
-    breach: Vec<Vec<Term>>,
+    breach: Breach,
     /// The ids that it has been instantiated at.
     instances: FxHashSet<Vec<Term>>,
 }
@@ -80,10 +78,7 @@ impl OnDemand {
             if window.saturating_pow(binders.len() as u32) <= CHEAP {
                 at_once.push(flag.implies(universal));
             }
-            let mut breach = vec![Vec::new(); binders.len()];
-            for part in body.not().conjuncts() {
-                breach[binders.iter().rposition(|binder| part.mentions_binder(*binder)).unwrap_or(0)].push(part);
-            }
+            let breach = Breach::new(&binders, body);
             let instances = FxHashSet::default();
             self.universals.push(Universal { flag: flag.clone(), binders, body: body.clone(), breach, instances });
             self.flags.insert(universal.clone(), flag.clone());
@@ -96,24 +91,37 @@ impl OnDemand {
     pub fn broken_instances(&mut self, solver: &Solver, window: &[Term], follows: Option<&Model>) -> Vec<Term> {
         let remembered = Remembered { solver, cells: RefCell::default() };
         let mut model = Evaluator::new(&remembered);
-        let mut processes = Processes::default();
+        let mut processes = NamedValues::default();
         let mut ids = window.to_vec();
         let mut broken = Vec::new();
         for _ in 0..=REACH {
-            let known = processes.ids.len();
-            ids.into_iter().for_each(|id| processes.add(id, &mut model));
-            for universal in self.universals.iter_mut().filter(|_| processes.ids.len() > known) {
+            let known = processes.ids().len();
+            for id in ids {
+                if model.holds(&id.is_process()) {
+                    processes.add(id, &mut model);
+                }
+            }
+            for universal in self.universals.iter_mut().filter(|_| processes.ids().len() > known) {
                 if model.holds(&universal.flag) {
-                    let limit = broken.len() + INSTANCES_PER_ROUND;
-                    universal.add_broken(&processes, &mut Vec::new(), &mut model, &mut broken, limit);
+                    let is_new = |ids: &[Term]| universal.instances.insert(ids.to_vec());
+                    let places = universal.breach.places(&processes, &mut model, is_new);
+                    broken.extend(places.iter().map(|ids| universal.instance(ids)));
                 }
             }
             match follows {
-                Some(network) if broken.is_empty() => ids = pointers(network, &processes.ids[known..]),
+                Some(network) if broken.is_empty() => ids = pointers(network, &processes.ids()[known..]),
                 _ => break,
             }
         }
         broken
+    }
+}
+
+impl Universal {
+    fn instance(&self, ids: &[Term]) -> Term {
+        // In another model an id may be `none`, of which a universal says nothing.
+        let applies = Term::all(ids.iter().map(Term::is_process).chain([self.flag.clone()]));
+        applies.implies(&self.body.bind(&self.binders, ids))
     }
 }
 
@@ -128,53 +136,6 @@ fn pointers(model: &Model, owners: &[Term]) -> Vec<Term> {
         }
     }
     pointers
-}
-
-/// Distinct processes of a model, each with the first id that was found to denote it.
-#[derive(Default)]
-struct Processes {
-    ids: Vec<Term>,
-    values: Vec<i64>,
-}
-
-impl Processes {
-    fn add(&mut self, id: Term, model: &mut Evaluator<Remembered>) {
-        let value = model.value(&id).to_i64().filter(|value| !self.values.contains(value));
-        if let Some(value) = value.filter(|_| model.holds(&id.is_process())) {
-            self.ids.push(id);
-            self.values.push(value);
-        }
-    }
-}
-
-impl Universal {
-    /// Tries each way to go on from the processes that are `chosen` for its first binders, until `broken` has `limit`.
-    fn add_broken(
-        &mut self,
-        processes: &Processes,
-        chosen: &mut Vec<Term>,
-        model: &mut Evaluator<Remembered>,
-        broken: &mut Vec<Term>,
-        limit: usize,
-    ) {
-        let Some(&binder) = self.binders.get(chosen.len()) else {
-            if self.instances.insert(chosen.clone()) {
-                // In another model an id may be `none`, of which a universal says nothing.
-                let applies = Term::all(chosen.iter().map(Term::is_process).chain([self.flag.clone()]));
-                broken.push(applies.implies(&self.body.bind(&self.binders, chosen)));
-            }
-            return;
-        };
-        for (id, &value) in processes.ids.iter().zip(&processes.values) {
-            model.with(&[binder], &[value], |model| {
-                if broken.len() < limit && self.breach[chosen.len()].iter().all(|part| model.holds(part)) {
-                    chosen.push(id.clone());
-                    self.add_broken(processes, chosen, model, broken, limit);
-                    chosen.pop();
-                }
-            });
-        }
-    }
 }
 
 type Cell = (Symbol, SmallVec<[Rational; 1]>);
@@ -195,3 +156,6 @@ impl Valuation for Remembered<'_> {
         cells.entry((symbol, subscripts.into())).or_insert_with(|| self.solver.read(symbol, sort, subscripts)).clone()
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -7,16 +7,15 @@ use rustc_hash::FxHashSet;
 use super::hints::{Hints, Premises};
 use super::script::Script;
 use crate::base::budget::{Budget, GaveUp};
-use crate::kernel::{AxiomKind, Processes, Query, Sizes, Window, ground_ids};
+use crate::kernel::{AxiomKind, Breach, NamedValues, Processes, Query, Sizes, Window, ground_ids};
 use crate::logic::{BinderId, Frame, Op, Sort, Term};
 
 /// How often the ids that instances mention are added to those that they are made for.
 const LAYERS: usize = 5;
 /// Instances tried for one goal.
 const MAX_INSTANCES: usize = 200_000;
-/// A quantifier with more than this gets only those that some model breaks, so many at a time.
+/// A quantifier with more than this gets only those that some model breaks.
 const FEW_INSTANCES: usize = 100;
-const INSTANCES_PER_ROUND: usize = 6;
 
 /// The proof of one goal, in a solver to which a quantified formula is just an atom.
 pub struct Search<'a, 's> {
@@ -234,8 +233,8 @@ impl<'a, 's> Search<'a, 's> {
     fn offer_broken_instances(&mut self, window: &[Term]) -> Result<bool, GaveUp> {
         let mut broken = Vec::new();
         let mut model = self.query.solver.model();
-        let named = window.iter().filter_map(|id| Some((id, model.value(id).to_i64()?)));
-        let processes = named.unique_by(|(_, value)| *value).collect_vec();
+        let mut named = NamedValues::default();
+        window.iter().for_each(|id| named.add(id.clone(), &mut model));
         for (atom, width) in &self.universals {
             if window.len().saturating_pow(*width as u32) <= FEW_INSTANCES || !model.holds(atom) {
                 continue;
@@ -243,14 +242,9 @@ impl<'a, 's> Search<'a, 's> {
             let binders = (0..*width as BinderId).collect_vec();
             let any_ids = binders.iter().map(|&binder| Term::raw(Op::Bound(binder), Sort::Id, [])).collect_vec();
             let body = self.script.expanded(&self.script.instance(atom, &any_ids));
-            let tuples = itertools::repeat_n(&processes, *width).multi_cartesian_product().take(MAX_INSTANCES);
-            let fails = tuples.filter(|tuple| {
-                let values = tuple.iter().map(|(_, value)| *value).collect_vec();
-                !model.with(&binders, &values, |each| each.holds(&body))
-            });
-            let ids = fails.map(|tuple| tuple.iter().map(|(id, _)| (*id).clone()).collect_vec());
-            let new = ids.filter(|ids| !self.flags.contains_key(&atom.implies(&self.script.instance(atom, ids))));
-            broken.extend(new.take(INSTANCES_PER_ROUND).map(|ids| (atom.clone(), ids)));
+            let is_new = |ids: &[Term]| !self.flags.contains_key(&atom.implies(&self.script.instance(atom, ids)));
+            let places = Breach::new(&binders, &body).places(&named, &mut model, is_new);
+            broken.extend(places.into_iter().map(|ids| (atom.clone(), ids)));
         }
         drop(model);
         for (atom, ids) in &broken {

@@ -6,6 +6,7 @@
 use itertools::Itertools;
 
 use super::sampled_range;
+use crate::engines::null_space::NullSpace;
 use crate::engines::sampling::Samples;
 use crate::logic::{Linear, Rational, Relation, Sort, Term};
 use crate::model::{Location, Model, OWN, Role, Variable};
@@ -93,46 +94,37 @@ fn dissipated(field: &Field) -> Vec<Term> {
         return Vec::new();
     }
     let products = cells.iter().combinations_with_replacement(2).map(|pair| pair[0].multiplied_by(pair[1]));
-    let mut elimination = Elimination::default();
-    for monomial in cells.iter().cloned().chain(products) {
-        elimination.add(&monomial, &derivative(field, &monomial));
-    }
+    let monomials = cells.iter().cloned().chain(products).collect_vec();
+    let slopes = monomials.iter().map(|monomial| derivative(field, monomial)).collect_vec();
     let squares = rates.iter().map(|rate| rate.multiplied_by(rate)).collect_vec();
     let all = squares.iter().fold(Term::int(0), |sum, square| sum.plus(square));
-    let solve = |loss: &Term| elimination.clone().add(&Term::int(0), loss);
+    // The loss stands last, as the slope of a further polynomial that adds nothing to the sum.
+    let polynomials = [&monomials[..], &[Term::int(0)]].concat();
+    let solve = |loss: &Term| {
+        let (last, energy) = level_sums(&polynomials, &[&slopes[..], std::slice::from_ref(loss)].concat()).pop()?;
+        (last == monomials.len()).then_some(energy)
+    };
     squares.iter().chain([&all]).filter_map(solve).collect()
 }
 
 /// The combinations of `monomials` whose derivative is zero, each with the last monomial in it.
 fn null_space(field: &Field, monomials: &[Term]) -> Vec<(Term, Term)> {
-    let mut elimination = Elimination::default();
-    let solve = |monomial: &Term| Some((monomial.clone(), elimination.add(monomial, &derivative(field, monomial))?));
-    monomials.iter().filter_map(solve).collect()
+    let slopes = monomials.iter().map(|monomial| derivative(field, monomial)).collect_vec();
+    level_sums(monomials, &slopes).into_iter().map(|(last, sum)| (monomials[last].clone(), sum)).collect()
 }
 
-/// Gaussian elimination on polynomials, each with its derivative. None of those has the leading term of an earlier one.
-#[derive(Clone, Default)]
-struct Elimination(Vec<(Linear, Linear)>);
-
-impl Elimination {
-    /// `polynomial` plus a combination of the earlier ones whose derivatives cancel `slope`, if there is one.
-    fn add(&mut self, polynomial: &Term, slope: &Term) -> Option<Term> {
-        let mut combination = Linear::of(polynomial);
-        let mut slope = Linear::of(slope);
-        for (earlier, earlier_slope) in &self.0 {
-            let factor = match earlier_slope.terms.first() {
-                Some((pivot, size)) => slope.coefficient(pivot).map_or(Rational::ZERO, |own| -&(own / size)),
-                None => -&(&slope.constant / &earlier_slope.constant),
-            };
-            combination = combination.plus_scaled(earlier, &factor);
-            slope = slope.plus_scaled(earlier_slope, &factor);
-        }
-        if slope.terms.is_empty() && slope.constant.is_zero() {
-            return Some(combination.to_term());
-        }
-        self.0.push((combination, slope));
-        None
+/// A basis of the sums of multiples of `polynomials` in which their `slopes` cancel. Each comes with the position of its
+/// last polynomial, and those ascend.
+fn level_sums(polynomials: &[Term], slopes: &[Term]) -> Vec<(usize, Term)> {
+    let slopes = slopes.iter().rev().map(Linear::of).collect_vec();
+    let mut level = NullSpace::whole(slopes.len());
+    level.restrict(&slopes.iter().map(|slope| slope.constant.clone()).collect_vec());
+    for monomial in slopes.iter().flat_map(|slope| &slope.terms).map(|(monomial, _)| monomial).unique() {
+        let coefficient = |slope: &Linear| slope.coefficient(monomial).cloned().unwrap_or(Rational::ZERO);
+        level.restrict(&slopes.iter().map(coefficient).collect_vec());
     }
+    let last_first = polynomials.iter().rev().cloned().collect_vec();
+    level.combinations(&last_first).rev().map(|(leading, sum)| (slopes.len() - 1 - leading, sum.to_term())).collect()
 }
 
 fn derivative(field: &Field, monomial: &Term) -> Term {

@@ -2,9 +2,12 @@
 
 use itertools::Itertools;
 
+use super::plan::{first_moves, sampled_sizes};
 use super::sampled::SampledStates;
-use super::truth_table::Bits;
 use crate::base::budget::GaveUp;
+use crate::engines::Task;
+use crate::engines::unmet::{Bits, Column, minimal_unmet};
+use crate::engines::views::cells_in_view;
 use crate::logic::cube::{Cube, as_exclusions, consequences, is_numeric, slots_of};
 use crate::logic::{Constraint, Rational, Relation, Sort, Term};
 use crate::model::{Model, Role};
@@ -73,6 +76,11 @@ impl<'a> Projection<'a> {
         found
     }
 
+    fn uses_all_slots(&self, subset: &[usize]) -> bool {
+        let literals = subset.iter().map(|&k| self.literals[k]).chain(self.kept.iter().copied());
+        literals.fold(0, |used, literal| used | slots_of(literal)) == self.slots
+    }
+
     fn cube(&self, subset: &[usize]) -> Cube {
         Cube::new(subset.iter().map(|&k| self.literals[k]).chain(self.kept.iter().copied()).cloned())
     }
@@ -103,14 +111,20 @@ pub fn smallest_unmet(sampled: &mut SampledStates, cube: &Cube, accept: &mut Acc
     for width in 0..=cube.width.min(max_width) {
         let mut choices = by_width[&width].clone();
         choices.retain(|&slots| slots.count_ones() < LEAST_WIRED || sampled.wiring.is_closed(cube, slots));
-        let mut parts =
-            choices.iter().map(|&slots| Projection::keeping_wiring(sampled, &literals, slots)).collect_vec();
+        let mut parts = Vec::new();
+        for slots in choices {
+            sampled.budget.check()?;
+            parts.push(Projection::keeping_wiring(sampled, &literals, slots));
+        }
         parts.retain(|part| max_width > 0 && !part.is_met(&(0..part.literals.len()).collect_vec()));
         let most = parts.iter().map(|part| part.literals.len()).max().unwrap_or(0);
         for size in (1..=most).take_while(|&size| subsets(most, size) <= MAX_SUBSETS) {
-            let candidates =
-                parts.iter().flat_map(|part| part.unmet(size).into_iter().map(|subset| part.cube(&subset)));
-            for candidate in candidates.sorted_by_key(numeric_cost) {
+            let mut candidates = Vec::new();
+            for part in &parts {
+                sampled.budget.check()?;
+                candidates.extend(part.unmet(size).iter().map(|subset| part.cube(subset)));
+            }
+            for candidate in candidates.into_iter().sorted_by_key(numeric_cost) {
                 if accept(&candidate)? {
                     return Ok(Some(candidate));
                 }
@@ -170,26 +184,41 @@ fn shrink(part: &Projection, accept: &mut Accept) -> Result<Option<Cube>, GaveUp
     Ok(Some(part.cube(&kept)))
 }
 
-/// Every minimal cube of up to three literals about locations, flags and pointers that no sample meets.
+/// Every minimal cube of up to three literals about the locations, flags and pointers of two processes that no sample meets.
 pub fn discrete_candidates(sampled: &mut SampledStates, model: &Model) -> Vec<Cube> {
-    let width = sampled.max_width().min(2);
-    let vocabulary = vocabulary(model, width);
-    let mut found: Vec<Cube> = Vec::new();
-    if width == 0 || vocabulary.len() > MAX_VOCABULARY {
-        return found;
+    discrete_cubes(sampled, model, &[3, 3, 3])
+}
+
+/// The denials of such cubes, from samples of their own, for another engine's guesses. They include pairs of literals about
+/// three processes, which say that a pointer or a relation is one to one.
+pub fn discrete_guesses(task: Task) -> Result<Vec<Term>, GaveUp> {
+    const LARGEST_SAMPLED: usize = 4;
+    let mut sampled = SampledStates::new(task.system, sampled_sizes(task), task.budget);
+    sampled.grow_to(first_moves(task))?;
+    sampled.extend_to(LARGEST_SAMPLED)?;
+    Ok(discrete_cubes(&mut sampled, task.model(), &[3, 3, 3, 2]).iter().map(Cube::denial).collect())
+}
+
+/// `longest` has the most literals for a cube of each width. The shortest cubes come first.
+fn discrete_cubes(sampled: &mut SampledStates, model: &Model, longest: &[usize]) -> Vec<Cube> {
+    let widest = sampled.max_width();
+    if widest == 0 || vocabulary(model, widest.min(2)).len() > MAX_VOCABULARY {
+        return Vec::new();
     }
-    let parts = (0..=width).map(|width| Projection::new(sampled, &vocabulary, (1 << width) - 1)).collect_vec();
-    for (size, part) in (1..=3).cartesian_product(&parts) {
-        for subset in part.unmet(size) {
-            let is_minimal =
-                (0..size).all(|skipped| part.is_met(&[&subset[..skipped], &subset[skipped + 1..]].concat()));
-            let subjects = subset.iter().filter_map(|&k| part.literals[k].find(&mut |part| part.as_symbol().is_some()));
-            if is_minimal && subjects.into_iter().all_unique() {
-                let cube = part.cube(&subset);
-                if !found.iter().any(|earlier| earlier.covers(&cube)) {
-                    found.push(cube);
-                }
-            }
+    let mut cubes = Vec::new();
+    for (width, &longest) in (0..=widest).zip(longest) {
+        let vocabulary = vocabulary(model, width);
+        let mut part = Projection::new(sampled, &vocabulary, (1 << width) - 1);
+        let cells = vocabulary.iter().map(|literal| literal.find(&mut |it| it.as_symbol().is_some())).collect_vec();
+        let subjects = cells.iter().map(|cell| cells.iter().take_while(|other| *other != cell).count());
+        let columns = subjects.zip(part.truths.drain(..)).map(|(subject, truth)| Column { subject, truth });
+        let unmet = minimal_unmet(&columns.collect_vec(), longest);
+        cubes.extend(unmet.iter().filter(|subset| part.uses_all_slots(subset)).map(|subset| part.cube(subset)));
+    }
+    let mut found: Vec<Cube> = Vec::new();
+    for cube in cubes.into_iter().sorted_by_key(|cube| cube.literals.len()) {
+        if !found.iter().any(|earlier| earlier.covers(&cube)) {
+            found.push(cube);
         }
     }
     found
@@ -230,10 +259,9 @@ pub fn unmet_with(
 /// The literals about locations, flags and pointers of `width` processes.
 pub fn vocabulary(model: &Model, width: usize) -> Vec<Term> {
     let slots = (0..width).map(Term::slot).collect_vec();
-    let variables = model.variables.iter().filter(|variable| variable.role == Role::State);
-    let cells = variables.flat_map(|variable| {
-        slots.iter().cloned().permutations(variable.rank).map(|subscripts| variable.read(subscripts))
-    });
+    let is_of_the_state =
+        |cell: &Term| cell.as_symbol().and_then(|it| model.variable(it)).is_some_and(|it| it.role == Role::State);
+    let cells = cells_in_view(model, width).into_iter().filter(is_of_the_state);
     let literals = cells.flat_map(|cell| match cell.sort() {
         Sort::Bool => vec![cell.not(), cell],
         sort @ Sort::Enum { size, .. } => (0..size as usize).map(|k| cell.equals(&Term::member(sort, k))).collect(),

@@ -30,6 +30,7 @@ mod truth_table;
 mod wiring;
 mod witnessed;
 
+pub use candidates::discrete_guesses;
 pub use engine::Inference;
 
 /// What inference may use. Switching one off measures what it buys.

@@ -1,13 +1,12 @@
 //! Cuts an inductive invariant down to the lemmas that a goal needs.
-//!
-//! It follows unsatisfiable cores from the goal, and then tries to do without each lemma: Ivrii, Gurfinkel and Belov,
-//! "Small Inductive Safe Invariants" (2014).
 
 use itertools::Itertools;
 
 use super::abstraction::Abstraction;
 use super::lemma::Lemma;
 use crate::base::budget::GaveUp;
+use crate::engines::small_support::small_support;
+use crate::kernel::Houdini;
 use crate::logic::cube::Cube;
 
 /// Trying to do without each lemma in turn is worth it up to this many.
@@ -24,54 +23,12 @@ pub fn needed_for(
 ) -> Result<Option<Vec<Cube>>, GaveUp> {
     let useful = invariants.iter().filter(|lemma| !roots.iter().any(|root| root.covers(&lemma.cube)));
     let pool = roots.iter().cloned().map(Lemma::from).chain(useful.cloned()).collect_vec();
-    let mut pruning = Pruning { abstraction, pool: &pool, roots: roots.len(), supports: vec![None; pool.len()] };
-
-    let Some(mut kept) = pruning.closure(&(0..pool.len()).collect_vec())? else { return Ok(None) };
-    for candidate in (roots.len()..pool.len()).rev() {
-        if kept.len() <= most && kept.contains(&candidate) {
-            let fewer = kept.iter().copied().filter(|&k| k != candidate).collect_vec();
-            match pruning.closure(&fewer) {
-                Ok(Some(enough)) => kept = enough,
-                Ok(None) | Err(GaveUp::Undecided) => {}
-                Err(reason) => return Err(reason),
-            }
-        }
-    }
-    Ok(Some(kept[roots.len()..].iter().map(|&k| (*pool[k].cube).clone()).collect()))
-}
-
-struct Pruning<'a, 's> {
-    abstraction: &'a mut Abstraction<'s>,
-    /// The roots, and then the lemmas.
-    pool: &'a [Lemma],
-    roots: usize,
-    /// For each of the pool, those that its last proof of consecution used.
-    supports: Vec<Option<Vec<usize>>>,
-}
-
-impl Pruning<'_, '_> {
-    /// The roots and all that they need among `allowed`, if that is enough. Both lists are in ascending order.
-    fn closure(&mut self, allowed: &[usize]) -> Result<Option<Vec<usize>>, GaveUp> {
-        let assumed = allowed.iter().map(|&k| &self.pool[k]).collect_vec();
-        let is_allowed = |lemma: &usize| allowed.binary_search(lemma).is_ok();
-        let mut kept = (0..self.roots).collect_vec();
-        let mut done = 0;
-        while let Some(&next) = kept.get(done) {
-            let still_holds = self.supports[next].as_ref().is_some_and(|support| support.iter().all(is_allowed));
-            if !still_holds {
-                let Some(blocked) = self.abstraction.block(&self.pool[next].cube, &assumed, false)? else {
-                    return Ok(None);
-                };
-                self.supports[next] = Some(blocked.lemmas.into_iter().map(|k| allowed[k]).collect());
-            }
-            for &needed in self.supports[next].iter().flatten() {
-                if !kept.contains(&needed) {
-                    kept.push(needed);
-                }
-            }
-            done += 1;
-        }
-        kept.sort_unstable();
-        Ok(Some(kept))
-    }
+    let check = |candidate: usize, allowed: &[usize]| {
+        let assumed = allowed.iter().map(|&k| &pool[k]).collect_vec();
+        let blocked = abstraction.block(&pool[candidate].cube, &assumed, false)?;
+        Ok(blocked.map(|blocked| blocked.lemmas.into_iter().map(|k| allowed[k]).collect()))
+    };
+    let latest_first = (roots.len()..pool.len()).rev();
+    let kept = small_support(Houdini::new(pool.len()), &(0..roots.len()).collect_vec(), latest_first, most, check)?;
+    Ok(kept.map(|kept| kept[roots.len()..].iter().map(|&k| (*pool[k].cube).clone()).collect()))
 }

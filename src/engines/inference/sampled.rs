@@ -9,11 +9,11 @@ use itertools::Itertools;
 
 use super::mirrors::Mirrors;
 use super::sampled_instance::SampledInstance;
-use super::truth_table::Bits;
 use super::wiring::Wiring;
 use crate::base::budget::{Budget, GaveUp};
 use crate::engines::sampling::Samples;
 use crate::engines::symmetry::Symmetries;
+use crate::engines::unmet::Bits;
 use crate::interpreter::Run;
 use crate::kernel::System;
 use crate::kernel::semantics::StepKind;
@@ -36,7 +36,7 @@ pub struct SampledStates<'i> {
     /// Cubes that each instance is to have initial states in, if it can.
     seeds: Vec<Cube>,
     pub wiring: Wiring,
-    budget: &'i Budget,
+    pub budget: &'i Budget,
 }
 
 /// One of the [`SampledStates`].

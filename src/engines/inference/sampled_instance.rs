@@ -2,10 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
-use super::truth_table::{Bits, TruthTable, WORD, first_set};
+use super::truth_table::{TruthTable, WORD, first_set};
 use crate::base::budget::{Budget, GaveUp};
 use crate::engines::sampling::Samples;
 use crate::engines::starts::Starts;
+use crate::engines::unmet::Bits;
 use crate::interpreter::Run;
 use crate::kernel::System;
 use crate::logic::Term;

@@ -3,11 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use crate::engines::sampling::Samples;
+use crate::engines::unmet::Bits;
 use crate::interpreter::Arbitrary;
 use crate::logic::{Linear, Op, Rational, Relation, Sort, Term};
-
-/// One bit for each sample.
-pub type Bits = Vec<u64>;
 
 pub const WORD: usize = u64::BITS as usize;
 

@@ -1,13 +1,18 @@
 //! Lemmas from the exact reachable states of small instances: the "invisible invariants" of Pnueli, Ruah and Zuck,
 //! "Automatic Deductive Verification with Invisible Invariants" (2001).
 //!
-//! `oracle` enumerates instances until a larger one shows nothing new of any two processes. `learner` then makes the
-//! goals inductive on that instance: each counterexample to induction has a few processes that no reachable state has,
-//! and a lemma denies them. No lemma is ever withdrawn, since all are true there. The kernel decides whether they hold
-//! for every N, as they do if only so many processes can be active at a time.
+//! `oracle` holds the states of an instance. `learner` makes the goals inductive on an instance: each counterexample to
+//! induction has a few processes that no reachable state has, and a lemma denies them. The kernel decides whether the
+//! lemmas hold for every N.
+//!
+//! Instances are enumerated until a larger one shows nothing new of any two processes, as happens if only so many can be
+//! active at a time. No lemma is then withdrawn, since all are true there. If that size is out of reach, the lemmas are
+//! narrow, and one that cannot be made inductive is withdrawn: the view abstraction of Abdulla, Haziza and Holik, "All for
+//! the Price of Few" (2013).
 
 mod learner;
 mod oracle;
+mod projection;
 #[cfg(test)]
 mod tests;
 
@@ -15,13 +20,14 @@ use itertools::Itertools;
 use tracing::info;
 
 use super::bmc::post_shortened;
+use super::zones::Reachable;
 use super::{Engine, Task, Turn};
 use crate::base::budget::GaveUp;
-use crate::interpreter::Instance;
+use crate::interpreter::{Arbitrary, Instance, Run};
 use crate::logic::{Sort, Term};
 use crate::model::Role;
 use crate::outcome::GoalId;
-use learner::Learner;
+use learner::{Evidence, Learner};
 use oracle::Oracle;
 
 /// Lemmas that the kernel does not confirm are made inductive on so many larger instances.
@@ -33,8 +39,11 @@ const MAX_CELLS: usize = 2_000_000;
 /// ones would be out of reach.
 const FEW_STATES: usize = 1500;
 const MAX_GROWTH: usize = 12;
-/// A goal is tested on each state at once only if that takes no more instances of its quantifiers than this.
-const CHEAP_TEST: usize = 100_000;
+/// Narrow lemmas are drawn from an instance of at least this size, and made inductive on one with so many more processes.
+const LEAST_FOR_NARROW: usize = 4;
+const SPARE_FOR_NARROW: usize = 2;
+/// The goals are tested when an enumeration has this many states, and then each time that those have doubled.
+const FIRST_TEST: usize = 12_000;
 
 pub struct Invisible<'t> {
     task: Task<'t>,
@@ -86,37 +95,75 @@ impl<'t> Invisible<'t> {
         task.board.open().into_iter().filter(suits).collect()
     }
 
-    /// Enumerates the next instance, and posts the goals that it breaks.
+    /// Enumerates the next instance, and starts the learner once a larger one is of no use or out of reach.
     fn enumerate(&mut self) -> Result<Turn, GaveUp> {
         let task = self.task;
+        let Some(mut larger) = self.next_instance()? else {
+            let is_large = self.oracle.as_ref().is_some_and(|oracle| oracle.n() >= LEAST_FOR_NARROW);
+            return if is_large { self.start_narrow() } else { Ok(Turn::Exhausted) };
+        };
+        let pairs = larger.views(2, task.budget)?.len();
+        info!("N = {} has {} states, with {pairs} views of two processes", larger.n(), larger.len());
+        if let Some(smaller) = &mut self.oracle {
+            self.growth = larger.len() / smaller.len().max(1);
+            if smaller.views(2, task.budget)?.len() == pairs {
+                self.learner = Some(Learner::new(task, self.goals(), larger.n(), Evidence::Exact)?);
+            }
+        }
+        self.oracle = Some(larger);
+        Ok(Turn::MoreToDo)
+    }
+
+    fn start_narrow(&mut self) -> Result<Turn, GaveUp> {
+        let task = self.task;
+        let goals = self.goals();
+        let Some(oracle) = self.oracle.as_mut().filter(|_| !goals.is_empty()) else { return Ok(Turn::Exhausted) };
+        let size = task.system.instances().find(|&n| n >= oracle.n() + SPARE_FOR_NARROW).filter(|&n| n <= MAX_SIZE);
+        let Some(n) = size else { return Ok(Turn::Exhausted) };
+        // If this were cut off, the enumeration that has just failed would be made again.
+        task.budget.start_turn(None);
+        self.learner = Some(Learner::new(task, goals, n, Evidence::Narrow(oracle.narrow_views(task.budget)?))?);
+        Ok(Turn::MoreToDo)
+    }
+
+    /// Explores the next instance, and posts the goals that it breaks. `None` unless that has come to an end.
+    fn next_instance(&mut self) -> Result<Option<Oracle<'t>>, GaveUp> {
+        let task = self.task;
+        let goals = self.goals();
         let last = self.oracle.as_ref().map_or(1, Oracle::n);
-        let next = task.system.instances().find(|&n| n > last).filter(|&n| n <= MAX_SIZE && !self.goals().is_empty());
-        let Some(n) = next else { return Ok(Turn::Exhausted) };
+        let next = task.system.instances().find(|&n| n > last).filter(|&n| n <= MAX_SIZE && !goals.is_empty());
+        let Some(n) = next else { return Ok(None) };
+        let instance = Instance::new(task.model(), n);
         let known = self.oracle.as_ref().map_or(0, Oracle::len);
-        let capacity = MAX_CELLS / Instance::new(task.model(), n).cell_count().max(1);
+        let capacity = MAX_CELLS / instance.cell_count().max(1);
         if known * self.growth > capacity {
-            return Ok(Turn::Exhausted);
+            return Ok(None);
         }
         task.budget.report(|| format!("enumerating the states, N = {n}"));
         // An enumeration that is cut off would start again from nothing, and its capacity keeps it short.
         task.budget.start_turn(None);
-        let mut larger = Oracle::new(task.model(), n, capacity.min(FEW_STATES.max(MAX_GROWTH * known)), task.budget)?;
-        for goal in self.goals() {
-            let instances = n.saturating_pow(task.formula(goal).quantifier_depth() as u32);
-            if larger.len().saturating_mul(instances) <= CHEAP_TEST {
-                post_violation(task, &larger, goal)?;
+        let bad = goals.iter().map(|&goal| task.formula(goal).not()).collect_vec();
+        let most = capacity.min(FEW_STATES.max(MAX_GROWTH * known));
+        let mut cap = most.min(FIRST_TEST);
+        let mut explored = Reachable::explore(task.model(), n, &bad, cap, task.budget)?;
+        while let Some(reachable) = explored {
+            for (position, &goal) in goals.iter().enumerate().filter(|(_, goal)| task.board.is_open(**goal)) {
+                if let Some(run) = reachable.run_to(position, task.budget)?
+                    && ends_in(&instance, &run, &bad[position])
+                {
+                    post_shortened(task, goal, &run)?;
+                }
             }
+            if reachable.is_complete() {
+                return Ok(Some(Oracle::new(instance, &reachable)));
+            }
+            if cap == most || self.goals().is_empty() {
+                break;
+            }
+            cap = most.min(2 * cap);
+            explored = reachable.extended(cap, task.budget)?;
         }
-        let pairs = larger.views(2, task.budget)?.rows.len();
-        info!("N = {n} has {} states, with {pairs} views of two processes", larger.len());
-        if let Some(smaller) = &mut self.oracle
-            && smaller.views(2, task.budget)?.rows.len() == pairs
-        {
-            self.learner = Some(Learner::new(task, self.goals(), n)?);
-        }
-        self.growth = larger.len().checked_div(known).unwrap_or(1);
-        self.oracle = Some(larger);
-        Ok(Turn::MoreToDo)
+        Ok(None)
     }
 
     fn learn(&mut self) -> Result<Turn, GaveUp> {
@@ -124,30 +171,27 @@ impl<'t> Invisible<'t> {
         let (Some(oracle), Some(learner)) = (&mut self.oracle, &mut self.learner) else { return Ok(Turn::Exhausted) };
         task.budget.report(|| format!("learning lemmas from the states for N = {}", oracle.n()));
         if !learner.is_done() {
-            let stuck = learner.advance(oracle)?;
-            if !stuck.is_empty() {
-                stuck.iter().try_for_each(|&goal| post_violation(task, oracle, goal))?;
-                *learner = learner.restarted(learner.n, &stuck)?;
-            }
+            learner.advance(oracle)?;
             return Ok(Turn::MoreToDo);
         }
+        learner.prune()?;
         let lemmas = learner.lemmas();
-        let goals = learner.goals.iter().copied().filter(|&goal| task.board.is_open(goal)).collect_vec();
+        let goals = learner.goals().into_iter().filter(|&goal| task.board.is_open(goal)).collect_vec();
         info!("{} lemmas for {} goals go to the kernel", lemmas.len(), goals.len());
         if goals.is_empty() || task.invariant.certify_together(task, &goals, &lemmas)? {
             return Ok(Turn::Exhausted);
         }
-        match task.system.instances().find(|&n| n > learner.n).filter(|&n| n <= oracle.n() + FURTHER_SIZES) {
-            Some(n) => *learner = learner.restarted(n, &[])?,
+        match task.system.instances().find(|&n| n > learner.n()).filter(|&n| n <= oracle.n() + FURTHER_SIZES) {
+            Some(n) => *learner = learner.restarted(n)?,
             None => return Ok(Turn::Exhausted),
         }
         Ok(Turn::MoreToDo)
     }
 }
 
-fn post_violation(task: Task, oracle: &Oracle, goal: GoalId) -> Result<(), GaveUp> {
-    match oracle.violation(task.formula(goal), task.budget)? {
-        Some(run) => post_shortened(task, goal, &run),
-        None => Ok(()),
-    }
+/// Whether `formula` holds at the end of `run`. What it reads through `none` may differ from what the search has seen.
+fn ends_in(instance: &Instance, run: &Run, formula: &Term) -> bool {
+    let Ok(replayed) = instance.replay(run, None) else { return false };
+    let last_read = Arbitrary::known(run.arbitrary.last().cloned().unwrap_or_default());
+    replayed.states().last().is_some_and(|end| instance.holds(formula, end, &last_read))
 }

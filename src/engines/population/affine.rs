@@ -1,38 +1,24 @@
 //! The linear equations that some points satisfy: Karr, "Affine Relationships Among Variables of a Program" (1976).
 
-use crate::logic::{Linear, Rational, Relation, Term};
+use crate::engines::null_space::NullSpace;
+use crate::logic::{Rational, Relation, Term};
 
-/// Each equation is a row of coefficients, one for each coordinate and then the constant. Each has a leading coordinate
-/// of its own, which it gives in terms of later ones. `None` stands for no point at all.
-#[derive(Clone, Default)]
-pub struct AffineHull(Option<Vec<Vec<Rational>>>);
+/// Each equation has a coefficient for each coordinate, and then its constant. It gives its leading coordinate in terms
+/// of later ones. `None` stands for no point at all.
+#[derive(Default)]
+pub struct AffineHull(Option<NullSpace>);
 
 impl AffineHull {
     pub fn add(&mut self, point: &[Rational]) {
-        let Some(equations) = &mut self.0 else {
-            let unit = |k: usize| (0..point.len()).map(move |other| Rational::from(other == k));
-            self.0 = Some((0..point.len()).map(|k| unit(k).chain([-&point[k]]).collect()).collect());
-            return;
-        };
-        let residue = |row: &[Rational]| {
-            let products = row.iter().zip(point).filter(|(coefficient, _)| !coefficient.is_zero());
-            products.fold(row[point.len()].clone(), |sum, (coefficient, value)| &sum + &(coefficient * value))
-        };
-        let Some(last_broken) = equations.iter().rposition(|row| !residue(row).is_zero()) else { return };
-        let pivot = equations.remove(last_broken);
-        for row in &mut equations[..last_broken] {
-            let factor = &residue(row) / &residue(&pivot);
-            *row = row.iter().zip(&pivot).map(|(own, other)| own - &(other * &factor)).collect();
-        }
+        let equations = self.0.get_or_insert_with(|| NullSpace::whole(point.len() + 1));
+        equations.restrict(&[point, &[Rational::ONE]].concat());
     }
 
     /// The equations, with these terms for the coordinates.
     pub fn equations(&self, coordinates: &[Term]) -> Vec<Term> {
-        let equation = |row: &Vec<Rational>| {
-            let add = |sum: Linear, (term, coefficient)| sum.plus_scaled(&Linear::of(term), coefficient);
-            coordinates.iter().zip(row).fold(Linear::number(row[coordinates.len()].clone()), add).compare(Relation::Eq)
-        };
-        self.0.iter().flatten().map(equation).collect()
+        let terms = [coordinates, &[Term::int(1)]].concat();
+        let sums = self.0.iter().flat_map(|equations| equations.combinations(&terms));
+        sums.map(|(_, sum)| sum.compare(Relation::Eq)).collect()
     }
 }
 

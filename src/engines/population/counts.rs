@@ -35,9 +35,19 @@ pub fn has_counter(model: &Model) -> bool {
     })
 }
 
+/// Whether `term` is a cell of an integer that steps may write.
+pub fn is_counter(model: &Model, term: &Term) -> bool {
+    let variable = term.as_symbol().and_then(|symbol| model.variable(symbol));
+    variable.is_some_and(|read| read.sort == Sort::Int && read.role == Role::State)
+}
+
 pub fn reads_a_counter(model: &Model, fact: &Term) -> bool {
-    let variable = |part: &Term| model.variable(part.as_symbol()?);
-    fact.contains(|part| variable(part).is_some_and(|read| read.sort == Sort::Int && read.role == Role::State))
+    fact.contains(|part| is_counter(model, part))
+}
+
+/// Whether `fact` says what an integer has counted.
+pub fn explains_a_counter(model: &Model, fact: &Term) -> bool {
+    fact.has_count() && reads_a_counter(model, fact)
 }
 
 pub fn guesses(task: Task, table: &Table) -> Result<Vec<Term>, GaveUp> {
@@ -93,22 +103,33 @@ fn quantities(task: Task) -> Vec<Term> {
             _ => {}
         }
     }
-    let stated =
-        written(task).flat_map(|term| term.collect(Term::is_count)).filter_map(|count| standard(model, &count));
+    let stated = written(task).flat_map(|term| term.collect(Term::is_count));
+    let stated = stated.flat_map(|count| standard_forms(model, &count));
     let counts = stated.chain(sets.into_iter().map(|set| Term::count(COUNTED, set))).unique().take(MAX_QUANTITIES);
     integers(Role::State).chain(counts).chain(integers(Role::Constant)).chain([Term::size()]).collect()
 }
 
-/// `term` with [`OWN`] for its free binder and standard ones for the rest. `None` if it is no function of the state and
-/// one process.
-fn standard(model: &Model, term: &Term) -> Option<Term> {
+/// `term` with [`OWN`] for its free binder and standard ones for the rest, and with each value for the flags and enums that
+/// a step chooses. There are none if it is then no function of the state and one process.
+fn standard_forms(model: &Model, term: &Term) -> Vec<Term> {
+    let free = term.free_binders();
+    if free.len() > 1 {
+        return Vec::new();
+    }
     let is_input =
         |part: &Term| part.as_symbol().and_then(|it| model.variable(it)).is_some_and(|it| it.role == Role::Input);
-    let free = term.free_binders();
-    if free.len() > 1 || term.contains(is_input) {
-        return None;
+    let mut forms = vec![with_binders_from(COUNTED, &term.bind(&free, &[Term::bound(OWN)]))];
+    for input in term.collect(is_input) {
+        let values = match input.sort() {
+            _ if !input.args().is_empty() => Vec::new(),
+            Sort::Bool => vec![Term::truth(false), Term::truth(true)],
+            sort @ Sort::Enum { size, .. } => (0..size as usize).map(|k| Term::member(sort, k)).collect(),
+            _ => Vec::new(),
+        };
+        let chosen = forms.iter().cartesian_product(&values).map(|(form, value)| form.replace(&input, value));
+        forms = chosen.filter(|form| form.as_value().is_none()).take(MAX_THRESHOLDS).collect();
     }
-    Some(with_binders_from(COUNTED, &term.bind(&free, &[Term::bound(OWN)])))
+    forms
 }
 
 fn with_binders_from(first: BinderId, term: &Term) -> Term {
@@ -123,8 +144,8 @@ fn with_binders_from(first: BinderId, term: &Term) -> Term {
 fn equations(task: Task, table: &Table, quantities: &[Term], columns: &[Vec<Rational>]) -> Result<Vec<Term>, GaveUp> {
     let hull_where = |condition: &Term| {
         let mut hull = AffineHull::default();
-        let points =
-            table.rows_where(condition).into_ones().map(|row| columns.iter().map(|it| it[row].clone()).collect_vec());
+        let rows = table.column(condition).into_iter().positions(|truth| !truth.is_zero());
+        let points = rows.map(|row| columns.iter().map(|column| column[row].clone()).collect_vec());
         points.unique().for_each(|point| hull.add(&point));
         hull
     };
@@ -191,7 +212,7 @@ fn where_thresholds_hold(task: Task, table: &Table) -> Vec<Term> {
     let guards = model.transitions.iter().flat_map(|transition| &transition.guards).map(|guard| &guard.formula);
     let stated = task.goals.iter().map(|goal| &goal.formula).chain(guards).flat_map(|it| it.collect(is_threshold));
     let thresholds =
-        stated.filter_map(|threshold| standard(model, &threshold)).unique().take(MAX_THRESHOLDS).collect_vec();
+        stated.flat_map(|threshold| standard_forms(model, &threshold)).unique().take(MAX_THRESHOLDS).collect_vec();
 
     let mut subjects = [subjects_of(model, &Term::bound(OWN)), global_subjects(model)].concat();
     subjects.extend(thresholds.iter().map(either_way));

@@ -1,15 +1,12 @@
 //! Short conjunctions that no row of the table satisfies. Their denials are the guesses.
 
-use fixedbitset::FixedBitSet;
 use itertools::Itertools;
 
 use super::table::Table;
+use crate::engines::unmet::{Column, minimal_unmet};
 use crate::logic::cube::entails;
 use crate::logic::{Sort, Term};
 use crate::model::{Model, OWN, Role, Variable};
-
-/// Conjunctions that are looked at, of any one length.
-const MAX_TRIED: usize = 200_000;
 
 /// The literals that can be said of one thing, such as a cell. A conjunction has one of them at most.
 pub type Subject = Vec<Term>;
@@ -56,43 +53,24 @@ fn tests(cell: &Term) -> Option<Subject> {
     }
 }
 
-/// A conjunction, as ascending positions among the literals, with the rows that satisfy it.
-struct Met {
-    literals: Vec<usize>,
-    rows: FixedBitSet,
-}
-
 /// The denials of the minimal conjunctions of up to `longest` literals that no row satisfies and that are `wanted`, the
-/// shortest first. The search is level by level, as in Agrawal and Srikant's Apriori (1994).
+/// shortest first.
 pub fn denials(table: &Table, subjects: &[Subject], longest: usize, wanted: impl Fn(&[&Term]) -> bool) -> Vec<Term> {
-    let literals =
-        subjects.iter().enumerate().flat_map(|(k, tests)| tests.iter().map(move |test| (k, test))).collect_vec();
-    let truths = literals.iter().map(|(_, literal)| table.rows_where(literal)).collect_vec();
+    let mut literals = Vec::new();
+    let mut columns = Vec::new();
+    for (subject, tests) in subjects.iter().enumerate() {
+        literals.extend(tests);
+        columns.extend(tests.iter().map(|test| Column { subject, truth: table.truth(test) }));
+    }
+    let literals_at = |positions: Vec<usize>| positions.into_iter().map(|k| literals[k]).collect_vec();
+    let found = minimal_unmet(&columns, longest).into_iter().map(literals_at);
     let mut unmet: Vec<Vec<&Term>> = Vec::new();
-    let mut level = vec![Met { literals: Vec::new(), rows: table.rows_where(&Term::truth(true)) }];
-    for length in 1..=longest {
-        let mut found = Vec::new();
-        let mut next = Vec::new();
-        let extensions = level.iter().flat_map(|met| {
-            let is_later = |k: &usize| met.literals.last().is_none_or(|&last| literals[last].0 < literals[*k].0);
-            (0..literals.len()).filter(is_later).map(move |k| (met, k))
-        });
-        for (met, added) in extensions.take(MAX_TRIED) {
-            let longer = || [&met.literals[..], &[added]].concat();
-            if met.rows.is_disjoint(&truths[added]) {
-                found.push(longer().into_iter().map(|k| literals[k].1).collect_vec());
-            } else if length < longest && !met.rows.is_subset(&truths[added]) {
-                next.push(Met { literals: longer(), rows: &met.rows & &truths[added] });
-            }
+    // Of one length, exclusions come first, as they cover more.
+    for conjunction in found.sorted_by_key(|found| (found.len(), found.iter().filter(|it| it.atom().1).count())) {
+        let covers = |known: &Vec<&Term>| known.iter().all(|b| conjunction.iter().any(|a| entails(a, b)));
+        if !unmet.iter().any(covers) {
+            unmet.push(conjunction);
         }
-        // Exclusions first, as they cover more.
-        for conjunction in found.into_iter().sorted_by_key(|found| found.iter().filter(|it| it.atom().1).count()) {
-            let covers = |known: &Vec<&Term>| known.iter().all(|b| conjunction.iter().any(|a| entails(a, b)));
-            if !unmet.iter().any(covers) {
-                unmet.push(conjunction);
-            }
-        }
-        level = next;
     }
     let denial = |conjunction: &Vec<&Term>| Term::any(conjunction.iter().map(|literal| literal.not()));
     unmet.iter().filter(|conjunction| wanted(conjunction)).map(|it| Term::forall(&[OWN], denial(it))).collect()

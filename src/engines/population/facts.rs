@@ -4,22 +4,19 @@ use itertools::Itertools;
 use tracing::{debug, info};
 
 use super::table::Table;
-use super::{counts, neighbours};
+use super::{counts, neighbours, trial};
 use crate::base::budget::GaveUp;
 use crate::engines::Task;
 use crate::engines::aside::inductive_among;
+use crate::engines::inference::discrete_guesses;
 use crate::front::syntax::unparse;
-use crate::kernel::{Houdini, Obligation, Obligations};
 use crate::logic::Term;
 use crate::model::Model;
 
 /// Random moves on each instance before the first guesses. Each later round has twice as many.
 const FIRST_MOVES: usize = 400;
 const ROUNDS: u32 = 4;
-/// Most guesses that are not inductive fail with this many processes.
-const REFUTING_SIZE: usize = 3;
-/// With more than this, a solver takes longer over the sums than over the regions.
-const LARGEST_REFUTING: usize = 6;
+const MAX_DISCRETE: usize = 60;
 
 pub struct Facts<'t> {
     task: Task<'t>,
@@ -32,11 +29,21 @@ pub struct Facts<'t> {
     /// has seen them.
     pending: Option<(Vec<Term>, Vec<Term>)>,
     rounds: u32,
+    /// The round from which on the guesses include the denials of short cubes.
+    discrete_since: Option<u32>,
 }
 
 impl<'t> Facts<'t> {
     pub fn new(task: Task<'t>) -> Self {
-        Self { task, table: None, inductive: Vec::new(), doubtful: Vec::new(), pending: None, rounds: 0 }
+        Self {
+            task,
+            table: None,
+            inductive: Vec::new(),
+            doubtful: Vec::new(),
+            pending: None,
+            rounds: 0,
+            discrete_since: None,
+        }
     }
 
     /// Whether `goal` holds in all samples. Makes the first round if that is still to do.
@@ -60,8 +67,7 @@ impl<'t> Facts<'t> {
                 return Ok(());
             };
             guesses.iter().for_each(|guess| debug!("guess: {}", unparse(task.model(), guess)));
-            let houdini = houdini_on_an_instance(task, &guesses)?;
-            let unrefuted = picked(&guesses, houdini.alive());
+            let unrefuted = trial::unrefuted(task, &guesses)?;
             self.pending = Some((guesses, unrefuted));
         }
         let (guesses, unrefuted) = self.pending.as_ref().expect("set just above");
@@ -84,9 +90,17 @@ impl<'t> Facts<'t> {
         table.grow_to(FIRST_MOVES << self.rounds, task.budget)?;
         table.add_runs_against(task, &self.doubtful)?;
         if self.rounds > 0 && self.doubtful.iter().all(|guess| table.holds(guess)) {
-            return Ok(None);
+            // Then they are likely true. That a counter counts a set often rests on what no count says, such as that a
+            // process is not yet in the set when it adds to the counter.
+            let lacks_support = self.doubtful.iter().any(|guess| counts::explains_a_counter(task.model(), guess));
+            if !lacks_support || *self.discrete_since.get_or_insert(self.rounds) < self.rounds {
+                return Ok(None);
+            }
         }
         let mut guesses = self.inductive.clone();
+        if self.discrete_since.is_some() {
+            guesses.extend(discrete_guesses(task)?.into_iter().take(MAX_DISCRETE));
+        }
         if counts::are_written(task) || counts::has_counter(task.model()) {
             guesses.extend(counts::guesses(task, table)?);
         }
@@ -95,40 +109,6 @@ impl<'t> Facts<'t> {
         }
         Ok(Some(guesses.into_iter().unique().collect()))
     }
-}
-
-/// The formulas at these positions. Those past the end are proved already.
-pub fn picked(formulas: &[Term], positions: Vec<usize>) -> Vec<Term> {
-    positions.into_iter().filter_map(|position| formulas.get(position).cloned()).collect()
-}
-
-/// Houdini on a small instance, where a counterexample is far cheaper to find than in the all-N query. If the model has
-/// none, all are kept.
-pub fn houdini_on_an_instance(task: Task, guesses: &[Term]) -> Result<Houdini, GaveUp> {
-    let formulas = [guesses, &task.invariant.formulas()].concat();
-    let goals = (0..guesses.len()).collect_vec();
-    let mut houdini = Houdini::new(formulas.len());
-    let sizes = task.system.instances().take(REFUTING_SIZE).collect_vec();
-    let size = sizes.iter().find(|&&n| n >= REFUTING_SIZE).or(sizes.last());
-    let Some(&n) = size.filter(|&&n| n <= LARGEST_REFUTING) else {
-        goals.iter().for_each(|&goal| houdini.keep(goal, goals.clone()));
-        return Ok(houdini);
-    };
-    let mut obligations = Obligations::of_instance(task.semantics(), &formulas, &goals, n, task.budget)?;
-    (guesses.len()..formulas.len()).for_each(|proved| houdini.keep(proved, Vec::new()));
-    for &goal in &goals {
-        if obligations.prove(Obligation::Initiation, goal)?.is_none() {
-            houdini.drop(goal);
-        }
-    }
-    loop {
-        let Some(goal) = houdini.pending().next_back() else { break };
-        match obligations.prove(Obligation::Consecution(&houdini.alive()), goal)? {
-            Some(needs) => houdini.keep(goal, needs),
-            None => houdini.drop(goal),
-        }
-    }
-    Ok(houdini)
 }
 
 /// The initial conditions on variables that no step writes.

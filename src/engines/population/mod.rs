@@ -13,6 +13,7 @@ mod neighbours;
 mod problems;
 mod quorums;
 mod table;
+mod trial;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -23,8 +24,9 @@ use crate::base::budget::GaveUp;
 use crate::kernel::Conjecture;
 use crate::logic::Term;
 use crate::outcome::GoalId;
-use facts::{Facts, houdini_on_an_instance, picked, unwritten_facts};
+use facts::{Facts, unwritten_facts};
 use problems::{Problem, simpler_problems};
+use trial::{needed_for_last, picked};
 
 /// Whether a model and its goals have anything for [`Population`], and how much.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -110,19 +112,14 @@ impl<'t> Population<'t> {
     }
 }
 
-/// Hands the kernel those of `lemmas` that `goal` needs, if they are enough.
+/// Hands the kernel those of `lemmas` that `goal` needs, if they are enough. With `goal`, they keep each other.
 fn concludes(task: Task, goal: GoalId, lemmas: &[Term]) -> Result<bool, GaveUp> {
     let known = task.invariant.proofs();
     let is_new = |lemma: &&Term| *lemma != task.formula(goal) && known.iter().all(|it| it.formula() != Some(lemma));
     let candidates = lemmas.iter().filter(is_new).chain([task.formula(goal)]).cloned().collect_vec();
-    let last = candidates.len() - 1;
-    let houdini = houdini_on_an_instance(task, &candidates)?;
-    if !houdini.is_alive(last) {
-        return Ok(false);
-    }
-    // Each further count splits the regions, so what one instance needs is tried first.
-    for positions in [houdini.support(last), houdini.alive()].into_iter().dedup() {
-        let candidates = &picked(&candidates, positions);
+    let Some(needed) = needed_for_last(task, &candidates)? else { return Ok(false) };
+    // What one instance needs is mostly enough for all.
+    for candidates in [&needed, &candidates].into_iter().dedup() {
         let conjecture = Conjecture { system: task.system, known: &known, candidates, budget: task.budget };
         if let Some(support) = conjecture.support_of_last()? {
             return certifies(task, goal, &picked(candidates, support));

@@ -1,4 +1,5 @@
-//! From counts to the processes that they say exist: a quorum has a correct member, and two have one in common.
+//! From counts to what they say of single processes: a quorum has a correct member, two have one in common, and all have
+//! arrived at a full barrier.
 //!
 //! That is all that most protocols need of their thresholds: Berkovits et al., "Verification of Threshold-Based
 //! Distributed Algorithms by Decomposition to Decidable Logics" (2019). The kernel's query finds which hold.
@@ -32,9 +33,14 @@ pub fn goal_with_member(task: Task, goal: &Term, facts: &[Term]) -> Result<Term,
     Ok(if conjuncts == goal.conjuncts() { goal.clone() } else { simpler })
 }
 
-/// The model with such a process in place of the counts of each guard. `None` if no guard counts.
-pub fn model_with_members(task: Task, facts: &[Term]) -> Result<Option<Model>, GaveUp> {
-    let counts = |guards: &[Fact]| guards.iter().any(|guard| guard.formula.has_count());
+/// The model with such a process in place of what each guard says of the terms that are `hidden`, which include the counts.
+/// `None` if no guard has one.
+pub fn model_with_members(
+    task: Task,
+    facts: &[Term],
+    hidden: &impl Fn(&Term) -> bool,
+) -> Result<Option<Model>, GaveUp> {
+    let counts = |guards: &[Fact]| guards.iter().any(|guard| guard.formula.contains(hidden));
     if !task.model().transitions.iter().any(|transition| counts(&transition.guards)) {
         return Ok(None);
     }
@@ -44,24 +50,33 @@ pub fn model_with_members(task: Task, facts: &[Term]) -> Result<Option<Model>, G
         let movers = transition.movers.iter().map(|mover| mover.id).collect_vec();
         let witnesses = (0..movers.len()).map(Term::witness).collect_vec();
         let whole = transition.guard().bind(&movers, &witnesses);
+        let member_for = |literal: &Term| promised_member(task, &literal.and(&whole), movers.len(), facts);
         for guard in &mut transition.guards {
             let named = guard.formula.bind(&movers, &witnesses);
-            guard.formula = with_binders(&with_members(task, &named, &whole, movers.len(), facts)?, &movers);
+            guard.formula = with_binders(&with_members(&named, hidden, &member_for)?, &movers);
+        }
+        if whole.contains(|part| hidden(part) && !part.is_count()) {
+            let formula = with_binders(&promised_of_the_others(task, &whole, movers.len(), facts)?, &movers);
+            transition.guards.push(Fact { formula, span: transition.span.clone() });
         }
     }
     Ok(Some(model))
 }
 
-/// A formula without counts that `formula` implies wherever `context` holds.
-fn with_members(task: Task, formula: &Term, context: &Term, witnesses: usize, facts: &[Term]) -> Result<Term, GaveUp> {
+/// A formula that `formula` implies, in which each literal that has a `hidden` term gives way to the member that it promises.
+fn with_members(
+    formula: &Term,
+    hidden: &impl Fn(&Term) -> bool,
+    member_for: &impl Fn(&Term) -> Result<Option<Term>, GaveUp>,
+) -> Result<Term, GaveUp> {
     let (atom, positive) = formula.atom();
-    let weaken = |part: &Term| with_members(task, &part.with_sign(positive), context, witnesses, facts);
+    let weaken = |part: &Term| with_members(&part.with_sign(positive), hidden, member_for);
     Ok(match (atom.op(), positive) {
-        _ if !formula.has_count() => formula.clone(),
+        _ if !formula.contains(hidden) => formula.clone(),
         (Op::And, true) | (Op::Or, false) => Term::all(atom.args().iter().map(weaken).collect::<Result<Vec<_>, _>>()?),
         (Op::Or, true) | (Op::And, false) => Term::any(atom.args().iter().map(weaken).collect::<Result<Vec<_>, _>>()?),
-        (Op::Forall(_), _) => formula.weakened_without(&Term::is_count),
-        _ => match promised_member(task, &formula.and(context), witnesses, facts)? {
+        (Op::Forall(_), _) => formula.weakened_without(hidden),
+        _ => match member_for(formula)? {
             Some(member) => Term::exists(&[MEMBER], member),
             None => Term::truth(true),
         },
@@ -71,15 +86,12 @@ fn with_members(task: Task, formula: &Term, context: &Term, witnesses: usize, fa
 /// As much as can be said, by the counted sets that it is in or outside, of some process wherever `premise` holds.
 fn promised_member(task: Task, premise: &Term, witnesses: usize, facts: &[Term]) -> Result<Option<Term>, GaveUp> {
     let named = (0..witnesses.max(1)).map(Term::witness).collect_vec();
-    let facts = facts.iter().filter(|fact| fact.has_count()).collect_vec();
-    let known = [premise].into_iter().chain(facts.iter().copied()).chain(&task.semantics().legal);
-    let counts = known.filter(|formula| formula.has_count()).flat_map(|formula| formula.collect(Term::is_count));
-    let sets = counts.flat_map(|count| sets_of(&count, &named[..witnesses])).unique().take(MAX_SETS).collect_vec();
+    let sets = counted_sets(task, premise, &named[..witnesses], facts);
     if sets.is_empty() {
         return Ok(None);
     }
     let mut query = Query::new(task.semantics(), Processes::Window(Window::over(named.clone())), task.budget)?;
-    facts.into_iter().chain([premise]).try_for_each(|formula| query.assert(formula))?;
+    facts.iter().chain([premise]).try_for_each(|formula| query.assert(formula))?;
     let mut promised = Term::truth(true);
     for test in sets.iter().cloned().chain(sets.iter().map(Term::not)) {
         let narrower = promised.and(&test);
@@ -93,6 +105,36 @@ fn promised_member(task: Task, premise: &Term, witnesses: usize, facts: &[Term])
     plain.assert(&premise.weakened_without(&Term::is_count))?;
     plain.assert(&Term::forall(&[MEMBER], promised.not()))?;
     Ok(plain.is_sat(&[])?.then_some(promised))
+}
+
+/// What `premise` says of all processes but its witnesses: that they are in a counted set, outside it, or unlike the first
+/// witness there. That is what a barrier needs of its counter.
+fn promised_of_the_others(task: Task, premise: &Term, witnesses: usize, facts: &[Term]) -> Result<Term, GaveUp> {
+    let named = (0..=witnesses).map(Term::witness).collect_vec();
+    let (other, movers) = named.split_last().expect("there is one more than the witnesses");
+    let is_other = Term::all(movers.iter().map(|mover| Term::bound(MEMBER).differs(mover)));
+    let said_of = |test: &Term, process: &Term| test.bind(&[MEMBER], std::slice::from_ref(process));
+    let mut query = Query::new(task.semantics(), Processes::Window(Window::over(named.clone())), task.budget)?;
+    facts.iter().chain([premise, &said_of(&is_other, other)]).try_for_each(|formula| query.assert(formula))?;
+    let mut promised = Vec::new();
+    for set in counted_sets(task, premise, movers, facts) {
+        let unlike_the_first = movers.first().map(|mover| set.differs(&said_of(&set, mover)));
+        for test in [set.clone(), set.not()].into_iter().chain(unlike_the_first) {
+            let fails = query.guarded(&said_of(&test, other).not())?;
+            if !query.is_sat(&[fails])? {
+                promised.push(test);
+                break;
+            }
+        }
+    }
+    Ok(Term::forall(&[MEMBER], is_other.implies(&Term::all(promised))))
+}
+
+/// The sets that `premise`, the `facts` and the model's own assumptions count.
+fn counted_sets(task: Task, premise: &Term, named: &[Term], facts: &[Term]) -> Vec<Term> {
+    let known = [premise].into_iter().chain(facts).chain(&task.semantics().legal);
+    let counts = known.filter(|formula| formula.has_count()).flat_map(|formula| formula.collect(Term::is_count));
+    counts.flat_map(|count| sets_of(&count, named)).unique().take(MAX_SETS).collect()
 }
 
 /// What `count` counts, for each choice among the `named` for the processes that it depends on.

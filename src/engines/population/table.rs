@@ -1,12 +1,12 @@
 //! Sampled states of small instances, each seen from each of its processes.
 
-use fixedbitset::FixedBitSet;
 use itertools::Itertools;
 
 use crate::base::budget::{Budget, GaveUp};
 use crate::engines::Task;
 use crate::engines::bmc::Bmc;
 use crate::engines::sampling::Samples;
+use crate::engines::unmet::Bits;
 use crate::interpreter::{Arbitrary, Instance, State};
 use crate::logic::{Evaluator, Rational, Term};
 use crate::model::{OWN, Property};
@@ -101,15 +101,13 @@ impl<'t> Table<'t> {
         column
     }
 
-    /// The rows in which `formula` holds.
-    pub fn rows_where(&self, formula: &Term) -> FixedBitSet {
-        let column = self.column(formula);
-        let mut rows = FixedBitSet::with_capacity(column.len());
-        rows.extend(column.iter().positions(|truth| !truth.is_zero()));
-        rows
+    /// The truth of `formula` in each row.
+    pub fn truth(&self, formula: &Term) -> Bits {
+        let word = |rows: &[Rational]| rows.iter().rfold(0, |word, truth| word << 1 | u64::from(!truth.is_zero()));
+        self.column(formula).chunks(u64::BITS as usize).map(word).collect()
     }
 
     pub fn holds(&self, formula: &Term) -> bool {
-        self.rows_where(formula).is_full()
+        !self.column(formula).iter().any(Rational::is_zero)
     }
 }

@@ -39,21 +39,21 @@ fn a_planted_extrapolation_that_is_too_coarse_gives_a_path_that_no_run_follows()
 }
 
 #[test]
-fn the_reachable_states_are_listed_once_up_to_renaming_and_each_has_a_run() {
+fn the_reachable_states_are_listed_once_up_to_renaming_and_an_asked_one_has_a_run() {
     let budget = &Budget::for_jobs(1);
     // Each process may point to any other, once. On 3 nodes there are 7 such graphs.
     let text = "automaton p(i) { var next: index = none  initial location a
-        transition a with j { when next[i] = none; next[i] := j } }";
+        transition a with j { when next[i] = none; next[i] := j } }
+        reachable all: forall i: next[i] != none
+        reachable own: exists i: next[i] = i";
     let model = &Network::parse(text).unwrap().model;
-    let reachable = Reachable::explore(model, 3, 1000, budget).unwrap().unwrap();
-    let pointers = |state: &[_]| state.iter().filter(|&cell| *cell != Rational::ZERO).count();
-    let counts = reachable.states().map(|(state, _)| pointers(&state)).collect_vec();
+    let asked = model.properties.iter().map(|query| query.formula.not()).collect_vec();
+    let reachable = Reachable::explore(model, 3, &asked, 1000, budget).unwrap().unwrap();
     assert!(reachable.is_complete());
     // The cycle of three has two renamings that colours cannot tell apart.
-    assert!((7..=8).contains(&counts.len()), "{counts:?}");
-    for (position, count) in counts.into_iter().enumerate() {
-        let run = reachable.run_to(position, budget).unwrap().unwrap();
-        let replayed = Instance::new(model, 3).replay(&run, None).unwrap();
-        assert_eq!(pointers(replayed.states().last().unwrap()), count);
-    }
+    assert!((7..=8).contains(&reachable.states().count()));
+    let run = reachable.run_to(0, budget).unwrap().unwrap();
+    let replayed = Instance::new(model, 3).replay(&run, None).unwrap();
+    assert_eq!(replayed.states().last().unwrap().iter().filter(|&cell| *cell != Rational::ZERO).count(), 3);
+    assert!(reachable.run_to(1, budget).unwrap().is_none());
 }

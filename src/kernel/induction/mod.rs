@@ -104,22 +104,16 @@ impl Conjecture<'_> {
     /// tells a guesser which of its lemmas are worth a proof.
     pub fn support_of_last(&self) -> Result<Option<Vec<usize>>, GaveUp> {
         let formulas = self.formulas()?;
-        let Induction { context, candidates, .. } = self.induction(&formulas, &|_, _| Ok(()));
+        let induction = self.induction(&formulas, &|_, _| Ok(()));
         let all = (0..formulas.len()).collect_vec();
         let obligation = Obligation::Consecution(&all);
-        let mut window = FirstWindow::new(context, &candidates);
-        let mut support = Vec::from_iter(candidates.last().copied());
-        let mut done = 0;
-        while let Some(&goal) = support.get(done) {
-            let needs = match window.prove(obligation, &[goal])?.pop() {
-                Some(Attempt::Holds(needs)) => Some(needs),
-                _ => prove_by_any_window(&context, obligation, goal, Patience::Limited)?,
-            };
-            let Some(needs) = needs else { return Ok(None) };
-            support = support.into_iter().chain(needs).filter(|&k| k < candidates.len()).unique().collect();
-            done += 1;
-        }
-        Ok(Some(support.into_iter().skip(1).sorted().collect()))
+        let mut window = FirstWindow::new(induction.context, &induction.candidates);
+        let last = self.candidates.len() - 1;
+        let support = induction.houdini().support([last], |goal| match window.prove(obligation, &[goal])?.pop() {
+            Some(Attempt::Holds(needs)) => Ok(Some(needs)),
+            _ => prove_by_any_window(&induction.context, obligation, goal, Patience::Limited),
+        })?;
+        Ok(support.map(|support| support.into_iter().filter(|&candidate| candidate < last).collect()))
     }
 
     /// The candidates, and then the known invariants.

@@ -50,7 +50,6 @@ pub use program::{Demand, Program, Question, Step, Target, Write};
 pub use prover::{Answer, Prover};
 pub use search::Search;
 pub use stepper::Stepper;
-pub use store::StateId;
 
 use crate::base::budget::GaveUp;
 

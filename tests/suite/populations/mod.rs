@@ -265,6 +265,29 @@ const ROBOTS: &str = "automaton robot(i) {
     initially forall i: i < N implies x[i] < x[i + 1]
     property ordered: forall i, j: i < j implies x[i] < x[j]";
 
+/// Its counter counts only as long as a process at work has the barrier's sense.
+const BARRIER: &str = "global arrived: int = 0  global sense: bool = false
+    automaton p(i) {
+        var mine: bool = false
+        var round: int = 0
+        initial location work
+        location wait
+        transition work -> wait { when arrived < N - 1; arrived := arrived + 1; mine[i] := not mine[i] }
+        transition last: work -> wait { when arrived = N - 1; arrived := 0; mine[i] := not mine[i]; sense := not sense }
+        transition wait -> work { when mine[i] = sense; round[i] := round[i] + 1 }
+    }
+    property close: forall i, j: round[i] <= round[j] + 1";
+
+const CHOSEN_VALUE: &str = "enum Value { undecided, yes, no }
+    automaton node(i) {
+        var vote: Value = undecided
+        var decision: Value = undecided
+        initial location up
+        transition cast: up { choose v: Value; when vote = undecided; vote := v }
+        transition decide: up { choose v: Value; when 2 * count(j: vote[j] = v) > N; decision := v }
+    }
+    property agreed: forall i, j: not (decision[i] = yes and decision[j] = no)";
+
 #[test]
 fn prove_finds_lemmas_that_count_and_the_bug_beside_them() {
     let variants = [
@@ -272,6 +295,8 @@ fn prove_finds_lemmas_that_count_and_the_bug_beside_them() {
         (SEATS, "when free >= 2", "when free >= 1"),
         (COMMIT, "yes = N", "yes >= N - 1"),
         (ROBOTS, ">= 2", ">= 1"),
+        (BARRIER, "when arrived = N - 1", "when arrived >= N - 2"),
+        (CHOSEN_VALUE, "> N", ">= N"),
     ];
     for (text, right, wrong) in variants {
         let outcome = prove(text);
