@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::affine::AffineHull;
 use super::cubes::{denials, either_way, global_subjects, links_of, subjects_of};
+use super::stretches::sets_to_count;
 use super::table::Table;
 use crate::base::budget::GaveUp;
 use crate::engines::Task;
@@ -92,10 +93,7 @@ fn quantities(task: Task) -> Vec<Term> {
         let cell = || variable.read([counted.clone()]);
         match (variable.rank, variable.sort) {
             (1, Sort::Bool) => sets.push(cell()),
-            // The first member's count is N less the others.
-            (1, Sort::Enum { size, .. }) => {
-                sets.extend((1..size as usize).map(|k| cell().equals(&Term::member(variable.sort, k))));
-            }
+            (1, Sort::Enum { .. }) => sets.extend(sets_to_count(model, &cell())),
             (1, Sort::Index) => sets.extend([cell().equals(&own), cell().differs(&Term::none())]),
             (2, Sort::Bool) => {
                 sets.extend([[&own, &counted], [&counted, &own]].map(|ids| variable.read(ids.map(Term::clone))));

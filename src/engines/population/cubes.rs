@@ -8,6 +8,9 @@ use crate::logic::cube::entails;
 use crate::logic::{Sort, Term};
 use crate::model::{Model, OWN, Role, Variable};
 
+/// Of a larger enum only the first member is tested, as the pairs of all would take seconds.
+const MAX_TESTED_MEMBERS: u32 = 64;
+
 /// The literals that can be said of one thing, such as a cell. A conjunction has one of them at most.
 pub type Subject = Vec<Term>;
 
@@ -46,6 +49,9 @@ fn tests(cell: &Term) -> Option<Subject> {
         Sort::Bool => Some(either_way(cell)),
         Sort::Index => Some(either_way(&cell.equals(&Term::none()))),
         Sort::Enum { size: 2, .. } => Some((0..2).map(|k| cell.equals(&Term::member(cell.sort(), k))).collect()),
+        Sort::Enum { size, .. } if size > MAX_TESTED_MEMBERS => {
+            Some(either_way(&cell.equals(&Term::member(cell.sort(), 0))))
+        }
         Sort::Enum { size, .. } if size > 2 => {
             Some((0..size as usize).flat_map(|k| either_way(&cell.equals(&Term::member(cell.sort(), k)))).collect())
         }

@@ -12,6 +12,7 @@ mod facts;
 mod neighbours;
 mod problems;
 mod quorums;
+mod stretches;
 mod table;
 mod trial;
 
