@@ -16,6 +16,27 @@ impl Term {
         factors.into_iter().fold(one, |product, factor| product.multiplied_by(&Linear::of(&factor))).to_term()
     }
 
+    /// The Lie derivative of a polynomial. `moves` says whether a term reads a moving cell, and `rate_of` gives the
+    /// rate of such a cell. No condition and no subscript in the polynomial may move.
+    pub fn derivative(&self, moves: &impl Fn(&Term) -> bool, rate_of: &impl Fn(&Term) -> Term) -> Term {
+        if !moves(self) {
+            return Term::int(0);
+        }
+        let args = self.args();
+        let of_arg = |k: usize| args[k].derivative(moves, rate_of);
+        let sum = |parts: Vec<Term>| parts.iter().fold(Term::int(0), |sum, part| sum.plus(part));
+        match self.op() {
+            Op::Read(_) => rate_of(self),
+            Op::Sum(coefficients) => sum((0..args.len()).map(|k| of_arg(k).times(&coefficients[k])).collect()),
+            Op::Ite => Term::ite(&args[0], of_arg(1), of_arg(2)),
+            // The product rule.
+            _ => {
+                let others = |k: usize| Term::product(args[..k].iter().chain(&args[k + 1..]).cloned());
+                sum((0..args.len()).map(|k| of_arg(k).multiplied_by(&others(k))).collect())
+            }
+        }
+    }
+
     /// The factors of a monomial, with repeats. Any other term is its own only factor.
     pub fn factors(&self) -> &[Term] {
         match self.op() {

@@ -128,11 +128,11 @@ fn level_sums(polynomials: &[Term], slopes: &[Term]) -> Vec<(usize, Term)> {
 }
 
 fn derivative(field: &Field, monomial: &Term) -> Term {
-    let rate = |cell: &Term| &field.iter().find(|(other, _)| other == cell).expect("a factor is of the field").1;
-    match monomial.factors() {
-        [a, b] => rate(a).multiplied_by(b).plus(&rate(b).multiplied_by(a)),
-        _ => rate(monomial).clone(),
-    }
+    let rate_of = |cell: &Term| {
+        let (_, rate) = field.iter().find(|(other, _)| other == cell).expect("a factor is of the field");
+        rate.clone()
+    };
+    monomial.derivative(&Term::has_read, &rate_of)
 }
 
 fn upper_bound(samples: &Samples, condition: &Term, quantity: &Term) -> Option<Term> {

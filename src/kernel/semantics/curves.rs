@@ -172,23 +172,13 @@ fn flows_hold(model: &Model, rates: &ByVariable) -> Vec<Term> {
     rates.iter().map(within_bounds).chain(of_others).collect()
 }
 
-/// The Lie derivative of a polynomial. No delay may change a condition or a subscript in it.
+/// The Lie derivative of `term`, where each moving variable has its rate among `rates`.
 fn derivative(model: &Model, term: &Term, rates: &ByVariable) -> Term {
-    if !model.reads_continuous(term) {
-        return Term::int(0);
-    }
-    let args = term.args();
-    let of_arg = |k: usize| derivative(model, &args[k], rates);
-    let sum = |parts: Vec<Term>| parts.iter().fold(Term::int(0), |sum, part| sum.plus(part));
-    match term.op() {
-        Op::Read(symbol) => cell_value(term, of(rates, symbol.id as VariableId).expect("the variable moves")),
-        Op::Sum(coefficients) => sum((0..args.len()).map(|k| of_arg(k).times(&coefficients[k])).collect()),
-        Op::Ite => Term::ite(&args[0], of_arg(1), of_arg(2)),
-        _ => {
-            let others = |k: usize| Term::product(args[..k].iter().chain(&args[k + 1..]).cloned());
-            sum((0..args.len()).map(|k| of_arg(k).multiplied_by(&others(k))).collect())
-        }
-    }
+    let rate_of = |cell: &Term| {
+        let symbol = cell.as_symbol().expect("a cell is a read");
+        cell_value(cell, of(rates, symbol.id as VariableId).expect("the variable moves"))
+    };
+    term.derivative(&|part| model.reads_continuous(part), &rate_of)
 }
 
 /// A continuous function with one sign between the ends has, `inside`, the sign of an `end` where it is not zero.
