@@ -1,8 +1,8 @@
 //! Random walks of the zone graph, for the states that lie too deep for a search. No proof rests on them.
 //!
 //! Each walk has its own liking for each written transition, as in swarm testing. So some walks do a thing many times
-//! over, which one that picks evenly hardly ever does. Every other walk is fair, and takes the step that has waited
-//! longest. That keeps processes in step and messages in order, round after round.
+//! over, which one that picks evenly hardly ever does. A fair walk takes the step that has waited longest instead.
+//! That keeps processes in step and messages in order, round after round.
 
 use std::ops::RangeInclusive;
 
@@ -22,9 +22,19 @@ use crate::base::budget::Budget;
 const PATIENCES: RangeInclusive<u32> = 6..=11;
 const WEIGHTS: RangeInclusive<u32> = 0..=8;
 const LONGEST_WALK: usize = 4096;
+/// The fair walks get this many steps whenever a walk finds a value that the search has not.
+const STEPS_FOR_A_DISCOVERY: usize = 256;
 
-/// The walks of one graph, and what they have seen.
+/// The walks of one graph.
 pub struct Walks {
+    drawn: Walker,
+    fair: Walker,
+}
+
+/// The walks of one kind, and what they have seen.
+#[derive(Clone)]
+struct Walker {
+    is_fair: bool,
     random: Rng,
     /// For each transition, the first that is made of the same text, as the instances of a template are.
     families: Vec<usize>,
@@ -33,11 +43,11 @@ pub struct Walks {
     /// The steps of all walks so far.
     steps: usize,
     /// How many of them gave a cell a value beyond all that were seen. They show that the search is too shallow.
-    pub discoveries: usize,
+    discoveries: usize,
 }
 
 /// For each cell, the least and the greatest value that it has had.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Spread {
     least: Vec<i32>,
     greatest: Vec<i32>,
@@ -79,11 +89,32 @@ impl Walks {
         }
         let mut seen = Spread::default();
         searched.each_discrete_state(|cells| _ = seen.widen(cells));
-        Self { random: Rng::with_seed(0), families, seen, steps: 0, discoveries: 0 }
+        let drawn = Walker { is_fair: false, random: Rng::with_seed(0), families, seen, steps: 0, discoveries: 0 };
+        Self { fair: Walker { is_fair: true, ..drawn.clone() }, drawn }
     }
 
-    /// Walks until it has made `steps` in all, or meets one of the formulas at the positions `watched`.
+    /// Walks until one of the formulas at the positions `watched` is met, or the walks have had their share.
+    ///
+    /// That is `steps` in all, and up to `most_fair_steps` more for the fair ones, as far as discoveries earn them.
     pub fn go(
+        &mut self,
+        graph: &Graph,
+        watched: &[usize],
+        steps: usize,
+        most_fair_steps: usize,
+        budget: &Budget,
+    ) -> Result<Option<(usize, Sighting)>, Stop> {
+        if let Some(found) = self.drawn.go(graph, watched, steps, budget)? {
+            return Ok(Some(found));
+        }
+        let earned = (self.drawn.discoveries + self.fair.discoveries) * STEPS_FOR_A_DISCOVERY;
+        self.fair.go(graph, watched, earned.min(most_fair_steps), budget)
+    }
+}
+
+impl Walker {
+    /// Walks until it has made `steps` in all, or meets one of the formulas at the positions `watched`.
+    fn go(
         &mut self,
         graph: &Graph,
         watched: &[usize],
@@ -100,11 +131,11 @@ impl Walks {
         Ok(None)
     }
 
-    /// One walk from the start. It ends once no cell has had a new value for as long as its patience lasts.
+    /// One walk from the start. It lasts as long as its patience, which a new value in a cell renews if it is fair.
     fn walk(&mut self, stepper: &mut Stepper, watched: &[usize]) -> Result<Option<(usize, Sighting)>, Stop> {
         let mut scheduler = Scheduler {
             weights: self.families.iter().map(|_| 1 << self.random.u32(WEIGHTS)).collect_vec(),
-            is_fair: self.random.bool(),
+            is_fair: self.is_fair,
             waits_since: FxHashMap::default(),
         };
         let patience = 1 << self.random.u32(PATIENCES);
@@ -117,7 +148,7 @@ impl Walks {
             let Some(ordinal) = self.pick(stepper, &mut scheduler, ordinals.len(), &mut state)? else { break };
             ordinals.push(ordinal);
             self.discoveries += usize::from(self.seen.widen(&state.cells));
-            if own_spread.widen(&state.cells) {
+            if self.is_fair && own_spread.widen(&state.cells) {
                 end = LONGEST_WALK.min(ordinals.len() + patience);
             }
             stepper.leave(&state);
@@ -216,7 +247,7 @@ mod tests {
         let in_step = model.properties[0].formula.not();
         let reduction = Reduction { symmetry: false, ..Reduction::default() };
         let graph = Graph::new(model, 5, &[in_step.into()], reduction, budget).unwrap();
-        let found = Walks::new(&graph, &Store::default()).go(&graph, &[0], 2000, budget).unwrap();
+        let found = Walks::new(&graph, &Store::default()).go(&graph, &[0], 200, 2000, budget).unwrap();
         assert!(matches!(found, Some((0, Sighting::After(ordinals))) if ordinals.len() == 101));
     }
 }

@@ -20,8 +20,6 @@ use claims::Claim;
 const STATES_BEFORE_WALKS: usize = 50_000;
 /// Where only invariants are open, which mostly hold, the walks get one step for so many states.
 const STATES_FOR_A_STEP: usize = 32;
-/// They get this many more whenever they find a value that the search has not.
-const STEPS_FOR_A_DISCOVERY: usize = 256;
 
 /// What zones have to say of one property.
 pub enum Answer {
@@ -205,9 +203,8 @@ impl<'s> Prover<'s> {
         let mut goals = self.properties.iter().zip(&self.claims);
         let expects_a_run = goals.any(|(property, claim)| claim.is_some() && property.kind == PropertyKind::Reachable);
         let walks = self.walks.get_or_insert_with(|| Walks::new(&self.graph, &search.store));
-        let earned = states / STATES_FOR_A_STEP + walks.discoveries * STEPS_FOR_A_DISCOVERY;
-        let steps = if expects_a_run { states } else { earned.min(states) };
-        if let Some((formula, sighting)) = walks.go(&self.graph, &search.watched, steps, budget)? {
+        let steps = if expects_a_run { states } else { states / STATES_FOR_A_STEP };
+        if let Some((formula, sighting)) = walks.go(&self.graph, &search.watched, steps, states, budget)? {
             search.note(formula, sighting);
         }
         Ok(())
