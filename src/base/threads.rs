@@ -76,6 +76,22 @@ impl Drop for Tether {
 
 /// Runs `job` on a deep stack of its own, and returns soon after `budget` ends even if `job` does not.
 pub fn supervise<R: Send + 'static>(budget: &Budget, job: impl FnOnce() -> R + Send + 'static) -> Result<R, GaveUp> {
+    supervise_with_grace(budget, GRACE, job)
+}
+
+/// `supervise`, for a job whose result is of no use once `budget` is cancelled, so that nobody waits for it then.
+pub fn supervise_until_cancelled<R: Send + 'static>(
+    budget: &Budget,
+    job: impl FnOnce() -> R + Send + 'static,
+) -> Result<R, GaveUp> {
+    supervise_with_grace(budget, Duration::ZERO, job)
+}
+
+fn supervise_with_grace<R: Send + 'static>(
+    budget: &Budget,
+    grace_if_cancelled: Duration,
+    job: impl FnOnce() -> R + Send + 'static,
+) -> Result<R, GaveUp> {
     let (sender, receiver) = channel();
     let tether = Arc::new(Tether::default());
     let held = tether.clone();
@@ -89,7 +105,11 @@ pub fn supervise<R: Send + 'static>(budget: &Budget, job: impl FnOnce() -> R + S
     };
     let ended = loop {
         let status = budget.check();
-        let patience = if status.is_ok() { POLL_INTERVAL } else { GRACE };
+        let patience = match status {
+            Ok(()) => POLL_INTERVAL,
+            Err(GaveUp::Cancelled) => grace_if_cancelled,
+            Err(_) => GRACE,
+        };
         if let Ok(ended) = receiver.recv_timeout(patience) {
             break ended;
         }

@@ -35,7 +35,7 @@ const FIRST_EFFORT: u32 = 800_000;
 /// Goals that hold others up get a search of their own only while there are fewer than this.
 const MAX_FRONTS: usize = 32;
 /// Simulation of large instances begins when the unrollings have had this long,
-const BEFORE_CLIMBING: Duration = Duration::from_millis(100);
+const BEFORE_CLIMBING: Duration = Duration::from_millis(30);
 /// and its time then counts this many times.
 const CLIMBING_COST: u32 = 2;
 

@@ -9,7 +9,7 @@ use super::lemmas::{lemmas, without_repeats};
 use super::text::relation_name;
 use crate::base::budget::GaveUp;
 use crate::base::limits::MAX_HORN_WIDTH;
-use crate::base::threads::supervise;
+use crate::base::threads::supervise_until_cancelled;
 use crate::engines::{Engine, Task, Turn};
 use crate::outcome::{GoalId, Relations, Remark};
 use crate::solver::{HornAnswer, solve_horn};
@@ -49,11 +49,12 @@ impl<'t> Horn<'t> {
         let clauses = system.to_string();
         let budget = task.budget.clone();
         // Spacer hears no interrupt while it prepares the clauses, and that can take for ever.
-        let answer = match supervise(task.budget, move || solve_horn(&clauses, &relations, effort, &budget)) {
-            Err(fault @ GaveUp::Internal(_)) => return Err(fault),
-            Err(_) => return Ok(Relations::TooLarge),
-            Ok(answer) => answer,
-        };
+        let answer =
+            match supervise_until_cancelled(task.budget, move || solve_horn(&clauses, &relations, effort, &budget)) {
+                Err(fault @ GaveUp::Internal(_)) => return Err(fault),
+                Err(_) => return Ok(Relations::TooLarge),
+                Ok(answer) => answer,
+            };
         let solution = match answer? {
             HornAnswer::Solved(solution) => solution,
             HornAnswer::Unsolvable => return Ok(Relations::NoInvariant),
