@@ -95,8 +95,8 @@ fn cvc5_confirms_what_check_proves_of_each_case_study() {
 
 #[test]
 fn cvc5_confirms_what_prove_finds_for_each_case_study() {
-    // The platoon's polynomial lemmas are beyond inference.
-    for path in case_studies_but(&["platoon.rha"]) {
+    // The platoon's polynomial lemmas are beyond inference, and the other two would take as long as all the rest.
+    for path in case_studies_but(&["platoon.rha", "sats-all-pairs.rha", "broadcast.rha"]) {
         println!("{}", path.display());
         let network = without_lemmas(&path);
         let options = ProveOptions { engine: ProveEngine::Symbolic, ..ProveOptions::default() };

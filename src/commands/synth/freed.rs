@@ -197,7 +197,7 @@ fn blame(document: &Document, names: &[String], together: InputError) -> InputEr
 
 /// The term that reads `parameter`, if it is of a kind that can be freed.
 fn read_of(parameter: &Variable) -> Result<Term, InputError> {
-    debug_assert_eq!(parameter.role, Role::Constant);
+    assert_eq!(parameter.role, Role::Constant);
     match parameter.sort {
         Sort::Bool | Sort::Enum { .. } | Sort::Int | Sort::Real if parameter.rank == 0 => Ok(parameter.read([])),
         _ => Err(parameter

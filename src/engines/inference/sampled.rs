@@ -148,12 +148,15 @@ impl<'i> SampledStates<'i> {
 
     /// For each literal, its truth in every sample under every placement of the `slots`, given as bits.
     pub fn truths(&mut self, literals: &[&Term], slots: u32) -> Vec<Bits> {
+        assert!(
+            literals.iter().all(|literal| slots_of(literal) & !slots == 0),
+            "a literal has a slot that is not placed"
+        );
         let mut truths = vec![Bits::new(); literals.len()];
         let rank = |slot: u32| (slots & ((1 << slot) - 1)).count_ones() as usize;
         for Placement { instance, processes } in self.placements(slots.count_ones() as usize) {
             let by_slot = (0..u32::BITS - slots.leading_zeros()).map(|k| processes[rank(k)].clone()).collect_vec();
             for (literal, bits) in literals.iter().zip(&mut truths) {
-                debug_assert_eq!(slots_of(literal) & !slots, 0);
                 let table = &mut self.instances[instance].table;
                 table.append_truth(&literal.fill_slots(&by_slot), bits);
                 for image in self.mirrors.iter_mut().flat_map(|mirrors| mirrors.images_of(literal)) {
@@ -206,6 +209,6 @@ impl<'i> SampledStates<'i> {
     /// A run to a sample in which `property` is false.
     pub fn violation(&mut self, property: &Term) -> Option<Run> {
         let has_processes = self.system.coverage().is_some();
-        self.instances.iter_mut().find_map(|instance| instance.violation(property, has_processes))
+        self.instances.iter_mut().find_map(|instance| instance.violation(property, has_processes, self.budget))
     }
 }

@@ -8,12 +8,15 @@ use crate::engines::sampling::Samples;
 use crate::engines::starts::Starts;
 use crate::engines::unmet::Bits;
 use crate::interpreter::Run;
-use crate::kernel::System;
+use crate::kernel::{Processes, System};
 use crate::logic::Term;
 use crate::logic::cube::Cube;
 
 /// Cells of all the samples of one instance: about 100 MB.
 const MAX_CELLS: usize = 3_000_000;
+
+/// A property about this many processes takes the interpreter longer to judge than a walk takes to make a sample.
+const WIDE: usize = 3;
 
 const FIRST_SEED_MOVES: usize = 4000;
 const SEED_MOVES: usize = 500;
@@ -100,16 +103,29 @@ impl<'i> SampledInstance<'i> {
     }
 
     /// A run to a sample in which `property` is false. It looks again only once there are new samples.
-    pub fn violation(&mut self, property: &Term, has_processes: bool) -> Option<Run> {
+    pub fn violation(&mut self, property: &Term, has_processes: bool, budget: &Budget) -> Option<Run> {
         let count = self.table.len();
         let first = self.inspected.insert(property.clone(), count).unwrap_or(0);
-        let broken = if has_processes {
-            (first..count).find(|&sample| !self.table.samples.satisfies(sample, property))
-        } else if first < count {
-            first_set(&self.table.truth(&property.not()))
-        } else {
-            None
+        if first == count {
+            return None;
+        }
+        let ground = if has_processes { self.grounded_if_wide(property, budget) } else { Some(property.clone()) };
+        let suspect = match ground {
+            Some(ground) => first_set(&self.table.truth(&ground.not()))?,
+            None => first,
         };
+        let broken = (suspect..count).find(|&sample| !self.table.samples.satisfies(sample, property));
         broken.map(|sample| self.table.samples.run_to(sample))
+    }
+
+    /// `property` with its quantifiers spelt out, if the table can judge that, and sooner than the interpreter.
+    fn grounded_if_wide(&self, property: &Term, budget: &Budget) -> Option<Term> {
+        let is_process = |subscript: &Term| subscript.as_value().is_some_and(|id| !id.is_zero());
+        let may_read_none = |part: &Term| part.as_symbol().is_some() && !part.args().iter().all(is_process);
+        if property.quantifier_depth() < WIDE || property.has_count() {
+            return None;
+        }
+        let ground = Processes::Exactly(self.n()).ground(property, &mut 0, budget).ok()?;
+        (!ground.contains(may_read_none)).then_some(ground)
     }
 }
