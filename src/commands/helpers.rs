@@ -10,8 +10,7 @@ use crate::base::threads::on_deep_stack;
 use crate::engines::paths::path_lemmas;
 use crate::front::network::Network;
 use crate::front::syntax::unparse;
-use crate::model::{Goal, LOOP_BOUND};
-use crate::outcome::{Cause, Finding, Outcome, Remark, Verdict};
+use crate::outcome::{Outcome, Remark, Verdict};
 
 /// Runs `engine` on `network` with its helpers after its own properties. Those that it proves are named in the outcome.
 pub fn with_helpers(
@@ -35,25 +34,6 @@ pub fn with_helpers(
         }
     }
     Ok(outcome)
-}
-
-/// Takes back the verdicts that rest on `loop-bound`, unless that is proved. A loop was cut short to get them.
-pub fn heed_loop_bound(network: &Network, outcome: &mut Outcome) {
-    let has_cut_loops = network.properties().any(|(name, _)| name == LOOP_BOUND);
-    if !has_cut_loops || outcome.verdict(LOOP_BOUND) == Some(Verdict::Proved) {
-        return;
-    }
-    let edges = network.document.automata.iter().flat_map(|automaton| &automaton.transitions);
-    let has_priorities = edges.chain(&network.document.transitions).any(|edge| edge.priority > 0);
-    for entry in outcome.properties.iter_mut().filter(|entry| entry.name != LOOP_BOUND) {
-        // A blocked step may make a deadlock, or let a step of lower priority go. It spoils no other run.
-        let own = network.model.properties.iter().find(|property| property.name == entry.name);
-        let is_about_states = own.is_some_and(|property| matches!(property.goal, Goal::Invariant));
-        let is_real_run = entry.finding.trace().is_some() && is_about_states && !has_priorities;
-        if !is_real_run && entry.finding.verdict() != Verdict::Unknown {
-            entry.finding = Finding::Unknown { reason: Box::new(Cause::LoopCutShort.into()) };
-        }
-    }
 }
 
 /// Runs `engine` on `network` with the lemmas for its paths. Those that it proves join the outcome's lemmas.

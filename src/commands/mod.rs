@@ -7,6 +7,7 @@ pub mod explore;
 mod export;
 mod helpers;
 pub mod lemma_file;
+mod loop_bound;
 pub mod mutate;
 mod other_sizes;
 pub mod problem;

@@ -18,7 +18,7 @@ use itertools::Itertools;
 
 pub(super) use unobserved::{model_of_runs, watched_transitions};
 
-use super::helpers::heed_loop_bound;
+use super::loop_bound::heed_loop_bound;
 use super::verify;
 use crate::base::budget::{Budget, GaveUp};
 use crate::base::error::{Error, Halt};

@@ -10,14 +10,15 @@ use crate::base::error::{Error, Halt};
 use crate::base::limits::{MAX_PROCESSES, MAX_RUN_VALUES};
 use crate::base::source::InputError;
 use crate::base::threads::on_deep_stack;
+use crate::commands::loop_bound::heed_loop_bound;
 use crate::engines::bmc::Unrolling;
 use crate::front::network::Network;
 use crate::interpreter::trace::Trace;
 use crate::interpreter::{Arbitrary, Enclosure, Instance, Move, Replayed, Run, State, Stride, Walker};
 use crate::kernel::Sizes;
 use crate::kernel::semantics::Semantics;
-use crate::model::{Model, ProcessKind, PropertyKind};
-use crate::outcome::{Board, Cause, Outcome};
+use crate::model::{LOOP_BOUND, Model, ProcessKind, PropertyKind};
+use crate::outcome::{Board, Cause, Outcome, Verdict};
 
 /// Delays in a row, none of which enables a transition, before the run ends.
 const PATIENCE: usize = 30;
@@ -92,7 +93,7 @@ pub fn simulate(network: &Network, options: &SimulateOptions, budget: &Budget) -
         return Err(InputError::new(message).with_help("lower `--steps` or `--n`").into());
     }
     let (sender, receiver) = channel();
-    let outcome = Board::for_model(&model).run(budget, move |board, budget| {
+    let mut outcome = Board::for_model(&model).run(budget, move |board, budget| {
         let instance = Rc::new(Instance::new(&model, n));
         let mut walk = Walk::start(instance.clone(), seed, budget)?;
         let ending = walk.go(steps, board, budget)?;
@@ -103,6 +104,10 @@ pub fn simulate(network: &Network, options: &SimulateOptions, budget: &Budget) -
         sender.send((ending, trace)).ok();
         Ok(())
     })?;
+    // Each state of the run has been judged, so no loop was cut short in it unless it says so.
+    if outcome.verdict(LOOP_BOUND) == Some(Verdict::Violated) {
+        heed_loop_bound(network, &mut outcome);
+    }
     let (ending, trace) = receiver.try_recv().ok().unzip();
     Ok(Simulation { seed, ending: ending.unwrap_or(Ending::CutShort), trace, outcome })
 }

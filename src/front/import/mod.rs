@@ -16,7 +16,7 @@ use crate::base::source::{InputError, Source, Span};
 use crate::front::elaborate::is_built_in_predicate;
 use crate::front::syntax::ast::{Document, Predicate};
 use crate::front::syntax::parse_document;
-use crate::model::PropertyKind;
+use crate::model::{LOOP_BOUND, PropertyKind};
 pub use spaceex::configuration_beside;
 pub use uppaal::Request;
 
@@ -83,7 +83,8 @@ fn read(
     let not_uppaal = |mut document: Document| match queries {
         None => Ok(document),
         Some([]) => {
-            document.properties.clear();
+            // The verdicts on other queries rest on `loop-bound` too.
+            document.properties.retain(|property| property.name.text == LOOP_BOUND);
             document.skipped.clear();
             Ok(document)
         }

@@ -1,7 +1,9 @@
 //! The parts of UPPAAL's language that need the system as it is written. Each stands beside a near miss.
 
 use itertools::Itertools;
-use throng::{Budget, ProveEngine, ProveOptions, Sanity, Verdict};
+use throng::outcome::{Cause, Finding};
+use throng::runs::SimulateOptions;
+use throng::{Budget, Changes, CheckOptions, Network, ProveEngine, ProveOptions, Sanity, Source, Verdict};
 
 use super::Model;
 use super::uppaal::{reaches, xta};
@@ -79,6 +81,42 @@ fn a_loop_with_no_plain_bound_is_followed_as_far_as_the_limit() {
     let mut first_alone = with("for (;;) { if (n <= 0) return n; n--; }", 300);
     first_alone.changes.only.push("1".to_owned());
     assert_eq!(verdicts(&first_alone), "1 unknown, loop-bound violated");
+}
+
+#[test]
+fn nothing_is_concluded_from_the_values_of_a_loop_that_was_cut_short() {
+    let text = "int n; int[0,43] rest; int count(int k) { int c = 0; while (k > 0) { k--; c++; } return c; }
+        process P() { state a, b, c; init a;
+            trans a -> b { assign n = 400; }, b -> c { assign rest = n - count(n); }, c -> c {}; }
+        system P;";
+    let network = model(text, "A[] not deadlock\nA[] not P.c").load().unwrap();
+    let budget = Budget::default();
+    let steps = SimulateOptions { n: 1, steps: 5, seed: 0 };
+    let export = Source::new("export.rha", &network.to_rha());
+    let queries = vec![Source::new("queries.rha", "property stays: q[P] != c")];
+    let exported = Network::from_source(&export, &Changes { queries, ..Changes::default() }).unwrap();
+    let zones = ProveOptions { engine: ProveEngine::Zones, ..ProveOptions::default() };
+    let outcomes = [
+        throng::prove(&network, &zones, &budget).unwrap(),
+        throng::prove(&exported, &zones, &budget).unwrap(),
+        throng::runs::simulate(&network, &steps, &budget).unwrap().outcome,
+    ];
+    for entry in outcomes.iter().flat_map(|outcome| &outcome.properties) {
+        match &entry.finding {
+            Finding::Unknown { reason } => assert_eq!(reason.cause, Cause::LoopCutShort, "{}", entry.name),
+            other => assert_eq!((entry.name.as_str(), other.verdict()), ("loop-bound", Verdict::Violated)),
+        }
+    }
+}
+
+#[test]
+fn a_range_that_only_hundreds_of_processes_leave_is_not_relied_on_for_every_n() {
+    let text = "const int N = 2; typedef int[1,N] id_t; int[0,300] r = 0;
+        process P(const id_t id) { state a, b; init a; trans a -> b { assign r = 300 - id; }; } system P;";
+    let changes = Changes { every_n: true, queries: vec![Source::new("m.q", "A[] r % 3 >= 0")], ..Changes::default() };
+    let network = Network::from_source(&Source::new("m.xta", text), &changes).unwrap();
+    let outcome = throng::check(&network, &CheckOptions::default(), &Budget::default()).unwrap();
+    assert_eq!(outcome.verdict("1"), Some(Verdict::Unknown));
 }
 
 #[test]

@@ -169,12 +169,15 @@ impl<'t, 'a> Intervals<'t, 'a> {
         (is_known && size.constant.is_integer() && size.per_process.is_integer()).then_some(size)
     }
 
-    /// Both are linear in N, so the ends decide. No run has more than `MAX_PROCESSES` processes.
+    /// Both are linear in N, so the ends decide. No system is set to more than `MAX_PROCESSES` processes, but a proof for
+    /// every size has no upper end.
     fn is_within(&self, bound: &Size, side: Side, limit: &Size) -> bool {
         let room = if side == Side::Upper { limit.minus(bound) } else { bound.minus(limit) };
         let least = if self.systems == Systems::FromWritten { self.translator.written_size() } else { Rational::ONE };
         let most = self.translator.written_size().max((MAX_PROCESSES as i64).into());
-        room.at(&least).sign().is_ge() && room.at(&most).sign().is_ge()
+        let room_at_the_end =
+            if self.systems == Systems::EverySize { room.per_process.clone() } else { room.at(&most) };
+        room.at(&least).sign().is_ge() && room_at_the_end.sign().is_ge()
     }
 }
 
