@@ -30,8 +30,9 @@ use crate::outcome::GoalId;
 use learner::{Evidence, Learner};
 use oracle::Oracle;
 
-/// Lemmas that the kernel does not confirm are made inductive on so many larger instances.
-const FURTHER_SIZES: usize = 1;
+/// Lemmas that the kernel does not confirm are made inductive on instances with up to so many more processes than were
+/// enumerated.
+const FURTHER_SIZES: usize = 2;
 const MAX_SIZE: usize = 8;
 /// In all the states of an instance together: about 40 MB.
 const MAX_CELLS: usize = 2_000_000;
@@ -107,11 +108,17 @@ impl<'t> Invisible<'t> {
         if let Some(smaller) = &mut self.oracle {
             self.growth = larger.len() / smaller.len().max(1);
             if smaller.views(2, task.budget)?.len() == pairs {
-                self.learner = Some(Learner::new(task, self.goals(), larger.n(), Evidence::Exact)?);
+                // Lemmas that are just enough for this size may fail for the next, and the kernel is slow to find that out.
+                let n = self.size_after(larger.n()).unwrap_or(larger.n());
+                self.learner = Some(Learner::new(task, self.goals(), n, Evidence::Exact)?);
             }
         }
         self.oracle = Some(larger);
         Ok(Turn::MoreToDo)
+    }
+
+    fn size_after(&self, size: usize) -> Option<usize> {
+        self.task.system.instances().find(|&n| n > size).filter(|&n| n <= MAX_SIZE)
     }
 
     fn start_narrow(&mut self) -> Result<Turn, GaveUp> {
@@ -131,8 +138,7 @@ impl<'t> Invisible<'t> {
         let task = self.task;
         let goals = self.goals();
         let last = self.oracle.as_ref().map_or(1, Oracle::n);
-        let next = task.system.instances().find(|&n| n > last).filter(|&n| n <= MAX_SIZE && !goals.is_empty());
-        let Some(n) = next else { return Ok(None) };
+        let Some(n) = self.size_after(last).filter(|_| !goals.is_empty()) else { return Ok(None) };
         let instance = Instance::new(task.model(), n);
         let known = self.oracle.as_ref().map_or(0, Oracle::len);
         let capacity = MAX_CELLS / instance.cell_count().max(1);

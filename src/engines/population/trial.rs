@@ -64,7 +64,9 @@ pub fn needed_for_last(task: Task, guesses: &[Term]) -> Result<Option<Vec<Term>>
     let cost = |guess: &Term| (guess.collect(Term::is_count).len(), guess.weight());
     let dearest_first = (0..last).rev().sorted_by_key(|&guess| Reverse(cost(&guesses[guess])));
     let check = |guess: usize, assumed: &[usize]| obligations.prove(Obligation::Consecution(assumed), guess);
-    let support = small_support(houdini, &[last], dearest_first, MAX_PRUNED, check)?;
+    // The instance has just one or two processes of each kind, and so does without guesses that larger ones need.
+    let most_pruned = if task.model().kinds.are_several() { 0 } else { MAX_PRUNED };
+    let support = small_support(houdini, &[last], dearest_first, most_pruned, check)?;
     Ok(support.map(|support| picked(guesses, support)))
 }
 
