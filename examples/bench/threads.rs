@@ -6,7 +6,7 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use crate::measure::{Bench, Measurement};
-use crate::peers::{Pair, SpeedUp};
+use crate::peers::{Pair, SECONDS_A_FILE, SpeedUp};
 use crate::{PROOFS, tchecker, without_lemmas};
 
 const FILES: usize = 10;
@@ -34,17 +34,20 @@ fn is_decided(run: &Measurement) -> bool {
 
 pub fn run(bench: &mut Bench, folders: &[&Path]) -> Result<()> {
     println!("\nThe {FILES} slowest files that are decided, on one thread and on two");
-    let time = |command: &[String], jobs: usize| bench.throng(&[command, &[format!("--jobs={jobs}")]].concat());
-    let mut on_two = Vec::new();
+    let on = |jobs: usize, command: &[String]| {
+        [command, &[format!("--jobs={jobs}"), format!("--timeout={SECONDS_A_FILE}")]].concat()
+    };
+    let mut surveyed = Vec::new();
     for command in commands(bench, folders)? {
-        on_two.push((time(&command, 2)?, command));
+        surveyed.push((bench.once(&bench.binary, &on(2, &command))?, command));
     }
-    on_two.retain(|(run, _)| is_decided(run));
-    on_two.sort_by(|(a, _), (b, _)| b.seconds.total_cmp(&a.seconds));
+    surveyed.retain(|(run, _)| is_decided(run));
+    surveyed.sort_by(|(a, _), (b, _)| b.seconds.total_cmp(&a.seconds));
 
     let mut pairs = Vec::new();
-    for (two, command) in on_two.into_iter().take(FILES) {
-        let one = time(&command, 1)?;
+    for (_, command) in surveyed.into_iter().take(FILES) {
+        let one = bench.throng(&on(1, &command))?;
+        let two = bench.throng(&on(2, &command))?;
         let file = Path::new(&command[1]).file_name().unwrap_or_default().display();
         let title = format!("{file} {}", command[2..].join(" "));
         let remark = if is_decided(&one) { "" } else { ", undecided on one" };
