@@ -50,7 +50,12 @@ pub struct Replayed {
 
 impl Run {
     pub fn length(&self) -> usize {
-        self.moves.iter().filter(|step| matches!(step, Move::Fire { .. })).count()
+        self.stretch_at(self.moves.len())
+    }
+
+    /// The stretch in which the move at `position` begins: the number of transitions before it.
+    pub(super) fn stretch_at(&self, position: usize) -> usize {
+        self.moves[..position].iter().filter(|step| matches!(step, Move::Fire { .. })).count()
     }
 
     /// Its own arbitrary values, by stretch.
@@ -61,8 +66,7 @@ impl Run {
     pub(super) fn without(&self, position: usize) -> Self {
         let mut shorter = self.clone();
         if let Move::Fire { .. } = shorter.moves.remove(position) {
-            let stretch = self.moves[..position].iter().filter(|step| matches!(step, Move::Fire { .. })).count();
-            shorter.arbitrary.remove(stretch);
+            shorter.arbitrary.remove(self.stretch_at(position));
         }
         shorter
     }

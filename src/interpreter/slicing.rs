@@ -30,18 +30,17 @@ impl Instance<'_> {
     fn without_what_follows_from(&self, whole: &Replayed, position: usize, property: &Property) -> Option<Run> {
         let run = whole.run();
         let recorded = run.recorded();
-        let is_transition = |step: &Move| matches!(step, Move::Fire { .. });
         let mut state = whole.states()[position].clone();
-        let mut stretch = run.moves[..position].iter().filter(|step| is_transition(step)).count();
-        let mut left_out = Vec::new();
-        for (k, step) in run.moves.iter().enumerate().skip(position) {
+        let mut stretch = run.stretch_at(position + 1);
+        let mut left_out = vec![position];
+        for (k, step) in run.moves.iter().enumerate().skip(position + 1) {
             let before = |reading: &Reading| recorded(stretch, reading);
             let after = |reading: &Reading| recorded(stretch + 1, reading);
             match self.apply(&state, step, &Arbitrary::from(&before), &Arbitrary::from(&after)) {
-                Ok(next) if k > position => state = next,
-                _ => left_out.push(k),
+                Ok(next) => state = next,
+                Err(_) => left_out.push(k),
             }
-            stretch += usize::from(is_transition(step));
+            stretch += usize::from(matches!(step, Move::Fire { .. }));
         }
         self.blame(property, &state, &Arbitrary::from(&|reading| recorded(stretch, reading)))?;
         Some(left_out.into_iter().rev().fold(run.clone(), |shorter, k| shorter.without(k)))

@@ -111,7 +111,7 @@ impl Trial<'_> {
 
     /// The arbitrary values in the state at `position`.
     fn stretch(&self, position: usize) -> usize {
-        self.moves()[..position].iter().filter(|step| matches!(step, Move::Fire { .. })).count()
+        self.replayed.run().stretch_at(position)
     }
 
     /// Where the moves that repeat begin, if any do. An endless delay is a loop of one move.
