@@ -1,7 +1,7 @@
 //! Decides lowered formulas that have no products.
 //!
-//! It starts on a SAT core, which is enough for Booleans and for ids and data that are only compared, and moves to Z3
-//! for good at the first arithmetic or quantifier.
+//! It starts on a SAT core, which is enough for Booleans, for ids and data that are only compared, and for differences of
+//! integers. It moves to Z3 for good at the first other arithmetic or quantifier.
 
 use super::Answer;
 use super::sat::{NeedsSmt, SatCore};

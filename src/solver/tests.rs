@@ -34,8 +34,38 @@ fn random_atom(random: &mut fastrand::Rng, depth: u32) -> Term {
     atom.with_sign(random.bool())
 }
 
+fn random_integer(random: &mut fastrand::Rng, depth: u32) -> Term {
+    let plain = match random.u32(0..if depth == 0 { 4 } else { 5 }) {
+        0 => Term::int(0),
+        1 | 2 => cell(random.u32(5..8), Sort::Int, []),
+        3 => cell(8, Sort::Int, [Term::witness(random.usize(0..3))]),
+        _ => Term::ite(&random_difference(random, 0), random_integer(random, 0), random_integer(random, 0)),
+    };
+    plain.plus(&Term::int(random.i64(-2..=2)))
+}
+
+fn random_difference(random: &mut fastrand::Rng, depth: u32) -> Term {
+    let a = random_integer(random, depth);
+    let b = random_integer(random, depth);
+    let atom = match random.u32(0..6) {
+        0 => Term::witness(random.usize(0..3)).equals(&Term::witness(random.usize(0..3))),
+        1 | 2 => a.equals(&b),
+        _ => a.less(&b),
+    };
+    atom.with_sign(random.bool())
+}
+
 #[test]
-fn the_sat_core_agrees_with_z3_and_its_models_and_cores_are_right() {
+fn on_ids_the_sat_core_agrees_with_z3_and_its_models_and_cores_are_right() {
+    compare_with_z3(random_atom);
+}
+
+#[test]
+fn so_it_does_on_differences_of_integers() {
+    compare_with_z3(random_difference);
+}
+
+fn compare_with_z3(random_atom: fn(&mut fastrand::Rng, u32) -> Term) {
     let mut random = fastrand::Rng::with_seed(1);
     let budget = Budget::default();
     let mut answers = Vec::new();
@@ -80,6 +110,36 @@ fn the_sat_core_places_ids_between_near_constants() {
     assert_eq!(values, ["1", "2", "3"]);
     assert_eq!(solver.check(&[Term::distinct(&ids)]), Ok(Answer::Unsat));
     assert!(!solver.backend.is_on_z3());
+}
+
+#[test]
+fn a_ring_of_differences_is_refuted_just_when_it_is_one_short() {
+    let ring = (0..5).map(|k| cell(k, Sort::Int, [])).collect_vec();
+    let mut solver = Solver::new(Population::Any, &Budget::default());
+    ring.iter().tuple_windows().for_each(|(a, b)| solver.assert(&a.less(b)));
+    let spans = |most| [ring[4].minus(&ring[0]).at_most(&Term::int(most))];
+    assert_eq!(solver.check(&spans(3)), Ok(Answer::Unsat));
+    assert_eq!(solver.check(&spans(4)), Ok(Answer::Sat));
+    assert!(!solver.backend.is_on_z3());
+}
+
+#[test]
+fn what_is_no_difference_of_integers_goes_to_z3() {
+    let [a, b] = [0, 1].map(|k| cell(k, Sort::Int, []));
+    let [x, y] = [2, 3].map(|k| cell(k, Sort::Real, []));
+    let one = Term::int(1);
+    // Each would be refuted if it were taken for a difference of small integers.
+    let formulas = [
+        x.less(&y).and(&y.less(&x.plus(&one))),
+        a.plus(&b).equals(&Term::int(2)).and(&a.equals(&b)),
+        a.times(&2.into()).equals(&b).and(&a.less(&b)),
+        a.less(&Term::int(1 << 32)).and(&one.less(&a)),
+    ];
+    for formula in formulas {
+        let mut solver = Solver::new(Population::Any, &Budget::default());
+        assert_eq!(solver.check(std::slice::from_ref(&formula)), Ok(Answer::Sat), "{formula:?}");
+        assert!(solver.model().holds(&formula) && solver.backend.is_on_z3());
+    }
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 use batsat::{Callbacks, Lit, SolverInterface, SolverOpts, lbool};
 
+use super::differences::Differences;
 use crate::base::budget::Budget;
 use crate::solver::Answer;
 
@@ -28,6 +29,7 @@ impl Callbacks for Limits {
 
 pub(super) struct Clauses {
     solver: batsat::Solver<Limits>,
+    pub differences: Differences,
     /// A literal that is always true.
     truth: Lit,
     buffer: Vec<Lit>,
@@ -38,8 +40,13 @@ impl Clauses {
         let limits = Limits { budget: budget.clone(), steps: Cell::new(0), last_step: u64::MAX };
         let mut solver = batsat::Solver::new(SolverOpts::default(), limits);
         let truth = Lit::new(solver.new_var_default(), true);
+        // The library reserves 4 MB for clauses, which costs a small query more than solving it does. It gives them back
+        // when it collects garbage, so it is given some.
+        let spare = Lit::new(solver.new_var(lbool::UNDEF, false), true);
+        solver.add_clause_reuse(&mut vec![truth, spare]);
         solver.add_clause_reuse(&mut vec![truth]);
-        Self { solver, truth, buffer: Vec::new() }
+        solver.simplify();
+        Self { solver, differences: Differences::new(), truth, buffer: Vec::new() }
     }
 
     pub fn constant(&self, truth: bool) -> Lit {
@@ -85,9 +92,15 @@ impl Clauses {
         limits.last_step = effort.map_or(u64::MAX, |effort| limits.steps.get() + u64::from(effort));
     }
 
+    pub fn has_used_its_allowance(&self) -> bool {
+        let limits = self.solver.cb();
+        limits.steps.get() >= limits.last_step
+    }
+
     /// `None` if it was stopped.
     pub fn solve(&mut self, assumptions: &[Lit]) -> Option<Answer> {
-        match self.solver.solve_limited(assumptions) {
+        self.differences.restart();
+        match self.solver.solve_limited_th(&mut self.differences, assumptions) {
             result if result == lbool::TRUE => Some(Answer::Sat),
             result if result == lbool::FALSE => Some(Answer::Unsat),
             _ => None,

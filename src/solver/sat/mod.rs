@@ -1,8 +1,10 @@
-//! Formulas without arithmetic, as clauses for a SAT solver.
+//! Formulas with no arithmetic but differences of integers, as clauses for a SAT solver.
 
 mod classes;
 mod clauses;
+mod differences;
 mod ids;
+mod integers;
 mod placement;
 
 use batsat::Lit;
@@ -13,7 +15,9 @@ use super::Answer;
 use crate::base::budget::Budget;
 use crate::logic::{Op, Rational, Sort, Symbol, Term, Valuation, WitnessId};
 use clauses::Clauses;
+use differences::Unknown;
 use ids::{Comparisons, Consistency, Node};
+use integers::Integers;
 
 /// The formula, or the model that it needs, is beyond this backend.
 pub(super) struct NeedsSmt;
@@ -23,6 +27,7 @@ pub(super) struct NeedsSmt;
 enum Content {
     Truth(Lit),
     Id(Node),
+    Integer(Unknown),
 }
 
 struct Cell {
@@ -34,6 +39,7 @@ struct Cell {
 pub(super) struct SatCore {
     clauses: Clauses,
     comparisons: Comparisons,
+    integers: Integers,
     literals: FxHashMap<Term, Lit>,
     nodes: FxHashMap<Term, Node>,
     /// Comparisons that were split on an `if`, by their operator and sides.
@@ -48,6 +54,7 @@ impl SatCore {
         Self {
             clauses: Clauses::new(budget),
             comparisons: Comparisons::default(),
+            integers: Integers::default(),
             literals: FxHashMap::default(),
             nodes: FxHashMap::default(),
             compared: FxHashMap::default(),
@@ -119,6 +126,7 @@ impl SatCore {
                 self.clauses.ite(a, b, !b)
             }
             (op @ (Op::Eq | Op::Less), [a, b]) => self.compare(op, a, b)?,
+            (Op::Compare(relation), [sum]) => self.compare_integers(sum, *relation)?,
             (Op::Read(symbol), subscripts) => {
                 let literal = self.clauses.variable();
                 self.add_cell(*symbol, subscripts, Content::Truth(literal))?;
@@ -190,6 +198,11 @@ impl SatCore {
                     let equal = self.comparisons.equal(&mut self.clauses, a, b);
                     self.clauses.add(apart.iter().copied().chain([equal]));
                 }
+                (Content::Integer(a), Content::Integer(b)) => {
+                    for at_most in [self.at_most(a, b, 0), self.at_most(b, a, 0)] {
+                        self.clauses.add(apart.iter().copied().chain([at_most]));
+                    }
+                }
                 _ => unreachable!("an array has one sort"),
             }
         }
@@ -200,9 +213,13 @@ impl SatCore {
     /// `None` when the effort or the budget ran out.
     pub fn check(&mut self, assumptions: &[Term], effort: Option<u32>) -> Result<Option<Answer>, NeedsSmt> {
         self.assumed = assumptions.iter().map(|assumption| self.literal(assumption)).collect::<Result<_, _>>()?;
-        self.clauses.allow(effort);
+        let patience = self.integers.patience().filter(|&patience| effort.is_none_or(|effort| patience < effort));
+        self.clauses.allow(patience.or(effort));
         loop {
             let answer = self.clauses.solve(&self.assumed);
+            if answer.is_none() && patience.is_some() && self.clauses.has_used_its_allowance() {
+                return Err(NeedsSmt);
+            }
             if answer != Some(Answer::Sat) {
                 return Ok(answer);
             }
@@ -253,6 +270,7 @@ impl Valuation for SatCore {
         match self.cells.get(&symbol).and_then(|cells| cells.iter().find(is_meant)).map(|cell| cell.content) {
             Some(Content::Truth(literal)) => self.clauses.holds(literal).into(),
             Some(Content::Id(node)) => self.comparisons.value(node).into(),
+            Some(Content::Integer(unknown)) => self.clauses.differences.value(unknown),
             None => Rational::ZERO,
         }
     }
