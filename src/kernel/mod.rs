@@ -42,7 +42,7 @@ mod start;
 mod system;
 pub mod zones;
 
-pub use breach::{Breach, NamedValues};
+pub use breach::{Atoms, Breach, NamedValues};
 pub use census::{AxiomKind, Census};
 pub use coverage::Coverage;
 pub use cutoff::{Cutoff, Obstacle};

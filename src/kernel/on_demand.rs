@@ -5,14 +5,11 @@
 //! model-based instantiation of Ge and de Moura, "Complete Instantiation for Quantified Formulas in Satisfiability
 //! Modulo Theories" (2009), over the ids of a window.
 
-use std::cell::RefCell;
-
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::SmallVec;
 
-use super::breach::{Breach, NamedValues};
-use crate::logic::{BinderId, Evaluator, Op, Rational, Sort, Symbol, Term, Valuation};
+use super::breach::{Atoms, Breach, NamedValues};
+use crate::logic::{BinderId, Op, Sort, Term};
 use crate::model::{Model, Role};
 use crate::solver::Solver;
 
@@ -64,6 +61,7 @@ struct Universal {
 pub(super) struct OnDemand {
     universals: Vec<Universal>,
     flags: FxHashMap<Term, Term>,
+    atoms: Atoms,
 }
 
 impl OnDemand {
@@ -78,7 +76,7 @@ impl OnDemand {
             if window.saturating_pow(binders.len() as u32) <= CHEAP {
                 at_once.push(flag.implies(universal));
             }
-            let breach = Breach::new(&binders, body);
+            let breach = Breach::new(&binders, body, &mut self.atoms);
             let instances = FxHashSet::default();
             self.universals.push(Universal { flag: flag.clone(), binders, body: body.clone(), breach, instances });
             self.flags.insert(universal.clone(), flag.clone());
@@ -89,8 +87,7 @@ impl OnDemand {
     /// New instances that the model of `solver` breaks, at the ids of `window`. If there are none, then also at what the
     /// pointers of `follows` lead to from there.
     pub fn broken_instances(&mut self, solver: &Solver, window: &[Term], follows: Option<&Model>) -> Vec<Term> {
-        let remembered = Remembered { solver, cells: RefCell::default() };
-        let mut model = Evaluator::new(&remembered);
+        let mut model = solver.model();
         let mut processes = NamedValues::default();
         let mut ids = window.to_vec();
         let mut broken = Vec::new();
@@ -101,10 +98,13 @@ impl OnDemand {
                     processes.add(id, &mut model);
                 }
             }
-            for universal in self.universals.iter_mut().filter(|_| processes.ids().len() > known) {
+            if processes.ids().len() == known {
+                break;
+            }
+            for universal in &mut self.universals {
                 if model.holds(&universal.flag) {
                     let is_new = |ids: &[Term]| universal.instances.insert(ids.to_vec());
-                    let places = universal.breach.places(&processes, &mut model, is_new);
+                    let places = universal.breach.places(&mut processes, &mut model, is_new);
                     broken.extend(places.iter().map(|ids| universal.instance(ids)));
                 }
             }
@@ -136,25 +136,6 @@ fn pointers(model: &Model, owners: &[Term]) -> Vec<Term> {
         }
     }
     pointers
-}
-
-type Cell = (Symbol, SmallVec<[Rational; 1]>);
-
-/// A solver's model, in which each cell is looked up once.
-struct Remembered<'a> {
-    solver: &'a Solver,
-    cells: RefCell<FxHashMap<Cell, Rational>>,
-}
-
-impl Valuation for Remembered<'_> {
-    fn process(&self, name: &Op) -> Rational {
-        self.solver.process(name)
-    }
-
-    fn read(&self, symbol: Symbol, sort: Sort, subscripts: &[Rational]) -> Rational {
-        let mut cells = self.cells.borrow_mut();
-        cells.entry((symbol, subscripts.into())).or_insert_with(|| self.solver.read(symbol, sort, subscripts)).clone()
-    }
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::hints::{Hints, Premises};
 use super::script::Script;
 use crate::base::budget::{Budget, GaveUp};
-use crate::kernel::{AxiomKind, Breach, NamedValues, Processes, Query, Sizes, Window, ground_ids};
+use crate::kernel::{Atoms, AxiomKind, Breach, NamedValues, Processes, Query, Sizes, Window, ground_ids};
 use crate::logic::{BinderId, Frame, Op, Sort, Term};
 
 /// How often the ids that instances mention are added to those that they are made for.
@@ -234,6 +234,7 @@ impl<'a, 's> Search<'a, 's> {
         let mut broken = Vec::new();
         let mut model = self.query.solver.model();
         let mut named = NamedValues::default();
+        let mut atoms = Atoms::default();
         window.iter().for_each(|id| named.add(id.clone(), &mut model));
         for (atom, width) in &self.universals {
             if window.len().saturating_pow(*width as u32) <= FEW_INSTANCES || !model.holds(atom) {
@@ -243,7 +244,7 @@ impl<'a, 's> Search<'a, 's> {
             let any_ids = binders.iter().map(|&binder| Term::raw(Op::Bound(binder), Sort::Id, [])).collect_vec();
             let body = self.script.expanded(&self.script.instance(atom, &any_ids));
             let is_new = |ids: &[Term]| !self.flags.contains_key(&atom.implies(&self.script.instance(atom, ids)));
-            let places = Breach::new(&binders, &body).places(&named, &mut model, is_new);
+            let places = Breach::new(&binders, &body, &mut atoms).places(&mut named, &mut model, is_new);
             broken.extend(places.into_iter().map(|ids| (atom.clone(), ids)));
         }
         drop(model);
