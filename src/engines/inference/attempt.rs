@@ -12,6 +12,8 @@ use crate::logic::cube::Cube;
 const DISCRETE_PREPASS_FACTOR: usize = 16;
 /// So it does without processes, where the cubes of PDR speak of every automaton.
 const NETWORK_PREPASS_FACTOR: usize = 3;
+/// Once the samples have proved a poor guide, it gets only this part of them.
+const ASTRAY_DIVISOR: usize = 16;
 const PDR_FACTOR: usize = 2;
 /// Without processes each query is about the whole network, so fewer lemmas are pruned one by one.
 const MAX_PRUNED_IN_NETWORK: usize = 16;
@@ -24,6 +26,7 @@ pub struct Attempt<'s> {
     /// Each algorithm is dropped if it would need too wide a lemma.
     brab: Option<Brab>,
     pdr: Option<Pdr>,
+    has_discrete_facts: bool,
     /// Once this is no longer `Paused` it stays, so that a turn that is cut off later loses nothing.
     progress: Progress,
 }
@@ -48,7 +51,7 @@ impl<'s> Attempt<'s> {
             }
         }
         let brab = context.aids.prepass.then(|| Brab::new(&roots));
-        Ok(Self { brab, pdr: Some(Pdr::new(&roots)), roots, orbits, progress })
+        Ok(Self { brab, pdr: Some(Pdr::new(&roots)), has_discrete_facts: false, roots, orbits, progress })
     }
 
     pub fn uses_symmetry(&self) -> bool {
@@ -97,7 +100,9 @@ impl<'s> Attempt<'s> {
                 true if context.abstraction.has_processes() => 1,
                 true => NETWORK_PREPASS_FACTOR,
             };
-            match brab.advance(context, context.abstraction.queries + factor * queries)? {
+            let share =
+                if brab.is_astray() && self.pdr.is_some() { queries / ASTRAY_DIVISOR } else { factor * queries };
+            match brab.advance(context, context.abstraction.queries + share)? {
                 Progress::Paused if is_first && !has_numbers => return Ok(Progress::Paused),
                 Progress::Paused => brab.salvage(context)?,
                 Progress::TooWide if self.pdr.is_some() => self.brab = None,
@@ -105,6 +110,11 @@ impl<'s> Attempt<'s> {
             }
         }
         let Some(pdr) = &mut self.pdr else { return Ok(Progress::Paused) };
+        // With numbers, the scope has them from the start.
+        if !has_numbers && context.aids.control_flow && !self.has_discrete_facts {
+            context.learn_discrete_facts()?;
+            self.has_discrete_facts = true;
+        }
         match pdr.advance(context, context.abstraction.queries + PDR_FACTOR * queries)? {
             Progress::TooWide if self.brab.is_some() => {
                 self.pdr = None;

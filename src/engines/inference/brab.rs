@@ -31,6 +31,9 @@ const LARGE_ENUM_WITH_WIRING: usize = 8;
 /// Without processes an enum often has a member for each automaton, and a lemma is repeated for each of those too.
 const LARGE_ENUM_WITHOUT_PROCESSES: usize = 4;
 
+/// Where the samples are a good guide, they leave far fewer wrong guesses than this unexplained.
+const MANY_REFUTED: usize = 300;
+
 /// A step into a node.
 #[derive(Clone)]
 struct Arrow {
@@ -77,6 +80,11 @@ impl Brab {
 
     fn alive(&self) -> Vec<usize> {
         self.nodes.iter().positions(|node| node.alive).collect()
+    }
+
+    /// Whether its guesses keep being refuted by what no sample shows, as when they are true but have no proof of this kind.
+    pub fn is_astray(&self) -> bool {
+        self.refuted.len() > MANY_REFUTED
     }
 
     /// Works until the abstraction has made `limit` queries in all.

@@ -129,7 +129,7 @@ impl Context<'_, '_> {
         Ok(candidates)
     }
 
-    /// Facts about locations, flags and pointers, which keep PDR from exploring numbers where control never goes.
+    /// Facts about locations, flags and pointers, which keep PDR from exploring where control never goes.
     pub fn learn_discrete_facts(&mut self) -> Result<(), GaveUp> {
         let cubes = discrete_candidates(self.sampled, self.abstraction.semantics.model);
         let candidates = self.candidates(cubes)?;

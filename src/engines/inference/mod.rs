@@ -19,6 +19,7 @@ mod mirrors;
 mod mutexes;
 mod orbits;
 mod pdr;
+mod placed;
 mod plan;
 mod predecessors;
 mod prune;

@@ -26,6 +26,10 @@ struct Obligation {
 struct FrameLemma {
     lemma: Lemma,
     level: usize,
+    /// Unique among the lemmas of one search.
+    number: usize,
+    /// The numbers of the lemmas relative to which it was last found inductive. In any frame that has them, it is again.
+    support: Option<Vec<usize>>,
 }
 
 /// An obligation to block at a level. The greatest comes first: the lowest level, then the narrowest, then the newest.
@@ -40,7 +44,9 @@ struct Queued {
 pub struct Pdr {
     /// The first obligations are the roots.
     roots: usize,
+    /// In the order of their numbers.
     lemmas: Vec<FrameLemma>,
+    lemmas_made: usize,
     obligations: Vec<Obligation>,
     queue: BinaryHeap<Queued>,
     /// The level of the last frame.
@@ -50,7 +56,7 @@ pub struct Pdr {
 impl Pdr {
     pub fn new(roots: &[Cube]) -> Self {
         let obligations = roots.iter().map(|root| Obligation { cube: root.clone(), onwards: None }).collect();
-        Self { roots: roots.len(), lemmas: Vec::new(), obligations, queue: BinaryHeap::new(), top: 0 }
+        Self { roots: roots.len(), lemmas: Vec::new(), lemmas_made: 0, obligations, queue: BinaryHeap::new(), top: 0 }
     }
 
     pub fn status(&self) -> String {
@@ -147,30 +153,43 @@ impl Pdr {
         steps
     }
 
-    /// Whether `lemma` is inductive relative to the frame at `level`.
-    fn holds_one_later(&self, context: &mut Context, lemma: &Lemma, level: usize) -> Result<bool, GaveUp> {
-        let frame = self.frame(level);
-        let assumed = frame.iter().chain(context.invariants.iter()).chain([lemma]).collect_vec();
-        Ok(context.abstraction.block(&lemma.cube, &assumed, false)?.is_some())
+    /// Moves the lemma at `position` up one level, if it is inductive relative to the frame that it ends with.
+    fn push(&mut self, context: &mut Context, position: usize) -> Result<bool, GaveUp> {
+        let FrameLemma { lemma, level, support, .. } = &self.lemmas[position];
+        let level_of = |number: &usize| {
+            let position = self.lemmas.binary_search_by_key(number, |known| known.number).ok()?;
+            Some(self.lemmas[position].level)
+        };
+        if !support.as_ref().is_some_and(|support| support.iter().all(|number| level_of(number) >= Some(*level))) {
+            let frame = self.lemmas.iter().filter(|known| known.level >= *level).collect_vec();
+            let Some(used) = context.support(lemma, &frame.iter().map(|known| &known.lemma).collect_vec())? else {
+                return Ok(false);
+            };
+            let support = used.into_iter().filter_map(|k| Some(frame.get(k)?.number)).collect();
+            self.lemmas[position].support = Some(support);
+        }
+        self.lemmas[position].level += 1;
+        Ok(true)
     }
 
     /// Returns the level that the lemma could be pushed to.
-    fn add_lemma(&mut self, context: &mut Context, lemma: Lemma, mut level: usize) -> Result<usize, GaveUp> {
-        while level < self.top && self.holds_one_later(context, &lemma, level)? {
-            level += 1;
-        }
-        self.lemmas.retain(|known| known.level > level || !lemma.cube.covers(&known.lemma.cube));
-        self.lemmas.push(FrameLemma { lemma, level });
+    fn add_lemma(&mut self, context: &mut Context, lemma: Lemma, level: usize) -> Result<usize, GaveUp> {
+        let number = self.lemmas_made;
+        let position = self.lemmas.len();
+        self.lemmas_made += 1;
+        self.lemmas.push(FrameLemma { lemma: lemma.clone(), level, number, support: None });
+        while self.lemmas[position].level < self.top && self.push(context, position)? {}
+        let level = self.lemmas[position].level;
+        self.lemmas
+            .retain(|known| known.number == number || known.level > level || !lemma.cube.covers(&known.lemma.cube));
         Ok(level)
     }
 
     /// Moves each lemma as high as it goes. If a level empties, those above it are inductive.
     fn push_lemmas(&mut self, context: &mut Context) -> Result<bool, GaveUp> {
         for level in 1..=self.top {
-            for k in self.lemmas.iter().positions(|known| known.level == level).collect_vec() {
-                if self.holds_one_later(context, &self.lemmas[k].lemma, level)? {
-                    self.lemmas[k].level += 1;
-                }
+            for position in self.lemmas.iter().positions(|known| known.level == level).collect_vec() {
+                self.push(context, position)?;
             }
             if self.lemmas.iter().all(|known| known.level != level) {
                 context.adopt(self.frame(level));

@@ -8,6 +8,7 @@ use std::rc::Rc;
 use itertools::Itertools;
 
 use super::mirrors::Mirrors;
+use super::placed::{Placement, placements};
 use super::sampled_instance::SampledInstance;
 use super::wiring::Wiring;
 use crate::base::budget::{Budget, GaveUp};
@@ -44,12 +45,6 @@ pub struct SampledStates<'i> {
 pub struct SampleId {
     instance: usize,
     sample: usize,
-}
-
-/// Distinct processes of an instance, one for each slot.
-struct Placement {
-    instance: usize,
-    processes: Vec<Term>,
 }
 
 impl<'i> SampledStates<'i> {
@@ -89,7 +84,10 @@ impl<'i> SampledStates<'i> {
     /// Has walks begin with the wiring of `cube`, unless some do already.
     pub fn seed(&mut self, cube: &Cube) -> Result<(), GaveUp> {
         let wiring = cube.retain(|literal| self.wiring.includes(literal));
-        if wiring.width > 0 && !self.seeds.iter().any(|seed| wiring.covers(seed)) {
+        // Random initial states have a global pointer at each process often enough.
+        let is_cell = |part: &Term| part.as_symbol().is_some() && part.has_named();
+        let is_rare = wiring.literals.iter().any(|literal| literal.contains(is_cell));
+        if is_rare && !self.seeds.iter().any(|seed| wiring.covers(seed)) {
             self.extend_to(wiring.width)?;
             self.seeds.push(wiring);
         }
@@ -135,15 +133,9 @@ impl<'i> SampledStates<'i> {
         Ok(())
     }
 
-    /// Each way to place `width` slots in each instance that counts.
-    fn placements(&self, width: usize) -> Vec<Placement> {
-        let mut placements = Vec::new();
-        let counting = self.instances.iter().enumerate().filter(|(_, instance)| self.counts(instance));
-        for (position, instance) in counting {
-            let choices = (1..=instance.n()).map(Term::id).permutations(width);
-            placements.extend(choices.map(|processes| Placement { instance: position, processes }));
-        }
-        placements
+    /// The positions of the instances that count.
+    fn counting(&self) -> Vec<usize> {
+        self.instances.iter().positions(|instance| self.counts(instance)).collect()
     }
 
     /// For each literal, its truth in every sample under every placement of the `slots`, given as bits.
@@ -154,13 +146,15 @@ impl<'i> SampledStates<'i> {
         );
         let mut truths = vec![Bits::new(); literals.len()];
         let rank = |slot: u32| (slots & ((1 << slot) - 1)).count_ones() as usize;
-        for Placement { instance, processes } in self.placements(slots.count_ones() as usize) {
-            let by_slot = (0..u32::BITS - slots.leading_zeros()).map(|k| processes[rank(k)].clone()).collect_vec();
+        let by_slot =
+            |processes: Placement| (0..u32::BITS - slots.leading_zeros()).map(|k| processes[rank(k)]).collect();
+        for position in self.counting() {
+            let instance = &mut self.instances[position];
+            let placements = placements(instance.n(), slots.count_ones() as usize).map(by_slot).collect_vec();
             for (literal, bits) in literals.iter().zip(&mut truths) {
-                let table = &mut self.instances[instance].table;
-                table.append_truth(&literal.fill_slots(&by_slot), bits);
+                instance.append_truths(literal, &placements, bits);
                 for image in self.mirrors.iter_mut().flat_map(|mirrors| mirrors.images_of(literal)) {
-                    table.append_truth(image, bits);
+                    instance.table.append_truth(image, bits);
                 }
             }
         }
@@ -178,12 +172,10 @@ impl<'i> SampledStates<'i> {
 
     /// A sample in `cube`, from the smallest instance that has one.
     pub fn sample_in(&mut self, cube: &Cube) -> Option<SampleId> {
-        for Placement { instance, processes } in self.placements(cube.width) {
-            if let Some(sample) = self.instances[instance].sample_in(cube, &processes) {
-                return Some(SampleId { instance, sample });
-            }
-        }
-        None
+        let counting = self.counting();
+        let sample_of =
+            |instance: usize| Some(SampleId { instance, sample: self.instances[instance].sample_in(cube)? });
+        counting.into_iter().find_map(sample_of)
     }
 
     pub fn run_to(&self, id: SampleId) -> Run {

@@ -1,7 +1,9 @@
 //! The samples of one instance.
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use super::placed::{PlacedLiterals, Placement, placements};
 use super::truth_table::{TruthTable, WORD, first_set};
 use crate::base::budget::{Budget, GaveUp};
 use crate::engines::sampling::Samples;
@@ -23,6 +25,7 @@ const SEED_MOVES: usize = 500;
 
 pub struct SampledInstance<'i> {
     pub table: TruthTable<'i>,
+    literals: PlacedLiterals,
     /// The random moves that it has had.
     moves: usize,
     /// For each property, the number of samples in which it has been seen to hold.
@@ -36,7 +39,14 @@ pub struct SampledInstance<'i> {
 impl<'i> SampledInstance<'i> {
     pub fn new(samples: Samples<'i>) -> Self {
         let table = TruthTable::new(samples);
-        Self { table, moves: 0, inspected: FxHashMap::default(), starts: None, seeded: 0 }
+        Self {
+            table,
+            literals: PlacedLiterals::default(),
+            moves: 0,
+            inspected: FxHashMap::default(),
+            starts: None,
+            seeded: 0,
+        }
     }
 
     pub fn starts(&mut self, system: &'i System<'i>, budget: &Budget) -> Result<&mut Starts<'i>, GaveUp> {
@@ -55,23 +65,34 @@ impl<'i> SampledInstance<'i> {
         self.table.len() * self.table.samples.instance.cell_count() > MAX_CELLS
     }
 
-    /// The first sample in which `cube` holds of `processes`.
-    pub fn sample_in(&mut self, cube: &Cube, processes: &[Term]) -> Option<usize> {
-        let mut common = vec![u64::MAX; self.table.len().div_ceil(WORD)];
-        let mut bits = Bits::new();
-        for literal in &cube.literals {
-            bits.clear();
-            self.table.append_truth(&literal.fill_slots(processes), &mut bits);
-            let mut left = 0;
-            for (word, other) in common.iter_mut().zip(&bits) {
-                *word &= other;
-                left |= *word;
+    /// A sample in which some processes satisfy `cube`.
+    pub fn sample_in(&mut self, cube: &Cube) -> Option<usize> {
+        let numbers = cube.literals.iter().map(|literal| self.literals.number(literal)).collect_vec();
+        let mut common = vec![0; self.table.len().div_ceil(WORD)];
+        placements(self.n(), cube.width).find_map(|placement| {
+            common.fill(u64::MAX);
+            for &number in &numbers {
+                let literal = self.literals.placed(number, &placement, &mut self.table);
+                let mut left = 0;
+                for (word, other) in common.iter_mut().zip(self.table.words(literal)) {
+                    *word &= other;
+                    left |= *word;
+                }
+                if left == 0 {
+                    return None;
+                }
             }
-            if left == 0 {
-                return None;
-            }
+            first_set(&common)
+        })
+    }
+
+    /// Appends the truth of `literal` in each sample, under one of `placements` after another.
+    pub fn append_truths(&mut self, literal: &Term, placements: &[Placement], bits: &mut Bits) {
+        let number = self.literals.number(literal);
+        for placement in placements {
+            let literal = self.literals.placed(number, placement, &mut self.table);
+            bits.extend(self.table.words(literal));
         }
-        first_set(&common)
     }
 
     /// Takes up the `seeds` that are new and of its width, and the first if it is narrower. Then it walks until it has had `moves`. It walks in stretches,

@@ -1,6 +1,7 @@
 //! The truth of ground literals in the samples of one instance, 64 samples to a word.
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 
 use crate::engines::sampling::Samples;
 use crate::engines::unmet::Bits;
@@ -24,7 +25,14 @@ pub struct TruthTable<'i> {
     /// For each cell that holds small whole numbers, its value in each sample; for a real, `SCALE` times that.
     /// Comparisons of these are quick.
     codes: Vec<Option<Vec<i32>>>,
-    columns: FxHashMap<Term, Column>,
+    columns: IndexMap<Term, Column, FxBuildHasher>,
+}
+
+/// A ground literal, as a [`TruthTable`] knows it.
+#[derive(Clone, Copy)]
+pub struct Signed {
+    column: usize,
+    is_positive: bool,
 }
 
 #[derive(Default)]
@@ -43,7 +51,7 @@ enum Operand<'a> {
 impl<'i> TruthTable<'i> {
     pub fn new(samples: Samples<'i>) -> Self {
         let codes = samples.instance.cell_variables().map(|_| Some(Vec::new()));
-        Self { codes: codes.collect(), samples, columns: FxHashMap::default() }
+        Self { codes: codes.collect(), samples, columns: IndexMap::default() }
     }
 
     /// The number of samples.
@@ -51,13 +59,27 @@ impl<'i> TruthTable<'i> {
         self.samples.found.len()
     }
 
-    /// Appends the truth of a ground literal in each sample. The spare bits of the last word are clear.
-    pub fn append_truth(&mut self, literal: &Term, bits: &mut Bits) {
-        let (atom, positive) = literal.atom();
-        self.update_column(atom);
-        bits.extend(self.columns[atom].bits.iter().map(|&word| if positive { word } else { !word }));
+    pub fn look_up(&mut self, literal: &Term) -> Signed {
+        let (atom, is_positive) = literal.atom();
+        let entry = self.columns.entry(atom.clone());
+        let column = entry.index();
+        entry.or_default();
+        Signed { column, is_positive }
+    }
+
+    /// The truth of `literal` in each sample. The spare bits of the last word are clear.
+    pub fn words(&mut self, literal: Signed) -> impl Iterator<Item = u64> {
+        self.update_column(literal.column);
+        let flip = if literal.is_positive { 0 } else { u64::MAX };
         let spare = self.len().next_multiple_of(WORD) - self.len();
-        *bits.last_mut().expect("a table has a sample") &= u64::MAX >> spare;
+        let (last, full) = self.columns[literal.column].bits.split_last().expect("a table has a sample");
+        full.iter().map(move |word| word ^ flip).chain([(last ^ flip) & (u64::MAX >> spare)])
+    }
+
+    /// Appends the truth of a ground literal in each sample.
+    pub fn append_truth(&mut self, literal: &Term, bits: &mut Bits) {
+        let literal = self.look_up(literal);
+        bits.extend(self.words(literal));
     }
 
     /// The truth in each sample of a formula that has no quantifiers and reads nothing through `none`.
@@ -78,16 +100,17 @@ impl<'i> TruthTable<'i> {
         bits
     }
 
-    fn update_column(&mut self, atom: &Term) {
+    fn update_column(&mut self, column: usize) {
         let count = self.len();
-        let evaluated = self.columns.get(atom).map_or(0, |column| column.evaluated);
+        let evaluated = self.columns[column].evaluated;
         if evaluated == count {
             return;
         }
         self.update_codes();
         let full_words = evaluated / WORD;
+        let (atom, _) = self.columns.get_index(column).expect("it was looked up");
         let fresh = self.evaluate(atom, full_words * WORD);
-        let column = self.columns.entry(atom.clone()).or_default();
+        let column = &mut self.columns[column];
         column.bits.truncate(full_words);
         column.bits.extend(fresh);
         column.evaluated = count;
