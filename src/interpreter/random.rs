@@ -76,6 +76,10 @@ impl<'i> Walker<'i> {
     }
 
     fn value(&self, variable: &Variable, state: &[Rational]) -> Rational {
+        self.value_near(&self.landmarks, variable, state)
+    }
+
+    fn value_near(&self, landmarks: &[Rational], variable: &Variable, state: &[Rational]) -> Rational {
         let below = |limit: usize| Rational::from(self.below(limit) as i64);
         match variable.sort {
             Sort::Bool => below(2),
@@ -86,7 +90,7 @@ impl<'i> Walker<'i> {
             Sort::Int | Sort::Real => {
                 let near = match self.below(3) {
                     0 if !state.is_empty() => &state[self.below(state.len())],
-                    _ => &self.landmarks[self.below(self.landmarks.len())],
+                    _ => &landmarks[self.below(landmarks.len())],
                 };
                 let offset = Rational::from([0, 0, 0, 2, -2, 1, -1, 6][self.below(8)]);
                 let value = near + &(&offset / &2.into());
@@ -135,11 +139,17 @@ impl<'i> Walker<'i> {
     pub fn finds_legal_breach(&self, start: &[Rational], formula: &Term, attempts: usize) -> bool {
         let reads = formula.collect(|part| part.as_symbol().is_some());
         let positions = reads.iter().flat_map(|read| self.positions_read_by(read)).unique().collect_vec();
+        // Among the numbers and the members of a large model, those that the formula names would seldom come up.
+        let landmarks = landmarks(self.instance.model, &[formula]);
+        let members = formula.collect(|part| matches!(part.sort(), Sort::Enum { .. }) && part.as_value().is_some());
         let arbitrary = Arbitrary::plain();
         let mut state = State::from(start);
         for _ in 0..if positions.is_empty() { 0 } else { attempts } {
             let position = positions[self.below(positions.len())];
-            let new = self.value(self.variables[position], &state);
+            let variable = self.variables[position];
+            let member = members.get(self.below(2 * members.len() + 1)).filter(|member| member.sort() == variable.sort);
+            let new = member.and_then(Term::as_value).cloned();
+            let new = new.unwrap_or_else(|| self.value_near(&landmarks, variable, &state));
             let old = std::mem::replace(&mut state[position], new);
             if self.instance.check_legal(&state, &arbitrary).is_err() {
                 state[position] = old;

@@ -90,10 +90,16 @@ pub(super) fn only<'s>(semantics: &'s Semantics<'s>, step: &Step) -> Choice<'s> 
 
 /// An all-N query that knows `formula`, whose witnesses are those below `witnesses`, and nothing else.
 pub(super) fn query_about<'t>(task: Task<'t>, formula: &Term, witnesses: usize) -> Result<Query<'t>, GaveUp> {
-    let (formula, witnesses) = skolemize(formula, witnesses);
-    let mut ids = (0..witnesses.max(1)).map(Term::witness).collect_vec();
-    ground_ids(&formula, true, &mut Default::default(), &mut ids);
+    let (formula, ids) = with_window(formula, witnesses);
     let mut query = Query::empty(task.semantics(), Processes::Window(Window::over(ids)), task.budget);
     query.assert(&formula)?;
     Ok(query)
+}
+
+/// `formula` skolemised, and the ids that a query about it needs.
+pub(super) fn with_window(formula: &Term, witnesses: usize) -> (Term, Vec<Term>) {
+    let (formula, witnesses) = skolemize(formula, witnesses);
+    let mut ids = (0..witnesses.max(1)).map(Term::witness).collect_vec();
+    ground_ids(&formula, true, &mut Default::default(), &mut ids);
+    (formula, ids)
 }
