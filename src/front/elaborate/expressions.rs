@@ -8,7 +8,7 @@ use super::progress::misplaced;
 use super::{Checked, Elaborator};
 use crate::base::limits::{MAX_EXPANDED_SIZE, MAX_NESTING};
 use crate::base::source::Span;
-use crate::front::syntax::expr::{Expr, Kind, Name, Operator, too_deep};
+use crate::front::syntax::expr::{Expr, Kind, Name, Operator, deeper_than};
 use crate::front::syntax::temporal::foreign_operator;
 use crate::logic::{BinderId, RingFunction, Sort, Term};
 
@@ -99,7 +99,7 @@ impl<'a> Elaborator<'a> {
     /// `expected` only settles which enum a member's name belongs to.
     pub(super) fn term(&mut self, expr: &'a Expr, expected: Option<Sort>) -> Checked<Term> {
         if self.depth > MAX_EXPANDED_DEPTH {
-            return Err(too_deep(&expr.span));
+            return Err(deeper_than(MAX_EXPANDED_DEPTH, &expr.span));
         }
         let before = self.work;
         self.depth += 1;
@@ -107,7 +107,7 @@ impl<'a> Elaborator<'a> {
         self.depth -= 1;
         let term = term?;
         self.spend(self.cost(&term).saturating_sub(self.work - before).max(1), &expr.span)?;
-        if term.depth() > MAX_EXPANDED_DEPTH { Err(too_deep(&expr.span)) } else { Ok(term) }
+        if term.depth() > MAX_EXPANDED_DEPTH { Err(deeper_than(MAX_EXPANDED_DEPTH, &expr.span)) } else { Ok(term) }
     }
 
     fn unchecked_term(&mut self, expr: &'a Expr, expected: Option<Sort>) -> Checked<Term> {

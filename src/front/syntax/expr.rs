@@ -173,7 +173,11 @@ impl Expr {
     }
 }
 
-/// The error for nesting past the limit.
+/// The error for nesting past the usual limit.
 pub fn too_deep(span: &Span) -> InputError {
-    span.error(format!("this is nested deeper than the limit of {MAX_NESTING} levels")).made_final()
+    deeper_than(MAX_NESTING, span)
+}
+
+pub fn deeper_than(limit: usize, span: &Span) -> InputError {
+    span.error(format!("this is nested deeper than the limit of {limit} levels")).made_final()
 }

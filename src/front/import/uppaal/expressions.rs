@@ -10,7 +10,7 @@ use super::value::{Sort, Value};
 use super::wholes::Whole;
 use crate::base::source::Span;
 use crate::front::import::{Imported, tree};
-use crate::front::syntax::expr::{Expr, Kind, Name, too_deep};
+use crate::front::syntax::expr::{Expr, Kind, Name, deeper_than};
 use crate::logic::Rational;
 
 /// What `.rha` calls it too. It is a reserved word of UPPAAL's, so no declaration hides it.
@@ -41,7 +41,7 @@ impl<'a> Translator<'a> {
     pub fn nested<T>(&mut self, span: &Span, job: impl FnOnce(&mut Self) -> Imported<T>) -> Imported<T> {
         self.growth.admit(Expr::truth(true, span))?;
         self.depth += 1;
-        let result = if self.depth <= MAX_DEPTH { job(self) } else { Err(too_deep(span)) };
+        let result = if self.depth <= MAX_DEPTH { job(self) } else { Err(deeper_than(MAX_DEPTH, span)) };
         self.depth -= 1;
         result
     }

@@ -9,7 +9,7 @@ use super::grouping;
 use super::parse::{Pair, Reader, Rule};
 use crate::base::limits::MAX_NESTING;
 use crate::front::import::Imported;
-use crate::front::syntax::expr::{Name, too_deep};
+use crate::front::syntax::expr::{Name, deeper_than};
 use crate::front::syntax::pest_support::Children;
 use crate::logic::Rational;
 
@@ -38,7 +38,7 @@ impl Reader<'_> {
         };
         let depth = self.depth + levels;
         if depth > MAX_DEPTH {
-            return Err(too_deep(&self.text.span(pair)));
+            return Err(deeper_than(MAX_DEPTH, &self.text.span(pair)));
         }
         Ok(Self { depth, ..self })
     }
