@@ -26,6 +26,7 @@ static RESERVE: Mutex<Vec<u8>> = Mutex::new(Vec::new());
 /// How often the system has refused memory.
 static SHORTAGES: AtomicU64 = AtomicU64::new(0);
 static RELEASE: OnceLock<fn()> = OnceLock::new();
+static BEFORE_Z3: OnceLock<fn()> = OnceLock::new();
 
 /// Records that the system has refused memory, which ends every budget that exists now. It allocates nothing.
 pub fn note_shortage() {
@@ -37,6 +38,17 @@ pub fn note_shortage() {
 /// Without it, what an allocator keeps of a stopped job counts against the next one.
 pub fn release_with(release: fn()) {
     RELEASE.get_or_init(|| release);
+}
+
+/// Names a function to call before each start of Z3, which fills tens of megabytes at once.
+pub fn prepare_for_z3_with(prepare: fn()) {
+    BEFORE_Z3.get_or_init(|| prepare);
+}
+
+pub(crate) fn prepare_for_z3() {
+    if let Some(prepare) = BEFORE_Z3.get() {
+        prepare();
+    }
 }
 
 /// The bytes that the process holds. Asking the system is slow, so the answer may be a few milliseconds old.

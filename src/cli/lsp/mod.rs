@@ -18,9 +18,9 @@ use lsp_types::notification::{self, DidChangeTextDocument, DidCloseTextDocument,
 use lsp_types::request::{Request as _, Shutdown};
 use serde_json::{Value, json};
 
-use super::Exit;
 use super::options::Common;
 use super::output::print_aside;
+use super::{Exit, allocator};
 use workspace::{Client, Workspace};
 
 /// The longest attempt at the proofs of one text, unless `--timeout` is given.
@@ -40,6 +40,8 @@ pub struct Lsp {
 impl Lsp {
     pub fn run(self, common: &Common) -> Result<Exit> {
         ensure!(!common.json, "`lsp` takes no `--json`: standard output is for the protocol");
+        // A server stays for hours, and a few milliseconds more for a proof do not show.
+        allocator::keep_small();
         let (connection, io_threads) = Connection::stdio();
         let abilities = shake_hands(&connection)?;
         let workspace = Workspace::new(Client::new(&connection, &abilities), common);

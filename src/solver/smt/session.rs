@@ -9,6 +9,8 @@ use std::sync::Once;
 
 use z3_sys::*;
 
+use crate::base::memory;
+
 /// A Z3 context, which lives until its last solver is dropped.
 pub(super) struct Session {
     pub context: z3::Context,
@@ -31,6 +33,7 @@ impl Session {
     }
 
     fn new() -> Self {
+        memory::prepare_for_z3();
         // Models are only evaluated, so tidying them, which takes as long as making them, buys nothing.
         static SET_UP: Once = Once::new();
         SET_UP.call_once(|| z3::set_global_param("model.compact", "false"));
