@@ -12,7 +12,7 @@ use super::attempt::{Allowance, Attempt};
 use super::bounds::Bounds;
 use super::concretise::follow;
 use super::context::Progress;
-use super::plan::{first_moves, instances_decide, scopes};
+use super::plan::{first_moves, has_numbers, instances_decide, largest_sampled, scopes};
 use super::scope::{MAX_WIDTH, Scope};
 use super::shared::Shared;
 use crate::base::budget::GaveUp;
@@ -24,8 +24,6 @@ use crate::logic::Term;
 use crate::logic::cube::Cube;
 use crate::outcome::{Cause, GoalId};
 
-/// Instances up to this size are sampled from the start. One more joins every second round.
-const FIRST_LARGEST_SAMPLED: usize = 3;
 /// Where the instances one by one would decide a goal, the scopes before them get only this many turns.
 const TURNS_BEFORE_INSTANCES: u32 = 2;
 const MAX_DOUBLINGS: u32 = 20;
@@ -139,7 +137,7 @@ impl<'t> Inference<'t> {
     fn sample(&mut self) -> Result<(), GaveUp> {
         let first = first_moves(self.task);
         self.shared.sampled.grow_to(((2 * first) << self.sampling_rounds.min(MAX_DOUBLINGS)) - first)?;
-        self.shared.sampled.extend_to(FIRST_LARGEST_SAMPLED + self.sampling_rounds as usize / 2)?;
+        self.shared.sampled.extend_to(largest_sampled(self.task, self.sampling_rounds as usize))?;
         self.sampling_rounds += 1;
         for goal in self.task.board.open() {
             if let Some(run) = self.shared.sampled.violation(self.task.formula(goal)) {
@@ -210,7 +208,7 @@ impl<'t> Inference<'t> {
         let allowance = Allowance {
             queries: self.aids.first_allowance << state.turns.min(MAX_DOUBLINGS),
             is_first: state.turns == 0,
-            has_numbers: self.shared.has_numbers(),
+            has_numbers: has_numbers(task),
         };
         let attempt = match &mut state.attempt {
             Some(attempt) => attempt,

@@ -12,7 +12,7 @@ use super::context::Context;
 use super::lemma::Lemma;
 use super::mutexes::mutexes;
 use super::orbits::Orbits;
-use super::plan::sampled_sizes;
+use super::plan::{has_numbers, sampled_sizes};
 use super::prune::{MAX_PRUNED, needed_for};
 use super::sampled::SampledStates;
 use super::scope::Scope;
@@ -21,8 +21,8 @@ use crate::base::budget::GaveUp;
 use crate::engines::Task;
 use crate::engines::primes::prime_cover;
 use crate::engines::symmetry::Symmetries;
+use crate::logic::Term;
 use crate::logic::cube::Cube;
-use crate::logic::{Sort, Term};
 use crate::outcome::GoalId;
 
 /// Of the roots of a goal, this many at most give seeds to the samples.
@@ -121,10 +121,6 @@ impl<'t> Shared<'t> {
         Ok(cubes.iter().map(Cube::denial).chain(needed.into_iter().map(|strengthening| strengthening.lemma)).collect())
     }
 
-    pub fn has_numbers(&self) -> bool {
-        self.task.model().variables.iter().any(|variable| matches!(variable.sort, Sort::Int | Sort::Real))
-    }
-
     fn open_scope(&mut self, scope: Scope) -> Result<(), GaveUp> {
         let mut abstraction = match scope {
             Scope::Witnessed => {
@@ -137,7 +133,7 @@ impl<'t> Shared<'t> {
         if self.task.system.coverage().is_none() && self.aids.control_flow {
             self.mutexes = mutexes(self.task.semantics(), self.task.budget)?;
             invariants.extend(self.mutexes.iter().cloned().map(Lemma::from));
-        } else if self.has_numbers() && self.aids.control_flow {
+        } else if has_numbers(self.task) && self.aids.control_flow {
             let sampled = &mut self.sampled;
             Context { abstraction: &mut abstraction, sampled, invariants: &mut invariants, aids: self.aids }
                 .learn_discrete_facts()?;
