@@ -143,6 +143,14 @@ fn what_is_no_difference_of_integers_goes_to_z3() {
 }
 
 #[test]
+fn so_do_hundreds_of_integers() {
+    let mut solver = Solver::new(Population::Any, &Budget::default());
+    (0..400).for_each(|k| solver.assert(&Term::int(0).less(&cell(0, Sort::Int, [Term::witness(k)]))));
+    assert_eq!(solver.check(&[]), Ok(Answer::Sat));
+    assert!(solver.backend.is_on_z3());
+}
+
+#[test]
 fn numbers_come_back_exact() {
     let x = cell(0, Sort::Real, []);
     for text in ["-1/2", "49/3", "1000000000000000000000000000000"] {

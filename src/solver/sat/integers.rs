@@ -11,7 +11,9 @@ use crate::logic::{Linear, Op, Rational, Relation, Sort, Term};
 
 /// With more comparisons than this, Z3's propagation of bounds is worth its start.
 const MAX_COMPARISONS: usize = 3000;
-/// So it is for a query that takes more decisions than this.
+/// Each pair of cells that may be the same takes two atoms, so the integers are limited too.
+const MAX_UNKNOWNS: usize = 300;
+/// Z3 also takes over a query that takes more decisions than this.
 const MAX_DECISIONS: u32 = 50_000;
 
 #[derive(Default)]
@@ -73,6 +75,9 @@ impl SatCore {
             return Ok(*known);
         }
         let Op::Read(symbol) = term.op() else { return Err(NeedsSmt) };
+        if self.integers.unknowns.len() == MAX_UNKNOWNS {
+            return Err(NeedsSmt);
+        }
         let unknown = self.clauses.differences.unknown();
         self.integers.unknowns.insert(term.clone(), unknown);
         self.add_cell(*symbol, term.args(), Content::Integer(unknown))?;
