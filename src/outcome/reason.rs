@@ -61,6 +61,8 @@ pub enum Cause {
     Inductive,
     /// The one run of `simulate` does not decide it.
     NotOnThisRun,
+    /// Rates depend on the state, so the search made only random runs, and none of those decides it.
+    NotOnRandomRuns,
     /// For a response with no bound: none could be proved, and no loop was found either.
     NoBound,
     /// It was decided with a loop cut short, and `loop-bound` is not proved.
@@ -180,6 +182,7 @@ impl Cause {
             Self::LemmasUnconfirmed => "lemmas-unconfirmed",
             Self::Inductive => "inductive",
             Self::NotOnThisRun => "not-on-this-run",
+            Self::NotOnRandomRuns => "not-on-random-runs",
             Self::NoBound => "no-bound",
             Self::LoopCutShort => "loop-cut-short",
             Self::NoEngine => "no-engine",

@@ -69,6 +69,7 @@ impl Display for Cause {
             Self::LemmasUnconfirmed => write!(out, "lemmas were found, but `check` could not confirm them"),
             Self::Inductive => write!(out, "`check` can decide it"),
             Self::NotOnThisRun => write!(out, "this run does not decide it"),
+            Self::NotOnRandomRuns => write!(out, "the flows curve, and no random run decides it"),
             Self::NoBound => write!(out, "no bound on the wait was proved, and no endless wait was found"),
             Self::LoopCutShort => write!(out, "a loop is cut short, and `loop-bound` is not proved"),
             Self::NoEngine => write!(out, "no engine here decides a claim of this kind about this model"),
@@ -212,6 +213,7 @@ impl Reason {
             Cause::NoZones(Unfit::OpenSize) => "fix the size with `--set N=...`",
             Cause::NoZones(_) | Cause::CoarseZones | Cause::NoExtreme => return None,
             Cause::Nets(_) => "raise `--max-n` for `search`, to tell a bug from a false alarm",
+            Cause::NotOnRandomRuns => "let `prove` try for a proof, beside more runs",
             Cause::NoEngine => "let `prove` explore one size, with no `--lemmas`, `--certificate` or `--engine`",
             Cause::Inductive | Cause::NotOnThisRun | Cause::Skipped(_) => return None,
         })

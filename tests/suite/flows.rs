@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use throng::outcome::Finding;
 use throng::{Budget, CheckOptions, Network, Outcome, ProveOptions, SearchOptions, Verdict};
 
 use crate::certificates::audit;
@@ -183,4 +184,13 @@ fn commands_that_need_straight_lines_refuse_curves_by_name() {
         let ran = folder.throng(command);
         assert!(ran.exit == 2 && ran.err.contains("cannot take a rate that depends"), "{command}: {}", ran.err);
     }
+}
+
+#[test]
+fn a_search_among_curves_that_finds_nothing_does_not_advise_more_depth() {
+    let network = Network::parse(&format!("{COOLING} property p: T >= 7")).unwrap();
+    let outcome = throng::search(&network, &SearchOptions::default(), &budget()).unwrap();
+    let Finding::Unknown { reason } = &outcome.properties[0].finding else { panic!("{outcome:?}") };
+    assert_eq!(reason.cause.code(), "not-on-random-runs");
+    assert!(!reason.advice().unwrap().contains("--depth"));
 }

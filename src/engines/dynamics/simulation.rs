@@ -5,7 +5,7 @@ use itertools::Itertools;
 use crate::base::budget::GaveUp;
 use crate::engines::sampling::Samples;
 use crate::engines::{Engine, Task, Turn};
-use crate::outcome::GoalId;
+use crate::outcome::{Cause, GoalId};
 
 /// How many of the smallest sizes get runs.
 const SIZES: usize = 4;
@@ -44,6 +44,9 @@ impl<'t> Simulation<'t> {
             if simulation.turn(goal)? == Turn::Exhausted {
                 break;
             }
+        }
+        for &goal in goals.iter().filter(|&&goal| task.board.is_open(goal)) {
+            task.board.reason(goal, |reason| reason.cause = Cause::NotOnRandomRuns);
         }
         Ok(())
     }

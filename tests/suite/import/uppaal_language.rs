@@ -127,6 +127,13 @@ fn a_loop_that_is_surely_too_long_or_has_no_bound_for_every_n_is_refused() {
 }
 
 #[test]
+fn nesting_past_the_limit_is_refused_with_that_limit() {
+    let nested = format!("{}1{}", "(".repeat(10_001), ")".repeat(10_001));
+    let error = xta(&format!("int deep = {nested};"), "", "u -> v {}", "").load().unwrap_err();
+    assert!(error.message().contains("limit of 10000 levels"), "{}", error.message());
+}
+
+#[test]
 fn a_failed_assertion_stops_the_step() {
     for claim in ["assert(n < 2);", "assert n < 2;"] {
         let checked = format!("void f() {{ {claim} m = 1; }}");
