@@ -14,6 +14,10 @@ mod sat;
 #[allow(unsafe_code, reason = "Z3 is called through its C interface")]
 mod smt;
 
+use std::cell::RefCell;
+
+use rustc_hash::FxHashMap;
+
 use crate::base::budget::{Budget, GaveUp};
 use crate::logic::{Evaluator, Op, Rational, Sort, Symbol, Term, Valuation};
 
@@ -22,6 +26,8 @@ pub use dump::QUERY_TARGET;
 use lower::Lowering;
 use products::{Products, SignRule};
 pub use smt::{HornAnswer, isolated, solve_horn, z3_version};
+
+const LARGE_ENUM: u32 = 12;
 
 /// What `N` is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,13 +56,15 @@ pub struct Solver {
     asserted: Vec<Term>,
     products: Products,
     backend: Backend,
+    /// The members that the last model gives to cells of large enums. Reading one takes a look at each of its bits.
+    decoded: RefCell<FxHashMap<(Symbol, Vec<Rational>), i64>>,
 }
 
 impl Solver {
     pub fn new(population: Population, budget: &Budget) -> Self {
         let lowering = Lowering::new(population);
         let backend = Backend::new(lowering.size(), budget);
-        Self { lowering, asserted: Vec::new(), products: Products::default(), backend }
+        Self { lowering, asserted: Vec::new(), products: Products::default(), backend, decoded: RefCell::default() }
     }
 
     /// Tunes it for formulas with quantifiers. Call it first.
@@ -113,6 +121,7 @@ impl Solver {
     /// Decides the assertions together with `assumptions`, which may be any formulas.
     pub fn check(&mut self, assumptions: &[Term]) -> Result<Answer, GaveUp> {
         self.backend.budget.check()?;
+        self.decoded.get_mut().clear();
         let assumed: Vec<Term> = assumptions.iter().map(|assumption| self.lowering.lower(assumption)).collect();
         self.assert_side_facts();
         let answer = self.products.check(&self.asserted, &assumed, &mut self.backend);
@@ -151,11 +160,12 @@ impl Valuation for Solver {
 
     fn read(&self, symbol: Symbol, sort: Sort, subscripts: &[Rational]) -> Rational {
         let model = self.products.model(&self.backend);
+        let decode = || self.lowering.decode(symbol, |bit| !model.read(bit, Sort::Bool, subscripts).is_zero());
         match sort {
-            Sort::Enum { .. } => {
-                let is_set = |bit| !model.read(bit, Sort::Bool, subscripts).is_zero();
-                self.lowering.decode(symbol, is_set).into()
+            Sort::Enum { size, .. } if size >= LARGE_ENUM => {
+                Rational::from(*self.decoded.borrow_mut().entry((symbol, subscripts.to_vec())).or_insert_with(decode))
             }
+            Sort::Enum { .. } => decode().into(),
             _ => model.read(symbol, sort, subscripts),
         }
     }

@@ -1,29 +1,24 @@
 //! Locations that are never reached, transitions that are never taken, and premises that are never true.
 
-use std::collections::hash_map::Entry;
-
 use indexmap::IndexMap;
 use itertools::Itertools;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::parts::{Kind, Part};
-use super::probe::{for_some_movers, only, probe, with_window};
+use super::probe::{for_some_movers, only, probe};
 use super::seen::Seen;
+use super::windows::Windows;
 use super::{Audit, Sanity};
 use crate::base::budget::GaveUp;
 use crate::base::wording::count;
 use crate::engines::primes::shortened;
 use crate::kernel::semantics::{Choice, Step};
-use crate::kernel::{Processes, Query, Window};
 use crate::logic::Term;
 use crate::model::{Edge, OWN};
 use crate::outcome::{Remark, Verdict};
 
 /// An automaton, and one of its locations.
 type Place = (usize, usize);
-
-/// Queries about any legal state, by the ids of their windows. Stating what is legal costs more than a question does.
-type Queries<'t> = FxHashMap<Vec<Term>, Query<'t>>;
 
 pub(super) fn warn_of_dead_parts(audit: &Audit, seen: &Seen, sanity: Sanity) -> Result<(), GaveUp> {
     let affordable = audit.plan.queried / (audit.task.model().transitions.len() + audit.proved.len()).max(1);
@@ -63,7 +58,7 @@ fn suspects<'p>(audit: &Audit, missing: &'p [Part]) -> Result<Vec<&'p Part>, Gav
     let unreached: FxHashSet<Place> = missing.iter().filter_map(place_of).collect();
     let mut suspects = Vec::new();
     let mut excused = Vec::new();
-    let mut queries = Queries::default();
+    let mut legal = Windows::new(audit.task, &audit.task.semantics().legal);
     let mut claims = Term::all(audit.proved.iter().map(|goal| goal.formula.clone()));
     if audit.task.system.coverage().is_none() && !missing.is_empty() {
         claims = shortened(&claims, audit.task.budget)?;
@@ -74,7 +69,7 @@ fn suspects<'p>(audit: &Audit, missing: &'p [Part]) -> Result<Vec<&'p Part>, Gav
         if edge.is_some_and(|edge| edge.sources.iter().all(|&source| unreached.contains(&(edge.automaton, source)))) {
             continue;
         }
-        if is_denied(audit, part, &claims, &mut queries)? {
+        if is_denied(audit, part, &claims, &mut legal)? {
             excused.extend(place_of(part).or(edge.and_then(|edge| Some((edge.automaton, edge.target?)))));
         } else {
             suspects.push(part);
@@ -129,7 +124,7 @@ fn by_way_of(step: &Step, edge: Option<&Edge>) -> Step {
 }
 
 /// Whether `part` could come into play in some legal state, but only by breaking `claims`, which are proved.
-fn is_denied<'t>(audit: &Audit<'t>, part: &Part, claims: &Term, queries: &mut Queries<'t>) -> Result<bool, GaveUp> {
+fn is_denied(audit: &Audit, part: &Part, claims: &Term, legal: &mut Windows) -> Result<bool, GaveUp> {
     let semantics = audit.task.semantics();
     let (in_play, witnesses, claims) = match &part.kind {
         Kind::Transition { taken_in, edge, .. } => {
@@ -140,13 +135,5 @@ fn is_denied<'t>(audit: &Audit<'t>, part: &Part, claims: &Term, queries: &mut Qu
         }
         _ => (target(audit, part), 0, claims.clone()),
     };
-    let (in_play, ids) = with_window(&in_play, witnesses);
-    let query = match queries.entry(ids.clone()) {
-        Entry::Occupied(known) => known.into_mut(),
-        Entry::Vacant(new) => {
-            new.insert(Query::new(semantics, Processes::Window(Window::over(ids)), audit.task.budget)?)
-        }
-    };
-    let flags = [query.flag_for(&in_play)?, query.flag_for(&claims)?];
-    Ok(!query.is_sat(&flags)? && query.is_sat(&flags[..1])?)
+    Ok(!legal.allow(&in_play, witnesses, &claims)? && legal.allow(&in_play, witnesses, &Term::truth(true))?)
 }

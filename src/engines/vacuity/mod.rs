@@ -12,6 +12,7 @@ mod restated;
 mod seen;
 mod time;
 mod waits;
+mod windows;
 
 use std::sync::PoisonError;
 

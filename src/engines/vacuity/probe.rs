@@ -14,7 +14,6 @@ use crate::engines::bmc::{Bounds, search};
 use crate::engines::induction::prove_plainly;
 use crate::engines::inference::{Aids, Inference};
 use crate::kernel::semantics::{Choice, Semantics, Step};
-use crate::kernel::{Processes, Query, Window, ground_ids, skolemize};
 use crate::logic::{Frame, Op, Term};
 use crate::model::{FIRST_WRITTEN_BINDER, Property, PropertyKind};
 use crate::outcome::{Board, Finding, Verdict};
@@ -86,20 +85,4 @@ pub(super) fn for_some_movers(semantics: &Semantics, step: &Step, condition: &Te
 /// `step` by itself, with nothing to select.
 pub(super) fn only<'s>(semantics: &'s Semantics<'s>, step: &Step) -> Choice<'s> {
     Choice::new(semantics, vec![step.clone()])
-}
-
-/// An all-N query that knows `formula`, whose witnesses are those below `witnesses`, and nothing else.
-pub(super) fn query_about<'t>(task: Task<'t>, formula: &Term, witnesses: usize) -> Result<Query<'t>, GaveUp> {
-    let (formula, ids) = with_window(formula, witnesses);
-    let mut query = Query::empty(task.semantics(), Processes::Window(Window::over(ids)), task.budget);
-    query.assert(&formula)?;
-    Ok(query)
-}
-
-/// `formula` skolemised, and the ids that a query about it needs.
-pub(super) fn with_window(formula: &Term, witnesses: usize) -> (Term, Vec<Term>) {
-    let (formula, witnesses) = skolemize(formula, witnesses);
-    let mut ids = (0..witnesses.max(1)).map(Term::witness).collect_vec();
-    ground_ids(&formula, true, &mut Default::default(), &mut ids);
-    (formula, ids)
 }

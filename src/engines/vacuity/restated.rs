@@ -3,8 +3,9 @@
 use itertools::Itertools;
 
 use super::Audit;
-use super::probe::{for_some_movers, only, probe, query_about};
+use super::probe::{for_some_movers, only, probe};
 use super::seen::Walks;
+use super::windows::{Windows, query_about};
 use crate::base::budget::GaveUp;
 use crate::kernel::contradiction;
 use crate::kernel::semantics::{Step, StepKind, legal_facts};
@@ -76,9 +77,11 @@ fn emptiness(
             None => return Ok(Some(Emptiness::Valid)),
         },
     };
+    // The legal facts imply the property, and most steps need no more than that of them.
+    let mut tests = [&[], audit.task.semantics().legal.as_slice()].map(|facts| Windows::new(audit.task, facts));
     for step in audit.task.semantics().steps() {
         let is_excused = excuses_deadlines && !culprits.is_empty() && matches!(step.kind, StepKind::Delay { .. });
-        if !is_excused && may_be_blocked(audit, &step, property)? {
+        if !is_excused && may_be_blocked(audit, &step, property, &mut tests)? {
             return Ok(Some(Emptiness::Restates(what, step.kind)));
         }
     }
@@ -97,7 +100,7 @@ fn implying_facts(audit: &Audit, property: &Property, facts: &[Fact]) -> Result<
     let relevant =
         (0..facts.len()).filter(|&k| k < model.assumptions.len() || shares_a_variable(&facts[k])).collect_vec();
     let formulas = relevant.iter().map(|&k| facts[k].formula.clone()).collect_vec();
-    let mut query = query_about(audit.task, &property.formula.not(), 0)?;
+    let mut query = query_about(audit.task, &property.formula.not())?;
     let core = contradiction(&mut query, &formulas)?;
     Ok(core.map(|core| core.into_iter().map(|k| relevant[k]).collect()))
 }
@@ -120,22 +123,19 @@ fn bounded_pointer<'m>(model: &'m Model, property: &Property) -> Option<&'m Vari
 }
 
 /// `false` if, wherever the guard of `step` holds in a reachable state, the step keeps `property` by itself.
-fn may_be_blocked(audit: &Audit, step: &Step, property: &Property) -> Result<bool, GaveUp> {
+///
+/// `tests` may show that for any state, and are tried in turn.
+fn may_be_blocked(audit: &Audit, step: &Step, property: &Property, tests: &mut [Windows]) -> Result<bool, GaveUp> {
     let semantics = audit.task.semantics();
     let after = only(semantics, step).after(&property.formula);
     if after == property.formula {
         return Ok(false);
     }
     let would_break = written_guard(semantics.model, step).and(&after.not());
-    let mut query = query_about(audit.task, &would_break, step.movers.len())?;
-    // The legal facts imply the property, and most steps need no more than that of them.
-    query.assert(&property.formula)?;
-    if !query.is_sat(&[])? {
-        return Ok(false);
-    }
-    semantics.legal.iter().try_for_each(|fact| query.assert(fact))?;
-    if !query.is_sat(&[])? {
-        return Ok(false);
+    for test in tests {
+        if !test.allow(&would_break, step.movers.len(), &property.formula)? {
+            return Ok(false);
+        }
     }
     let target = for_some_movers(semantics, step, &would_break);
     Ok(probe(audit, vec![(target, &property.span)])? != [Verdict::Unreachable])
