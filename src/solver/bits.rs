@@ -78,18 +78,18 @@ impl Bits {
     /// What the members that were named from `start` on add to the invariant, by pairs or by Sinz's sequential counter.
     fn exclusion(&self, cell: &[Term], start: usize) -> Term {
         let places = 0..self.named.len();
-        let bits = places.clone().map(|place| self.named_bit(cell, place)).collect_vec();
+        let bits = places.clone().map(|place| self.named_bit(cell, place));
         let mut clauses = Vec::new();
         if places.end == self.size as usize {
-            clauses.push(Term::any(bits.iter().cloned()));
+            clauses.push(Term::any(bits.clone()));
         }
         if self.size <= MAX_PAIRWISE_MEMBERS {
-            let unset = bits.iter().map(Term::not).collect_vec();
+            let unset = bits.map(|bit| bit.not()).collect_vec();
             clauses.extend(unset.iter().tuple_combinations().map(|(a, b)| a.or(b)));
         } else {
             for place in start.max(1)..places.end {
                 let earlier = self.so_far(cell, place - 1);
-                let own = &bits[place];
+                let own = self.named_bit(cell, place);
                 let so_far = self.so_far(cell, place);
                 clauses.extend([earlier.implies(&own.not()), earlier.implies(&so_far), own.implies(&so_far)]);
             }
