@@ -247,7 +247,7 @@ fn actions(instance: &Instance, random: &mut Rng) -> Vec<(usize, Vec<i64>)> {
 /// The numbers that `formulas` compare with, and a few small ones.
 fn landmarks(model: &Model, formulas: &[&Term]) -> Vec<Rational> {
     let mut landmarks = Vec::new();
-    if model.variables.iter().any(|variable| matches!(variable.sort, Sort::Int | Sort::Real)) {
+    if model.has_numbers() {
         let comparisons = formulas.iter().flat_map(|it| it.collect(|part| matches!(part.op(), Op::Compare(_))));
         landmarks.extend(comparisons.map(|comparison| -&Linear::of(&comparison.args()[0]).constant));
     }

@@ -202,6 +202,11 @@ impl Model {
             || self.terms().skip(self.assumptions.len()).chain(properties).any(is_about_processes)
     }
 
+    /// Whether some variable is an integer or a real.
+    pub fn has_numbers(&self) -> bool {
+        self.variables.iter().any(|variable| matches!(variable.sort, Sort::Int | Sort::Real))
+    }
+
     /// Whether time can change anything.
     pub fn is_timed(&self) -> bool {
         self.variables.iter().any(|variable| variable.continuous)

@@ -27,6 +27,7 @@ use lower::Lowering;
 use products::{Products, SignRule};
 pub use smt::{HornAnswer, isolated, solve_horn, z3_version};
 
+/// With fewer members than this, a cell is decoded anew each time it is read.
 const LARGE_ENUM: u32 = 12;
 
 /// What `N` is.

@@ -12,7 +12,7 @@ use super::attempt::{Allowance, Attempt};
 use super::bounds::Bounds;
 use super::concretise::follow;
 use super::context::Progress;
-use super::plan::{first_moves, has_numbers, instances_decide, largest_sampled, scopes};
+use super::plan::{first_moves, instances_decide, largest_sampled, scopes};
 use super::scope::{MAX_WIDTH, Scope};
 use super::shared::Shared;
 use crate::base::budget::GaveUp;
@@ -208,7 +208,7 @@ impl<'t> Inference<'t> {
         let allowance = Allowance {
             queries: self.aids.first_allowance << state.turns.min(MAX_DOUBLINGS),
             is_first: state.turns == 0,
-            has_numbers: has_numbers(task),
+            has_numbers: task.model().has_numbers(),
         };
         let attempt = match &mut state.attempt {
             Some(attempt) => attempt,

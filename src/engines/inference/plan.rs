@@ -5,7 +5,6 @@ use std::collections::VecDeque;
 use super::Aids;
 use super::scope::{MAX_WIDTH, Scope, is_global_pointer};
 use crate::engines::Task;
-use crate::logic::Sort;
 
 /// Random moves on each instance before the first turn.
 const FIRST_MOVES: usize = 400;
@@ -22,21 +21,17 @@ const SPARE_WITH_KINDS: usize = 3;
 const INSTANCES_TRIED: usize = 4;
 const MAX_CROWD: usize = 8;
 
-pub(super) fn has_numbers(task: Task) -> bool {
-    task.model().variables.iter().any(|variable| matches!(variable.sort, Sort::Int | Sort::Real))
-}
-
 /// The size up to which instances are sampled in this round. One more joins every second round.
 pub(super) fn largest_sampled(task: Task, round: usize) -> usize {
     // Two processes show enough of most discrete models, and a wider cube asks for its instance itself.
-    if round == 0 && !has_numbers(task) { 2 } else { 3 + round / 2 }
+    if round == 0 && !task.model().has_numbers() { 2 } else { 3 + round / 2 }
 }
 
 pub(super) fn first_moves(task: Task) -> usize {
     let model = task.model();
     if task.system.coverage().is_some() {
         let discrete_moves = DISCRETE_MOVES_PER_TRANSITION * model.transitions.len();
-        return if has_numbers(task) { FIRST_MOVES } else { discrete_moves.min(FIRST_MOVES) };
+        return if model.has_numbers() { FIRST_MOVES } else { discrete_moves.min(FIRST_MOVES) };
     }
     let edges: usize = model.transitions.iter().map(|transition| transition.edges.len()).sum();
     FIRST_MOVES.div_ceil(1 + edges / model.automata.len().max(1) / EDGES_PER_MOVE)

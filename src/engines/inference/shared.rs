@@ -12,7 +12,7 @@ use super::context::Context;
 use super::lemma::Lemma;
 use super::mutexes::mutexes;
 use super::orbits::Orbits;
-use super::plan::{has_numbers, sampled_sizes};
+use super::plan::sampled_sizes;
 use super::prune::{MAX_PRUNED, needed_for};
 use super::sampled::SampledStates;
 use super::scope::Scope;
@@ -133,7 +133,7 @@ impl<'t> Shared<'t> {
         if self.task.system.coverage().is_none() && self.aids.control_flow {
             self.mutexes = mutexes(self.task.semantics(), self.task.budget)?;
             invariants.extend(self.mutexes.iter().cloned().map(Lemma::from));
-        } else if has_numbers(self.task) && self.aids.control_flow {
+        } else if self.task.model().has_numbers() && self.aids.control_flow {
             let sampled = &mut self.sampled;
             Context { abstraction: &mut abstraction, sampled, invariants: &mut invariants, aids: self.aids }
                 .learn_discrete_facts()?;
