@@ -1,8 +1,9 @@
-//! `div`, `mod` and the bit functions, and `let`.
+//! Differences, `div`, `mod` and the bit functions, and `let`.
 
 use itertools::Itertools;
-use throng::Network;
+use throng::{Network, Verdict};
 
+use crate::certificates::audit;
 use crate::library::{check, network, prove, search, verdicts};
 
 fn error(text: &str) -> String {
@@ -25,6 +26,22 @@ fn the_solver_and_the_interpreter_compute_what_rust_does() {
             assert_eq!(verdicts(&check(&text)), "proved, reached 1/0", "{text}");
         }
     }
+}
+
+#[test]
+fn a_bound_on_a_difference_is_proved_and_one_that_is_tighter_by_one_is_broken() {
+    let readers = "global sent: int = 0
+        automaton reader(i) {
+            var seen: int = 0
+            initial location on
+            transition read: on -> on { when seen[i] < sent; seen[i] := seen[i] + 1 }
+        }
+        transition send { when forall j: sent - seen[j] < 3; sent := sent + 1 }
+        property close: forall i, j: seen[i] - seen[j] <= 3";
+    let outcome = prove(readers);
+    assert_eq!(verdicts(&outcome), "proved");
+    audit(&network(readers), &outcome);
+    assert_eq!(prove(&readers.replace("<= 3", "<= 2")).summary(), Verdict::Violated);
 }
 
 #[test]
